@@ -1,0 +1,1 @@
+"""Benchmarks and studies. Run one with `python -m bench.NAME` from the repository root."""

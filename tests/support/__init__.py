@@ -1,0 +1,1 @@
+"""Helpers shared between tests: plain NumPy twins of the kernels, and seeded chains."""
