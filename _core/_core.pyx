@@ -1,0 +1,8 @@
+# cython: language_level=3, auto_pickle=False
+"""Compiled kernels. A binding guards memory and releases the GIL, and does no statistics."""
+
+include "runtime/bindings.pxi"
+include "diagnostics/bindings.pxi"
+include "classic/bindings.pxi"
+include "modern/bindings.pxi"
+include "io/bindings.pxi"

@@ -1,0 +1,47 @@
+// Scratch memory for kernels. std::vector would not do: its code is shared between the builds,
+// so AVX2 instructions could end up on the portable path.
+#pragma once
+
+#include <cstdlib>
+#include <new>
+
+#include "common/simd.hpp"
+
+namespace mixwell::MIXWELL_ISA {
+
+// Zeroed and cache-line aligned, with a spare line at the end for whole-vector reads and writes.
+template <class Item>
+class Buffer {
+ public:
+  Buffer() = default;
+  explicit Buffer(size_t count) { reserve(count); }
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() { std::free(allocation_); }
+
+  // Makes room for `count` items. Growing discards the contents.
+  Item* reserve(size_t count) {
+    if (count <= capacity_ && items_) return items_;
+    std::free(allocation_);
+    items_ = nullptr;
+    allocation_ = std::calloc(count + divide_up(2 * kCacheLine, sizeof(Item)), sizeof(Item));
+    if (!allocation_) throw std::bad_alloc();
+    items_ = reinterpret_cast<Item*>(round_up(reinterpret_cast<size_t>(allocation_), kCacheLine));
+    capacity_ = count;
+    return items_;
+  }
+
+  Item* data() { return items_; }
+  const Item* data() const { return items_; }
+  Item& operator[](size_t index) { return items_[index]; }
+  const Item& operator[](size_t index) const { return items_[index]; }
+
+ private:
+  static constexpr size_t kCacheLine = 64;
+
+  void* allocation_ = nullptr;
+  Item* items_ = nullptr;
+  size_t capacity_ = 0;
+};
+
+}  // namespace mixwell::MIXWELL_ISA

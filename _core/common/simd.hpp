@@ -1,0 +1,83 @@
+// Vector types. A `Quad` has four lanes in every build, so sums keep one order and the builds
+// agree to the last bit.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
+namespace mixwell::MIXWELL_ISA {
+
+constexpr size_t kLanes = 4;
+constexpr double kNaN = __builtin_nan("");
+constexpr double kInfinity = __builtin_inf();
+
+using Quad = double __attribute__((vector_size(32), may_alias));
+using QuadMask = decltype(Quad{} < Quad{});
+
+template <class Value>
+inline Value load(const void* source) {
+  Value value;
+  std::memcpy(&value, source, sizeof value);
+  return value;
+}
+
+template <class Value>
+inline void store(void* target, Value value) {
+  std::memcpy(target, &value, sizeof value);
+}
+
+// Lane by lane on vectors. Unlike std::min, these get a separate symbol in each build.
+template <class Value>
+inline Value min(Value a, Value b) {
+  return a < b ? a : b;
+}
+
+template <class Value>
+inline Value max(Value a, Value b) {
+  return a > b ? a : b;
+}
+
+inline size_t divide_up(size_t count, size_t step) { return (count + step - 1) / step; }
+
+inline size_t round_up(size_t count, size_t step) { return divide_up(count, step) * step; }
+
+inline size_t next_power_of_two(size_t count) {
+  return count <= 1 ? 1 : size_t{1} << (64 - __builtin_clzll(count - 1));
+}
+
+inline Quad broadcast(double value) { return Quad{value, value, value, value}; }
+
+inline double sum_lanes(Quad quad) { return (quad[0] + quad[1]) + (quad[2] + quad[3]); }
+
+// One bit for each lane in which a comparison held.
+inline unsigned lane_bits(QuadMask mask) {
+#ifdef __AVX2__
+  return _mm256_movemask_pd(reinterpret_cast<__m256d>(mask));
+#else
+  return (mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8);
+#endif
+}
+
+inline void transpose(Quad& a, Quad& b, Quad& c, Quad& d) {
+#ifdef __AVX2__
+  const Quad ab_even = _mm256_unpacklo_pd(a, b), ab_odd = _mm256_unpackhi_pd(a, b);
+  const Quad cd_even = _mm256_unpacklo_pd(c, d), cd_odd = _mm256_unpackhi_pd(c, d);
+  a = _mm256_permute2f128_pd(ab_even, cd_even, 0x20);
+  b = _mm256_permute2f128_pd(ab_odd, cd_odd, 0x20);
+  c = _mm256_permute2f128_pd(ab_even, cd_even, 0x31);
+  d = _mm256_permute2f128_pd(ab_odd, cd_odd, 0x31);
+#else
+  const Quad p = a, q = b, r = c, s = d;
+  a = Quad{p[0], q[0], r[0], s[0]};
+  b = Quad{p[1], q[1], r[1], s[1]};
+  c = Quad{p[2], q[2], r[2], s[2]};
+  d = Quad{p[3], q[3], r[3], s[3]};
+#endif
+}
+
+}  // namespace mixwell::MIXWELL_ISA

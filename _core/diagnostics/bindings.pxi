@@ -1,0 +1,1 @@
+# Bindings of the kernels in this folder.

@@ -1,0 +1,53 @@
+cpp = meson.get_compiler('cpp')
+if cpp.get_argument_syntax() != 'gcc'
+  error('mixwell needs GCC or Clang: its kernels use their vector extensions')
+endif
+
+# Each folder adds to these. Kernels are compiled once per instruction set, plain sources once.
+kernel_sources = []
+plain_sources = []
+# Fused multiply-adds would make results differ between instruction sets.
+core_args = ['-ffp-contract=off', '-fno-math-errno', '-Wno-psabi']
+
+subdir('runtime')
+subdir('common')
+subdir('diagnostics')
+subdir('classic')
+subdir('modern')
+subdir('io')
+
+instruction_sets = {'portable': []}
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {'avx2': ['-mavx2', '-mbmi', '-mbmi2', '-mpopcnt']}
+  core_args += '-DMIXWELL_HAS_AVX2'
+endif
+
+libraries = []
+foreach name, flags : instruction_sets
+  libraries += static_library(
+    name, kernel_sources,
+    cpp_args: core_args + flags + ['-DMIXWELL_ISA=' + name, '-Wextra'],
+    gnu_symbol_visibility: 'inlineshidden',
+    pic: true,
+  )
+endforeach
+
+plain = static_library(
+  'plain', plain_sources,
+  cpp_args: core_args + ['-Wextra'],
+  dependencies: dependency('threads'),
+  gnu_symbol_visibility: 'inlineshidden',
+  pic: true,
+)
+
+# The linker keeps the first copy of a shared template, so the portable code comes first.
+py.extension_module(
+  '_core', '_core.pyx',
+  cpp_args: core_args + ['-O1'],
+  link_whole: [plain] + libraries,
+  dependencies: dependency('threads'),
+  override_options: ['cython_language=cpp'],
+  limited_api: '3.11',
+  install: true,
+  subdir: 'mixwell',
+)

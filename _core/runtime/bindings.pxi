@@ -1,0 +1,92 @@
+from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
+from libc.stddef cimport ptrdiff_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libcpp cimport bool as cbool
+
+import os
+import threading
+
+import numpy as np
+
+
+cdef extern from "Python.h":
+    int PyErr_CheckSignals()
+
+
+cdef extern from "runtime/draws_view.hpp" namespace "mixwell" nogil:
+    cdef struct DrawsView:
+        const char* data
+        size_t chains, draws, variables
+        ptrdiff_t chain_stride, draw_stride, variable_stride
+        cbool is_float32
+
+    const size_t kMaxDrawsPerVariable
+
+
+cdef extern from "runtime/parallel.hpp" namespace "mixwell" nogil:
+    cdef struct Job:
+        int threads
+        cbool (*interrupted)() noexcept nogil
+
+
+cdef extern from "runtime/dispatch.hpp" namespace "mixwell" nogil:
+    cbool avx2_supported()
+    cbool avx2_enabled()
+    void enable_avx2(cbool enabled)
+
+
+cdef cbool signal_raised() noexcept nogil:
+    # The exception stays set, and `except +` raises it once the kernel has unwound.
+    with gil:
+        return PyErr_CheckSignals() != 0
+
+
+cdef Job job_of(int threads) except *:
+    cdef Job job
+    job.threads = threads
+    job.interrupted = NULL
+    if threading.get_ident() == threading.main_thread().ident:
+        job.interrupted = signal_raised
+    return job
+
+
+cdef DrawsView view_of(block) except *:
+    """View a (chain, draw, variable) float array. The caller keeps `block` alive."""
+    if not isinstance(block, np.ndarray) or block.ndim != 3 or block.dtype not in (np.float32, np.float64):
+        raise TypeError("a block is a float32 or float64 array of shape (chain, draw, variable)")
+    if not 0 < block.shape[0] * block.shape[1] <= kMaxDrawsPerVariable:
+        raise ValueError(f"a block needs 1 to {kMaxDrawsPerVariable} draws per variable")
+    cdef Py_buffer buffer
+    cdef DrawsView view
+    PyObject_GetBuffer(block, &buffer, PyBUF_RECORDS_RO)
+    view.data = <const char*>buffer.buf
+    view.chains, view.draws, view.variables = buffer.shape[0], buffer.shape[1], buffer.shape[2]
+    view.chain_stride = buffer.strides[0]
+    view.draw_stride = buffer.strides[1]
+    view.variable_stride = buffer.strides[2]
+    view.is_float32 = buffer.itemsize == 4
+    PyBuffer_Release(&buffer)
+    return view
+
+
+MAX_DRAWS_PER_VARIABLE = kMaxDrawsPerVariable
+
+
+def instruction_sets():
+    """Name the builds of the kernels that this CPU can run, slowest first."""
+    return ["portable", "avx2"] if avx2_supported() else ["portable"]
+
+
+def instruction_set():
+    """Name the build of the kernels in use."""
+    return "avx2" if avx2_enabled() else "portable"
+
+
+def use_instruction_set(name):
+    """Switch between builds of the kernels. They give identical results."""
+    if name not in instruction_sets():
+        raise ValueError(f"instruction set {name!r} is not one of {instruction_sets()}")
+    enable_avx2(name == "avx2")
+
+
+use_instruction_set(os.environ.get("MIXWELL_ISA") or instruction_sets()[-1])

@@ -1,0 +1,12 @@
+project(
+  'mixwell', 'cpp', 'cython',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.3',
+  default_options: ['cpp_std=c++17', 'buildtype=release'],
+)
+
+py = import('python').find_installation(pure: false)
+
+subdir('_core')
+install_subdir('src/mixwell', install_dir: py.get_install_dir(), exclude_directories: ['__pycache__'])

@@ -1,0 +1,12 @@
+"""Types of the compiled module, in one file per folder of kernels."""
+
+from ._classic import *  # noqa: F403
+from ._diagnostics import *  # noqa: F403
+from ._io import *  # noqa: F403
+from ._modern import *  # noqa: F403
+
+MAX_DRAWS_PER_VARIABLE: int
+
+def instruction_set() -> str: ...
+def instruction_sets() -> list[str]: ...
+def use_instruction_set(name: str) -> None: ...

@@ -1,0 +1,1 @@
+"""Types of the bindings in _core/io."""
