@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from mixwell import _core
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -14,3 +16,12 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the external data sets are not beside this checkout")
     return folder
+
+
+@pytest.fixture(params=_core.instruction_sets())
+def instruction_set(request):
+    """Run the test on every build of the kernels that this CPU supports."""
+    previous = _core.instruction_set()
+    _core.use_instruction_set(request.param)
+    yield request.param
+    _core.use_instruction_set(previous)

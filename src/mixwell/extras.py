@@ -13,5 +13,5 @@ def require(module: str, extra: str, purpose: str) -> Any:
     except ModuleNotFoundError as error:
         raise MissingExtraError(
             f"{purpose} needs {error.name}, which is not installed. "
-            f"In mixwell's source folder, run: pip install \".[{extra}]\""
+            f'In mixwell\'s source folder, run: pip install ".[{extra}]"'
         ) from error

@@ -1,0 +1,96 @@
+"""Where a fit's values live, and how kernels get at them a block of variables at a time."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Block: TypeAlias = NDArray[np.floating[Any]]
+"""A (chain, draw, variable) array of native float32 or float64, with any strides."""
+Columns: TypeAlias = NDArray[np.intp]
+"""Positions of variables, in increasing order."""
+FloatArray: TypeAlias = NDArray[np.float64]
+
+Result = TypeVar("Result")
+
+_COPY_BYTES = 8 << 20
+
+
+class Store(ABC):
+    """The values of a fit. A subclass says how to get blocks, and need not hold them all."""
+
+    shape: tuple[int, int, int]
+    """Chains, draws per chain and scalar variables."""
+
+    @abstractmethod
+    def blocks(self, columns: Columns) -> Iterator[Block]:
+        """Yield the variables at `columns`, in order. A block stays valid after the next."""
+
+    def map_blocks(self, kernel: Callable[[Block], Result]) -> list[Result]:
+        """Apply `kernel` to blocks that cover every variable, in order."""
+        return list(map(kernel, self.blocks(np.arange(self.shape[2]))))
+
+    def subset(self, columns: Columns, draws: slice) -> "Store":
+        """Keep some variables and a range of draws, without copying."""
+        return _Subset(self, columns, draws)
+
+
+class ArrayStore(Store):
+    """A (chain, draw, ...) array. It is copied only where kernels cannot read it, and in pieces."""
+
+    def __init__(self, array: NDArray[Any]) -> None:
+        self.shape = (array.shape[0], array.shape[1], math.prod(array.shape[2:]))
+        self._array = array.reshape(self.shape) if _variable_axes_merge(array) else array
+
+    def blocks(self, columns: Columns) -> Iterator[Block]:
+        array = self._array
+        is_native = array.dtype in (np.float32, np.float64)
+        if is_native and array.ndim == 3 and _is_range(columns):
+            yield array[:, :, columns[0] : columns[-1] + 1]
+            return
+        width = max(1, _COPY_BYTES // (8 * self.shape[0] * self.shape[1]))
+        for start in range(0, len(columns), width):
+            position = np.unravel_index(columns[start : start + width], array.shape[2:])
+            piece = array[np.s_[:, :] + position]
+            yield piece if is_native else piece.astype(np.float64)
+
+
+class JoinedStore(Store):
+    """The variables of several stores with the same chains and draws, side by side."""
+
+    def __init__(self, parts: Sequence[Store]) -> None:
+        self._parts = parts
+        self._starts = np.cumsum([0, *(part.shape[2] for part in parts)])
+        self.shape = (*parts[0].shape[:2], int(self._starts[-1]))
+
+    def blocks(self, columns: Columns) -> Iterator[Block]:
+        cuts = np.searchsorted(columns, self._starts)
+        for index, part in enumerate(self._parts):
+            if cuts[index] < cuts[index + 1]:
+                yield from part.blocks(columns[cuts[index] : cuts[index + 1]] - self._starts[index])
+
+
+class _Subset(Store):
+    def __init__(self, whole: Store, columns: Columns, draws: slice) -> None:
+        self._whole, self._columns, self._draws = whole, columns, draws
+        self.shape = (whole.shape[0], len(range(whole.shape[1])[draws]), len(columns))
+
+    def blocks(self, columns: Columns) -> Iterator[Block]:
+        return map(self._cut, self._whole.blocks(self._columns[columns]))
+
+    def _cut(self, block: Block) -> Block:
+        return block[:, self._draws]
+
+
+def _is_range(columns: Columns) -> bool:
+    return len(columns) > 0 and columns[-1] - columns[0] == len(columns) - 1
+
+
+def _variable_axes_merge(array: NDArray[Any]) -> bool:
+    """Tell whether one stride steps through all variables, so that a reshape makes no copy."""
+    axes = [axis for axis in zip(array.shape[2:], array.strides[2:], strict=True) if axis[0] > 1]
+    return all(outer[1] == inner[0] * inner[1] for outer, inner in pairwise(axes))
