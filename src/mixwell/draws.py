@@ -73,7 +73,7 @@ class Draws:
         `reached_max_tree_depth` and `random_walk_accepted`.
     provenance : Provenance, optional
     arrange : callable, optional
-        Puts an array whose first axis runs over the variables into the form of the user's input.
+        Puts an array whose last axis runs over the variables into the form of the user's input.
     """
 
     def __init__(
@@ -165,11 +165,11 @@ class Draws:
         return values
 
     def per_variable(self, kernel: Callable[[Block], NDArray[Any]]) -> NDArray[Any]:
-        """Apply `kernel` to each block, and join the results along their first axis."""
+        """Apply `kernel` to each block, and join the results along their last axis."""
         if self.n_variables == 0:
             return kernel(np.empty(self.shape))
         results = self.store.map_blocks(kernel)
-        return results[0] if len(results) == 1 else np.concatenate(results)
+        return results[0] if len(results) == 1 else np.concatenate(results, axis=-1)
 
     def select(
         self, variables: str | Iterable[str] | None = None, *, exclude: str | Iterable[str] = ()

@@ -46,7 +46,7 @@ def _is_paths(x: object) -> bool:
 
 
 def _in_shape(shape: tuple[int, ...], flat: NDArray[Any]) -> Any:
-    result = flat.reshape(shape + flat.shape[1:])
+    result = flat.reshape(flat.shape[:-1] + shape)
     return result[()] if result.ndim == 0 else result
 
 
@@ -88,7 +88,8 @@ def _from_mapping(tree: Mapping[Any, Any], chain_axis: int, draw_axis: int) -> D
         return every
 
     def arrange(flat: NDArray[Any]) -> dict[str, Any]:
-        pieces = np.split(flat, np.cumsum([store.shape[2] for store in stores[:-1]], dtype=int))
+        cuts = np.cumsum([store.shape[2] for store in stores[:-1]], dtype=int)
+        pieces = np.split(flat, cuts, axis=-1)
         return {
             name: _in_shape(array.shape[2:], piece)
             for (name, array), piece in zip(arrays, pieces, strict=True)
