@@ -1,0 +1,231 @@
+"""Finding fits in folders, and grouping their chain files."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from mixwell.errors import MissingExtraError, ReadError
+from mixwell.io.source import (
+    CODA,
+    NPY,
+    NPZ,
+    PARQUET,
+    NotDrawsError,
+    Source,
+    identify,
+    is_zarr_folder,
+    why_not_a_chain,
+)
+from mixwell.io.text.header import TABLE
+
+# A file with one of the first suffixes is expected to be readable. The others are put to many uses.
+_DATA_SUFFIXES = {
+    "csv",
+    "tsv",
+    "nc",
+    "nc4",
+    "netcdf",
+    "h5",
+    "hdf5",
+    "zarr",
+    "parquet",
+    "npy",
+    "npz",
+    "p",
+}
+_OTHER_SUFFIXES = {"txt", "log", "json", "zip", "dat", "out", "ind", "pq", "hdf"}
+_DRAWS_IN_NAME = re.compile(r"chain|draws|samples|trace|posterior|mcmc", re.IGNORECASE)
+_CHAIN_NUMBERS = (
+    re.compile(r"(?<=chain)[-_. ]?\d+", re.IGNORECASE),
+    # CmdStanR and early CmdStanPy: model-time-chain-random.csv
+    re.compile(r"(?<=-\d{12}-)\d+-\w+(?=\.csv$)"),
+    re.compile(r"\d+(?=\D*\.\w+$)"),
+)
+_CODA_PART = re.compile(r"(?:index|(?:chain)?\d*)\.\w+(?:\.gz)?$", re.IGNORECASE)
+
+
+class _Kind(Enum):
+    CHAINS = auto()  # Some or all of a fit's chains, to be grouped with its namesakes.
+    FIT = auto()  # A whole fit.
+    NUMBERS = auto()  # A table or array with no sign of being draws.
+    BROKEN = auto()
+    NOT_MCMC = auto()
+    SIDE = auto()
+
+
+@dataclass(frozen=True)
+class Found:
+    path: str
+    kind: _Kind
+    source: Source | None = None
+
+
+def find_fits(root: str | os.PathLike[str]) -> Iterator[tuple[str, ...]]:
+    """Walk a tree, and yield the files of each fit in it.
+
+    Chain files belong together if they share a folder, their names differ only in the chain
+    number and, for Stan, they name the same model and data file. Side files and hidden files are
+    skipped. A damaged file, or a folder that cannot be listed, is yielded for `read` to refuse.
+
+    Parameters
+    ----------
+    root : path
+        A folder, or one file. Links to folders are followed, each folder once.
+
+    Yields
+    ------
+    tuple of str
+        Paths to pass to `read`, in a fixed order.
+    """
+    waiting, linked = [os.fspath(root)], set[str]()
+    inside = os.path.join(os.path.realpath(root), "")  # noqa: PTH118
+    while waiting:
+        folder = waiting.pop()
+        try:
+            files, folders = ([], []) if is_zarr_folder(folder) else list_folder(folder)
+        except OSError:
+            yield (folder,)
+            continue
+        if is_zarr_folder(folder):
+            yield (folder,)
+        for group in group_files(files):
+            yield tuple(found.path for found in group)
+        for entry in reversed(folders):
+            if not entry.is_symlink() or _is_new_target(entry.path, inside, linked):
+                waiting.append(entry.path)
+
+
+def _is_new_target(link: str, inside: str, linked: set[str]) -> bool:
+    target = os.path.join(os.path.realpath(link), "")  # noqa: PTH118
+    if inside.startswith(target) or target.startswith((inside, *linked)):
+        return False
+    linked.add(target)
+    return True
+
+
+def list_folder(folder: str) -> tuple[list[str], list[os.DirEntry[str]]]:
+    """Return the files that may hold draws, and the subfolders, each with numbers in order."""
+    with os.scandir(folder) as listing:
+        entries = [entry for entry in listing if not entry.name.startswith(".")]
+    entries.sort(key=lambda entry: natural_order(entry.name))
+    files, folders = [], []
+    for entry in entries:
+        if _is_folder(entry):
+            folders.append(entry)
+        elif _suffix(entry.name) in _DATA_SUFFIXES or _suffix(entry.name) in _OTHER_SUFFIXES:
+            files.append(entry.path)
+    return files, folders
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:
+        return False
+
+
+def natural_order(name: str) -> list[str]:
+    """Sort `chain_2` before `chain_10`."""
+    return [
+        *(part.zfill(24) if part.isdecimal() else part for part in re.split(r"(\d+)", name)),
+        name,
+    ]
+
+
+def _suffix(name: str) -> str:
+    return name.lower().removesuffix(".gz").rpartition(".")[2]
+
+
+def group_files(paths: Sequence[str], *, assume_draws: bool = False) -> list[list[Found]]:
+    """Group one folder's files into fits. `assume_draws` falls back on plain numbers."""
+    present = set(paths)
+    # `gzip --keep` leaves two copies of one chain.
+    files = [
+        _examine(path) for path in paths if not (path.endswith(".gz") and path[:-3] in present)
+    ]
+    namesakes: dict[str, list[Found]] = defaultdict(list)
+    for found in files:
+        namesakes[_name_pattern(found)].append(found)
+    groups = [group for family in namesakes.values() for group in _fits_among(family)]
+    if not groups and assume_draws:
+        groups = _all_of_kind(_Kind.NUMBERS, namesakes)
+    return groups or _all_of_kind(_Kind.NOT_MCMC, {"": files})
+
+
+def _all_of_kind(kind: _Kind, families: dict[str, list[Found]]) -> list[list[Found]]:
+    groups = ([found for found in family if found.kind is kind] for family in families.values())
+    return [group for group in groups if group]
+
+
+def _fits_among(family: Sequence[Found]) -> list[list[Found]]:
+    """Split files whose names differ only in a number."""
+    runs: dict[object, list[Found]] = defaultdict(list)
+    for found in family:
+        if found.kind is _Kind.FIT:
+            runs[found.path].append(found)
+        elif found.kind is _Kind.CHAINS and found.source:
+            run = found.source.header and found.source.header.run
+            data = run and (run.model, os.path.basename(run.data))  # noqa: PTH119
+            runs[found.source.format, data].append(found)
+    groups = list(runs.values())
+    if len(groups) == 1 and groups[0][0].kind is _Kind.CHAINS:
+        # A namesake that does not look like a chain is most likely a damaged one.
+        return [[found for found in family if found.kind is not _Kind.NOT_MCMC]]
+    broken = [found for found in family if found.kind is _Kind.BROKEN]
+    return groups + ([[found] for found in broken] if groups or not broken else [broken])
+
+
+def _name_pattern(found: Found) -> str:
+    name = os.path.basename(found.path).removesuffix(".gz")  # noqa: PTH119
+    if found.source and found.source.format == CODA:
+        return f"{coda_stem(name)}chain/.txt"
+    for number in _CHAIN_NUMBERS:
+        if matches := list(number.finditer(name)):
+            return f"{name[: matches[-1].start()]}/{name[matches[-1].end() :]}"
+    return name
+
+
+def coda_stem(path: str) -> str:
+    """Return what the paths of a CODA index and its chains have in common."""
+    return _CODA_PART.sub("", path)
+
+
+def _examine(path: str) -> Found:
+    name = os.path.basename(path)  # noqa: PTH119
+    is_expected = _suffix(name) in _DATA_SUFFIXES or name.lower().endswith(
+        (".zarr.zip", ".json.zip")
+    )
+    try:
+        source = identify(path)
+        return Found(path, _kind_of(source, name), source)
+    except NotDrawsError:
+        return Found(
+            path, _Kind.BROKEN if is_expected and _DRAWS_IN_NAME.search(name) else _Kind.SIDE
+        )
+    except MissingExtraError:
+        return Found(path, _Kind.FIT)
+    except ReadError:
+        return Found(path, _Kind.BROKEN if is_expected else _Kind.SIDE)
+
+
+def _kind_of(source: Source, name: str) -> _Kind:
+    header = source.header
+    if header and why_not_a_chain(header):
+        return _Kind.NOT_MCMC
+    if header and header.format == TABLE:
+        if "chain" in header.layout.roles.keys:
+            return _Kind.CHAINS if _CHAIN_NUMBERS[0].search(name) else _Kind.FIT
+        is_draws = "lp__" in header.layout.columns or _DRAWS_IN_NAME.search(name)
+        return _Kind.CHAINS if is_draws else _Kind.NUMBERS
+    if header or source.format == CODA or _CHAIN_NUMBERS[0].search(name):
+        return _Kind.CHAINS
+    if source.format in (NPY, NPZ) and not _DRAWS_IN_NAME.search(name):
+        return _Kind.NUMBERS
+    if source.format == PARQUET and not _DRAWS_IN_NAME.search(name):
+        from mixwell.io.arrow import has_chain_column
+
+        return _Kind.FIT if has_chain_column(source.path) else _Kind.NUMBERS
+    return _Kind.FIT

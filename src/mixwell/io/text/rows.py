@@ -1,0 +1,76 @@
+"""A growing table of parsed rows."""
+
+import numpy as np
+
+from mixwell.io.tiles import SavedRows, Scratch, Tile
+from mixwell.store import FloatArray
+
+_FIRST_SLAB_BYTES = 256 << 10
+_MAX_SLAB_BYTES = 16 << 20
+
+
+class Rows:
+    """Rows in slabs, which go to `scratch` once those in memory take `resident_bytes`.
+
+    Rows are written to `first_slab` for as long as it has room.
+    """
+
+    def __init__(
+        self,
+        width: int,
+        resident_bytes: float = np.inf,
+        scratch: Scratch | None = None,
+        first_slab: FloatArray | None = None,
+    ) -> None:
+        self.width, self.count = width, 0
+        self._resident_bytes, self._scratch = resident_bytes, scratch or Scratch()
+        self._slabs: list[FloatArray | SavedRows] = []
+        self._slab = self._new_slab(_FIRST_SLAB_BYTES) if first_slab is None else first_slab
+        self._filled = 0
+
+    def room(self) -> FloatArray:
+        """Return the rows to be written next. There may be none: then call `grow`."""
+        return self._slab[self._filled :]
+
+    def advance(self, count: int) -> None:
+        self._filled += count
+        self.count += count
+
+    def grow(self) -> None:
+        is_resident = self._is_resident()
+        self._slabs.append(self._slab if is_resident else self._scratch.save(self._slab))
+        size = min(2 * self._slab.nbytes, _MAX_SLAB_BYTES)
+        if is_resident or len(self._slab) != self._rows_in(size):
+            self._slab = self._new_slab(size)
+        self._filled = 0
+
+    def close(self) -> None:
+        """Give up the room that is left. No more rows may be added."""
+        if self._filled and not self._is_resident():
+            self._slabs.append(self._scratch.save(self._slab[: self._filled]))
+            self._slab, self._filled = np.empty((0, self.width)), 0
+
+    def clear(self) -> None:
+        self._slabs.clear()
+        self._slab = np.empty_like(self._slab) if self._slab.base is None else self._slab
+        self._filled = self.count = 0
+
+    def as_array(self) -> FloatArray | None:
+        """Return the rows if they are all in the first slab."""
+        return None if self._slabs else self._slab[: self._filled]
+
+    def tiles(self, chain: int) -> list[Tile]:
+        tiles, first = [], 0
+        for slab in (*self._slabs, self._slab[: self._filled]):
+            tiles.append(Tile(chain, first, slab))
+            first += len(slab)
+        return tiles
+
+    def _is_resident(self) -> bool:
+        return 8 * self.width * self.count <= self._resident_bytes
+
+    def _rows_in(self, size: int) -> int:
+        return max(1, int(min(size, self._resident_bytes / 4)) // (8 * self.width))
+
+    def _new_slab(self, size: int) -> FloatArray:
+        return np.empty((self._rows_in(size), self.width))
