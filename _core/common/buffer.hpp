@@ -15,7 +15,10 @@ class Buffer {
  public:
   Buffer() = default;
   explicit Buffer(size_t count) { reserve(count); }
-  Buffer(const Buffer&) = delete;
+  Buffer(Buffer&& other) noexcept
+      : allocation_(other.allocation_), items_(other.items_), capacity_(other.capacity_) {
+    other.allocation_ = other.items_ = nullptr;
+  }
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer() { std::free(allocation_); }
 

@@ -1,1 +1,12 @@
-kernel_sources += files('gather.cpp')
+kernel_sources += files(
+  'autocovariance.cpp',
+  'chains.cpp',
+  'fft.cpp',
+  'gather.cpp',
+  'indicator.cpp',
+  'local_rhat.cpp',
+  'range.cpp',
+  'ranks.cpp',
+  'sort.cpp',
+  'sorting_network.cpp',
+)

@@ -16,8 +16,17 @@ constexpr size_t kLanes = 4;
 constexpr double kNaN = __builtin_nan("");
 constexpr double kInfinity = __builtin_inf();
 
-using Quad = double __attribute__((vector_size(32), may_alias));
-using QuadMask = decltype(Quad{} < Quad{});
+using Quad = double __attribute__((vector_size(32)));
+
+// The machine's own width, for comparisons and other work whose result does not depend on it.
+#ifdef __AVX2__
+constexpr size_t kVectorBytes = 32;
+#else
+constexpr size_t kVectorBytes = 16;
+#endif
+using Doubles = double __attribute__((vector_size(kVectorBytes)));
+using DoublesMask = decltype(Doubles{} < Doubles{});
+constexpr size_t kDoublesPerVector = kVectorBytes / sizeof(double);
 
 template <class Value>
 inline Value load(const void* source) {
@@ -46,21 +55,41 @@ inline size_t divide_up(size_t count, size_t step) { return (count + step - 1) /
 
 inline size_t round_up(size_t count, size_t step) { return divide_up(count, step) * step; }
 
-inline size_t next_power_of_two(size_t count) {
-  return count <= 1 ? 1 : size_t{1} << (64 - __builtin_clzll(count - 1));
-}
+inline int ceil_log2(size_t count) { return count <= 1 ? 0 : 64 - __builtin_clzll(count - 1); }
+
+inline size_t next_power_of_two(size_t count) { return size_t{1} << ceil_log2(count); }
+
+inline Quad load_quad(const double* source) { return load<Quad>(source); }
 
 inline Quad broadcast(double value) { return Quad{value, value, value, value}; }
 
 inline double sum_lanes(Quad quad) { return (quad[0] + quad[1]) + (quad[2] + quad[3]); }
 
 // One bit for each lane in which a comparison held.
-inline unsigned lane_bits(QuadMask mask) {
+inline unsigned lane_bits(DoublesMask mask) {
 #ifdef __AVX2__
   return _mm256_movemask_pd(reinterpret_cast<__m256d>(mask));
 #else
-  return (mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8);
+  return (mask[0] & 1) | (mask[1] & 2);
 #endif
+}
+
+// The first i in [from, count - 1) at which `test(values[i], values[i + 1])` holds, or `count`.
+template <class Test>
+size_t find_neighbours(const double* values, size_t from, size_t count, Test test) {
+  constexpr size_t kStep = 4 * kDoublesPerVector;
+  for (; from + kStep < count; from += kStep) {
+    unsigned hits = 0;
+    for (size_t part = 0; part < kStep; part += kDoublesPerVector) {
+      const double* at = values + from + part;
+      hits |= lane_bits(test(load<Doubles>(at), load<Doubles>(at + 1))) << part;
+    }
+    if (hits) return from + __builtin_ctz(hits);
+  }
+  for (; from + 1 < count; ++from) {
+    if (test(values[from], values[from + 1])) return from;
+  }
+  return count;
 }
 
 inline void transpose(Quad& a, Quad& b, Quad& c, Quad& d) {

@@ -1,1 +1,7 @@
-kernel_sources += files()
+kernel_sources += files(
+  'correlation.cpp',
+  'pareto.cpp',
+  'ranked.cpp',
+  'statistics.cpp',
+  'variable.cpp',
+)

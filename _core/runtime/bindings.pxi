@@ -69,6 +69,14 @@ cdef DrawsView view_of(block) except *:
     return view
 
 
+cdef double* doubles_of(array) except? NULL:
+    """Point at a writable, C-ordered float64 array. The caller keeps `array` alive."""
+    if not array.flags.c_contiguous:
+        raise ValueError("the array is not C-ordered")
+    cdef double[::1] flat = array.reshape(-1)
+    return &flat[0] if flat.shape[0] else NULL
+
+
 MAX_DRAWS_PER_VARIABLE = kMaxDrawsPerVariable
 
 

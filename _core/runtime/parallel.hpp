@@ -27,6 +27,18 @@ class WorkQueue {
 // Throws if the job was abandoned. Call it every few milliseconds within one long item.
 void checkpoint();
 
+// Calls `visit(begin, end)` over 0 ... count - 1, with a checkpoint between stretches.
+template <class Visit>
+void in_stretches(size_t count, Visit visit) {
+  constexpr size_t kStretch = size_t{1} << 20;
+  size_t begin = 0;
+  for (; count - begin > kStretch; begin += kStretch) {
+    visit(begin, begin + kStretch);
+    checkpoint();
+  }
+  visit(begin, count);
+}
+
 void run_workers(const Job& job, size_t items, size_t steps_per_item,
                  void (*work)(void* context, WorkQueue& queue), void* context);
 

@@ -1,1 +1,16 @@
 """Types of the bindings in _core/diagnostics."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mixwell.store import Block, FloatArray
+
+def statistics(
+    block: Block, requests: Iterable[tuple[str, float, float]], threads: int
+) -> FloatArray: ...
+def order_statistics(block: Block, ranks: NDArray[np.int64], threads: int) -> FloatArray: ...
+def rank_normalize(block: Block, folded: bool, threads: int) -> FloatArray: ...
+def autocovariance(block: Block, lags: int, normalised: bool, threads: int) -> FloatArray: ...
+def initial_sequences(block: Block, threads: int) -> FloatArray: ...

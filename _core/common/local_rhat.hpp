@@ -1,0 +1,45 @@
+// The local R-hat of Moins et al. (2025), by one scan over the sorted draws.
+#pragma once
+
+#include <cmath>
+
+#include "common/sort.hpp"
+
+namespace mixwell::MIXWELL_ISA {
+
+// With c the chains' counts at or below a point, T their sum and S the number of draws, the
+// `imbalance` is m * sum(c^2) - T^2 and `spread` is T * (S - T). Both are exact.
+inline double local_rhat_of(int64_t imbalance, int64_t spread) {
+  return imbalance == 0 ? 1 : std::sqrt(static_cast<double>(spread) / (spread - imbalance));
+}
+
+// Finds the chain of a draw from its index, without dividing.
+class ChainOfIndex {
+ public:
+  // For at least two draws per chain.
+  explicit ChainOfIndex(size_t draws) : reciprocal_(UINT64_MAX / draws + 1) {}
+
+  size_t operator()(uint32_t index) const {
+    return static_cast<unsigned __int128>(reciprocal_) * index >> 64;
+  }
+
+ private:
+  uint64_t reciprocal_;
+};
+
+struct LocalRhatPeak {
+  double rhat;
+  // The smallest draw at which the peak is reached.
+  double position;
+};
+
+class LocalRhatScan {
+ public:
+  // R-hat-infinity. `sorted.order` indexes `chains` chains of two or more draws, end to end.
+  LocalRhatPeak peak(const Sorted& sorted, size_t chains);
+
+ private:
+  Buffer<int64_t> gains_;
+};
+
+}  // namespace mixwell::MIXWELL_ISA

@@ -1,0 +1,75 @@
+// R-hat and effective sample size of a set of chains (Vehtari et al. 2021), with the conventions
+// of R's posterior. A `Series` is a MeanAutocovariance or an IndicatorAutocovariance.
+#pragma once
+
+#include <cmath>
+
+#include "common/chains.hpp"
+
+namespace mixwell::MIXWELL_ISA {
+
+// Shorter chains end Geyer's sequence before it has read a single lag.
+constexpr size_t kMinEssLength = 6;
+
+// Infinite if every chain is constant at a value of its own, NaN if all share one.
+inline double rhat_of(const ChainMoments& moments) {
+  if (moments.chains < 2 || moments.length < 2) return kNaN;
+  const double shrinkage = (moments.length - 1.0) / moments.length;
+  return std::sqrt(shrinkage * (1 + moments.between / moments.within));
+}
+
+struct CorrelationSum {
+  // Draws per effective draw.
+  double time;
+  // The lag at which the sequence ended.
+  size_t lags;
+};
+
+// Geyer's initial monotone sequence over `correlation(lag)`, for lags from 1.
+template <class Correlation>
+CorrelationSum sum_correlations(size_t length, Correlation correlation) {
+  double total = 0, ceiling = kInfinity;
+  for (size_t lag = 0;; lag += 2) {
+    const double even = lag == 0 ? 1 : correlation(lag), pair = even + correlation(lag + 1);
+    if (!(pair > 0) || lag + 5 >= length) {
+      return {lag == 0 ? 2 : 2 * total - 1 + (even > 0 || pair >= 0 ? even : 0), lag};
+    }
+    ceiling = min(ceiling, pair);
+    total += ceiling;
+  }
+}
+
+struct EffectiveSize {
+  double value;
+  // The chains are so antithetic that a limit, not the data, set the value.
+  bool is_capped;
+  size_t lags;
+};
+
+template <class Series>
+EffectiveSize ess_of(Series& series) {
+  const ChainMoments& moments = series.moments();
+  const double length = moments.length, variance = moments.within + moments.between;
+  if (moments.length < kMinEssLength || !(variance > 0)) return {kNaN, false, 0};
+  const double within = moments.within * length / (length - 1), precision = 1 / variance;
+  const CorrelationSum sum = sum_correlations(
+      moments.length, [&](size_t lag) { return 1 - (within - series.at(lag)) * precision; });
+  const double size = moments.chains * length, least_time = 1 / std::log10(size);
+  return {size / max(sum.time, least_time), sum.lags == 0 || sum.time < least_time, sum.lags};
+}
+
+// The autocorrelation time within chains, which sets how far apart chance puts their means. The
+// time behind `ess_of` will not do for that: it grows with the very disagreement being tested.
+template <class Series>
+double within_chain_time(Series& series) {
+  const ChainMoments& moments = series.moments();
+  if (moments.length < kMinEssLength || !(moments.within > 0)) return kNaN;
+  const double precision = 1 / moments.within;
+  const CorrelationSum sum =
+      sum_correlations(moments.length, [&](size_t lag) { return series.at(lag) * precision; });
+  // Centring each chain on its own mean takes time / length off every lag summed.
+  const double kept = max(1 - (2.0 * sum.lags + 1) / moments.length, 0.5);
+  return max(sum.time / kept, 1.0);
+}
+
+}  // namespace mixwell::MIXWELL_ISA

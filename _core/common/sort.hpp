@@ -1,0 +1,54 @@
+// Sorts a variable's draws and keeps where each came from.
+#pragma once
+
+#include "common/buffer.hpp"
+#include "common/range.hpp"
+
+namespace mixwell::MIXWELL_ISA {
+
+// Ascending values, and the index that each had in the input. Ties stand in any order.
+struct Sorted {
+  double* values;
+  uint32_t* order;
+  size_t count;
+};
+
+// Each value gets a short integer key that never decreases with it, and the keys are sorted.
+// Values that share a key are sorted again with keys fitted to them alone.
+class Sorter {
+ public:
+  // `values` may hold infinities but no NaN. The result lasts until the next call.
+  Sorted sort(const double* values, size_t count, const Range& range);
+
+ private:
+  struct Segment {
+    uint32_t begin, count, depth;
+  };
+
+  // These read `values` and `order` (null for 0, 1, ...) and write the segment of the result.
+  void sort_segment(Segment segment, const double* values, const uint32_t* order, Range range);
+  void sort_by_network(Segment segment, const double* values, const uint32_t* order, Range range);
+  void partition(Segment segment, const double* values, const uint32_t* order, Range range);
+  void sort_by_comparison(Segment segment, const double* values, const uint32_t* order);
+
+  void mend_shared_keys(Segment segment, const int32_t* packed, int index_bits);
+
+  struct Pair {
+    double value;
+    uint32_t index;
+  };
+
+  Buffer<double> values_, spare_values_;
+  Buffer<uint32_t> order_, spare_order_, bin_sizes_, bucket_of_bin_, bucket_ends_;
+  Buffer<int32_t> keys_, sorted_keys_;
+  Buffer<Pair> pairs_;
+  Buffer<Segment> pending_;
+  size_t pending_count_ = 0;
+};
+
+// Hyndman and Fan's type 7, as in R and NumPy.
+double quantile(const Sorted& sorted, double probability);
+
+double median(const Sorted& sorted);
+
+}  // namespace mixwell::MIXWELL_ISA
