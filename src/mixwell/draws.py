@@ -1,9 +1,10 @@
 """`Draws`: named variables, sampler statistics, and where they came from."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Integral
 from typing import Any
 
@@ -86,15 +87,16 @@ class Draws:
         arrange: Callable[[NDArray[Any]], Any] = np.asarray,
     ) -> None:
         if isinstance(values, Store):
-            self.store, self._element_shape = values, tuple(values.shape[2:])
+            self.store, element_shape = values, tuple(values.shape[2:])
         else:
             array = chains_first(values, "values")
-            self.store, self._element_shape = ArrayStore(array), array.shape[2:]
+            self.store, element_shape = ArrayStore(array), array.shape[2:]
         self.stats = {name: np.asarray(stat) for name, stat in (stats or {}).items()}
         self.provenance = provenance or Provenance()
         self.arrange = arrange
-        self._names = names
         self._check_sizes()
+        # It holds no reference to the values, so a result can keep it and let them go.
+        self.name_source = _name_source(names, element_shape)
 
     def _check_sizes(self) -> None:
         if not 0 < self.n_chains * self.n_draws <= _core.MAX_DRAWS_PER_VARIABLE:
@@ -102,11 +104,6 @@ class Draws:
                 f"there are {counted(self.n_chains, 'chain')} of {counted(self.n_draws, 'draw')}; "
                 f"a variable needs 1 to {_core.MAX_DRAWS_PER_VARIABLE:,} draws in all"
             )
-        if self._names is not None and not callable(self._names):
-            if len(self._names) != self.n_variables:
-                raise InputError(f"names has {len(self._names)} entries, not {self.n_variables}")
-            if len(set(self._names)) != self.n_variables:
-                raise InputError(f"names repeats {some_of(repeated(self._names))}; rename them")
         for name, stat in self.stats.items():
             if stat.shape != self.shape[:2]:
                 raise InputError(f"stats[{name!r}] has shape {stat.shape}, not {self.shape[:2]}")
@@ -131,9 +128,7 @@ class Draws:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        if self._names is None:
-            return tuple(element_names("x", [range(size) for size in self._element_shape]))
-        return tuple(self._names() if callable(self._names) else self._names)
+        return tuple(self.name_source())
 
     @cached_property
     def _column_of(self) -> dict[str, int]:
@@ -192,7 +187,7 @@ class Draws:
             raise InputError(f"columns must lie from 0 to {self.n_variables - 1}")
         return Draws(
             self.store.subset(kept, slice(None)),
-            lambda: [self.names[column] for column in kept],
+            partial(_names_at, self.name_source, kept),
             stats=self.stats,
             provenance=self.provenance,
         )
@@ -208,11 +203,30 @@ class Draws:
         dropped = self.provenance.burnin_dropped + count
         return Draws(
             self.store.subset(np.arange(self.n_variables), kept),
-            lambda: self.names,
+            self.name_source,
             stats={name: stat[:, kept] for name, stat in self.stats.items()},
             provenance=replace(self.provenance, burnin_dropped=dropped),
             arrange=self.arrange,
         )
+
+
+def _name_source(
+    names: Sequence[str] | Callable[[], Sequence[str]] | None, element_shape: tuple[int, ...]
+) -> Callable[[], Sequence[str]]:
+    if names is None:
+        return partial(element_names, "x", [range(size) for size in element_shape])
+    if callable(names):
+        return names
+    if len(names) != math.prod(element_shape):
+        raise InputError(f"names has {len(names)} entries for {math.prod(element_shape)} variables")
+    if len(set(names)) != len(names):
+        raise InputError(f"names repeats {some_of(repeated(names))}; give each variable its own")
+    return partial(tuple, tuple(map(str, names)))
+
+
+def _names_at(source: Callable[[], Sequence[str]], columns: Columns) -> list[str]:
+    names = source()
+    return [names[column] for column in columns]
 
 
 def _burnin_count(burnin: int | str, draws: int) -> int:

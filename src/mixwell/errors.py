@@ -29,3 +29,7 @@ class WriteError(MixwellError, OSError):
 
 class MissingExtraError(MixwellError, ImportError):
     """An optional library is not installed. The message gives the install command."""
+
+
+class AxisOrderWarning(UserWarning):
+    """An array has far more chains than draws, so its axes may be swapped."""

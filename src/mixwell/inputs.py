@@ -1,5 +1,6 @@
 """Turning whatever a user passes as `x` into `Draws`."""
 
+import math
 import os
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -18,6 +19,7 @@ from mixwell.text import some_of
 DrawsLike: TypeAlias = Any
 """An array, a dict of arrays, `Draws`, a path or list of paths, or another library's fit."""
 
+_NamedShapes: TypeAlias = list[tuple[str, tuple[int, ...]]]
 _MAX_NESTING = 32
 
 
@@ -75,24 +77,21 @@ def _from_mapping(tree: Mapping[Any, Any], chain_axis: int, draw_axis: int) -> D
                 f"x[{name!r}] has (chains, draws) = {array.shape[:2]}, but x[{first_name!r}] has "
                 f"{first.shape[:2]}; give every variable the same chains and draws"
             )
-    stores = [ArrayStore(array) for _, array in arrays]
+    shapes = [(name, array.shape[2:]) for name, array in arrays]
+    store = JoinedStore([ArrayStore(array) for _, array in arrays])
+    return Draws(store, partial(_names_of, shapes), arrange=partial(_in_shapes, shapes))
 
-    def names() -> list[str]:
-        every = [
-            element
-            for name, array in arrays
-            for element in element_names(name, [range(size) for size in array.shape[2:]])
-        ]
-        if clashes := repeated(every):
-            raise InputError(f"x names {some_of(clashes)} twice; rename one of each")
-        return every
 
-    def arrange(flat: NDArray[Any]) -> dict[str, Any]:
-        cuts = np.cumsum([store.shape[2] for store in stores[:-1]], dtype=int)
-        pieces = np.split(flat, cuts, axis=-1)
-        return {
-            name: _in_shape(array.shape[2:], piece)
-            for (name, array), piece in zip(arrays, pieces, strict=True)
-        }
+def _names_of(shapes: _NamedShapes) -> list[str]:
+    names = [
+        element for name, shape in shapes for element in element_names(name, [*map(range, shape)])
+    ]
+    if clashes := repeated(names):
+        raise InputError(f"x names {some_of(clashes)} twice; rename one of each")
+    return names
 
-    return Draws(JoinedStore(stores), names, arrange=arrange)
+
+def _in_shapes(shapes: _NamedShapes, flat: NDArray[Any]) -> dict[str, Any]:
+    cuts = np.cumsum([math.prod(shape) for _, shape in shapes[:-1]], dtype=int)
+    pieces = zip(shapes, np.split(flat, cuts, axis=-1), strict=True)
+    return {name: _in_shape(shape, piece) for (name, shape), piece in pieces}

@@ -1,0 +1,1 @@
+"""Per-variable diagnostics. The `mixwell` namespace exports them."""
