@@ -1,5 +1,8 @@
 """MCMC convergence diagnostics on compiled kernels."""
 
+import importlib
+from typing import Any
+
 from mixwell.diagnostics.ess import (
     ess_bulk,
     ess_interval,
@@ -18,19 +21,28 @@ from mixwell.diagnostics.series import autocorrelation, autocovariance, rank_nor
 from mixwell.diagnostics.summary import Summary, summary
 from mixwell.draws import Draws, Provenance
 from mixwell.errors import AxisOrderWarning, InputError, MixwellError, ReadError
+from mixwell.io import read
+from mixwell.verdict.diagnose import diagnose
+from mixwell.verdict.finding import Finding
+from mixwell.verdict.limits import Limits
+from mixwell.verdict.report import Report
 
 __all__ = [
     "AxisOrderWarning",
     "Draws",
+    "Finding",
     "HmcChecks",
     "InitialSequence",
     "InputError",
+    "Limits",
     "MixwellError",
     "Provenance",
     "ReadError",
+    "Report",
     "Summary",
     "autocorrelation",
     "autocovariance",
+    "diagnose",
     "ebfmi",
     "ess_bulk",
     "ess_interval",
@@ -47,8 +59,25 @@ __all__ = [
     "mcse_sd",
     "pareto_khat",
     "rank_normalize",
+    "read",
     "rhat",
     "rhat_basic",
     "rhat_inf",
     "summary",
 ]
+
+_FAMILIES = (
+    *("batch", "bnn", "classic", "cv", "discrete", "ecdf", "interop", "monitor"),
+    *("multivariate", "plot", "samplers", "stopping", "warmup"),
+)
+
+__version__: str
+
+
+def __getattr__(name: str) -> Any:
+    """Load the method families and the version on first use, which keeps the import quick."""
+    if name in _FAMILIES:
+        return importlib.import_module(f"mixwell.{name}")
+    if name == "__version__":
+        return importlib.import_module("importlib.metadata").version("mixwell")
+    raise AttributeError(f"module 'mixwell' has no attribute {name!r}")

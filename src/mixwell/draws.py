@@ -16,7 +16,7 @@ from mixwell.arrays import chains_first
 from mixwell.errors import InputError
 from mixwell.names import element_names, find_columns, repeated
 from mixwell.store import ArrayStore, Block, Columns, FloatArray, Store
-from mixwell.text import counted, some_of
+from mixwell.text import counted, describe_size, some_of
 
 
 @dataclass(frozen=True)
@@ -142,14 +142,7 @@ class Draws:
         return self.take([self._column_of[name]]).to_numpy()[:, :, 0]
 
     def __repr__(self) -> str:
-        return f"<Draws: {self.describe()}: {some_of(self.names, 5)}>"
-
-    def describe(self) -> str:
-        """Give the size in words."""
-        return (
-            f"{counted(self.n_chains, 'chain')} of {counted(self.n_draws, 'draw')}, "
-            f"{counted(self.n_variables, 'variable')}"
-        )
+        return f"<Draws: {describe_size(*self.shape)}: {some_of(self.names, 5)}>"
 
     def to_numpy(self) -> FloatArray:
         """Copy every variable into one (chain, draw, variable) array."""

@@ -25,6 +25,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def describe_size(chains: int, draws: int, variables: int) -> str:
+    return (
+        f"{counted(chains, 'chain')} of {counted(draws, 'draw')}, {counted(variables, 'variable')}"
+    )
+
+
 def some_of(items: Sequence[object], shown: int = 3) -> str:
     """List the first few items and count the rest."""
     listed = ", ".join(shorten(str(item), 40) for item in items[:shown])
@@ -61,3 +67,9 @@ def html_text(text: str) -> str:
     from html import escape
 
     return escape(printable(text)).replace("$", "<span>$</span>")
+
+
+def spreadsheet_text(text: str) -> str:
+    """Make a CSV cell that a spreadsheet shows as text, and never runs as a formula."""
+    text = printable(text)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -1,0 +1,1 @@
+"""Rules that turn numbers into findings, and the report that holds them."""

@@ -1,0 +1,109 @@
+"""From draws to a report."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+from mixwell.diagnostics.summary import Summary
+from mixwell.draws import Draws
+from mixwell.errors import InputError
+from mixwell.inputs import DrawsLike, as_draws
+from mixwell.verdict import mixing_rules, run_rules, sampler_rules, value_rules
+from mixwell.verdict.evidence import Evidence
+from mixwell.verdict.finding import Finding
+from mixwell.verdict.limits import Limits
+from mixwell.verdict.notes import notes
+from mixwell.verdict.report import Report
+
+Rule = Callable[[Evidence], Iterable[Finding]]
+
+# Causes come before their symptoms.
+_RULES: tuple[Rule, ...] = (
+    run_rules.completeness,
+    run_rules.chain_count,
+    run_rules.independence,
+    run_rules.length,
+    sampler_rules.hamiltonian,
+    sampler_rules.random_walk,
+    value_rules.non_finite,
+    value_rules.nothing_varies,
+    value_rules.stuck_chains,
+    value_rules.undefined,
+    mixing_rules.agreement,
+    mixing_rules.effective_size,
+    value_rules.heavy_tails,
+)
+
+
+def diagnose(
+    x: DrawsLike,
+    *,
+    variables: str | Iterable[str] | None = None,
+    exclude: str | Iterable[str] = (),
+    burnin: int | str = 0,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+    **limits: Any,
+) -> Report:
+    """Decide whether a fit can be trusted, and if not, say what is wrong and what to try.
+
+    Parameters
+    ----------
+    x : array_like, shape (chain, draw, ...), or any other form of draws
+        A dict of arrays, `Draws`, a path or another library's fit also works.
+    variables, exclude : str or iterable of str, optional
+        Judge only these variables, or all but these. See `Draws.select`.
+    burnin : int or str
+        Draws to drop from the start of each chain: a count, or a percentage such as "25%".
+    chain_axis, draw_axis, threads
+        As in `rhat`.
+    **limits
+        Any attribute of `Limits`, such as `min_ess=1000` or `strict=True`.
+
+    Returns
+    -------
+    Report
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> x = np.random.default_rng(1).normal(size=(4, 1000))
+    >>> diagnose(x).ok
+    True
+    >>> x[0] *= 2
+    >>> diagnose(x).findings[0].code
+    'high_rhat'
+    """
+    settings = Limits.from_keywords(limits)
+    draws = chosen_draws(as_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
+    evidence = Evidence.gather(draws, settings, threads)
+    findings = [finding for rule in _RULES for finding in rule(evidence)]
+    findings.sort(key=lambda finding: finding.severity != "fail")
+    if settings.strict:
+        findings = [replace(finding, severity="fail") for finding in findings]
+    return Report(
+        findings=tuple(findings),
+        summary=Summary.from_statistics(draws, evidence.figures),
+        chains=draws.n_chains,
+        draws=draws.n_draws,
+        notes=tuple(notes(evidence)),
+        hmc=evidence.hmc,
+        provenance=draws.provenance,
+        limits=settings,
+        concern=evidence.concern,
+    )
+
+
+def chosen_draws(
+    draws: Draws,
+    variables: str | Iterable[str] | None = None,
+    exclude: str | Iterable[str] = (),
+    burnin: int | str = 0,
+) -> Draws:
+    """Return the part of `draws` that `diagnose` judges, given these arguments."""
+    if variables is not None or exclude:
+        draws = draws.select(variables, exclude=exclude)
+    if draws.n_variables == 0:
+        raise InputError("there is no variable to judge; select at least one")
+    return draws.drop_burnin(burnin) if burnin != 0 else draws

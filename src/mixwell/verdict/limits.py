@@ -1,0 +1,65 @@
+"""What the verdict demands of a fit."""
+
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import Any
+
+from mixwell.errors import InputError
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The settings of the verdict. Pass any of them to `diagnose` by name.
+
+    Attributes
+    ----------
+    min_ess : float
+        Fail if a variable's bulk or tail ESS, over all chains, is below this.
+    rhat_fail : float
+        Fail if an R-hat is above this, whether or not chance explains it.
+    rhat_warn : float
+        Warn if an R-hat is above this and chance explains it.
+    alpha : float
+        The share of healthy fits that the tests of agreement between chains may fail.
+    min_ebfmi : float
+        Warn if a chain's E-BFMI is below this.
+    max_pareto_k : float
+        Warn if a variable's Pareto k is at or above this.
+    chains : int, optional
+        Fail unless the fit has exactly this many chains.
+    max_tree_depth : int, optional
+        The NUTS depth limit, for a source that does not state it.
+    strict : bool
+        Fail on warnings too.
+    """
+
+    min_ess: float = 400
+    rhat_fail: float = 1.05
+    rhat_warn: float = 1.01
+    alpha: float = 0.03
+    min_ebfmi: float = 0.3
+    max_pareto_k: float = 0.5
+    chains: int | None = None
+    max_tree_depth: int | None = None
+    strict: bool = False
+
+    def __post_init__(self) -> None:
+        least = {"min_ess": 0, "rhat_fail": 1, "rhat_warn": 1, "min_ebfmi": 0, "max_pareto_k": 0}
+        for name, floor in least.items():
+            value = getattr(self, name)
+            if not isinstance(value, Real) or not floor <= float(value) < float("inf"):
+                raise InputError(f"{name} is {value!r}; give a finite number from {floor}")
+        if not isinstance(self.alpha, Real) or not 0 < self.alpha <= 0.5:
+            raise InputError(f"alpha is {self.alpha!r}; give a share above 0 and at most 0.5")
+        for name in ("chains", "max_tree_depth"):
+            value = getattr(self, name)
+            if value is not None and (not isinstance(value, Integral) or value < 1):
+                raise InputError(f"{name} is {value!r}; give a whole number from 1")
+
+    @classmethod
+    def from_keywords(cls, keywords: dict[str, Any]) -> "Limits":
+        known = [field.name for field in fields(cls)]
+        for name in keywords:
+            if name not in known:
+                raise InputError(f"there is no limit {name!r}; there are {', '.join(known)}")
+        return cls(**keywords)
