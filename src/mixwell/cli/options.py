@@ -55,7 +55,9 @@ def add_limits(parser: argparse.ArgumentParser) -> None:
 
 def add_resources(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("resources")
-    group.add_argument("--threads", type=int, metavar="N", help="most threads (default: the job's CPUs)")
+    group.add_argument(
+        "--threads", type=int, metavar="N", help="most threads (default: the job's CPUs)"
+    )
     group.add_argument(
         "--memory", metavar="SIZE", help="work through a larger fit in blocks, such as 500MB"
     )
