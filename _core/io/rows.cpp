@@ -21,7 +21,9 @@ struct Line {
 class LineParser {
  public:
   LineParser(const char* text, const RowFormat& format)
-      : text_(text), format_(format), ends_(format.fields + kSpareFields) {}
+      : text_(text), format_(format), bounds_(1 + format.fields + kSpareFields) {
+    bounds_[0] = UINT32_MAX;
+  }
 
   // On failure, says why in `problem`.
   bool parse(const Line& line, double* row, RowProgress& problem) {
@@ -29,12 +31,12 @@ class LineParser {
     const size_t length = line.end - line.begin, wanted = format_.fields;
     const bool is_plain = format_.separator != ' ' && !std::memchr(begin, '"', length);
     const size_t found = (is_plain ? split_plain : split_with_care)(
-        begin, length, format_.separator, wanted, ends_.data());
+        begin, length, format_.separator, wanted, bounds_.data() + 1);
     if (found < wanted) {
       problem.stop = kTooFewFields, problem.field = found;
       return false;
     }
-    if (found > wanted && first_content(begin + ends_[wanted - 1], begin + length, format_)) {
+    if (found > wanted && first_content(begin + bounds_[wanted], begin + length, format_)) {
       problem.stop = kTooManyFields;
       return false;
     }
@@ -49,30 +51,43 @@ class LineParser {
 
  private:
   bool parse_fields(const char* line, double* row, RowProgress& problem) const {
-    const uint32_t* const ends = ends_.data();
-    const int32_t* const slots = format_.slots;
-    const size_t fields = format_.fields,
-                 first_quick = kShortDecimalBytes - min<size_t>(line - text_, kShortDecimalBytes);
-    const char mark = format_.decimal_mark;
-    for (size_t field = 0, begin = 0; field < fields; begin = ends[field++] + 1) {
-      const size_t end = ends[field];
-      if (slots[field] < 0) {
-        if (slots[field] != kUnread) row[-2 - slots[field]] = place_of(line + begin, end - begin);
-        continue;
+    for (size_t field = 0; field < format_.fields;) {
+      field = parse_in_fours(line, field, row);
+      for (const size_t last = min(field + 4, format_.fields); field < last; ++field) {
+        const char *begin = line + (bounds_[field] + 1), *end = line + bounds_[field + 1];
+        const int32_t slot = format_.slots[field];
+        if (slot < kUnread) row[-2 - slot] = place_of(begin, end - begin);
+        if (slot < 0 || parse_any(begin, end, row[slot])) continue;
+        problem.stop = kNotANumber, problem.field = field;
+        problem.field_begin = begin - text_, problem.field_end = end - text_;
+        return false;
       }
-      double& value = row[slots[field]];
-      const bool is_quick =
-          end >= first_quick && parse_short_decimal(line + begin, line + end, mark, value);
-      if (__builtin_expect(is_quick, true) || parse_any(line + begin, line + end, value)) continue;
-      problem.stop = kNotANumber, problem.field = field;
-      problem.field_begin = line + begin - text_, problem.field_end = line + end - text_;
-      return false;
     }
     return true;
   }
 
-  __attribute__((noinline)) bool parse_any(const char* begin, const char* end,
-                                           double& value) const {
+  // Returns the field at which the vector path stops.
+  size_t parse_in_fours([[maybe_unused]] const char* line, size_t field,
+                        [[maybe_unused]] double* row) const {
+#ifdef __AVX2__
+    const uint32_t* const bounds = bounds_.data();
+    const int32_t* const slots = format_.slots;
+    const size_t fields = format_.fields;
+    const char mark = format_.decimal_mark;
+    if (static_cast<size_t>(line - text_) + bounds[field + 1] < kShortDecimalBytes) return field;
+    for (Quad values; field + 4 <= fields; field += 4) {
+      const int32_t* const slot = slots + field;
+      if ((slot[0] | slot[1] | slot[2] | slot[3]) < 0) break;
+      if (!parse_four_short_decimals(line, bounds + field, mark, values)) break;
+      for (int lane = 0; lane < 4; ++lane) row[slot[lane]] = values[lane];
+    }
+#endif
+    return field;
+  }
+
+  bool parse_any(const char* begin, const char* end, double& value) const {
+    if (parse_short_decimal(begin, end, format_.decimal_mark, value)) return true;
+    if (parse_short_scientific(begin, end, format_.decimal_mark, value)) return true;
     trim(begin, end);
     if (end - begin >= 2 && *begin == '"' && end[-1] == '"') trim(++begin, --end);
     if (begin < end) return parse_number(begin, end, format_.decimal_mark, value);
@@ -91,7 +106,8 @@ class LineParser {
 
   const char* const text_;
   const RowFormat& format_;
-  Buffer<uint32_t> ends_;
+  // Field i lies between entries i and i + 1. The first is -1, modulo 2^32.
+  Buffer<uint32_t> bounds_;
 };
 
 // Lists up to `most` lines that hold rows, and moves `progress` past them.
