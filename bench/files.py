@@ -54,7 +54,9 @@ def main() -> None:
         # Writing back the new files would otherwise compete with the first runs.
         os.sync()
         runs = [measure([mixwell, "check", *paths], statuses=(0, 1)) for _ in range(5)]
-        ours = Cost(float(np.median([run.seconds for run in runs])), max(run.megabytes for run in runs))
+        ours = Cost(
+            float(np.median([run.seconds for run in runs])), max(run.megabytes for run in runs)
+        )
         costs = {"mixwell check (median of 5)": ours}
         if stansummary := find_stansummary():
             costs["stansummary"] = measure([stansummary, *paths])
@@ -68,7 +70,9 @@ def main() -> None:
         for name, cost in costs.items()
     ]
     print(table(["", "seconds", "times ours", "peak MB"], rows))
-    print(f"Targets: stansummary at least {TARGET_RATIO} times ours; ours at most {TARGET_MEGABYTES} MB.")
+    print(
+        f"Targets: stansummary at least {TARGET_RATIO} times ours; ours at most {TARGET_MEGABYTES} MB."
+    )
 
 
 if __name__ == "__main__":

@@ -75,6 +75,11 @@ def bracket_name(column: str) -> str:
     return _INDICES.sub(lambda match: f"[{match[1].replace('.', ',')}]", column)
 
 
+def unnamed(count: int) -> list[str]:
+    """Name the variables of a source that has no names."""
+    return [f"var_{index}" for index in range(count)]
+
+
 def stan_roles(columns: Sequence[str]) -> Roles:
     """Split the columns of a Stan file, in which any name without `__` is the model's own."""
     _check_distinct(columns)

@@ -14,12 +14,12 @@ from mixwell.io.stores import StackedStore
 from mixwell.store import Columns
 from mixwell.text import some_of
 
-_FLAGS = ("divergent", "reached_max_tree_depth")
+FLAGS = ("divergent", "reached_max_tree_depth")
 
 
 def sampler_stats(stats: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
     """Give flags their type. A flag that is NaN counts as raised."""
-    return {name: values != 0 if name in _FLAGS else values for name, values in stats.items()}
+    return {name: values != 0 if name in FLAGS else values for name, values in stats.items()}
 
 
 def combine(parts: Sequence[Draws], options: Options) -> Draws:
@@ -41,7 +41,7 @@ def combine(parts: Sequence[Draws], options: Options) -> Draws:
         notes=tuple(dict.fromkeys(note for each in found for note in each.notes)),
     )
     stats = _stack_stats(parts, store.shape[1])
-    return Draws(store, lambda: first.names, stats=stats, provenance=provenance)
+    return Draws(store, first.name_source, stats=stats, provenance=provenance)
 
 
 def _order_of(part: Draws, first: Draws) -> Columns:
@@ -59,7 +59,7 @@ def _stack_stats(parts: Sequence[Draws], draws: int) -> dict[str, NDArray[Any]]:
     for name in dict.fromkeys(name for part in parts for name in part.stats):
         pieces = [part.stats.get(name) for part in parts]
         # A divergence must be seen even if another chain's sampler records none.
-        if name in _FLAGS and any(piece is not None and piece.any() for piece in pieces):
+        if name in FLAGS and any(piece is not None and piece.any() for piece in pieces):
             pieces = [part.stats.get(name, np.zeros(part.shape[:2], bool)) for part in parts]
         if len(present := [piece[:, :draws] for piece in pieces if piece is not None]) == len(
             parts

@@ -38,8 +38,9 @@ _DATA_SUFFIXES = {
 }
 _OTHER_SUFFIXES = {"txt", "log", "json", "zip", "dat", "out", "ind", "pq", "hdf"}
 _DRAWS_IN_NAME = re.compile(r"chain|draws|samples|trace|posterior|mcmc", re.IGNORECASE)
+CHAIN_IN_NAME = re.compile(r"(?<=chain)[-_. ]?\d+", re.IGNORECASE)
 _CHAIN_NUMBERS = (
-    re.compile(r"(?<=chain)[-_. ]?\d+", re.IGNORECASE),
+    CHAIN_IN_NAME,
     # CmdStanR and early CmdStanPy: model-time-chain-random.csv
     re.compile(r"(?<=-\d{12}-)\d+-\w+(?=\.csv$)"),
     re.compile(r"\d+(?=\D*\.\w+$)"),
@@ -217,10 +218,10 @@ def _kind_of(source: Source, name: str) -> _Kind:
         return _Kind.NOT_MCMC
     if header and header.format == TABLE:
         if "chain" in header.layout.roles.keys:
-            return _Kind.CHAINS if _CHAIN_NUMBERS[0].search(name) else _Kind.FIT
+            return _Kind.CHAINS if CHAIN_IN_NAME.search(name) else _Kind.FIT
         is_draws = "lp__" in header.layout.columns or _DRAWS_IN_NAME.search(name)
         return _Kind.CHAINS if is_draws else _Kind.NUMBERS
-    if header or source.format == CODA or _CHAIN_NUMBERS[0].search(name):
+    if header or source.format == CODA or CHAIN_IN_NAME.search(name):
         return _Kind.CHAINS
     if source.format in (NPY, NPZ) and not _DRAWS_IN_NAME.search(name):
         return _Kind.NUMBERS

@@ -5,6 +5,7 @@ from mixwell.errors import ReadError
 MAX_LINE_BYTES = 128 << 20
 MAX_PREAMBLE_BYTES = 16 << 20
 MAX_COLUMNS = 5_000_000
+MAX_INDEX_BYTES = 128 << 20
 MAX_JSON_BYTES = 256 << 20
 # Draws compress a few times over, and even a fit of constants less than this.
 MAX_EXPANSION = 500

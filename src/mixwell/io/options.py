@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from numbers import Integral
 from pathlib import Path
@@ -25,6 +25,10 @@ class Options:
     memory: int = DEFAULT_MEMORY
     threads: int = 1
     progress: Progress | None = None
+
+    def share(self, files: int) -> "Options":
+        """Divide the budget between files."""
+        return replace(self, memory=self.memory // files)
 
     @property
     def resident_bytes(self) -> int:

@@ -11,6 +11,7 @@ from mixwell.errors import InputError, ReadError
 from mixwell.io.discovery import group_files, list_folder
 from mixwell.io.options import Options, Progress, resolve_memory
 from mixwell.io.source import (
+    CODA,
     READERS,
     NotDrawsError,
     Source,
@@ -19,7 +20,7 @@ from mixwell.io.source import (
     why_not_a_chain,
 )
 from mixwell.io.streams import system_error
-from mixwell.io.text.header import STAN
+from mixwell.io.text.header import STAN, TABLE
 from mixwell.text import some_of
 from mixwell.threads import resolve_threads
 
@@ -62,7 +63,22 @@ def read(
     """
     options = Options(resolve_memory(memory), resolve_threads(threads), progress)
     sources, skipped = _sources_of(_as_paths(paths))
+    reader = importlib.import_module(f"mixwell.io.{READERS[_common_format(sources)]}")
+    draws: Draws = reader.read(sources, options)
+    if skipped:
+        note = f"Files that are not chains were left out: {some_of(skipped)}."
+        draws.provenance = replace(draws.provenance, notes=(*draws.provenance.notes, note))
+    if progress and not sources[0].header and sources[0].format != CODA:
+        total = sum(source.size for source in sources)
+        progress(total, total)
+    return draws
+
+
+def _common_format(sources: Sequence[Source]) -> str:
     first = sources[0]
+    # Under an unusual name, a CODA chain is known only by the index that comes with it.
+    if {source.format for source in sources} == {CODA, TABLE}:
+        return CODA
     for source in sources:
         if source.format != first.format:
             raise ReadError(
@@ -70,16 +86,7 @@ def read(
                 f"its format is {source.format}, but that of {first.path} is {first.format}; "
                 "give the files of one fit",
             )
-    draws: Draws = importlib.import_module(f"mixwell.io.{READERS[first.format]}").read(
-        sources, options
-    )
-    if skipped:
-        note = f"Files that are not chains were left out: {some_of(skipped)}."
-        draws.provenance = replace(draws.provenance, notes=(*draws.provenance.notes, note))
-    if progress and not first.header:
-        total = sum(source.size for source in sources)
-        progress(total, total)
-    return draws
+    return first.format
 
 
 def _as_paths(paths: PathLike | Iterable[PathLike]) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from mixwell.errors import ReadError
 from mixwell.io.streams import open_stream
-from mixwell.io.text.header import STAN, TABLE, TRACE_LOG, Header, parse_header
+from mixwell.io.text.header import STAN, TABLE, TRACE_LOG, Header, content_start, parse_header
 from mixwell.text import shorten
 
 HDF5, ZARR, PARQUET, NPY, NPZ, JSON, CODA = "HDF5", "Zarr", "Parquet", "npy", "npz", "JSON", "CODA"
@@ -37,9 +37,9 @@ _UNREADABLE = {
     (b"\x80\x04\x95", b"\x80\x05\x95"): "it is a pickle, which is never loaded as it can run code",
     (b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "it is compressed, but not with gzip; unpack it",
 }
-_JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*+(?:(\[)\s*+)?\{\s*+["}]')
-_CODA_INDEX = re.compile(rb"(?:\xef\xbb\xbf)?\s*+[^\s\d#]\S*+[ \t]++1[ \t]++\d++[ \t]*+(?:\r?\n|$)")
-_CODA_CHAIN = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:\d++[ \t]++[-+.\w]++\s*?\n\s*+){3}")
+_JSON_START = re.compile(rb'\s*+(?:(\[)\s*+)?\{\s*+["}]')
+CODA_ENTRY = re.compile(rb"([^\s\d#]\S*+)[ \t]++(\d{1,15})[ \t]++(\d{1,15})")
+_CODA_CHAIN = re.compile(rb"\s*+(?:\d++[ \t]++[-+.\w]++[ \t\r]*+\n\s*+){3}")
 _CODA_NAME = re.compile(r"(?:(?:chain|coda)\d+\.txt|\.out)(?:\.gz)?$", re.IGNORECASE)
 
 
@@ -99,6 +99,12 @@ def check_is_text(path: str, head: bytes) -> None:
         raise ReadError(path, "its lines end in a bare carriage return; save it with LF or CRLF")
 
 
+def is_coda_index(head: bytes) -> bool:
+    """Tell whether the first few lines each hold a name and two line numbers."""
+    lines = head[content_start(head) :].strip().split(b"\n", 3)[:3]
+    return all(CODA_ENTRY.fullmatch(line.strip()) for line in lines if line.strip()) and any(lines)
+
+
 def why_not_a_chain(header: Header) -> str | None:
     """Explain what else a file that Stan wrote is, if it is not a chain."""
     if header.run and header.run.method != "sample":
@@ -120,6 +126,7 @@ def _binary_format(path: str, head: bytes) -> str | None:
 
 
 def _other_text_format(path: str, head: bytes) -> str | None:
+    head = head[content_start(head) :]
     if head.startswith(b"#"):
         return None
     if match := _JSON_START.match(head):
@@ -127,6 +134,6 @@ def _other_text_format(path: str, head: bytes) -> str | None:
             raise NotDrawsError(path, "it is JSON, but not a list of chains")
         return JSON
     # By content alone, a CODA chain is any table of two columns.
-    if _CODA_INDEX.match(head) or (_CODA_NAME.search(path) and _CODA_CHAIN.match(head)):
+    if is_coda_index(head) or (_CODA_NAME.search(path) and _CODA_CHAIN.match(head)):
         return CODA
     return None

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase, FileIO
 
+import numpy as np
+
 from mixwell.errors import MixwellError, ReadError
 from mixwell.io.limits import check_expansion
 
@@ -31,7 +33,7 @@ class Stream:
         return self._file.tell()
 
     def read(self, size: int) -> bytes:
-        buffer = memoryview(bytearray(size))
+        buffer = np.empty(size, np.uint8).data
         return bytes(buffer[: self.read_into(buffer)])
 
     def read_into(self, buffer: memoryview) -> int:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,7 +12,7 @@ from typing import NamedTuple
 from mixwell import _core
 from mixwell.errors import InputError, ReadError
 from mixwell.io import limits
-from mixwell.io.columns import STEP_NAMES, Roles, stan_roles, table_roles
+from mixwell.io.columns import STEP_NAMES, Roles, stan_roles, table_roles, unnamed
 from mixwell.io.text.layout import Layout
 from mixwell.io.text.stan import Run, parse_run
 from mixwell.text import shorten
@@ -20,7 +21,6 @@ STAN, TRACE_LOG, TABLE = "Stan CSV", "trace log", "table"
 
 # Whole lines that are comments or hold nothing, as the compiled parser defines them.
 SKIPPED_LINES = re.compile(rb'(?:[ \t\r",;|]*+(?:#[^\n]*+)?\n)*+')
-_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _MAX_TITLE_LINES = 20
 _SAMPLE_LINES = 50
 _SAMPLE_BYTES = 4 << 20
@@ -58,6 +58,10 @@ def parse_header(path: str, head: bytes, *, is_whole: bool = False) -> Header | 
         raise ReadError(path, f"it is not a table of draws ({error})") from None
 
 
+def content_start(head: bytes) -> int:
+    return len(BOM_UTF8) if head.startswith(BOM_UTF8) else 0
+
+
 def _parse(path: str, head: bytes, is_whole: bool) -> Header | None:
     lines: list[_Line] = []
     for line in islice(_content_lines(path, head, is_whole), _SAMPLE_LINES):
@@ -74,7 +78,7 @@ def _parse(path: str, head: bytes, is_whole: bool) -> Header | None:
 
 
 def _content_lines(path: str, head: bytes, is_whole: bool) -> Iterator[_Line]:
-    position = len(_BYTE_ORDER_MARK) if head.startswith(_BYTE_ORDER_MARK) else 0
+    position = content_start(head)
     if is_whole and b"stan_version" not in head[:1000]:
         head += b"\n"
     while skipped := SKIPPED_LINES.match(head, position):
@@ -147,7 +151,7 @@ def _table_header(path: str, head: bytes, lines: Sequence[_Line]) -> Header:
         )
 
     if not has_names:
-        columns = [f"var_{index}" for index in range(len(_without_padding(body[0])))]
+        columns = unnamed(len(_without_padding(body[0])))
         roles, text = Roles(range(len(columns)), {}, {}), set[int]()
     else:
         columns = _without_padding(rows[first])

@@ -59,6 +59,13 @@ class Rows:
         """Return the rows if they are all in the first slab."""
         return None if self._slabs else self._slab[: self._filled]
 
+    def drain(self) -> FloatArray:
+        """Return all the rows, which must be in memory, and let go of them."""
+        slabs = [slab for slab in self._slabs if not isinstance(slab, SavedRows)]
+        rows = np.concatenate([*slabs, self._slab[: self._filled]])
+        self.clear()
+        return rows
+
     def tiles(self, chain: int) -> list[Tile]:
         tiles, first = [], 0
         for slab in (*self._slabs, self._slab[: self._filled]):

@@ -1,0 +1,97 @@
+"""NumPy's .npy and .npz files. Nothing is ever unpickled."""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mixwell.draws import Draws, Provenance
+from mixwell.errors import ReadError
+from mixwell.io import labelled
+from mixwell.io.columns import stat_name
+from mixwell.io.combine import combine
+from mixwell.io.discovery import CHAIN_IN_NAME
+from mixwell.io.options import Options
+from mixwell.io.sliced import Box, Sliceable, in_memory
+from mixwell.io.source import NPY, Source
+from mixwell.io.streams import library_errors
+from mixwell.text import shorten
+
+
+def read(sources: Sequence[Source], options: Options) -> Draws:
+    """Read one file of (chain, draw, ...) arrays, or one of (draw, ...) arrays per chain."""
+    per_chain = len(sources) > 1 or bool(CHAIN_IN_NAME.search(Path(sources[0].path).name))
+    share = options.share(len(sources))
+    return combine([_read_file(source, per_chain, share) for source in sources], options)
+
+
+def _read_file(source: Source, per_chain: bool, options: Options) -> Draws:
+    with library_errors(source.path, f"{source.format} of plain numbers"):
+        if source.format == NPY:
+            arrays = {"x": _mapped(source, options.block_bytes)}
+        else:
+            with np.load(source.path, allow_pickle=False) as archive:
+                arrays = {name: in_memory(archive[name]) for name in archive.files}
+    variables = _as_variables(source.path, arrays, per_chain)
+    posterior = {name: each for name, each in variables.items() if not stat_name(name)}
+    stats = {stat: each for name, each in variables.items() if (stat := stat_name(name))}
+    provenance = Provenance(source.format, (source.path,), warmup_unmarked=True)
+    return labelled.from_file(posterior, stats, provenance, options)
+
+
+def _as_variables(
+    path: str, arrays: Mapping[str, Sliceable], per_chain: bool
+) -> dict[str, labelled.Variable]:
+    variables = {}
+    for name, array in arrays.items():
+        rank = len(array.shape)
+        dims: tuple[str, ...] = ("draw",) if per_chain or rank == 1 else labelled.SAMPLE_DIMS
+        # A file has no way to state its axes, and transposed draws look well mixed.
+        if rank > 1 and "chain" in dims and array.shape[0] > array.shape[1] > 0:
+            raise ReadError(
+                path,
+                f"{shorten(name, 40)} has shape {array.shape}, which is more chains than draws; "
+                "save it as (chain, draw, ...), or load it and pass chain_axis and draw_axis",
+            )
+        dims += tuple(f"axis {axis}" for axis in range(len(dims), rank))
+        variables[name] = labelled.Variable(array, dims[:rank])
+    return variables
+
+
+def _mapped(source: Source, window_bytes: int) -> Sliceable:
+    """Map the file afresh for each window of it, since mapped pages count as the job's memory."""
+
+    def open_map() -> NDArray[Any]:
+        return np.lib.format.open_memmap(source.path, mode="r")
+
+    whole = open_map()
+    shape, dtype, strides = whole.shape, whole.dtype, whole.strides
+    # The two axes that vary slowest on disk.
+    outer = sorted(range(len(shape)), key=lambda axis: -strides[axis])[:2]
+
+    def read(box: Box) -> NDArray[Any]:
+        out = np.empty([part.stop - part.start for part in box], dtype, order=order)
+        with library_errors(source.path, source.format):
+            for window in _windows(out.shape, outer, strides, window_bytes):
+                out[window] = open_map()[box][window]
+        return out
+
+    order: Any = "C" if whole.flags.c_contiguous else "F"
+    return Sliceable(shape, dtype, read)
+
+
+def _windows(
+    shape: Sequence[int], axes: Sequence[int], strides: Sequence[int], size: int
+) -> list[Box]:
+    windows = [(slice(None),) * len(shape)]
+    for axis in axes if math.prod(shape) else ():
+        step = max(1, size // strides[axis])
+        windows = [
+            (*window[:axis], slice(start, start + step), *window[axis + 1 :])
+            for window in windows
+            for start in range(0, shape[axis], step)
+        ]
+    return windows

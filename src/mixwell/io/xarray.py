@@ -1,0 +1,106 @@
+"""xarray objects and InferenceData. Results come back with their labels."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mixwell.draws import Draws, Provenance
+from mixwell.errors import InputError
+from mixwell.extras import require
+from mixwell.io import labelled
+from mixwell.io.labelled import SAMPLE_DIMS, Variable
+from mixwell.io.options import Options, resolve_memory
+from mixwell.io.sliced import Sliceable, store_of
+from mixwell.io.tables import blaming
+from mixwell.store import Store
+from mixwell.text import some_of
+
+
+def from_data_array(array: Any) -> Draws | None:
+    """Convert a DataArray, or return None if its dimensions say nothing of chains and draws."""
+    if not set(SAMPLE_DIMS) & {*array.dims, *array.coords}:
+        return None
+    name = "x" if array.name is None or array.name in array.coords else array.name
+    draws = from_dataset(array.to_dataset(name=name))
+    as_dataset = draws.arrange
+    draws.arrange = lambda flat: as_dataset(flat)[name].rename(array.name)
+    return draws
+
+
+def from_tree(tree: Any) -> Draws:
+    """Convert a DataTree or InferenceData, or one group of a DataTree."""
+    groups = dict(tree.children if hasattr(tree, "children") else tree)
+    if "posterior" in groups:
+        posterior, stats = groups["posterior"], groups.get("sample_stats")
+    elif "draw" in getattr(tree, "dims", ()):
+        posterior, stats = (
+            tree,
+            tree.siblings.get("sample_stats") if tree.name == "posterior" else None,
+        )
+    else:
+        raise InputError(f"x has no posterior group; it has {some_of(list(groups), 6) or 'none'}")
+    return from_dataset(_as_dataset(posterior), _as_dataset(stats))
+
+
+def _as_dataset(group: Any) -> Any:
+    return group.to_dataset() if hasattr(group, "to_dataset") else group
+
+
+def from_dataset(dataset: Any, stats: Any = None) -> Draws:
+    if "draw" in dataset.coords and dataset["draw"].dims not in ((), ("draw",)):
+        raise InputError("x has its chains and draws stacked in one dimension; call x.unstack()")
+    posterior, options = _group(dataset), Options(resolve_memory(None))
+    is_small = labelled.fits_in_memory(posterior, options)
+    arrays = {str(key): array for key, array in dataset.data_vars.items()}
+
+    def store_for(name: str) -> Store:
+        array = arrays[name].variable
+        if array.chunks:
+            from mixwell.io import dask
+
+            array = array if "chain" in array.dims else array.set_dims(("chain", *array.dims))
+            return dask.store_of(array.transpose(*SAMPLE_DIMS, ...).data)
+        # xarray has no public way to tell a loaded array from one that is still in its file.
+        is_loaded = is_small or getattr(array, "_in_memory", True)
+        return store_of(posterior[name].chains_first(), None if is_loaded else options.block_bytes)
+
+    with blaming(None):
+        draws = labelled.to_draws(
+            posterior, {} if stats is None else _group(stats), Provenance("xarray"), store_for
+        )
+    draws.arrange = partial(_labelled_like, [arrays[name] for name in labelled.drawn(posterior)])
+    return draws
+
+
+def _group(dataset: Any) -> dict[str, Variable]:
+    keys = [*dataset.data_vars, *(dim for dim in dataset.dims if dim in dataset.coords)]
+    return {str(key): _variable(dataset.variables[key]) for key in keys}
+
+
+def _variable(array: Any) -> Variable:
+    preferred = array.encoding.get("preferred_chunks", {})
+    sliceable = Sliceable(
+        array.shape,
+        array.dtype if isinstance(array.dtype, np.dtype) else np.dtype(object),
+        lambda box: np.asarray(array[box].values),
+        tuple(preferred.get(dim, 1) for dim in array.dims),
+    )
+    return Variable(sliceable, tuple(map(str, array.dims)))
+
+
+def _labelled_like(arrays: list[Any], flat: NDArray[Any]) -> Any:
+    xarray = require("xarray", "io", "labelling results")
+    # Only a series for each chain has two axes in front. Its lags then count as draws.
+    added = SAMPLE_DIMS if flat.ndim == 3 else [f"dim_{axis}" for axis in range(flat.ndim - 1)]
+    coords: dict[str, Any] = {}
+    variables, start = {}, 0
+    for array in arrays:
+        sizes = {dim: size for dim, size in array.sizes.items() if dim not in SAMPLE_DIMS}
+        stop = start + math.prod(sizes.values())
+        values = flat[..., start:stop].reshape((*flat.shape[:-1], *sizes.values()))
+        variables[array.name], start = ([*added, *sizes], values), stop
+        coords |= {key: each for key, each in array.coords.items() if set(each.dims) <= set(sizes)}
+    return xarray.Dataset(variables, coords)
