@@ -1,0 +1,123 @@
+"""The kernels against plain NumPy, over shapes, distributions and scales."""
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+import mixwell
+from support import twins
+from support.chains import ar1
+
+pytestmark = [
+    pytest.mark.usefixtures("instruction_set"),
+    pytest.mark.filterwarnings("ignore::mixwell.AxisOrderWarning"),
+]
+on_each_build = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+
+
+def with_outlier(z):
+    z.flat[z.size // 3] = 1e30
+    return z
+
+
+# Each strains another part of the sort: its key, its recursion, or its ties.
+DISTRIBUTIONS = {
+    "normal": lambda z: z,
+    "cauchy": lambda z: z / np.roll(z, z.size // 2 + 1),
+    "log-uniform": lambda z: np.exp(30 * z),
+    "rounded": lambda z: np.round(z, 1),
+    "three values": lambda z: np.sign(np.round(z)),
+    "rare event": lambda z: 1.0 * (z >= np.quantile(z, 0.98)),
+    "repeats": lambda z: np.repeat(z, 4, axis=1)[:, : z.shape[1]],
+    "sorted": lambda z: np.sort(z, axis=None).reshape(z.shape),
+    "outlier": with_outlier,
+    "far clusters": lambda z: z + 1e9 * (np.roll(z, 7) > 0),
+    "nested clusters": lambda z: 1e-7 * z + np.round(np.roll(z, 5)) + 1e7 * np.round(np.roll(z, 9)),
+    "zero-inflated": lambda z: np.maximum(z, 0) * np.sign(np.roll(z, 3)),
+    "shifted chain": lambda z: z + 2.0 * (np.arange(len(z)) == 0)[:, None],
+}
+
+
+def assert_summary_matches_twin(x):
+    actual = mixwell.summary(x).row("x")
+    for name, expected in twins.summary(x).items():
+        slack = 1e-13 * np.abs(x).max() if name == "mean" else 0
+        np.testing.assert_allclose(actual[name], expected, rtol=1e-10, atol=slack, err_msg=name)
+
+
+@settings(on_each_build, max_examples=150)
+@given(
+    chains=st.integers(1, 11),
+    draws=st.integers(4, 70) | st.integers(71, 1300),
+    phi=st.sampled_from([-0.8, 0, 0.5, 0.9, 0.995]),
+    distribution=st.sampled_from(sorted(DISTRIBUTIONS)),
+    seed=st.integers(0, 999),
+)
+@example(chains=1024, draws=16, phi=0.5, distribution="normal", seed=0)
+@example(chains=2, draws=40_001, phi=0.9, distribution="shifted chain", seed=0)
+def test_summary_matches_its_twin(chains, draws, phi, distribution, seed):
+    x = DISTRIBUTIONS[distribution](ar1(np.random.default_rng(seed), phi, (chains, draws)))
+    if np.ptp(x) > 0:
+        assert_summary_matches_twin(x)
+
+
+@pytest.mark.parametrize("distribution", DISTRIBUTIONS)
+@pytest.mark.parametrize("size", [63, 64, 65, 4096, 4097, 8192, 8193, 70_000])
+def test_ranks_are_exact_on_either_side_of_each_size_limit(distribution, size):
+    x = DISTRIBUTIONS[distribution](np.random.default_rng(size).normal(size=(1, size)))
+    for fold, values in ((False, x), (True, twins.fold(x))):
+        expected = twins.normal_scores(values)
+        np.testing.assert_allclose(mixwell.rank_normalize(x, fold=fold), expected, atol=1e-11)
+
+
+@on_each_build
+@given(
+    arrays(
+        float,
+        st.tuples(st.integers(2, 4), st.integers(4, 80)),
+        elements=st.floats(allow_nan=False, allow_infinity=False)
+        | st.sampled_from([0.0, -0.0, 5e-324, -5e-324, 1.7e308, -1.7e308]),
+    )
+)
+def test_ranks_are_exact_for_any_finite_floats(x):
+    np.testing.assert_allclose(mixwell.rank_normalize(x), twins.normal_scores(x), atol=1e-12)
+    table = mixwell.summary(x).row("x")
+    assert x.min() <= table["median"] <= x.max()
+    if x.min() < x.max():
+        assert table["rhat_inf"] == pytest.approx(twins.rhat_inf(x), rel=1e-12)
+        assert np.isfinite(table["mean"])
+
+
+def test_values_that_defeat_every_key_are_still_sorted():
+    x = np.random.default_rng(0).permutation(20_000).reshape(2, -1) * 5e-324
+    np.testing.assert_allclose(mixwell.rank_normalize(x), twins.normal_scores(x), atol=1e-11)
+
+
+@on_each_build
+@given(chains=st.integers(1, 6), draws=st.integers(1, 1500), share=st.floats(0, 1))
+def test_autocovariance_matches_its_twin_by_either_method(chains, draws, share):
+    x = ar1(np.random.default_rng(draws), 0.7, (chains, draws))
+    max_lag = int(share * (draws - 1))
+    expected = twins.autocovariance(x)[:, : max_lag + 1]
+    np.testing.assert_allclose(mixwell.autocovariance(x, max_lag=max_lag), expected, atol=1e-13)
+
+
+@pytest.mark.parametrize("power", [0.01, 1, 8, 60])
+def test_pareto_k_matches_its_twin_from_light_to_absurd_tails(power):
+    x = np.random.default_rng(3).random((4, 1000)) ** -power
+    length = int(np.ceil(3 * np.sqrt(x.size / (mixwell.ess_tail(x) / x.size))))
+    expected = twins.pareto_right(x, length)
+    assert mixwell.pareto_khat(x, tail="right") == pytest.approx(expected, rel=1e-10)
+    assert mixwell.pareto_khat(-x, tail="left") == pytest.approx(expected, rel=1e-10)
+
+
+@pytest.mark.parametrize("exponent", [-1040, -600, -70, 600, 1000])
+def test_scaling_by_a_power_of_two_changes_only_the_units(exponent):
+    x = np.round(ar1(np.random.default_rng(1), 0.5, (4, 201)) * 2**10)
+    plain, scaled = (mixwell.summary(values).row("x") for values in (x, np.ldexp(x, exponent)))
+    for name in ("rhat", "rhat_inf", "ess_bulk", "ess_tail"):
+        assert scaled[name] == plain[name]
+    for name in ("mean", "sd", "median", "mcse_mean"):
+        assert scaled[name] == np.ldexp(plain[name], exponent)

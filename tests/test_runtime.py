@@ -1,0 +1,127 @@
+"""Threads, forks, signals and memory. Each risky case runs in a process of its own."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import mixwell
+from mixwell.threads import resolve_threads
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux process details")
+unsanitized = pytest.mark.skipif(
+    "san" in os.environ.get("LD_PRELOAD", ""), reason="sanitizers change how memory is used"
+)
+
+
+def run_python(program, **options):
+    source = "import numpy as np, mixwell\n" + textwrap.dedent(program)
+    done = subprocess.run(
+        [sys.executable, "-c", source], capture_output=True, text=True, timeout=120, **options
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+@pytest.mark.parametrize(
+    ("environment", "expected"),
+    [
+        ({}, 8),
+        ({"SLURM_CPUS_PER_TASK": "3"}, 3),
+        ({"SLURM_CPUS_PER_TASK": "3", "OMP_NUM_THREADS": "2,4"}, 2),
+        ({"OMP_NUM_THREADS": "64"}, 8),
+        ({"OMP_NUM_THREADS": "many", "SLURM_CPUS_PER_TASK": "0"}, 8),
+    ],
+)
+def test_default_threads_keep_to_what_the_job_was_given(monkeypatch, environment, expected):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(8)), raising=False)
+    monkeypatch.setattr(os, "environ", environment)
+    assert resolve_threads(None) == expected
+
+
+def test_many_python_threads_get_their_own_results():
+    fits = np.random.default_rng(0).normal(size=(32, 4, 250, 80))
+    with ThreadPoolExecutor(8) as pool:
+        together = list(pool.map(lambda x: mixwell.summary(x, threads=2)["rhat"], fits))
+    np.testing.assert_array_equal(together, [mixwell.rhat(x, threads=1) for x in fits])
+
+
+@on_linux
+def test_a_forked_child_can_use_threads():
+    program = """
+        import os
+        x = np.random.default_rng(0).normal(size=(4, 500, 200))
+        expected = mixwell.rhat(x, threads=2)
+        if os.fork() == 0:
+            os._exit(7 if (mixwell.rhat(x, threads=2) == expected).all() else 1)
+        print(os.waitstatus_to_exitcode(os.wait()[1]))
+    """
+    assert run_python(program) == "7"
+
+
+@on_linux
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_stops_a_call_that_would_take_hours(threads):
+    program = f"""
+        import os, signal, threading
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        x = np.random.default_rng(0).normal(size=(4, 200_000, 1))
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            mixwell.rhat(np.broadcast_to(x, (4, 200_000, 10**6)), threads={threads})
+        except KeyboardInterrupt:
+            print("stopped, then", round(mixwell.rhat(x[:, :1000, 0]), 1))
+    """
+    assert run_python(program) == "stopped, then 1.0"
+
+
+@on_linux
+@unsanitized
+def test_a_memory_cap_raises_and_the_process_lives_on():
+    program = """
+        import resource
+        x = np.random.default_rng(0).normal(size=(4, 250_000, 2))
+        outcomes = set()
+        for spare in range(1, 400, 6):
+            used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+            resource.setrlimit(resource.RLIMIT_AS, (used + spare * 2**20, -1))
+            try:
+                outcomes.add(str(mixwell.summary(x, threads=2)["rhat"].round(2).max()))
+            except MemoryError:
+                outcomes.add("MemoryError")
+            resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
+            if len(outcomes) == 2:
+                break
+        print(sorted(outcomes))
+    """
+    assert run_python(program) == "['1.0', 'MemoryError']"
+
+
+@on_linux
+@unsanitized
+@pytest.mark.parametrize(("dtype", "order"), [("f8", "C"), ("f4", "F"), ("i4", "C")])
+def test_a_large_array_is_never_copied_whole(dtype, order):
+    program = f"""
+        def peak():
+            return 1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+        x = np.empty((4, 1000, 100, 100), "{dtype}", order="{order}")
+        x[:] = np.random.default_rng(0).normal(0, 1e6, (4, 1000, 1, 1))
+        before = peak()
+        mixwell.diagnose(x, threads=2)
+        print((peak() - before) / x.nbytes)
+    """
+    assert float(run_python(program)) < 0.25
+
+
+def test_importing_loads_only_numpy_prints_nothing_and_writes_nothing(tmp_path):
+    program = """
+        import sys
+        print([name for name in ("scipy", "rich", "pandas", "h5py", "xarray") if name in sys.modules])
+    """
+    environment = os.environ | {"HOME": str(tmp_path)}
+    assert run_python(program, env=environment, cwd=tmp_path) == "[]"
+    assert not list(tmp_path.iterdir())
