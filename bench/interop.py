@@ -1,0 +1,57 @@
+"""Time arviz-stats on 2,000 variables, with its own engine and with the kernels."""
+
+import argparse
+import time
+from functools import partial
+
+import arviz_base
+import arviz_stats
+import numpy as np
+from scipy.signal import lfilter
+
+from mixwell.interop import accelerate_arviz
+from mixwell.text import table
+
+SHAPE, PHI, TARGET = (4, 1000, 2000), 0.5, 20
+
+
+def timed(call, clock, repeats):
+    times = []
+    for _ in range(repeats):
+        start = clock()
+        result = call()
+        times.append(clock() - start)
+    return min(times), np.asarray(result if isinstance(result, np.ndarray) else result["x"])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cpu", action="store_true", help="use CPU time, for a busy machine")
+    clock = time.process_time if parser.parse_args().cpu else time.perf_counter
+    x = lfilter([1.0], [1.0, -PHI], np.random.default_rng(1).normal(size=SHAPE), axis=1)
+    tree = arviz_base.from_dict({"posterior": {"x": x}})
+    calls = {
+        "rhat, DataTree": partial(arviz_stats.rhat, tree),
+        "ess bulk, DataTree": partial(arviz_stats.ess, tree),
+        "ess tail, DataTree": partial(arviz_stats.ess, tree, method="tail"),
+        "mcse mean, DataTree": partial(arviz_stats.mcse, tree),
+        "rhat, array": partial(arviz_stats.rhat, x),
+        "ess bulk, array": partial(arviz_stats.ess, x),
+    }
+    rows = []
+    for name, call in calls.items():
+        own, expected = timed(call, clock, repeats=1)
+        row = [name, f"{own:.2f}"]
+        for threads in (1, None):
+            with accelerate_arviz(threads=threads):
+                ours, found = timed(call, clock, repeats=5)
+            row += [f"{ours:.3f}", f"{own / ours:.0f}x"]
+        rows.append([*row, f"{np.max(np.abs(found / expected - 1)):.0e}"])
+    print(f"arviz-stats {arviz_stats.__version__}, {SHAPE}, AR(1) with phi = {PHI}; seconds")
+    header = ["call", "its own", "1 thread", "ratio", "all threads", "ratio", "relative gap"]
+    print(table(header, rows))
+    print(f"target: rhat and ess at least {TARGET}x, with a gap under 1e-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,33 @@
+"""Labelled input gives labelled output, in every layout."""
+
+import numpy as np
+import pytest
+
+import mixwell
+
+xarray = pytest.importorskip("xarray")
+
+VALUES = np.random.default_rng(2).normal(size=(4, 200, 3, 2))
+FUNCTIONS = [mixwell.rhat, mixwell.ess_tail, mixwell.mcse_median, mixwell.pareto_khat]
+
+
+@pytest.fixture
+def beta():
+    dims = ("chain", "draw", "site", "level")
+    array = xarray.DataArray(VALUES, dims=dims, coords={"site": ["a", "b", "c"]}, name="beta")
+    return array.transpose("level", "draw", "site", "chain")
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+def test_each_figure_sits_under_its_own_label(beta, function):
+    result = function(beta)
+    assert (result.name, result.dims) == ("beta", ("level", "site"))
+    assert result.sel(site="b", level=1).item() == function(VALUES[:, :, 1, 1])
+
+
+def test_a_dataset_or_a_tree_gives_a_dataset(beta):
+    posterior = xarray.Dataset({"beta": beta, "mu": beta.sel(site="c", level=0, drop=True)})
+    for fit in (posterior, xarray.DataTree.from_dict({"posterior": posterior})):
+        result = mixwell.ess_bulk(fit)
+        assert result["mu"].item() == mixwell.ess_bulk(VALUES[:, :, 2, 0])
+        assert result["beta"].sel(site="c", level=0) == result["mu"]
