@@ -140,8 +140,8 @@ double Variable::peak_within_time() {
   return within_chain_time(indicator_);
 }
 
-// Pearson's statistic overstates a few extreme draws in one chain, and the likelihood ratio
-// overstates many small counts. The smaller of the two follows the chi-square tail in both cases.
+// The likelihood ratio of the chains' counts. R-hat itself is Pearson's statistic, which overstates
+// a few extreme draws in one chain and understates a chain that lacks a tail.
 double Variable::peak_chi_square() {
   if (chains_ < 2) return kNaN;
   indicator_.load(values_, whole(), -kInfinity, peak().position);
@@ -154,8 +154,8 @@ double Variable::peak_chi_square() {
     const double count = indicator_.rare_count(chain);
     likelihood_ratio += deviance(count, expected) + deviance(draws_ - count, draws_ - expected);
   }
-  const double pearson = size_ * (1 - 1 / (peak().rhat * peak().rhat));
-  return max(min(pearson, likelihood_ratio), 0.0);
+  // Small counts inflate the ratio; this is twice Williams's correction, to be safe.
+  return max(likelihood_ratio, 0.0) / (1 + 1 / (3 * expected));
 }
 
 bool Variable::is_constant_chain(size_t chain) const {
