@@ -10,6 +10,8 @@ from mixwell.store import FloatArray
 
 # An autocorrelation time from E effective draws is about as noisy as a variance from E / 6.
 _EFFECTIVE_DRAWS_PER_DEGREE = 6
+# How far into the tails the process counts as continuous; fitted to shuffles of chain labels.
+_FITTED_REACH = 0.35
 
 
 def chi_square_tail(value: float, degrees: int) -> float:
@@ -29,13 +31,14 @@ def peak_tail(value: float, degrees: int, size: int) -> float:
     """P(the largest chi-square over all cuts of `size` independent sorted draws > value).
 
     This is the boundary-crossing approximation for a chi-square process (Miller and Siegmund
-    1982), over a range of cuts that is fitted to shuffles of chain labels.
+    1982), over the cuts that have enough draws beyond them to matter.
     """
     if value <= degrees:
         return 1.0
     half = degrees / 2
     density = math.exp(half * math.log(value / 2) - value / 2 - math.lgamma(half))
-    crossings = density * (1 - degrees / value) * 2 * math.log1p(size / value)
+    drift = 1 - degrees / value
+    crossings = density * drift * 2 * math.log1p(_FITTED_REACH * size / (value * drift**2))
     return min(1.0, crossings + chi_square_tail(value, degrees))
 
 

@@ -1,0 +1,62 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+
+import mixwell
+from mixwell import Draws, Provenance
+
+
+@pytest.fixture(scope="module")
+def report():
+    """A large fit with nearly every fault at once, and hostile names."""
+    rng = np.random.default_rng(0)
+    x = rng.standard_cauchy((3, 120, 3000))
+    x[0, :, :1000] += 5
+    x[:, :, 0] = [[1], [2], [3]]
+    x[0, 0, 1], x[:, :, 2] = np.nan, 7
+    names = [f"<i>\x1b[31m\n{'long' * 30}[{column}]" for column in range(3000)]
+    stats = {"divergent": x[:, :, 5] > 9, "energy": rng.normal(size=(3, 120)).cumsum(axis=1)}
+    provenance = Provenance(incomplete=("a.csv",) * 3, chain_lengths=(120, 130, 140))
+    return mixwell.diagnose(Draws(x, names, stats=stats, provenance=provenance))
+
+
+def test_json_is_strict_and_tells_infinite_from_missing(report):
+    content = json.loads(report.to_json(), parse_constant=pytest.fail)
+    stuck, non_finite, *_ = content["variables"].values()
+    assert (stuck["rhat"], non_finite["rhat"], non_finite["note"]) == (
+        "Infinity",
+        None,
+        "non-finite",
+    )
+    assert [content[key] for key in ("schema", "verdict", "chains", "draws")] == [1, "fail", 3, 120]
+    assert set(content["findings"][0]) == {"code", "severity", "message", "advice", "variables"}
+
+
+@pytest.mark.parametrize(("width", "height"), [(80, 23), (100, 40), (60, 20)])
+def test_text_fits_the_screen_and_mentions_every_finding(report, width, height):
+    text = report.to_text(width, height)
+    assert len(text.splitlines()) <= height
+    assert max(map(len, text.splitlines())) <= max(width, 80)
+    assert "\x1b" not in text
+    flowed = " ".join(text.split())
+    for finding in report.findings:
+        assert finding.code in flowed or finding.message[:20] in flowed
+
+
+def test_failures_come_first(report):
+    severities = [finding.severity for finding in report.findings]
+    assert severities == sorted(severities)
+    assert not report
+
+
+def test_names_stay_text_in_a_notebook(report):
+    assert "&lt;i&gt;\\x1b" in report._repr_html_()
+    assert "<i>\\x1b" not in report._repr_html_()
+
+
+def test_a_report_travels_without_its_draws(report):
+    stored = pickle.dumps(report)
+    assert len(stored) < 3 * 120 * 3000 * 8 / 4
+    assert pickle.loads(stored).to_json() == report.to_json()

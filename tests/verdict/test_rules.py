@@ -1,0 +1,160 @@
+"""Each finding appears for its own fault."""
+
+import numpy as np
+import pytest
+
+import mixwell
+from mixwell import Draws, Provenance
+from support.chains import ar1
+from support.faults import SHAPE_FAULTS
+from support.reference import core_cases
+
+
+@pytest.fixture
+def x():
+    return np.random.default_rng(3).normal(size=(4, 1000, 3))
+
+
+def found(values, **options):
+    report = mixwell.diagnose(values, **options)
+    return {(finding.code, finding.severity): finding for finding in report.findings}
+
+
+def test_healthy_draws_have_no_findings(x):
+    assert found(x) == {}
+
+
+def test_a_constant_is_listed_apart_and_hides_nothing(x):
+    x[:, :, 0] = 1
+    assert mixwell.diagnose(x).ok
+    x[0, :, 2] += 1
+    report = mixwell.diagnose(x)
+    assert (report.ok, report.constant, report.worst()) == (False, ("x[0]",), ["x[2]", "x[1]"])
+
+
+@pytest.mark.parametrize("chains", [1, 4])
+def test_a_fit_in_which_nothing_moves_fails(chains):
+    assert ("all_constant", "fail") in found(np.ones((chains, 500, 2)))
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_a_non_finite_draw_fails(x, bad):
+    x[3, 999, 1] = bad
+    assert found(x)["non_finite", "fail"].variables == ("x[1]",)
+
+
+@pytest.mark.parametrize("draws", [1, 2, 3, 4, 11])
+def test_too_few_draws_fail_whatever_the_limits(x, draws):
+    assert ("too_few_draws", "fail") in found(x[:, :draws], min_ess=0, rhat_fail=100)
+
+
+def test_an_undefined_diagnostic_fails():
+    only_a_middle_draw_differs = np.zeros((4, 1001))
+    only_a_middle_draw_differs[0, 500] = 1
+    assert ("undefined", "fail") in found(only_a_middle_draw_differs)
+
+
+def test_identical_chains_fail(x):
+    assert "1=2=3=4" in found(x[[0, 0, 0, 0]])["identical_chains", "fail"].message
+
+
+def test_chains_that_merge_fail_too(x):
+    x[3, 200:] = x[1, 200:]
+    assert "(2=4)" in found(x)["identical_chains", "fail"].message
+
+
+def test_chains_must_agree_in_every_variable_to_be_identical(x):
+    assert ("identical_chains", "fail") not in found({"a": x[[0, 0, 1, 2]], "b": x})
+
+
+@pytest.mark.parametrize("case", ["stuck_chain", "stuck_1_of_100", "constant_each_4"])
+def test_a_stuck_chain_fails_and_is_named(case):
+    values = core_cases()[case]
+    first_stuck = np.flatnonzero(np.ptp(values, axis=1) == 0)[0] + 1
+    assert found(values)["stuck_chain", "fail"].message.startswith(f"Chain {first_stuck} ")
+
+
+def test_a_chain_that_misses_a_rare_event_only_warns():
+    events = np.zeros((4, 1000))
+    events[0, 100], events[1, 700] = 1, 1
+    assert list(found(events)) == [("stuck_chain", "warn")]
+
+
+def test_rhat_above_the_hard_limit_fails_even_if_chance_explains_it():
+    short = ar1(np.random.default_rng(2), 0.9, (4, 100))
+    assert mixwell.rhat(short) > 1.05
+    assert "the limit is 1.05" in found(short, alpha=1e-300, min_ess=0)["high_rhat", "fail"].message
+
+
+def test_a_difference_in_shape_alone_fails(x):
+    values = SHAPE_FAULTS["normal and uniform"](x[:, :, 0])
+    assert mixwell.rhat(values) < 1.01
+    assert list(found(values)) == [("high_rhat_inf", "fail")]
+
+
+def test_low_ess_says_how_many_draws_it_takes():
+    slow = ar1(np.random.default_rng(6), 0.9, (4, 1000))
+    needed = int(found(slow)["low_ess", "fail"].advice.split()[2].replace(",", ""))
+    assert 1 <= needed / (1000 * 400 / mixwell.ess_bulk(slow)) < 1.1
+    assert ("low_ess", "fail") not in found(slow, min_ess=50)
+
+
+def test_a_good_bulk_ess_does_not_excuse_a_poor_tail_ess():
+    antithetic = ar1(np.random.default_rng(0), -0.97, (4, 1000))
+    assert "tail ESS" in found(antithetic)["low_ess", "fail"].message
+
+
+def test_heavy_tails_warn_and_fail_if_strict():
+    assert list(found(core_cases()["cauchy"])) == [("heavy_tails", "warn")]
+    assert not mixwell.diagnose(core_cases()["cauchy"], strict=True).ok
+
+
+def test_the_chain_count_warns_or_is_required(x):
+    assert list(found(x[:3])) == [("few_chains", "warn")]
+    assert list(found(x[:3], chains=4)) == [("chain_count", "fail")]
+
+
+def test_swapped_axes_are_pointed_out(x):
+    assert ("axis_order", "warn") in found(x[:, :, 0].T)
+
+
+def test_one_divergence_fails_unless_it_is_in_the_burnin(x):
+    divergent = np.zeros((4, 1000), bool)
+    divergent[2, 5] = True
+    draws = Draws(x, stats={"divergent": divergent})
+    assert found(draws)["divergences", "fail"].message.startswith("1 divergence in 4,000 draws")
+    assert found(draws, burnin=6) == {}
+
+
+def test_tree_depth_and_energy_warn(x):
+    stats = {"tree_depth": np.full((4, 1000), 10), "energy": x[:, :, 0].cumsum(axis=1)}
+    draws = Draws(x, stats=stats, provenance=Provenance(max_tree_depth=10))
+    assert list(found(draws)) == [("tree_depth", "warn"), ("low_ebfmi", "warn")]
+    assert "did not record divergences" in mixwell.diagnose(draws).notes[0]
+
+
+@pytest.mark.parametrize(
+    ("provenance", "finding"),
+    [
+        (Provenance(incomplete=("a.csv ends in line 9",)), ("incomplete", "fail")),
+        (Provenance(chain_lengths=(1000, 1200, 1000, 1000)), ("unequal_chains", "fail")),
+        (Provenance(dependent_walkers=True), ("dependent_walkers", "warn")),
+    ],
+)
+def test_what_the_reader_saw_reaches_the_verdict(x, provenance, finding):
+    assert list(found(Draws(x, provenance=provenance))) == [finding]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"min_ess": np.nan}, "min_ess is nan"),
+        ({"alpha": 0}, "alpha is 0"),
+        ({"chains": 0}, "chains is 0"),
+        ({"ess": 100}, "no limit 'ess'"),
+        ({"exclude": "x"}, "no variable to judge"),
+    ],
+)
+def test_bad_options_are_refused(x, options, message):
+    with pytest.raises(mixwell.InputError, match=message):
+        mixwell.diagnose(x, **options)
