@@ -1,1 +1,12 @@
-kernel_sources += files()
+kernel_sources += files(
+  'autoregression.cpp',
+  'batches.cpp',
+  'gelman_rubin.cpp',
+  'hellinger.cpp',
+  'mixture.cpp',
+  'monitor.cpp',
+  'raftery_lewis.cpp',
+  'spectrum.cpp',
+  'stationarity.cpp',
+  'warmup.cpp',
+)

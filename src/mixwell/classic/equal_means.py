@@ -1,0 +1,126 @@
+"""Geweke's test: does the start of a chain have the mean of its end?"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mixwell import _core
+from mixwell.classic.checks import fraction, require_draws, whole
+from mixwell.classic.printout import Printed, Printout
+from mixwell.classic.spectrum import MIN_WINDOW
+from mixwell.diagnostics.statistics import PerVariable, checked_draws
+from mixwell.draws import Draws
+from mixwell.errors import InputError
+from mixwell.inputs import DrawsLike
+from mixwell.store import FloatArray
+from mixwell.threads import resolve_threads
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Geweke(Printed):
+    """The test of each chain, shaped (chain, ...). NaN for a constant or non-finite chain.
+
+    Attributes
+    ----------
+    z : ndarray
+        The early mean minus the late mean, in standard errors.
+    p_value : ndarray
+        Two-sided, for that one chain and variable.
+    """
+
+    z: PerVariable
+    p_value: PerVariable
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class GewekeScan(Printed):
+    """Geweke's z after dropping more and more of each chain.
+
+    Attributes
+    ----------
+    dropped : ndarray, shape (step,)
+        The draws left out at each step.
+    z : ndarray, shape (chain, step, ...)
+    """
+
+    dropped: NDArray[np.int64]
+    z: PerVariable
+
+
+def geweke(
+    x: DrawsLike,
+    *,
+    first: float = 0.1,
+    last: float = 0.5,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+) -> Geweke:
+    """Compare the means of the start and the end of each chain, like coda's `geweke.diag`.
+
+    Parameters
+    ----------
+    first, last : float
+        The shares of the chain in the two windows. Each window needs 10 draws, so the defaults
+        need 82. The other arguments are those of `mixwell.rhat`.
+
+    References
+    ----------
+    Geweke (1992), in Bayesian Statistics 4.
+    """
+    from scipy.special import ndtr
+
+    draws = checked_draws(x, chain_axis, draw_axis)
+    require_draws(draws, _least_length(first, last), "geweke", "widen the windows")
+    z = _z_scores(draws, np.array([0]), first, last, threads)[:, 0]
+    p_value = 2 * ndtr(-np.abs(z))
+    meaning = "Geweke's z: about standard normal for a stationary chain, so 1 in 20 is beyond 1.96."
+    printout = Printout(meaning, draws.name_source, {"z": z, "p_value": p_value}, np.abs(z))
+    return Geweke(draws.arrange(z), draws.arrange(p_value), printout=printout)
+
+
+def geweke_scan(
+    x: DrawsLike,
+    *,
+    points: int = 20,
+    first: float = 0.1,
+    last: float = 0.5,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+) -> GewekeScan:
+    """Repeat `geweke` from evenly spaced starts in the first half, like coda's `geweke.plot`.
+
+    Parameters
+    ----------
+    points : int
+        Most starting points to try. The other arguments are those of `geweke`.
+    """
+    draws = checked_draws(x, chain_axis, draw_axis)
+    require_draws(draws, 2 * _least_length(first, last), "geweke_scan", "widen the windows")
+    steps = min(whole(points, "points", 2), draws.n_draws // 2) - 1
+    dropped = -(-np.arange(steps + 1) * (draws.n_draws - 1) // (2 * steps))
+    z = _z_scores(draws, dropped, first, last, threads)
+    columns = {f"z from {dropped[step] + 1}": z[:, step] for step in (0, steps // 2, steps)}
+    meaning = f"Geweke's z from {steps + 1} starting points: it settles once warm-up is left out."
+    printout = Printout(meaning, draws.name_source, columns, np.abs(z).max(axis=1))
+    return GewekeScan(dropped, draws.arrange(z), printout=printout)
+
+
+def _least_length(first: float, last: float) -> int:
+    if fraction(first, "first") + fraction(last, "last") > 1:
+        raise InputError(f"first ({first}) and last ({last}) overlap; keep their sum within 1")
+    return math.floor(min((MIN_WINDOW - 2) / min(first, last), 1e18)) + 2
+
+
+def _z_scores(
+    draws: Draws, dropped: NDArray[np.int64], first: float, last: float, threads: int | None
+) -> FloatArray:
+    # The bounds count from 1 until they are rounded, so that they round as coda's do.
+    start, end = dropped + 1, np.full_like(dropped, draws.n_draws)
+    early_end, late_start = np.ceil(start + first * (end - start)), end - last * (end - start)
+    bounds = np.stack([dropped, early_end, np.floor(late_start) - 1, end], axis=1)
+    windows, thread_count = bounds.astype(np.int64).reshape(-1, 2), resolve_threads(threads)
+    return draws.per_variable(lambda block: _core.geweke(block, windows, thread_count))

@@ -1,0 +1,40 @@
+"""Nearly independent draws of a few continuous variables, for estimates of their joint density."""
+
+import math
+
+import numpy as np
+
+from mixwell.classic.checks import require_draws, whole
+from mixwell.diagnostics.statistics import MIN_DRAWS_FOR_ESS, Statistic, compute
+from mixwell.draws import Draws
+from mixwell.errors import InputError
+from mixwell.store import FloatArray
+from mixwell.text import some_of
+
+MAX_DIMENSIONS = 10
+
+
+def joint_sample(
+    draws: Draws, method: str, thin: int | None, least: int, most: int, threads: int
+) -> tuple[FloatArray, int]:
+    """Return `least` to `most` draws of each chain, and the thinning that gave them."""
+    if not 1 <= draws.n_variables <= MAX_DIMENSIONS:
+        raise InputError(
+            f"{method} takes 1 to {MAX_DIMENSIONS} variables, but x has {draws.n_variables:,}; "
+            "select some"
+        )
+    require_draws(draws, max(least, MIN_DRAWS_FOR_ESS), method)
+    wanted = {name: Statistic(name) for name in ("is_finite", "is_constant", "time_bulk")}
+    figures = compute(draws, wanted, threads)
+    if len(bad := np.flatnonzero((figures["is_finite"] == 0) | (figures["is_constant"] == 1))):
+        raise InputError(
+            f"{method} needs finite draws that vary; leave out "
+            f"{some_of([draws.names[column] for column in bad])}"
+        )
+    if thin is None:
+        # The time within chains, since chains that disagree have hardly any pooled ESS.
+        thin = round(float(np.nan_to_num(figures["time_bulk"], nan=1).max()))
+    thin = max(whole(thin, "thin"), math.ceil(draws.n_draws / most))
+    require_draws(draws, least * thin, f"{method}, thinning by {thin:,},", "give a smaller thin")
+    blocks = draws.store.blocks(np.arange(draws.n_variables))
+    return np.concatenate([block[:, ::thin] for block in blocks], axis=2, dtype=np.float64), thin

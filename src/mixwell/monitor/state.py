@@ -1,0 +1,125 @@
+"""From the running moments that _core/classic/monitor.cpp keeps to R-hat, ESS and MCSE."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mixwell import _core
+from mixwell.diagnostics.statistics import MIN_DRAWS_FOR_ESS, MIN_DRAWS_FOR_RHAT
+from mixwell.store import FloatArray
+
+_ROWS = _core.monitor_rows()
+_MIN_BATCHES = 4
+# A batch of this many autocorrelation times leaves a bias that one correction removes.
+_TIMES_PER_BATCH = 6
+# Longer batches overrule a size if they show more variance by this many standard errors.
+_SIGNIFICANT = 3.0
+
+
+@dataclass
+class State:
+    values: FloatArray
+    """Shaped (chain, row, variable)."""
+    seen: NDArray[np.int64]
+    """The draws of each chain."""
+
+    @classmethod
+    def empty(cls, chains: int, variables: int) -> "State":
+        return cls(np.zeros((chains, _core.MONITOR_ROWS, variables)), np.zeros(chains, np.int64))
+
+    @classmethod
+    def join(cls, parts: Sequence["State"]) -> "State":
+        values = np.concatenate([part.values for part in parts])
+        return cls(values, np.concatenate([part.seen for part in parts]))
+
+    @property
+    def variables(self) -> int:
+        return int(self.values.shape[2])
+
+    def figures(self) -> dict[str, FloatArray]:
+        total, undefined = int(self.seen.sum()), np.full(self.variables, np.nan)
+        with np.errstate(all="ignore"):
+            mean, variance = self._moments(0)
+            travel = (self._rows("travel") + np.abs(self._offsets())).sum(axis=(0, 1))
+            is_usable = (variance > 0) & (variance < np.inf)
+            time = batches = rhat = undefined
+            if self.seen.min() >= MIN_DRAWS_FOR_RHAT:
+                rhat = np.where(is_usable, self._split_rhat(), np.nan)
+            if self.seen.min() >= MIN_DRAWS_FOR_ESS:
+                time, batches = self._time(np.where(is_usable, variance, np.nan))
+                time = np.maximum(time, 1 / np.log10(total))
+            sd = np.where(is_usable | (travel == 0), np.sqrt(variance), np.nan)
+            return {
+                "mean": np.where(np.isfinite(travel), self._rows("origin")[0, 0] + mean, np.nan),
+                "sd": sd,
+                "mcse": sd * np.sqrt(time / total),
+                "ess": total / time,
+                "rhat": rhat,
+                "batches": batches,
+                "is_constant": (travel == 0).astype(np.float64),
+            }
+
+    def _rows(self, name: str) -> FloatArray:
+        return self.values[:, _ROWS[name]]
+
+    def _offsets(self) -> FloatArray:
+        """Return how far each chain's origin is from the first chain's."""
+        return self._rows("origin") - self._rows("origin")[:1]
+
+    def _moments(self, level: int) -> tuple[FloatArray, FloatArray]:
+        """Return the mean and variance of all chains' batch means, for batches of 2**level."""
+        counts = (self.seen >> level)[:, np.newaxis]
+        means = self._rows("level_means")[:, level] + self._offsets()[:, 0]
+        mean, squares = _pool(counts, means, self._rows("level_squares")[:, level])
+        return mean, squares / (counts.sum() - 1)
+
+    def _time(self, variance: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Return the autocorrelation time, and the number of batches behind it.
+
+        Short batches are many, so they give the steadiest estimate. This takes the shortest that
+        outlast the correlation, and that no longer ones contradict (Lepski's method).
+        """
+        levels = np.arange(int(self.seen.min()).bit_length())
+        counts = (self.seen >> levels[:, np.newaxis]).sum(axis=1, keepdims=True)
+        levels = levels[counts[:, 0] >= _MIN_BATCHES]
+        counts, sizes = counts[levels], 2.0 ** levels[:, np.newaxis]
+        times = sizes * np.array([self._moments(level)[1] for level in levels]) / variance
+
+        # Wilson and Hilferty's chi-square quantile gives the least time that a level allows.
+        spread = 2 / (9 * (counts - 1))
+        floors = times / (1 - spread + _SIGNIFICANT * np.sqrt(spread)) ** 3
+        floors = np.maximum.accumulate(floors[::-1])[::-1]
+        # The bias halves as the size doubles, so the step from the level below equals it.
+        corrected = np.maximum(times, 2 * times - np.concatenate([times[:1], times[:-1]]))
+        is_long = (sizes >= _TIMES_PER_BATCH * corrected) & (sizes**3 >= counts[0])
+        suits = is_long & (corrected >= floors)
+        level = np.where(suits.any(axis=0), suits.argmax(axis=0), corrected.argmax(axis=0))
+        return corrected[level, np.arange(self.variables)], counts[level, 0].astype(np.float64)
+
+    def _split_rhat(self) -> FloatArray:
+        halves = [half for chain in range(len(self.seen)) for half in self._halves(chain)]
+        counts, means, squares = (np.array(figure) for figure in zip(*halves, strict=True))
+        within = (squares / (counts[:, np.newaxis] - 1)).mean(axis=0)
+        between = (means + np.repeat(self._offsets()[:, 0], 2, axis=0)).var(axis=0, ddof=1)
+        return np.asarray(np.sqrt(1 - (1 / counts).mean() + between / within))
+
+    def _halves(self, chain: int) -> list[tuple[int, FloatArray, FloatArray]]:
+        means, squares = self._rows("segment_means")[chain], self._rows("segment_squares")[chain]
+        seen = int(self.seen[chain])
+        size = 1 << ((seen - 1) // len(means)).bit_length()
+        counts = np.clip(seen - size * np.arange(len(means)), 0, size)[:, np.newaxis]
+        middle = round(seen / size / 2)
+        return [
+            (int(counts[half].sum()), *_pool(counts[half], means[half], squares[half]))
+            for half in (slice(middle), slice(middle, None))
+        ]
+
+
+def _pool(
+    counts: NDArray[np.int64], means: FloatArray, squares: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """Join groups along the first axis. Returns their mean and their squared deviations from it."""
+    mean = (counts * means).sum(axis=0) / counts.sum()
+    return mean, (squares + counts * (means - mean) ** 2).sum(axis=0)

@@ -1,0 +1,110 @@
+"""Estimates of how many draws at the start of a run are warm-up."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from mixwell import _core
+from mixwell.classic.checks import require_draws, whole
+from mixwell.classic.printout import Printed, Printout
+from mixwell.diagnostics.statistics import MIN_DRAWS_FOR_ESS, PerVariable, checked_draws
+from mixwell.draws import Draws
+from mixwell.inputs import DrawsLike
+from mixwell.store import FloatArray
+from mixwell.text import counted
+from mixwell.threads import resolve_threads
+
+__all__ = ["Warmup", "autocovariance_rule", "mser"]
+
+_MIN_BATCHES = 10
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Warmup(Printed):
+    """How much to drop. Confirm with `mixwell.diagnose(x, burnin=result.draws)`.
+
+    Attributes
+    ----------
+    draws : int
+        The largest of `estimates`: what to drop from every chain.
+    conclusive : bool
+        False if an estimate reached the most that the method can tell, or is undefined.
+    estimates : ndarray
+        Shaped (chain, ...) by `mser`, and (...) by `autocovariance_rule`. NaN if not finite.
+    """
+
+    draws: int
+    conclusive: bool
+    estimates: PerVariable
+
+
+def mser(
+    x: DrawsLike,
+    *,
+    size: int = 5,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+) -> Warmup:
+    """Cut each chain, within its first half, where the rest has the least standard error.
+
+    It finds a start far from the bulk, and misses a slow drift. Over many chains and variables,
+    the largest cut grows by chance. This is mixwell's version of the method.
+
+    Parameters
+    ----------
+    size : int
+        Draws are averaged in batches of this size first; a chain needs 10 batches. The other
+        arguments are those of `mixwell.rhat`.
+
+    References
+    ----------
+    White (1997), Simulation 69(6).
+
+    Examples
+    --------
+    >>> mser([9, 7, 5, 3] + [0, 1] * 8, size=2).draws
+    4
+    """
+    draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
+    require_draws(draws, _MIN_BATCHES * whole(size, "size"), "mser", "give a smaller size")
+    cuts = size * draws.per_variable(lambda block: _core.mser(block, size, thread_count))
+    return _warmup(draws, "MSER", cuts, size * (draws.n_draws // size // 2))
+
+
+def autocovariance_rule(
+    x: DrawsLike, *, chain_axis: int = 0, draw_axis: int = 1, threads: int | None = None
+) -> Warmup:
+    """Drop 2% of the run, or as many draws as stay correlated in its last half if that is more.
+
+    It suits chains that start within the bulk, for it does not look at their start. This is
+    mixwell's version of Geyer's advice. The arguments are those of `mixwell.rhat`.
+
+    References
+    ----------
+    Geyer (1992), Practical Markov chain Monte Carlo, Statistical Science 7(4).
+    """
+    draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
+    require_draws(draws, 2 * MIN_DRAWS_FOR_ESS, "autocovariance_rule")
+    half = draws.n_draws // 2
+    lags = draws.per_variable(
+        lambda block: _core.correlation_lags(block[:, -half:], False, thread_count)
+    )
+    # Correlations about a chain's own mean turn negative by about a third of its length, whatever
+    # the truth is, so only a span well short of that means anything.
+    limit = max(half // 5, 4)
+    cuts = np.maximum(lags, math.ceil(draws.n_draws / 50))
+    return _warmup(draws, "The autocovariance rule", cuts, limit)
+
+
+def _warmup(draws: Draws, method: str, cuts: FloatArray, limit: int) -> Warmup:
+    largest, conclusive = int(np.nan_to_num(cuts).max(initial=0)), bool((cuts < limit).all())
+    if conclusive:
+        meaning = f"{method}: drop the first {counted(largest, 'draw')} of each chain."
+    elif largest >= limit:
+        meaning = f"{method} cannot tell where warm-up ends: the run is too short, or never mixes."
+    else:
+        meaning = f"{method} cannot tell where warm-up ends: some draws are not finite."
+    printout = Printout(meaning, draws.name_source, {"drop": cuts}, cuts)
+    return Warmup(largest, conclusive, draws.arrange(cuts), printout=printout)
