@@ -70,9 +70,7 @@ def main() -> None:
         for name, cost in costs.items()
     ]
     print(table(["", "seconds", "times ours", "peak MB"], rows))
-    print(
-        f"Targets: stansummary at least {TARGET_RATIO} times ours; ours at most {TARGET_MEGABYTES} MB."
-    )
+    print(f"Targets: {TARGET_RATIO} times stansummary, in at most {TARGET_MEGABYTES} MB.")
 
 
 if __name__ == "__main__":

@@ -38,10 +38,12 @@ class Cost:
     megabytes: float
 
 
-def measure(command: Sequence[str | Path], statuses: Sequence[int] = (0,)) -> Cost:
+def measure(
+    command: Sequence[str | Path], statuses: Sequence[int] = (0,), output: str | Path = os.devnull
+) -> Cost:
     """Run a command, and return its wall time and peak resident memory."""
     # On Linux a child's peak starts from its parent's, so the parent must be a small process.
-    script = [sys.executable, "-S", "-I", "-c", _LAUNCHER, *map(os.fspath, command)]
+    script = [sys.executable, "-S", "-I", "-c", _LAUNCHER, output, *command]
     status, seconds, peak = subprocess.check_output(script).split()
     if int(status) not in statuses:
         sys.exit(f"{command[0]} failed with status {int(status)}")
@@ -51,8 +53,8 @@ def measure(command: Sequence[str | Path], statuses: Sequence[int] = (0,)) -> Co
 _LAUNCHER = """
 import os, sys, time
 start = time.perf_counter()
-quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+output = [(os.POSIX_SPAWN_OPEN, 1, sys.argv[1], os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o644)]
+child = os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ, file_actions=output)
 _, status, usage = os.wait4(child, 0)
 print(os.waitstatus_to_exitcode(status), time.perf_counter() - start, usage.ru_maxrss)
 """

@@ -4,8 +4,8 @@ import zipfile
 from pathlib import Path
 
 from mixwell.io.limits import check_expansion
-from mixwell.io.source import JSON, NPZ, ZARR, NotDrawsError
-from mixwell.io.streams import library_errors
+from mixwell.io.source import JSON, NPZ, ZARR
+from mixwell.io.streams import NotDrawsError, library_errors
 
 
 def members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:

@@ -1,5 +1,6 @@
 """Parquet files and Arrow tables."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,11 +16,12 @@ from mixwell.io.options import Options
 from mixwell.io.source import PARQUET, Source
 from mixwell.io.streams import library_errors
 from mixwell.io.tables import blaming, from_columns
-from mixwell.store import FloatArray
+from mixwell.store import ArrayStore, FloatArray
 
 
 def read(sources: Sequence[Source], options: Options) -> Draws:
-    return combine([_read_file(source, options) for source in sources], options)
+    share = options.share(len(sources))
+    return combine([_read_file(source, share) for source in sources], options)
 
 
 def has_chain_column(path: str) -> bool:
@@ -60,7 +62,11 @@ def _read_file(source: Source, options: Options) -> Draws:
                 raise ReadError(path, f"it holds {table.num_rows:,} rows, but claims {rows:,}")
             return [table.column(name) for name in wanted]
 
-    return _from_arrow(schema, rows, fetch, Provenance(PARQUET, (path,)), options)
+    draws = _from_arrow(schema, rows, fetch, Provenance(PARQUET, (path,)), options)
+    if 8 * math.prod(draws.shape) <= options.resident_bytes:
+        draws.store = ArrayStore(draws.to_numpy())
+        file.close()
+    return draws
 
 
 def _from_arrow(

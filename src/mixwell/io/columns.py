@@ -10,8 +10,8 @@ from mixwell.text import shorten, some_of
 
 # Earlier names win: posterior's `.draw` counts across chains, and its `.iteration` within them.
 _KEY_NAMES = {
-    "chain": (".chain", "chain__", "chain", "chain_id", "chains", "walker"),
-    "draw": (".iteration", "iter__", "iteration", "iter", "draw", ".draw", "draw__", "draws"),
+    "chain": (".chain", "chain__", "chain", "chain_id", "chain_no", "chain_number"),
+    "draw": (".iteration", "iter__", "iteration", "iter", "draw", ".draw", "draw__"),
 }
 _LONG_NAMES = {
     "variable": (".variable", "variable", "parameter", "param", "name", "term"),
@@ -19,7 +19,7 @@ _LONG_NAMES = {
 }
 # In the first column these number the rows. Elsewhere they could be parameters.
 STEP_NAMES = ("state", "sample", "gen", "generation", "iteration", "step")
-_ROW_NAMES = ("", "unnamed: 0", "...1", "index", "__index_level_0__")
+_ROW_NAMES = ("", "unnamed:_0", "...1", "index", "__index_level_0__")
 
 _INDICES = re.compile(r"\.(\d+(?:\.\d+)*)(?=$|[.:])")
 
@@ -49,6 +49,10 @@ class Roles:
         return [*self.variables, *self.stats.values(), *self.keys.values()]
 
 
+class NoNumbersError(InputError):
+    """A sound table of something other than draws."""
+
+
 def stat_name(column: str) -> str | None:
     """Return the name under which a sampler's column goes in `Draws.stats`, or None."""
     column = column.lower()
@@ -60,7 +64,8 @@ def stat_name(column: str) -> str | None:
 def variable_names(columns: Sequence[str], roles: Roles) -> tuple[str, ...]:
     """Name the variables. Dots are indices only in Stan's output, which `lp__` gives away."""
     names = tuple(columns[position] for position in roles.variables)
-    if "lp__" in names and len(set(bracketed := tuple(map(bracket_name, names)))) == len(names):
+    is_stan = "lp__" in names or "LP__" in names
+    if is_stan and len(set(bracketed := tuple(map(bracket_name, names)))) == len(names):
         return bracketed
     return names
 
@@ -94,7 +99,7 @@ def stan_roles(columns: Sequence[str]) -> Roles:
 
 def table_roles(columns: Sequence[str], text: Collection[int]) -> Roles:
     """Assign the columns of a table. Those at the positions in `text` hold no numbers."""
-    folded = [column.lower() for column in columns]
+    folded = [column.lower().replace(" ", "_") for column in columns]
     if ".log_weight" in folded:
         raise InputError("the draws are weighted (.log_weight), so they are not Markov chains")
     _check_distinct([column for column in columns if column])
@@ -116,7 +121,7 @@ def table_roles(columns: Sequence[str], text: Collection[int]) -> Roles:
             "keep only chain, draw, variable and value"
         )
     if not variables and "value" not in keys:
-        raise InputError(f"no column holds draws; there are {some_of(columns, 5)}")
+        raise NoNumbersError(f"no column holds draws; there are {some_of(columns, 5)}")
     notes = (f"Columns without a name or without numbers were left out: {some_of(left_out)}.",)
     return Roles(variables, stats, keys, notes if left_out else ())
 

@@ -13,12 +13,12 @@ from mixwell.io.source import (
     NPY,
     NPZ,
     PARQUET,
-    NotDrawsError,
     Source,
     identify,
     is_zarr_folder,
     why_not_a_chain,
 )
+from mixwell.io.streams import NotDrawsError
 from mixwell.io.text.header import TABLE
 
 # A file with one of the first suffixes is expected to be readable. The others are put to many uses.
@@ -41,8 +41,8 @@ _DRAWS_IN_NAME = re.compile(r"chain|draws|samples|trace|posterior|mcmc", re.IGNO
 CHAIN_IN_NAME = re.compile(r"(?<=chain)[-_. ]?\d+", re.IGNORECASE)
 _CHAIN_NUMBERS = (
     CHAIN_IN_NAME,
-    # CmdStanR and early CmdStanPy: model-time-chain-random.csv
-    re.compile(r"(?<=-\d{12}-)\d+-\w+(?=\.csv$)"),
+    # CmdStanR writes model-time-chain-run.csv.
+    re.compile(r"(?<=-\d{12}-)\d+(?=-\w+\.csv$)"),
     re.compile(r"\d+(?=\D*\.\w+$)"),
 )
 _CODA_PART = re.compile(r"(?:index|(?:chain)?\d*)\.\w+(?:\.gz)?$", re.IGNORECASE)
@@ -53,7 +53,7 @@ class _Kind(Enum):
     FIT = auto()  # A whole fit.
     NUMBERS = auto()  # A table or array with no sign of being draws.
     BROKEN = auto()
-    NOT_MCMC = auto()
+    NOT_MCMC = auto()  # Worth refusing aloud only if the folder has no fit.
     SIDE = auto()
 
 
@@ -85,23 +85,28 @@ def find_fits(root: str | os.PathLike[str]) -> Iterator[tuple[str, ...]]:
     inside = os.path.join(os.path.realpath(root), "")  # noqa: PTH118
     while waiting:
         folder = waiting.pop()
+        if is_zarr_folder(folder):
+            yield (folder,)
+            continue
         try:
-            files, folders = ([], []) if is_zarr_folder(folder) else list_folder(folder)
+            files, folders = list_folder(folder)
         except OSError:
             yield (folder,)
             continue
-        if is_zarr_folder(folder):
-            yield (folder,)
         for group in group_files(files):
             yield tuple(found.path for found in group)
-        for entry in reversed(folders):
-            if not entry.is_symlink() or _is_new_target(entry.path, inside, linked):
-                waiting.append(entry.path)
+        below = [
+            entry.path
+            for entry in folders
+            if not entry.is_symlink() or _is_new_target(entry.path, inside, linked)
+        ]
+        waiting += reversed(below)
 
 
 def _is_new_target(link: str, inside: str, linked: set[str]) -> bool:
     target = os.path.join(os.path.realpath(link), "")  # noqa: PTH118
-    if inside.startswith(target) or target.startswith((inside, *linked)):
+    above = (target[: slash.end()] for slash in re.finditer("/", target))
+    if inside.startswith(target) or target.startswith(inside) or not linked.isdisjoint(above):
         return False
     linked.add(target)
     return True
@@ -174,7 +179,7 @@ def _fits_among(family: Sequence[Found]) -> list[list[Found]]:
     groups = list(runs.values())
     if len(groups) == 1 and groups[0][0].kind is _Kind.CHAINS:
         # A namesake that does not look like a chain is most likely a damaged one.
-        return [[found for found in family if found.kind is not _Kind.NOT_MCMC]]
+        return [list(family)]
     broken = [found for found in family if found.kind is _Kind.BROKEN]
     return groups + ([[found] for found in broken] if groups or not broken else [broken])
 
@@ -203,9 +208,9 @@ def _examine(path: str) -> Found:
         source = identify(path)
         return Found(path, _kind_of(source, name), source)
     except NotDrawsError:
-        return Found(
-            path, _Kind.BROKEN if is_expected and _DRAWS_IN_NAME.search(name) else _Kind.SIDE
-        )
+        if not is_expected:
+            return Found(path, _Kind.SIDE)
+        return Found(path, _Kind.BROKEN if _DRAWS_IN_NAME.search(name) else _Kind.NOT_MCMC)
     except MissingExtraError:
         return Found(path, _Kind.FIT)
     except ReadError:
@@ -215,7 +220,7 @@ def _examine(path: str) -> Found:
 def _kind_of(source: Source, name: str) -> _Kind:
     header = source.header
     if header and why_not_a_chain(header):
-        return _Kind.NOT_MCMC
+        return _Kind.NOT_MCMC if header.run else _Kind.SIDE
     if header and header.format == TABLE:
         if "chain" in header.layout.roles.keys:
             return _Kind.CHAINS if CHAIN_IN_NAME.search(name) else _Kind.FIT

@@ -1,6 +1,7 @@
 """NumPy's .npy and .npz files. Nothing is ever unpickled."""
 
 import math
+import mmap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -62,25 +63,20 @@ def _as_variables(
 
 
 def _mapped(source: Source, window_bytes: int) -> Sliceable:
-    """Map the file afresh for each window of it, since mapped pages count as the job's memory."""
-
-    def open_map() -> NDArray[Any]:
-        return np.lib.format.open_memmap(source.path, mode="r")
-
-    whole = open_map()
-    shape, dtype, strides = whole.shape, whole.dtype, whole.strides
-    # The two axes that vary slowest on disk.
-    outer = sorted(range(len(shape)), key=lambda axis: -strides[axis])[:2]
+    """Copy from the file a window at a time, since mapped pages count as the job's memory."""
+    whole: Any = np.lib.format.open_memmap(source.path, mode="r")
+    mapping, whole = whole.base, np.asarray(whole)
+    slowest_axes = sorted(range(whole.ndim), key=lambda axis: -whole.strides[axis])[:2]
 
     def read(box: Box) -> NDArray[Any]:
-        out = np.empty([part.stop - part.start for part in box], dtype, order=order)
-        with library_errors(source.path, source.format):
-            for window in _windows(out.shape, outer, strides, window_bytes):
-                out[window] = open_map()[box][window]
+        part = np.asarray(whole[box])
+        out = np.empty_like(part)
+        for window in _windows(part.shape, slowest_axes, whole.strides, window_bytes):
+            out[window] = part[window]
+            mapping.madvise(mmap.MADV_DONTNEED)
         return out
 
-    order: Any = "C" if whole.flags.c_contiguous else "F"
-    return Sliceable(shape, dtype, read)
+    return Sliceable(whole.shape, whole.dtype, read)
 
 
 def _windows(

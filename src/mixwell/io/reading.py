@@ -13,13 +13,12 @@ from mixwell.io.options import Options, Progress, resolve_memory
 from mixwell.io.source import (
     CODA,
     READERS,
-    NotDrawsError,
     Source,
     identify,
     is_zarr_folder,
     why_not_a_chain,
 )
-from mixwell.io.streams import system_error
+from mixwell.io.streams import NotDrawsError, system_error
 from mixwell.io.text.header import STAN, TABLE
 from mixwell.text import some_of
 from mixwell.threads import resolve_threads

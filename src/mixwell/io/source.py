@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from mixwell.errors import ReadError
-from mixwell.io.streams import open_stream
+from mixwell.io.streams import NotDrawsError, open_stream
 from mixwell.io.text.header import STAN, TABLE, TRACE_LOG, Header, content_start, parse_header
 from mixwell.text import shorten
 
@@ -34,17 +34,13 @@ _UNREADABLE = {
         b"CDF\x05",
     ): "it is NetCDF 3, which has no groups; save it as NetCDF 4",
     (b"\xff\xfe", b"\xfe\xff"): "it is UTF-16 text; save it as UTF-8",
-    (b"\x80\x04\x95", b"\x80\x05\x95"): "it is a pickle, which is never loaded as it can run code",
     (b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "it is compressed, but not with gzip; unpack it",
 }
-_JSON_START = re.compile(rb'\s*+(?:(\[)\s*+)?\{\s*+["}]')
+_JSON = re.compile(rb'[\s\[]*+\{\s*+["}]')
+_JSON_CHAINS = re.compile(rb'\s*+\[\s*+\{\s*+"(?:[^"\\]|\\.)*+"\s*+:\s*+\[')
 CODA_ENTRY = re.compile(rb"([^\s\d#]\S*+)[ \t]++(\d{1,15})[ \t]++(\d{1,15})")
 _CODA_CHAIN = re.compile(rb"\s*+(?:\d++[ \t]++[-+.\w]++[ \t\r]*+\n\s*+){3}")
 _CODA_NAME = re.compile(r"(?:(?:chain|coda)\d+\.txt|\.out)(?:\.gz)?$", re.IGNORECASE)
-
-
-class NotDrawsError(ReadError):
-    """A file that is whole, but holds something other than MCMC draws."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +89,8 @@ def check_is_text(path: str, head: bytes) -> None:
     for signatures, cause in _UNREADABLE.items():
         if head.startswith(signatures):
             raise ReadError(path, cause)
+    if head.startswith((b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")):
+        raise NotDrawsError(path, "it is a pickle, which is never loaded as it can run code")
     if b"\0" in head[:_FIRST_BYTES]:
         raise ReadError(path, "it holds binary data in no format that mixwell reads")
     if b"\n" not in head and b"\r" in head[:-1]:
@@ -129,10 +127,10 @@ def _other_text_format(path: str, head: bytes) -> str | None:
     head = head[content_start(head) :]
     if head.startswith(b"#"):
         return None
-    if match := _JSON_START.match(head):
-        if not match[1]:
-            raise NotDrawsError(path, "it is JSON, but not a list of chains")
+    if _JSON_CHAINS.match(head):
         return JSON
+    if _JSON.match(head):
+        raise NotDrawsError(path, "it is JSON, but not a list of chains")
     # By content alone, a CODA chain is any table of two columns.
     if is_coda_index(head) or (_CODA_NAME.search(path) and _CODA_CHAIN.match(head)):
         return CODA

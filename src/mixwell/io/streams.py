@@ -14,6 +14,10 @@ from mixwell.io.limits import check_expansion
 _GZIP_START = b"\x1f\x8b"
 
 
+class NotDrawsError(ReadError):
+    """A file that is whole, but holds something other than MCMC draws."""
+
+
 class Stream:
     """The content of an open file."""
 

@@ -98,7 +98,7 @@ def _to_draws(table: Table, provenance: Provenance, options: Options, may_resume
     extras = [column[0] for column in column_arrays(table.store, len(roles.variables), width)]
     stats = dict(zip(roles.stats, extras, strict=False))
     keys = dict(zip(roles.keys, extras[len(stats) :], strict=True))
-    _check_keys_are_filled(keys, table.labels)
+    _check_keys(keys, table.labels)
     keys.setdefault("chain", np.zeros(row_count))
     notes = roles.notes
 
@@ -126,15 +126,19 @@ def _to_draws(table: Table, provenance: Provenance, options: Options, may_resume
     return Draws(store, names, stats=sampler_stats(stats), provenance=provenance)
 
 
-def _check_keys_are_filled(
-    keys: Mapping[str, FloatArray], labels: Mapping[str, Sequence[str]]
-) -> None:
+def _check_keys(keys: Mapping[str, FloatArray], labels: Mapping[str, Sequence[str]]) -> None:
     for role, values in keys.items():
         blank = labels[role].index("") if "" in labels.get(role, ()) else np.nan
         if role != "value" and len(
             gaps := np.flatnonzero(~np.isfinite(values) | (values == blank))
         ):
             raise InputError(f"row {gaps[0] + 1:,} of the draws has no {role}")
+        # Sorting by a parameter that has a key's name would shuffle all the others.
+        if role != "value" and len(odd := np.flatnonzero(values % 1)):
+            raise InputError(
+                f"the {role} in row {odd[0] + 1:,} of the draws is {values[odd[0]]:g}, "
+                "not a whole number; if that column is a parameter, rename it"
+            )
 
 
 def _rows_by_group(group: FloatArray, draw: FloatArray | None) -> tuple[Columns, list[int]]:

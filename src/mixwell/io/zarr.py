@@ -58,6 +58,9 @@ def _variables(source: Source, group: Any) -> dict[str, Variable]:
     variables = {}
     for name, array in sorted(group.arrays(), key=lambda item: item[0]):
         attributes = dict(array.attrs)
+        # Format 2 keeps the mark for a missing value here. Zero is only zarr's own default.
+        if array.metadata.zarr_format == 2 and array.fill_value:
+            attributes["_FillValue"] = array.fill_value
         dims = getattr(array.metadata, "dimension_names", None) or attributes.get(
             "_ARRAY_DIMENSIONS", ()
         )

@@ -1,0 +1,93 @@
+"""Making sense of the first few lines of a table, as people save and type them."""
+
+import csv
+import re
+from collections.abc import Sequence
+
+from mixwell import _core
+
+_QUOTED = re.compile(r'"[^"]*+"')
+_DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?")
+# Such cells are numbers in a form that is not understood, and must not pass for text.
+_NUMBER_LIKE = re.compile(r"[-+(\u2212$€£]*[\d.,'\s]*\d[\d.,'\s]*[%)]?|#[A-Z/0]+[!?]?")
+
+
+def separator_of(line: str) -> str:
+    line = _QUOTED.sub("", line) if '"' in line else line
+    return next((separator for separator in ";\t|," if separator in line), " ")
+
+
+def split(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        line = line.replace("\t", " ").strip()
+    if '"' in line:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    elif separator == " ":
+        cells = line.split()
+    else:
+        cells = line.split(separator)
+        if separator == "," and "[" in line:
+            cells = _rejoin_indices(cells)
+    return [cell.strip() for cell in cells]
+
+
+def _rejoin_indices(pieces: list[str]) -> list[str]:
+    """Mend names such as Z[1,2], which people write without quotes."""
+    groups: list[list[str]] = []
+    is_open = False
+    for piece in pieces:
+        if is_open and "[" in piece.partition("]")[0]:
+            return pieces
+        if not is_open:
+            groups.append([])
+        groups[-1].append(piece)
+        is_open = "]" not in piece if is_open else piece.rfind("[") > piece.rfind("]")
+    return pieces if is_open else [",".join(group) for group in groups]
+
+
+def without_padding(cells: list[str]) -> list[str]:
+    return cells[: next((end for end in range(len(cells), 0, -1) if cells[end - 1]), 1)]
+
+
+def first_full_row(rows: Sequence[list[str]]) -> int:
+    """Pass over titles: lines of text that fill no more than half as many cells as a row."""
+    filled = [sum(map(bool, row)) for row in rows]
+    usual = sorted(filled)[len(rows) // 2]
+    for index, row in enumerate(rows):
+        is_title = 2 * filled[index] <= usual and not _is_number(next(filter(None, row), ""), ".")
+        if not is_title:
+            return index
+    return 0
+
+
+def is_header_row(cells: Sequence[str], mark: str) -> bool:
+    filled = [cell for cell in cells if cell]
+    # pandas numbers the columns that have no names.
+    if len(filled) > 1 and filled == list(map(str, range(len(filled)))):
+        return True
+    return not all(_is_number(cell, mark) or _NUMBER_LIKE.fullmatch(cell) for cell in filled)
+
+
+def decimal_mark(rows: Sequence[Sequence[str]]) -> str:
+    cells = (cell for row in rows for cell in row if "," in cell)
+    return "," if any(map(_DECIMAL_COMMA.fullmatch, cells)) else "."
+
+
+def text_columns(rows: Sequence[Sequence[str]], mark: str) -> set[int]:
+    """Find the columns in which some cell is text and none is a number."""
+    text: set[int] = set()
+    undecided = list(range(max(map(len, rows))))
+    for row in rows:
+        filled = {position for position in undecided if position < len(row) and row[position]}
+        numeric = {
+            position
+            for position in filled
+            if _is_number(row[position], mark) or _NUMBER_LIKE.fullmatch(row[position][:100])
+        }
+        text = (text | filled) - numeric
+        undecided = [position for position in undecided if position not in numeric]
+    return text
+
+
+def _is_number(cell: str, mark: str) -> bool:
+    return _core.parse_number(cell.encode(), mark) is not None

@@ -1,0 +1,118 @@
+import gzip
+import os
+from pathlib import Path
+
+import pytest
+
+import mixwell
+from mixwell.io import find_fits
+from support import stan_files as stan
+from support.reading import DATA, normal, refusal, written
+
+CHAIN = stan.chain(normal(5, 2))
+
+
+def fits(root):
+    return [[os.path.relpath(path, root) for path in fit] for fit in find_fits(root)]
+
+
+def test_each_folder_of_sampler_output_is_one_fit():
+    found = [Path(fit[0]).parent for fit in find_fits(DATA)]
+    assert found == sorted(path for path in DATA.glob("*/*") if path.is_dir())
+    assert fits(DATA / "stan/with_side_files") == [["fit_1.csv.gz", "fit_2.csv.gz"]]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "sim{fit}_{chain}.csv",
+        "chain-{chain}-sim-{fit}.csv",
+        "model-2026010112000{fit}_{chain}.csv",
+        "model-202601011200-{chain}-3fa{fit}c2.csv",
+    ],
+)
+def test_fits_that_share_a_folder_are_told_apart_by_name(tmp_path, pattern):
+    names = [[pattern.format(fit=fit, chain=chain) for chain in (1, 2, 10)] for fit in (1, 2)]
+    for name in (*names[0], *names[1]):
+        written(tmp_path / name, CHAIN)
+    assert fits(tmp_path) == names
+    assert "the folder holds 2 fits" in refusal(tmp_path).cause
+
+
+@pytest.mark.parametrize("setting", ["model", "data"])
+def test_namesakes_with_another_model_or_data_are_another_fit(tmp_path, setting):
+    written(tmp_path / "fit1.csv", CHAIN)
+    written(tmp_path / "fit2.csv", stan.chain(normal(5, 2), **{setting: "other"}))
+    assert fits(tmp_path) == [["fit1.csv"], ["fit2.csv"]]
+
+
+def test_side_files_are_skipped(tmp_path):
+    side = {
+        "data.csv": "x,y\n1,2\n3,4\n",
+        "schools.csv": "name,town\nA,B\n",
+        "data.json": '[{"J": 8}]',
+        "stdout.txt": "Iteration: 1 / 2000 [  0%]  (Warmup)\n",
+        "stderr.log": "",
+        "model.stan": "parameters {}",
+        "model.p": b"\x80\x04\x95\0",
+        "._chain_1.csv": b"\0\5\26\7",
+        "chain_1.csv.gz": gzip.compress(CHAIN.encode()),
+        "mode.csv": CHAIN.replace("= sample", "= optimize"),
+        "inputs/y.csv": "y\n1\n2\n",
+        ".cache/chain_1.csv": CHAIN,
+    }
+    for name, content in {**side, "chain_1.csv": CHAIN}.items():
+        written(tmp_path / name, content)
+    assert fits(tmp_path) == [["chain_1.csv"]]
+    assert mixwell.read(tmp_path).shape == (1, 5, 3)
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b"\0\1\2", CHAIN[:100], "Killed\n", b"\x1f\x8b\x08"], ids=range(5)
+)
+@pytest.mark.parametrize("name", ["a/out_2.csv", "b/out_1.csv"])
+def test_a_broken_file_surfaces_as_a_fit_that_is_refused(tmp_path, name, content):
+    written(tmp_path / "a/out_1.csv", CHAIN)
+    broken = str(written(tmp_path / name, content))
+    (fit,) = [fit for fit in find_fits(tmp_path) if broken in fit]
+    assert refusal(fit).path == refusal(Path(broken).parent).path == broken
+
+
+def test_a_fit_whose_files_are_all_empty_surfaces_beside_a_good_one(tmp_path):
+    for name, content in {"a_1.csv": CHAIN, "b_1.csv": "", "b_2.csv": ""}.items():
+        written(tmp_path / name, content)
+    assert fits(tmp_path) == [["a_1.csv"], ["b_1.csv", "b_2.csv"]]
+
+
+def test_tables_with_their_own_chains_are_whole_fits(tmp_path):
+    for number in (1, 2):
+        written(tmp_path / f"sim{number}.csv", "chain,mu\n1,0.5\n2,0.5\n")
+    assert fits(tmp_path) == [["sim1.csv"], ["sim2.csv"]]
+
+
+def test_links_are_followed_once(tmp_path):
+    written(tmp_path / "root/a/chain_1.csv", CHAIN)
+    written(tmp_path / "elsewhere/chain_1.csv", CHAIN)
+    links = {"a/up": "..", "b": "a", "c": "../elsewhere", "d": "../elsewhere", "e.csv": "absent"}
+    for name, target in links.items():
+        (tmp_path / "root" / name).symlink_to(target)
+    assert fits(tmp_path / "root") == [["e.csv"], ["a/chain_1.csv"], ["c/chain_1.csv"]]
+
+
+def test_the_walk_is_lazy(tmp_path):
+    written(tmp_path / "a/chain_1.csv", CHAIN)
+    (tmp_path / "b").mkdir()
+    walk = find_fits(tmp_path)
+    next(walk)
+    late = written(tmp_path / "b/chain_1.csv", CHAIN)
+    assert list(walk) == [(str(late),)]
+
+
+def test_a_root_that_is_a_file_or_missing_is_handed_to_read(tmp_path):
+    for root in (written(tmp_path / "a.csv", CHAIN), tmp_path / "absent"):
+        assert list(find_fits(root)) == [(str(root),)]
+
+
+def test_a_folder_of_folders_points_to_batch(tmp_path):
+    written(tmp_path / "a/chain_1.csv", CHAIN)
+    assert "mixwell batch" in refusal(tmp_path).cause

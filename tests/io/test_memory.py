@@ -1,0 +1,131 @@
+"""Fits that exceed the memory budget."""
+
+import errno
+import os
+import tracemalloc
+from collections import Counter
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mixwell
+from mixwell.errors import WriteError
+from mixwell.io import options
+from mixwell.io.sliced import Sliceable, store_of
+from support import stan_files as stan
+from support.reading import assert_holds, normal, written
+
+
+@pytest.mark.parametrize(
+    ("memory", "size"),
+    [("2GB", 2 * 10**9), ("1.5 gib", 3 << 29), ("500M", 5 * 10**8), ("4096", 4096), (4096, 4096)],
+)
+def test_sizes(memory, size):
+    assert options.resolve_memory(memory) == size
+
+
+@pytest.mark.parametrize("memory", ["lots", "-1GB", "500", 0, 2.5, True])
+def test_bad_sizes(memory):
+    with pytest.raises(mixwell.InputError, match="memory is"):
+        options.resolve_memory(memory)
+
+
+def test_limits_of_both_kinds_of_control_group_and_their_parents(tmp_path):
+    membership = written(tmp_path / "cgroup", "4:cpu:/x\n3:memory:/job\n0::/slurm/step\n")
+    written(tmp_path / "memory/job/memory.limit_in_bytes", "700\n")
+    written(tmp_path / "slurm/step/memory.max", "max\n")
+    written(tmp_path / "slurm/memory.max", "900\n")
+    assert list(options.cgroup_limits(membership, tmp_path)) == [700, 900]
+    assert list(options.cgroup_limits(tmp_path / "absent", tmp_path)) == []
+
+
+def test_the_default_respects_the_job(monkeypatch):
+    monkeypatch.setattr(options, "_job_limits", options._job_limits.__wrapped__)
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", "300")
+    assert options.resolve_memory(None) == 100 << 20
+
+
+@given(st.data())
+def test_any_chunks_and_budget_give_the_chosen_columns(data):
+    shape = data.draw(st.lists(st.integers(1, 6), min_size=2, max_size=4).map(tuple))
+    chunks = data.draw(st.none() | st.tuples(*[st.integers(1, 7)] * len(shape)))
+    values = normal(*shape)
+    flat = values.reshape(*shape[:2], -1)
+    columns = sorted(data.draw(st.sets(st.integers(0, flat.shape[2] - 1), min_size=1)))
+    array = Sliceable(shape, values.dtype, values.__getitem__, chunks)
+    store = store_of(array, data.draw(st.integers(1, 2000)))
+    assert_holds(mixwell.Draws(store).take(columns), flat[:, :, columns])
+
+
+@pytest.mark.parametrize("chunks", [(1, 5, 600), (2, 50, 7), (1, 50, 150)])
+def test_chunks_are_unpacked_a_few_times_at_most(chunks):
+    values, reads = normal(2, 50, 600), Counter()
+
+    def read(box):
+        spans = zip(box, chunks, strict=True)
+        reads.update(product(*(range(s.start // n, -(-s.stop // n)) for s, n in spans)))
+        return values[box]
+
+    store = store_of(Sliceable(values.shape, values.dtype, read, chunks), block_bytes=16_000)
+    assert_holds(mixwell.Draws(store), values)
+    assert max(reads.values()) <= 3
+
+
+def as_dataset(values):
+    return xr.Dataset({"x": (("chain", "draw", "i"), values)})
+
+
+WRITERS = {
+    "stan": lambda path, values: stan.write_fit(path, values),
+    "fit.nc": lambda path, values: as_dataset(values).to_netcdf(
+        path, group="posterior", engine="h5netcdf"
+    ),
+    "fit.zarr": lambda path, values: as_dataset(values).to_zarr(
+        path, group="posterior", consolidated=False, encoding={"x": {"chunks": (1, 100, 400)}}
+    ),
+    "fit.npy": np.save,
+    "fit.parquet": lambda path, values: (
+        pd.DataFrame(values.reshape(-1, values.shape[2]))
+        .rename(columns=str)
+        .assign(chain=np.repeat([1, 2], values.shape[1]))
+        .to_parquet(path)
+    ),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_fit_over_the_budget_is_never_whole_in_memory(tmp_path, name):
+    values = normal(2, 1500, 400)
+    WRITERS[name](tmp_path / name, values)
+    expected = mixwell.ess_bulk(mixwell.read(tmp_path / name))
+    tracemalloc.start()
+    try:
+        found = mixwell.ess_bulk(mixwell.read(tmp_path / name, memory="2MB", threads=1))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < values.nbytes / 2
+    np.testing.assert_array_equal(found, expected)
+    np.testing.assert_array_equal(found[-400:], mixwell.ess_bulk(values))
+
+
+def test_the_scratch_file_has_no_name(tmp_path, monkeypatch):
+    paths = stan.write_fit(tmp_path / "fit", normal(1, 99, 3))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    draws = mixwell.read(paths, memory=1000)
+    assert [path.name for path in tmp_path.iterdir()] == ["fit"]
+    assert draws["x[1]"].shape == (1, 99)
+
+
+def test_a_full_scratch_disk_is_a_clear_error(tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "pwrite", full)
+    with pytest.raises(WriteError, match=r"No space left.*TMPDIR"):
+        mixwell.read(stan.write_fit(tmp_path, normal(1, 99, 3)), memory=1000)

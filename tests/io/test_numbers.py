@@ -1,0 +1,124 @@
+"""The compiled parser rounds as Python's float does, on every path."""
+
+import locale
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mixwell import _core
+
+EDGES = [
+    *("0", "-0", "-0.0", "5.", ".5", "-.5", "+1.5", "007", "0.1", "0.3", "1e5", "1E+05", "1e-05"),
+    *("9007199254740993", "9999999999999999", "999999999999999.9", ".000000000000001"),
+    *("1e+22", "1e+23", "8.5e-22", "1e-23", "123456789012345e+22", "-0e+00", "5.e-03"),
+    *(
+        "2.2250738585072011e-308",
+        "4.9e-324",
+        "2e-324",
+        "1e-400",
+        "-1e400",
+        "1.7976931348623159e308",
+    ),
+    *("nan", "-nan", "NaN", "inf", "+inf", "-Inf", "Infinity", "0." + "0" * 400 + "1"),
+]
+NOT_NUMBERS = [
+    *("", "-", ".", "-.", "--1", "+-1", "1-", "1.2.3", "1..2", "..", "1e", "1e+", "e+05", ".e+05"),
+    *(
+        "1e+0x",
+        "0x10",
+        "0x1p3",
+        "1_000",
+        "1 2",
+        "nan(1)",
+        "infin",
+        "-NA",
+        "1d5",
+        "1/2",
+        "1:2",
+        "\0",
+    ),
+]
+
+
+def parse_row(cells, separator=",", mark="."):
+    parser = _core.RowParser(range(len(cells)), separator, mark, False)
+    out = np.empty((1, len(cells)))
+    stop, _, _, rows, field = parser.parse(separator.join(cells).encode() + b"\n", out, 1)
+    return out[0] if rows else (stop, field[0])
+
+
+def assert_same_bits(found, expected):
+    np.testing.assert_array_equal(found, expected)
+    np.testing.assert_array_equal(np.signbit(found), np.signbit(expected))
+
+
+@pytest.mark.parametrize(
+    "spec", ["%.1g", "%.6g", "%.8g", "%.15g", "%.16g", "%.17g", "%.6e", "%.9f"]
+)
+def test_random_numbers_are_correctly_rounded(spec, instruction_set):
+    rng = np.random.default_rng(1)
+    scales = np.concatenate([rng.integers(-4, 8, 15_000), rng.integers(-30, 30, 5000)])
+    cells = [spec % value for value in rng.normal(size=len(scales)) * 10.0**scales]
+    expected = list(map(float, cells))
+    assert_same_bits(parse_row(cells), expected)
+    assert_same_bits(parse_row([cell.replace(".", ",") for cell in cells], ";", ","), expected)
+
+
+@pytest.mark.parametrize("lane", range(4))
+def test_edge_cases_in_each_vector_lane(lane, instruction_set):
+    for text in EDGES:
+        cells = ["1.25"] * (8 + lane) + [text] + ["-2.5"] * 4
+        assert_same_bits(parse_row(cells), list(map(float, cells)))
+    for text in NOT_NUMBERS:
+        cells = ["1.25"] * (8 + lane) + [text] + ["-2.5"] * 4
+        assert parse_row(cells) == ("not a number", 8 + lane), text
+
+
+@pytest.mark.parametrize("with_strtod", [False, True])
+def test_the_general_path_with_and_without_from_chars(with_strtod):
+    found = [_core.parse_number(text.encode(), ".", with_strtod) for text in EDGES]
+    assert_same_bits(found, list(map(float, EDGES)))
+    assert {_core.parse_number(text.encode(), ".", with_strtod) for text in NOT_NUMBERS} == {None}
+    assert _core.parse_number(b"-1,5e3", ",", with_strtod) == -1500
+    assert _core.parse_number(b"1.500", ",", with_strtod) is None
+
+
+@given(st.floats(allow_nan=False))
+def test_the_fallback_restores_any_double(value):
+    assert_same_bits(_core.parse_number(repr(value).encode(), ".", True), value)
+
+
+def test_the_fallback_ignores_a_locale_with_decimal_commas():
+    previous = locale.setlocale(locale.LC_NUMERIC)
+    try:
+        locale.setlocale(locale.LC_NUMERIC, "de_DE.UTF-8")
+    except locale.Error:
+        pytest.skip("the de_DE locale is not installed")
+    try:
+        assert _core.parse_number(b"1.5", ".", True) == 1.5
+    finally:
+        locale.setlocale(locale.LC_NUMERIC, previous)
+
+
+def test_spellings_from_r_and_spreadsheets():
+    np.testing.assert_array_equal(
+        parse_row(["NA", "TRUE", "False", ' "2.5" ']), [np.nan, 1, 0, 2.5]
+    )
+
+
+def test_threads_give_the_same_rows_and_the_earliest_error(instruction_set):
+    values = np.random.default_rng(2).integers(-999, 999, size=(9000, 80))
+    lines = [",".join(map(str, row)) for row in values.tolist()]
+    parser, out = _core.RowParser(range(80), ",", ".", False), np.empty(values.shape)
+    assert parser.parse("\n".join(lines).encode() + b"\n", out, 4)[3] == 9000
+    np.testing.assert_array_equal(out, values)
+    lines[5000], lines[8000] = "1,2", "x"
+    stop, _, line, rows, _ = parser.parse("\n".join(lines).encode(), out, 4)
+    assert (stop, line, rows) == ("too few", 5000, 5000)
+
+
+def test_the_binding_refuses_an_output_of_the_wrong_width():
+    with pytest.raises(ValueError, match="6 columns"):
+        _core.RowParser([0, 5], ",", ".", False).parse(b"1,2\n", np.empty((1, 2)), 1)

@@ -1,0 +1,173 @@
+"""Text tables and trace logs, as people and programs save them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mixwell
+from support.reading import assert_holds, normal, refusal, written
+
+CLEAN = "chain,draw,mu,tau\n1,1,0.5,1.25\n1,2,-1.5,2.25\n2,1,2.5,3.25\n2,2,3.5,4.25\n"
+VALUES = [[[0.5, 1.25], [-1.5, 2.25]], [[2.5, 3.25], [3.5, 4.25]]]
+HEADER, *ROWS = CLEAN.splitlines()
+
+
+def each_line(change):
+    return "".join(change(number, line) + "\n" for number, line in enumerate(CLEAN.splitlines()))
+
+
+SAME = {
+    "clean": CLEAN,
+    "semicolons with decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": each_line(
+        lambda _, line: '"' + line.replace(",", '","') + '"'
+    ).replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "aligned with spaces": CLEAN.replace(",", "   ").replace("\n1", "\n  1"),
+    "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "no final newline": CLEAN[:-1],
+    "blank rows": "\n" + CLEAN.replace("\n", "\n,,,\n\n"),
+    "title": "Draws of model 3, second try\nExported 2024,,,\n\n" + CLEAN,
+    "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
+    "comments": "# made by hand\n" + CLEAN.replace("\n2,1", "\n# next chain\n2,1"),
+    "header in a comment": "# " + CLEAN,
+    "capitals": CLEAN.replace("chain,draw", "Chain,Iteration"),
+    "stray spaces": CLEAN.replace(",", " , "),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "row names": each_line(lambda number, line: f'"{number or ""}",{line}'),
+    "write.table": each_line(lambda number, line: f'"{number}" {line}' if number else line).replace(
+        ",", " "
+    ),
+    "text column": each_line(
+        lambda number, line: line + (',"ok, ""fine"""' if number else ",note")
+    ),
+    "text chain labels": CLEAN.replace("\n1,", "\nfirst,").replace("\n2,", '\n"another one",'),
+    "shuffled rows": "\n".join([HEADER, *reversed(ROWS)]),
+    "long": pd.DataFrame([row.split(",") for row in ROWS], columns=HEADER.split(","))
+    .melt(["chain", "draw"])
+    .to_csv(index=False),
+}
+
+
+@pytest.mark.parametrize("memory", [None, 1000])
+@pytest.mark.parametrize("form", SAME)
+def test_every_form_gives_the_clean_result(tmp_path, form, memory):
+    draws = mixwell.read(written(tmp_path / "t.csv", SAME[form]), memory=memory)
+    assert_holds(draws, VALUES, ["mu", "tau"])
+    assert draws.provenance.warmup_unmarked
+    assert bool(draws.provenance.notes) == (form == "text column")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (CLEAN.replace("2,2,", "2,1,"), "rows 3 and 4 are both draw 1"),
+        (CLEAN.replace("chain", "run"), "a column named chain"),
+        (CLEAN + ",,5,11\n", "row 5 of the draws has no chain"),
+        (CLEAN + "Total,,5,11\n", "the value of chain is 'Total'"),
+        (CLEAN.replace("0.5", "n/a"), "the value of mu is 'n/a'"),
+        (CLEAN.replace(".25", "%"), "the value of tau is '1%'"),
+        (CLEAN.replace("1,1,0.5,1.25", "1,1"), "the row has 2 values"),
+        (CLEAN.replace(",", ";").replace(".5", ",5"), "mixes points and commas"),
+        (CLEAN.replace("tau", "mu"), "'mu' occurs more than once"),
+        (CLEAN.replace("tau", ".log_weight"), "weighted"),
+        ("state,mu\n0.5,1\n0.25,2\n", "if that column is a parameter, rename it"),
+        (HEADER, "no rows of numbers"),
+        ("name,colour\nAda,red\n", "no column holds draws"),
+        (SAME["long"].replace("2,2,tau,4.25\n", ""), "2 draws of mu, but 1 of tau"),
+        ("chain,variable,value\n1,a,1\n1,b,1\n2,a,1\n", "a chain has no draws of b"),
+        ("chain,variable,value,i\n1,a,1,1\n", "also has the columns i"),
+    ],
+    ids=range(16),
+)
+def test_an_ambiguous_table_is_refused_with_the_cause(tmp_path, text, cause):
+    assert cause in refusal(written(tmp_path / "t.csv", text)).cause
+
+
+def test_an_empty_cell_is_a_missing_draw(tmp_path):
+    draws = mixwell.read(written(tmp_path / "t.csv", CLEAN.replace("0.5", "")))
+    np.testing.assert_array_equal(draws["mu"], [[np.nan, -1.5], [2.5, 3.5]])
+
+
+def test_names_stay_as_written(tmp_path):
+    text = "Z[1,2],=SUM(A1),freqs.1,\x1b[2Jσ\n1,2,3,4\n"
+    assert mixwell.read(written(tmp_path / "t.csv", text)).names == (
+        "Z[1,2]",
+        "=SUM(A1)",
+        "freqs.1",
+        "\x1b[2Jσ",
+    )
+
+
+def test_beside_reserved_names_plain_ones_are_parameters(tmp_path):
+    draws = mixwell.read(written(tmp_path / "t.csv", "draw,.chain,.iteration\n0.5,1,1\n0.25,1,2\n"))
+    assert_holds(draws, [[0.5, 0.25]], ["draw"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "chain,mu,divergent__\n1,5,0\n2,6,1\n",
+        "chain,mu,diverging\n1,5,False\n2,6,True\n",
+        "Chain,Parameter,value\n1,mu,5\n1,divergent__,0\n2,mu,6\n2,divergent__,1\n",
+    ],
+)
+def test_divergences_carry_through(tmp_path, text):
+    draws = mixwell.read(written(tmp_path / "t.csv", text))
+    assert_holds(draws, [[5], [6]], ["mu"])
+    assert draws.stats["divergent"].tolist() == [[False], [True]]
+
+
+def test_unequal_chains_are_cut_and_recorded(tmp_path):
+    draws = mixwell.read(written(tmp_path / "t.csv", CLEAN + "2,3,9,9\n"))
+    assert_holds(draws, VALUES)
+    assert draws.provenance.chain_lengths == (2, 3)
+
+
+@pytest.mark.parametrize("header", ["", "a b c"])
+def test_one_plain_file_per_chain_in_numerical_order(tmp_path, header):
+    values = normal(11, 70, 3)
+    for number, chain in enumerate(values, 1):
+        np.savetxt(tmp_path / f"run{number}.txt", chain, header=header)
+    assert_holds(mixwell.read(tmp_path), values, header.split() or ["var_0", "var_1", "var_2"])
+
+
+def test_pandas_default_column_numbers_are_a_header(tmp_path):
+    values = normal(1, 5, 3)
+    pd.DataFrame(values[0]).to_csv(tmp_path / "t.csv")
+    assert_holds(mixwell.read(tmp_path / "t.csv"), values, "012")
+
+
+def test_a_large_interleaved_table_on_a_small_budget(tmp_path):
+    values = normal(3, 4000, 4)
+    frame = pd.DataFrame(values.transpose(1, 0, 2).reshape(-1, 4), columns=list("abcd"))
+    frame.assign(chain=["x", "y", "z"] * 4000).to_csv(tmp_path / "t.csv", index=False)
+    assert_holds(mixwell.read(tmp_path / "t.csv", memory="50kB"), values, "abcd")
+
+
+class TestTraceLogs:
+    log = (
+        "# BEAST\nstate\tposterior\tplace\t\n0\t-9.5\tAsia\t\n10\t-8.5\tAsia\t\n20\t-7.5\tPeru\t\n"
+    )
+
+    def test_trailing_tabs_and_text_columns(self, tmp_path):
+        draws = mixwell.read(written(tmp_path / "a.log", self.log))
+        assert_holds(draws, [[-9.5, -8.5, -7.5]], ["posterior"])
+        assert draws.provenance.format == "trace log"
+        assert "place" in draws.provenance.notes[0]
+
+    def test_a_cut_last_line_is_no_draw(self, tmp_path):
+        draws = mixwell.read(written(tmp_path / "a.log", self.log + "30\t-6"))
+        assert draws.n_draws == 3
+        assert "middle of line 6" in draws.provenance.incomplete[0]
+
+    def test_a_resumed_run_keeps_the_later_rows(self, tmp_path):
+        draws = mixwell.read(
+            written(tmp_path / "a.log", self.log + "10\t1\tx\n20\t2\tx\n30\t3\tx\n")
+        )
+        assert_holds(draws, [[-9.5, 1, 2, 3]])
+        assert "2 rows replaced" in draws.provenance.notes[1]
+
+    def test_two_runs_in_one_file_are_refused(self, tmp_path):
+        path = written(tmp_path / "a.log", self.log + "0\t1\tx\n10\t2\tx\n")
+        assert "start again in row 4" in refusal(path).cause
