@@ -13,7 +13,7 @@ from mixwell.store import FloatArray
 _ROWS = _core.monitor_rows()
 _MIN_BATCHES = 4
 # A batch of this many autocorrelation times leaves a bias that one correction removes.
-_TIMES_PER_BATCH = 6
+_TIMES_PER_BATCH = 4
 # Longer batches overrule a size if they show more variance by this many standard errors.
 _SIGNIFICANT = 3.0
 

@@ -85,7 +85,7 @@ def _batch_covariance(centred: FloatArray, size: int) -> FloatArray:
     chains, length, variables = centred.shape
     count = length // size
     means = centred[:, : count * size].reshape(chains, count, size, variables).mean(axis=2)
-    return scatter(means) * (size / (chains * count - 1))
+    return np.asarray(scatter(means) * size / (chains * count - 1))
 
 
 def _mean_time(covariance: FloatArray) -> float:

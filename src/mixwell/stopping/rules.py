@@ -1,6 +1,5 @@
 """The stopping rules. They are mixwell's versions of those in the papers cited."""
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -20,6 +19,7 @@ from mixwell.text import some_of
 from mixwell.threads import resolve_threads
 
 MIN_DRAWS = 1000
+_ESS_FOR_COVARIANCE = 20
 
 
 def fixed_width(
@@ -131,21 +131,24 @@ def multivariate(
         raise InputError("x is a Monitor, which keeps no covariances; give the draws")
     draws, thread_count = as_draws(x, chain_axis, draw_axis), resolve_threads(threads)
     estimates = Estimates.of_draws(draws, thread_count)
-    varying = draws.take(np.flatnonzero(~estimates.is_constant))
-    growth, miss = _joint_growth(varying, epsilon, alpha, thread_count)
+    columns = np.flatnonzero(~estimates.is_constant)
+    target = min_ess(max(len(columns), 1), epsilon=epsilon, alpha=alpha)
+    growth, miss = _joint_growth(draws.take(columns), estimates.ess[columns], target, thread_count)
     half_width = estimates.half_width(alpha)
     return decide(estimates, half_width, np.full(draws.n_variables, growth), miss, min_draws)
 
 
-def _joint_growth(draws: Draws, epsilon: float, alpha: float, threads: int) -> tuple[float, str]:
-    target = min_ess(max(draws.n_variables, 1), epsilon=epsilon, alpha=alpha)
-    # While a slow sampler has made few moves, its draws span too few directions.
-    least = 5 * least_draws(draws.n_chains, draws.n_variables)
-    if draws.n_variables == 0 or draws.n_draws < least:
-        length = max(least, math.ceil(target / draws.n_chains))
-        return length / draws.n_draws, "there are too few draws for the multivariate ESS"
-    ess = multi_ess(draws, threads=threads)
-    return target / ess, f"the multivariate ESS is {ess:,.0f} of {target:,}"
+def _joint_growth(draws: Draws, each: FloatArray, target: int, threads: int) -> tuple[float, str]:
+    """Compare `multi_ess` with `target`. `each` is the ESS of each variable by itself."""
+    if draws.n_variables == 0:
+        return np.nan, "no variable has moved"
+    least = least_draws(draws.n_chains, draws.n_variables)
+    # While a slow sampler has made few moves, its covariance can be singular by chance.
+    if draws.n_draws >= least and each.min() >= _ESS_FOR_COVARIANCE:
+        ess = multi_ess(draws, threads=threads)
+        return target / ess, f"the multivariate ESS is {ess:,.0f} of {target:,}"
+    growth = max(target / np.exp(np.log(each).mean()), least / draws.n_draws)
+    return growth, "there are too few effective draws for the multivariate ESS"
 
 
 def _estimates(x: DrawsLike, chain_axis: int, draw_axis: int, threads: int | None) -> Estimates:

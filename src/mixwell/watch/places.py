@@ -1,0 +1,59 @@
+"""Which files the paths stand for at the moment: each is a file, a folder or a pattern."""
+
+import glob
+from collections.abc import Sequence
+from pathlib import Path
+
+from mixwell.errors import ReadError
+from mixwell.io.discovery import group_files, list_folder, natural_order
+from mixwell.io.streams import system_error
+from mixwell.io.text.header import STAN, TRACE_LOG
+from mixwell.text import some_of
+
+
+class Places:
+    def __init__(self, paths: Sequence[str]) -> None:
+        self._paths = paths
+        self._chains_in: dict[str, list[str]] = {}
+        self._listings: dict[str, dict[str, int]] = {}
+
+    def files(self) -> list[str]:
+        """List the chains' files. A path that matches nothing yet stands for itself."""
+        found = [file for path in self._paths for file in self._expand(path)]
+        return list({Path(file).resolve(): file for file in found}.values())
+
+    def _expand(self, path: str) -> list[str]:
+        try:
+            if Path(path).is_dir():
+                return self._in_folder(path)
+            if Path(path).exists():
+                return [path]
+        except FileNotFoundError:  # Something was removed while the folder was being listed.
+            return self._chains_in.get(path, [])
+        except OSError as error:
+            raise system_error(path, error) from None
+        # CmdStan writes its settings and metric beside the draws, as JSON.
+        matches = [match for match in glob.glob(path) if not match.endswith(".json")]  # noqa: PTH207
+        return sorted(matches, key=natural_order) or [path]
+
+    def _in_folder(self, folder: str) -> list[str]:
+        files, known = list_folder(folder)[0], self._chains_in.get(folder, [])
+        # Recognising files costs a read of each, so it waits until one that is not a chain changes.
+        listing = {file: -1 if file in known else Path(file).stat().st_size for file in files}
+        if listing != self._listings.get(folder):
+            self._listings[folder], self._chains_in[folder] = listing, _one_fit(folder, files)
+        return self._chains_in[folder]
+
+
+def _one_fit(folder: str, files: Sequence[str]) -> list[str]:
+    fits = [
+        [found.path for found in group]
+        for group in group_files(files)
+        if any(found.source and found.source.format in (STAN, TRACE_LOG) for found in group)
+    ]
+    if len(fits) > 1:
+        names = some_of([Path(fit[0]).name for fit in fits])
+        raise ReadError(
+            folder, f"the folder holds {len(fits):,} fits ({names}); name the files of one"
+        )
+    return fits[0] if fits else []
