@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from mixwell import _core
 
 _QUOTED = re.compile(r'"[^"]*+"')
+# People write names such as Z[1,2] without quotes.
+_CELL_WITH_INDICES = re.compile(r"((?:[^,\[]++|\[[^\[\]]*+\]|\[)*+),")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?")
 # Such cells are numbers in a form that is not understood, and must not pass for text.
 _NUMBER_LIKE = re.compile(r"[-+(\u2212$€£]*[\d.,'\s]*\d[\d.,'\s]*[%)]?|#[A-Z/0]+[!?]?")
@@ -24,25 +26,11 @@ def split(line: str, separator: str) -> list[str]:
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     elif separator == " ":
         cells = line.split()
+    elif separator == "," and "[" in line:
+        cells = _CELL_WITH_INDICES.findall(line + ",")
     else:
         cells = line.split(separator)
-        if separator == "," and "[" in line:
-            cells = _rejoin_indices(cells)
     return [cell.strip() for cell in cells]
-
-
-def _rejoin_indices(pieces: list[str]) -> list[str]:
-    """Mend names such as Z[1,2], which people write without quotes."""
-    groups: list[list[str]] = []
-    is_open = False
-    for piece in pieces:
-        if is_open and "[" in piece.partition("]")[0]:
-            return pieces
-        if not is_open:
-            groups.append([])
-        groups[-1].append(piece)
-        is_open = "]" not in piece if is_open else piece.rfind("[") > piece.rfind("]")
-    return pieces if is_open else [",".join(group) for group in groups]
 
 
 def without_padding(cells: list[str]) -> list[str]:
