@@ -23,7 +23,7 @@ class FitRow:
     Attributes
     ----------
     path : str
-        The fit's folder if it has one to itself, or else its first file.
+        The fit's folder if it has one to itself, or else its first or only file.
     verdict : {"pass", "fail", "unreadable"}
     reason : str or None
         Why the fit is unreadable, or the first of its failures.
@@ -146,7 +146,8 @@ def pack_rows(rows: Iterable[VariableRow]) -> str:
 
 def unpack_rows(packed: str, fit: FitRow) -> Iterator[VariableRow]:
     for cells in json.loads(packed):
-        yield VariableRow(*[fit.path, *cells, fit.fingerprint])
+        values: list[Any] = [fit.path, *cells, fit.fingerprint]
+        yield VariableRow(*values)
 
 
 def _defined(figure: float) -> float | None:

@@ -1,0 +1,99 @@
+"""Checking the arguments of a batch, so that a mistake is one error and not one for each fit."""
+
+import math
+import os
+from collections.abc import Iterable
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from mixwell.batch.cluster import Cluster
+from mixwell.batch.formats import FORMATS, parquet_module
+from mixwell.batch.local import Machine
+from mixwell.draws import _burnin_count
+from mixwell.errors import InputError
+from mixwell.io.options import resolve_memory
+from mixwell.io.reading import PathLike
+from mixwell.threads import resolve_threads
+from mixwell.verdict.limits import Limits
+
+Names = str | Iterable[str]
+
+
+def as_path(name: str, path: object) -> Path:
+    text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
+    # Path("") is the working folder, which an unset shell variable does not mean.
+    if not text or not isinstance(text, str) or "\0" in text:
+        raise InputError(f"{name} is {path!r:.80}; give a path")
+    return Path(text)
+
+
+def as_paths(name: str, paths: PathLike | Iterable[PathLike]) -> list[Path]:
+    is_many = isinstance(paths, Iterable) and not isinstance(paths, str | bytes)
+    return [as_path(name, path) for path in (paths if is_many else [paths])]  # type: ignore[union-attr]
+
+
+def output_paths(out: PathLike, per_variable: PathLike | None) -> list[Path]:
+    named = {"out": out} | ({} if per_variable is None else {"per_variable": per_variable})
+    paths = [as_path(name, path) for name, path in named.items()]
+    for name, path in zip(named, paths, strict=True):
+        if path.suffix.lower() not in FORMATS:
+            raise InputError(f"{name} is '{path}'; end its name in .jsonl, .csv or .parquet")
+        if path.suffix.lower() == ".parquet":
+            parquet_module()
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError(f"out and per_variable are both '{paths[0]}'; give each its own file")
+    return paths
+
+
+def diagnose_options(
+    variables: Names | None, exclude: Names, burnin: int | str, limits: dict[str, Any]
+) -> dict[str, Any]:
+    """Return arguments for `diagnose`, spelled one way, since fingerprints depend on them."""
+    _burnin_count(burnin, 0)
+    settings = vars(Limits.from_keywords(limits))
+    burnin = str(burnin).strip()
+    return {
+        "variables": None if variables is None else _names("variables", variables),
+        "exclude": _names("exclude", exclude),
+        "burnin": int(burnin) if burnin.isdecimal() else burnin,
+        **{name: _plain(value) for name, value in settings.items()},
+    }
+
+
+def _names(name: str, patterns: Names) -> list[str]:
+    is_many = isinstance(patterns, Iterable) and not isinstance(patterns, str)
+    items = list(patterns) if is_many else [patterns]
+    if not all(isinstance(item, str) for item in items):
+        raise InputError(f"{name} is {patterns!r:.80}; give a name or a list of names")
+    return sorted(set(map(str, items)))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        return value
+    return int(float(value)) if float(value).is_integer() else float(value)
+
+
+def choose_engine(
+    scheduler: Any,
+    scheduler_file: PathLike | None,
+    wait: float,
+    threads: int | None,
+    memory: int | str | None,
+) -> Machine | Cluster:
+    resolve_memory(memory)
+    machine = Machine(resolve_threads(threads), memory)
+    if not isinstance(wait, Real) or not 0 < wait < math.inf:
+        raise InputError(f"wait is {wait!r}; give a number of seconds above 0")
+    if scheduler_file is not None:
+        if scheduler is not None:
+            raise InputError("both scheduler and scheduler_file are given; give one")
+        return Cluster(as_path("scheduler_file", scheduler_file), wait, memory)
+    if scheduler is None:
+        return machine
+    if isinstance(scheduler, str | os.PathLike) and str(scheduler).endswith(".json"):
+        return Cluster(as_path("scheduler", scheduler), wait, memory)
+    if not (hasattr(scheduler, "submit") or (isinstance(scheduler, str) and scheduler.strip())):
+        raise InputError(f"scheduler is {scheduler!r}; give tcp://HOST:PORT or a Dask client")
+    return Cluster(scheduler, wait, memory)
