@@ -33,6 +33,16 @@ def test_a_row_counts_once_its_newline_has_come():
     assert early.provenance.incomplete
 
 
+def test_earlier_draws_stay_as_they_were_while_rows_go_to_disk():
+    values, follower, seen = normal(60, 1), Follower("a.csv", resident_bytes=1000), []
+    follower.feed(stan.header("a", 60).encode())
+    for row in stan.rows(values).splitlines(keepends=True):
+        follower.feed(row.encode())
+        seen.append(draws_so_far([follower]))
+    for count, draws in enumerate(seen, 1):
+        assert_holds(draws.select("a"), [values[:count]])
+
+
 def test_other_stan_output_is_refused():
     with pytest.raises(mixwell.ReadError, match="optimize"):
         Follower("a.csv").feed((DATA / "stan/not_mcmc/optimize.csv").read_bytes())

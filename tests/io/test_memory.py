@@ -48,6 +48,11 @@ def test_the_default_respects_the_job(monkeypatch):
     monkeypatch.setattr(options, "_job_limits", options._job_limits.__wrapped__)
     monkeypatch.setenv("SLURM_MEM_PER_NODE", "300")
     assert options.resolve_memory(None) == 100 << 20
+    assert options.resolve_memory(None, shared_by=4) == 25 << 20
+    monkeypatch.delenv("SLURM_MEM_PER_NODE")
+    monkeypatch.setenv("SLURM_MEM_PER_CPU", "30")
+    monkeypatch.setenv("SLURM_CPUS_ON_NODE", "2")
+    assert options.resolve_memory(None) == 20 << 20
 
 
 @given(st.data())

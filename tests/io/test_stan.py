@@ -36,7 +36,7 @@ def test_values_names_and_statistics(tmp_path):
 @pytest.mark.parametrize(("spelling", "dropped"), [("true", 84), ("1", 84), ("false", 0), ("0", 0)])
 def test_saved_warmup_is_in_neither_values_nor_divergences(tmp_path, spelling, dropped, marker):
     header = stan.header("abc", 88, warmup=250, thin=3, save_warmup=spelling)
-    warmup = stan.rows(normal(84, 3), divergent=range(84)) if dropped else ""
+    warmup = stan.rows(normal(84, 3, seed=5), divergent=range(84)) if dropped else ""
     text = "# unknown = setting\n" + header + warmup + marker + stan.rows(VALUES[0], divergent=[4])
     draws = mixwell.read(written(tmp_path / "a.csv", text + stan.TIMING))
     assert_holds(parameters(draws), VALUES[:1])
@@ -46,7 +46,7 @@ def test_saved_warmup_is_in_neither_values_nor_divergences(tmp_path, spelling, d
 
 @pytest.mark.parametrize("memory", [None, 1000])
 def test_rows_before_the_adaptation_comment_are_warmup_whatever_the_settings(tmp_path, memory):
-    text = CHAIN.replace(stan.ADAPTATION, stan.rows(normal(50, 3)) + stan.ADAPTATION)
+    text = CHAIN.replace(stan.ADAPTATION, stan.rows(normal(50, 3, seed=5)) + stan.ADAPTATION)
     draws = mixwell.read(written(tmp_path / "a.csv", text), memory=memory)
     assert_holds(parameters(draws), VALUES[:1])
 

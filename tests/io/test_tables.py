@@ -132,6 +132,11 @@ def test_one_plain_file_per_chain_in_numerical_order(tmp_path, header):
     assert_holds(mixwell.read(tmp_path), values, header.split() or ["var_0", "var_1", "var_2"])
 
 
+def test_a_first_row_with_a_label_or_a_typo_is_not_a_header(tmp_path):
+    assert_holds(mixwell.read(written(tmp_path / "t.csv", "a,0.5\nb,1.5\n")), [[0.5, 1.5]])
+    assert refusal(written(tmp_path / "t.csv", "O.5,0.5\n2.5,1.5\n")).line == 1
+
+
 def test_pandas_default_column_numbers_are_a_header(tmp_path):
     values = normal(1, 5, 3)
     pd.DataFrame(values[0]).to_csv(tmp_path / "t.csv")

@@ -1,6 +1,6 @@
 """Dask arrays, which are diagnosed block by block wherever Dask runs them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -30,21 +30,28 @@ def from_array(array: Any, chain_axis: int, draw_axis: int) -> Draws:
         else np.moveaxis(array, (chain_axis, draw_axis), (0, 1))
     )
     return Draws(
-        store_of(moved),
+        store_of([moved]),
         stand_in.name_source,
         provenance=Provenance("Dask array"),
         arrange=stand_in.arrange,
     )
 
 
-def store_of(array: Any) -> Store:
-    """Rechunk a (chain, draw, ...) array so that each chunk has all draws of some variables."""
-    if array.size == 0:
-        return ArrayStore(np.empty(array.shape))
+def store_of(arrays: Sequence[Any]) -> Store:
+    """Put the variables of (chain, draw, ...) arrays side by side."""
+    da = require("dask.array", "cluster", "a Dask array")
+    parts = [_by_variable(da.asarray(array)) for array in arrays if array.size]
+    if not parts:
+        return ArrayStore(np.empty(arrays[0].shape))
+    return _DaskStore(da.concatenate(parts, axis=2))
+
+
+def _by_variable(array: Any) -> Any:
+    """Rechunk so that each chunk has all the draws of some variables."""
     limit = Options().block_bytes
     if array.numblocks[:2] != (1, 1):
         array = array.rechunk((-1, -1, *["auto"] * (array.ndim - 2)), block_size_limit=limit)
-    return _DaskStore(array.reshape(*array.shape[:2], -1, limit=limit))
+    return array.reshape(*array.shape[:2], -1, limit=limit)
 
 
 class _DaskStore(Store):
@@ -63,7 +70,7 @@ class _DaskStore(Store):
         return [result for chunk in results for result in chunk]
 
     def subset(self, columns: Columns, draws: slice) -> Store:
-        return store_of(self._array[:, draws][:, :, as_index(columns)])
+        return store_of([self._array[:, draws][:, :, as_index(columns)]])
 
 
 def _chunks(array: Any) -> list[Any]:

@@ -88,13 +88,14 @@ def from_file(posterior: Group, stats: Group, provenance: Provenance, options: O
         for variable in drawn(posterior).values()
     )
     limits.check_columns(provenance.paths[0], count)
-    with blaming(provenance.paths[0]):
-        return to_draws(
-            posterior,
-            stats,
-            provenance,
-            lambda name: store_of(posterior[name].chains_first(), block_bytes),
+
+    def make_store(variables: Group) -> Store:
+        return JoinedStore(
+            [store_of(each.chains_first(), block_bytes) for each in variables.values()]
         )
+
+    with blaming(provenance.paths[0]):
+        return to_draws(posterior, stats, provenance, make_store)
 
 
 def drawn(group: Group) -> dict[str, Variable]:
@@ -107,7 +108,7 @@ def drawn(group: Group) -> dict[str, Variable]:
 
 
 def to_draws(
-    posterior: Group, stats: Group, provenance: Provenance, store_for: Callable[[str], Store]
+    posterior: Group, stats: Group, provenance: Provenance, make_store: Callable[[Group], Store]
 ) -> Draws:
     variables = drawn(posterior)
     if not variables:
@@ -126,7 +127,7 @@ def to_draws(
         note = f"Variables that are not real numbers were left out: {some_of(left_out)}."
         provenance = replace(provenance, notes=(*provenance.notes, note))
     return Draws(
-        JoinedStore([store_for(name) for name in variables]),
+        make_store(variables),
         _namer(variables, posterior),
         stats=_stats(stats, posterior, size),
         provenance=replace(provenance, chain_lengths=(size[1],) * size[0]),

@@ -41,10 +41,19 @@ class Options:
         return min(self.memory // 12, _MAX_BLOCK_BYTES)
 
 
-def resolve_memory(memory: int | str | None) -> int:
-    """Return a budget in bytes. The default is 400 MB, or a third of the job's limit if less."""
+def resolve_memory(memory: int | str | None, shared_by: int = 1) -> int:
+    """Return the budget in bytes for each of `shared_by` processes that read at once.
+
+    The default is 400 MB each, or their share of a third of the job's limit if that is less.
+    """
     if memory is None:
-        return min([DEFAULT_MEMORY, *(limit // 3 for limit in _job_limits())])
+        size = min([DEFAULT_MEMORY, *(limit // 3 // shared_by for limit in _job_limits())])
+    else:
+        size = _in_bytes(memory) // shared_by
+    return max(size, _MIN_MEMORY)
+
+
+def _in_bytes(memory: int | str) -> int:
     size = 0
     if isinstance(memory, Integral):
         size = int(memory)
@@ -60,9 +69,14 @@ def resolve_memory(memory: int | str | None) -> int:
 @cache
 def _job_limits() -> tuple[int, ...]:
     # SLURM does not enforce its limit through cgroups everywhere.
-    megabytes = os.environ.get("SLURM_MEM_PER_NODE", "")
-    slurm = [int(megabytes) << 20] if megabytes.isdecimal() and int(megabytes) else []
+    megabytes = _slurm("MEM_PER_NODE") or _slurm("MEM_PER_CPU") * _slurm("CPUS_ON_NODE")
+    slurm = [megabytes << 20] if megabytes else []
     return (*slurm, *cgroup_limits(Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")))
+
+
+def _slurm(setting: str) -> int:
+    value = os.environ.get(f"SLURM_{setting}", "")
+    return int(value) if value.isdecimal() else 0
 
 
 def cgroup_limits(membership: Path, mount: Path) -> Iterator[int]:

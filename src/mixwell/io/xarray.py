@@ -15,7 +15,7 @@ from mixwell.io.labelled import SAMPLE_DIMS, Variable
 from mixwell.io.options import Options, resolve_memory
 from mixwell.io.sliced import Sliceable, store_of
 from mixwell.io.tables import blaming
-from mixwell.store import Store
+from mixwell.store import JoinedStore, Store
 from mixwell.text import some_of
 
 
@@ -52,27 +52,37 @@ def _as_dataset(group: Any) -> Any:
 def from_dataset(dataset: Any, stats: Any = None) -> Draws:
     if "draw" in dataset.coords and dataset["draw"].dims not in ((), ("draw",)):
         raise InputError("x has its chains and draws stacked in one dimension; call x.unstack()")
-    posterior, options = _group(dataset), Options(resolve_memory(None))
-    is_small = labelled.fits_in_memory(posterior, options)
-    arrays = {str(key): array for key, array in dataset.data_vars.items()}
-
-    def store_for(name: str) -> Store:
-        array = arrays[name].variable
-        if array.chunks:
-            from mixwell.io import dask
-
-            array = array if "chain" in array.dims else array.set_dims(("chain", *array.dims))
-            return dask.store_of(array.transpose(*SAMPLE_DIMS, ...).data)
-        # xarray has no public way to tell a loaded array from one that is still in its file.
-        is_loaded = is_small or getattr(array, "_in_memory", True)
-        return store_of(posterior[name].chains_first(), None if is_loaded else options.block_bytes)
-
+    posterior, arrays = _group(dataset), {str(key): each for key, each in dataset.data_vars.items()}
     with blaming(None):
         draws = labelled.to_draws(
-            posterior, {} if stats is None else _group(stats), Provenance("xarray"), store_for
+            posterior,
+            {} if stats is None else _group(stats),
+            Provenance("xarray"),
+            partial(_store, arrays),
         )
     draws.arrange = partial(_labelled_like, [arrays[name] for name in labelled.drawn(posterior)])
     return draws
+
+
+def _store(arrays: dict[str, Any], variables: labelled.Group) -> Store:
+    raw = [arrays[name].variable for name in variables]
+    if any(array.chunks for array in raw):
+        from mixwell.io import dask
+
+        raw = [
+            each if "chain" in each.dims else each.set_dims(("chain", *each.dims)) for each in raw
+        ]
+        return dask.store_of([array.transpose(*SAMPLE_DIMS, ...).data for array in raw])
+    options = Options(resolve_memory(None))
+    is_small = labelled.fits_in_memory(variables, options)
+    # xarray has no public way to tell a loaded array from one that is still in its file.
+    budgets = [
+        None if is_small or getattr(each, "_in_memory", True) else options.block_bytes
+        for each in raw
+    ]
+    return JoinedStore(
+        [*map(store_of, (each.chains_first() for each in variables.values()), budgets)]
+    )
 
 
 def _group(dataset: Any) -> dict[str, Variable]:

@@ -11,7 +11,7 @@ _QUOTED = re.compile(r'"[^"]*+"')
 _CELL_WITH_INDICES = re.compile(r"((?:[^,\[]++|\[[^\[\]]*+\]|\[)*+),")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?")
 # Such cells are numbers in a form that is not understood, and must not pass for text.
-_NUMBER_LIKE = re.compile(r"[-+(\u2212$€£]*[\d.,'\s]*\d[\d.,'\s]*[%)]?|#[A-Z/0]+[!?]?")
+_NUMBER_LIKE = re.compile(r"[-+(\u2212$€£]*+[.,'\s]*+\d[\d.,'\s]*+[%)]?|#[A-Z/0]+[!?]?")
 
 
 def separator_of(line: str) -> str:
@@ -53,7 +53,9 @@ def is_header_row(cells: Sequence[str], mark: str) -> bool:
     # pandas numbers the columns that have no names.
     if len(filled) > 1 and filled == list(map(str, range(len(filled)))):
         return True
-    return not all(_is_number(cell, mark) or _NUMBER_LIKE.fullmatch(cell) for cell in filled)
+    numbers = [cell for cell in filled if _is_number(cell, mark) or _NUMBER_LIKE.fullmatch(cell)]
+    # Mostly fractions make a row of draws, though it may have a label or a damaged cell.
+    return len(numbers) < len(filled) and 2 * sum(mark in cell for cell in numbers) < len(filled)
 
 
 def decimal_mark(rows: Sequence[Sequence[str]]) -> str:
@@ -70,7 +72,7 @@ def text_columns(rows: Sequence[Sequence[str]], mark: str) -> set[int]:
         numeric = {
             position
             for position in filled
-            if _is_number(row[position], mark) or _NUMBER_LIKE.fullmatch(row[position][:100])
+            if _is_number(row[position], mark) or _NUMBER_LIKE.fullmatch(row[position])
         }
         text = (text | filled) - numeric
         undecided = [position for position in undecided if position not in numeric]

@@ -1,5 +1,6 @@
 """Following a Stan CSV file or trace log while its sampler writes it."""
 
+import math
 from collections.abc import Sequence
 
 from mixwell.draws import Draws
@@ -16,6 +17,8 @@ from mixwell.io.text.rows import Rows
 class Follower:
     """Parses a growing file from its bytes, which may be cut anywhere.
 
+    Rows beyond the first `resident_bytes` go to a scratch file.
+
     Attributes
     ----------
     header : Header or None
@@ -23,8 +26,8 @@ class Follower:
         holds Stan's settings.
     """
 
-    def __init__(self, path: str) -> None:
-        self.path = path
+    def __init__(self, path: str, resident_bytes: float = math.inf) -> None:
+        self.path, self._resident_bytes = path, resident_bytes
         self.header: Header | None = None
         self.body: Body | None = None
         self._held = b""
@@ -40,7 +43,7 @@ class Follower:
             if cause := why_not_a_chain(header):
                 raise ReadError(self.path, cause)
             self.header, self._held = header, self._held[header.offset :]
-            self.body = Body(self.path, header, Rows(header.layout.width))
+            self.body = Body(self.path, header, Rows(header.layout.width, self._resident_bytes))
         self._held = self._held[self.body.consume(memoryview(self._held)) :]
         check_line(self.path, len(self._held), self.body.lines + 1)
         return max(self.n_draws - before, 0)

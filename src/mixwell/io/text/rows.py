@@ -22,11 +22,16 @@ class Rows:
         scratch: Scratch | None = None,
         first_slab: FloatArray | None = None,
     ) -> None:
-        self.width, self.count = width, 0
+        self.width = width
         self._resident_bytes, self._scratch = resident_bytes, scratch or Scratch()
+        self._first_slab = first_slab
+        self.clear()
+
+    def clear(self) -> None:
+        first = self._first_slab
         self._slabs: list[FloatArray | SavedRows] = []
-        self._slab = self._new_slab(_FIRST_SLAB_BYTES) if first_slab is None else first_slab
-        self._filled = 0
+        self._slab = self._new_slab(_FIRST_SLAB_BYTES) if first is None else first
+        self._filled = self.count = 0
 
     def room(self) -> FloatArray:
         """Return the rows to be written next. There may be none: then call `grow`."""
@@ -37,11 +42,9 @@ class Rows:
         self.count += count
 
     def grow(self) -> None:
-        is_resident = self._is_resident()
-        self._slabs.append(self._slab if is_resident else self._scratch.save(self._slab))
-        size = min(2 * self._slab.nbytes, _MAX_SLAB_BYTES)
-        if is_resident or len(self._slab) != self._rows_in(size):
-            self._slab = self._new_slab(size)
+        self._slabs.append(self._slab if self._is_resident() else self._scratch.save(self._slab))
+        # The old slab is not reused: draws taken from a growing file may still be looking at it.
+        self._slab = self._new_slab(min(2 * self._slab.nbytes, _MAX_SLAB_BYTES))
         self._filled = 0
 
     def close(self) -> None:
@@ -49,11 +52,6 @@ class Rows:
         if self._filled and not self._is_resident():
             self._slabs.append(self._scratch.save(self._slab[: self._filled]))
             self._slab, self._filled = np.empty((0, self.width)), 0
-
-    def clear(self) -> None:
-        self._slabs.clear()
-        self._slab = np.empty_like(self._slab) if self._slab.base is None else self._slab
-        self._filled = self.count = 0
 
     def as_array(self) -> FloatArray | None:
         """Return the rows if they are all in the first slab."""
