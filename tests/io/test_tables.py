@@ -118,6 +118,11 @@ def test_divergences_carry_through(tmp_path, text):
     assert draws.stats["divergent"].tolist() == [[False], [True]]
 
 
+def test_a_long_table_with_tabs_is_not_a_trace_log(tmp_path):
+    text = "Iteration\tParameter\tvalue\n1\ta\t5\n2\ta\t6\n1\tb\t7\n2\tb\t8\n"
+    assert_holds(mixwell.read(written(tmp_path / "t.tsv", text)), [[[5, 7], [6, 8]]], "ab")
+
+
 def test_unequal_chains_are_cut_and_recorded(tmp_path):
     draws = mixwell.read(written(tmp_path / "t.csv", CLEAN + "2,3,9,9\n"))
     assert_holds(draws, VALUES)

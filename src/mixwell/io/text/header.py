@@ -134,8 +134,10 @@ def _trace_log_header(path: str, head: bytes, line: _Line) -> Header | None:
         return None
     mark = _decimal_mark_after(head, line, "\t")
     text = dialect.text_columns([dialect.split(row.text, "\t")[: len(columns)]], mark) - {0}
-    layout = Layout(columns, table_roles(columns, text), "\t", mark)
-    return Header(TRACE_LOG, layout, line.end, number)
+    roles = table_roles(columns, text)
+    if "value" in roles.keys:
+        return None
+    return Header(TRACE_LOG, Layout(columns, roles, "\t", mark), line.end, number)
 
 
 def _table_header(path: str, head: bytes, lines: Sequence[_Line]) -> Header:
