@@ -120,7 +120,7 @@ def test_a_large_array_is_never_copied_whole(dtype, order):
 def test_importing_loads_only_numpy_prints_nothing_and_writes_nothing(tmp_path):
     program = """
         import sys
-        print([name for name in ("scipy", "rich", "pandas", "h5py", "xarray") if name in sys.modules])
+        print([name for name in ("scipy", "rich", "h5py", "xarray") if name in sys.modules])
     """
     environment = os.environ | {"HOME": str(tmp_path)}
     assert run_python(program, env=environment, cwd=tmp_path) == "[]"

@@ -23,12 +23,12 @@ inline void add_lag_products(const Quad* rows, size_t length, size_t first,
 }
 
 // Twice the length, so that the circular products do not wrap around.
-int fft_bits_for(size_t length) { return max(ceil_log2(2 * length), 4); }
+int padded_fft_bits(size_t length) { return max(ceil_log2(2 * length), 4); }
 
-// The measured price of one FFT, in direct lags over one group.
-double fft_cost_in_lags(size_t length) {
-  const int bits = fft_bits_for(length);
-  return 4.5 * bits * (size_t{1} << bits) / length;
+// The measured price of one such FFT, in direct lags over one group.
+double padded_fft_price(size_t length) {
+  const int bits = padded_fft_bits(length);
+  return 4.2 * bits * (size_t{1} << bits) / length;
 }
 
 void fill_padded(ComplexQuad* work, size_t size, const Quad* re, const Quad* im, size_t length) {
@@ -43,42 +43,77 @@ inline Quad power_of(const ComplexQuad& z) { return z.re * z.re + z.im * z.im; }
 void MeanAutocovariance::extend() {
   const size_t length = moments().length;
   double* next = values_.reserve(length + kLagsPerPass) + known_;
-  if (!has_spectrum_ && known_ > 0 && fft_is_cheaper()) transform();
+  if (known_ > 0) choose_method();
 
-  const double divisor = static_cast<double>(moments().chains) * length;
-  if (has_spectrum_) {
-    const double factor = 1 / (divisor * (size_t{1} << fft_bits_));
-    for (size_t i = 0; i < kLagsPerPass; ++i) next[i] = from_spectrum(known_ + i) * factor;
+  if (fft_bits_ == 0) {
+    sum_directly(known_, next);
   } else {
-    if (divisor > 1e5) checkpoint();
-    Quad sums[kLagsPerPass] = {};
-    for (size_t group = 0; group < chains_.groups(); ++group) {
-      add_lag_products(chains_.group(group), length, known_, sums);
+    // A transform of N points gives lag t plus lag N - t. The second has few terms, if any.
+    const size_t size = size_t{1} << fft_bits_;
+    double wrapped[kLagsPerPass];
+    sum_directly(size - known_ - (kLagsPerPass - 1), wrapped);
+    for (size_t i = 0; i < kLagsPerPass; ++i) {
+      next[i] = from_spectrum(known_ + i) * (1.0 / size) - wrapped[kLagsPerPass - 1 - i];
     }
-    for (size_t i = 0; i < kLagsPerPass; ++i) next[i] = sum_lanes(sums[i]) / divisor;
   }
+  const double divisor = static_cast<double>(moments().chains) * length;
+  for (size_t i = 0; i < kLagsPerPass; ++i) next[i] /= divisor;
   known_ += kLagsPerPass;
+}
+
+void MeanAutocovariance::sum_directly(size_t first_lag, double* totals) const {
+  const size_t length = moments().length;
+  Quad sums[kLagsPerPass] = {};
+  if (first_lag < length) {
+    if (chains_.groups() * (length - first_lag) > 25'000) checkpoint();
+    for (size_t group = 0; group < chains_.groups(); ++group) {
+      add_lag_products(chains_.group(group), length, first_lag, sums);
+    }
+  }
+  for (size_t i = 0; i < kLagsPerPass; ++i) totals[i] = sum_lanes(sums[i]);
 }
 
 // Geyer's sequence ends about where the correlation sinks into its noise. This extrapolates the
 // decay so far to that point.
-bool MeanAutocovariance::fft_is_cheaper() const {
+double MeanAutocovariance::lags_expected() const {
   const ChainMoments& m = moments();
-  const size_t groups = chains_.groups();
-  const double price = fft_cost_in_lags(m.length) * divide_up(groups, 2) / groups;
-  if (m.length - known_ <= price) return false;
-  if (known_ >= price) return true;
   const double correlation = (values_[known_ - 2] + m.between) / (m.within + m.between);
-  const double noise = 1 / std::sqrt(static_cast<double>(m.chains * m.length));
-  if (correlation <= noise) return false;
-  return (known_ - 2) * std::log(noise) < (known_ + price) * std::log(correlation);
+  const double noise = 0.5 / std::sqrt(static_cast<double>(m.chains * m.length));
+  if (correlation <= noise) return known_;
+  const double lags = (known_ - 2) * std::log(noise) / std::log(min(correlation, 0.999999));
+  return min<double>(lags, m.length);
+}
+
+// Compares direct sums, the smallest transform that holds a chain, and one of twice that size.
+void MeanAutocovariance::choose_method() {
+  const size_t length = moments().length, groups = chains_.groups();
+  const int padded_bits = padded_fft_bits(length);
+  if (fft_bits_ == padded_bits) return;
+  const double padded_price = padded_fft_price(length) * divide_up(groups, 2) / groups;
+  const size_t snug_size = size_t{1} << (padded_bits - 1);
+  // The snug transform reaches half its size, and pays for the lags that wrap around.
+  const auto wrap_price = [=](double lags) {
+    const double wrapped = max(lags + length - snug_size, 0.0);
+    return 2 * lags > snug_size ? kInfinity : wrapped * wrapped / (2 * length);
+  };
+
+  const double next = known_ + kLagsPerPass;
+  if (fft_bits_ != 0) {
+    if (wrap_price(next) > padded_price / 2) transform(padded_bits);
+    return;
+  }
+  if (length - known_ <= padded_price) return;
+  const double expected = max(lags_expected(), next);
+  // Having paid a transform's price in direct lags, stop hoping for the sequence to end.
+  if (max<double>(expected - known_, known_) < padded_price / 2) return;
+  transform(wrap_price(expected) < padded_price / 2 ? padded_bits - 1 : padded_bits);
 }
 
 // Sums the chains' power spectra and transforms that once. Two groups share a transform as its
 // real and imaginary parts: the real part of the result is the sum of both autocovariances.
-void MeanAutocovariance::transform() {
+void MeanAutocovariance::transform(int bits) {
   const size_t length = moments().length, groups = chains_.groups();
-  fft_bits_ = fft_bits_for(length);
+  fft_bits_ = bits;
   const size_t size = size_t{1} << fft_bits_, quarter = size / 4;
   fft_.prepare(size);
   ComplexQuad* work = work_.reserve(size);
@@ -99,7 +134,6 @@ void MeanAutocovariance::transform() {
     }
   }
   fft_.transform(spectrum, quarter);
-  has_spectrum_ = true;
 }
 
 // Joins the four lanes: the real part of the sum of w^r * lane r, with w the lag's root of unity.
@@ -114,7 +148,7 @@ double MeanAutocovariance::from_spectrum(size_t lag) const {
 const Quad* ChainAutocovariance::of_group(const CentredChains& chains, size_t group, size_t lags) {
   const size_t length = chains.moments().length;
   Quad* rows = rows_.reserve(lags + kLagsPerPass);
-  if (lags <= 2 * fft_cost_in_lags(length)) {
+  if (lags <= 2 * padded_fft_price(length)) {
     for (size_t first = 0; first < lags; first += kLagsPerPass) {
       if (length > 25'000) checkpoint();
       Quad sums[kLagsPerPass] = {};
@@ -124,7 +158,7 @@ const Quad* ChainAutocovariance::of_group(const CentredChains& chains, size_t gr
     return rows;
   }
 
-  const int bits = fft_bits_for(length);
+  const int bits = padded_fft_bits(length);
   const size_t size = size_t{1} << bits;
   fft_.prepare(size);
   ComplexQuad *work = work_.reserve(size), *power = power_.reserve(size);

@@ -13,7 +13,7 @@ class MeanAutocovariance {
   void load(const double* values, const ChainLayout& layout, double scale) {
     chains_.load(values, layout, scale);
     known_ = 0;
-    has_spectrum_ = false;
+    fft_bits_ = 0;
   }
 
   const CentredChains& chains() const { return chains_; }
@@ -26,8 +26,10 @@ class MeanAutocovariance {
 
  private:
   void extend();
-  bool fft_is_cheaper() const;
-  void transform();
+  void sum_directly(size_t first_lag, double* totals) const;
+  double lags_expected() const;
+  void choose_method();
+  void transform(int bits);
   double from_spectrum(size_t lag) const;
 
   CentredChains chains_;
@@ -35,8 +37,8 @@ class MeanAutocovariance {
   Buffer<double> values_;
   Buffer<ComplexQuad> work_, spectrum_;
   size_t known_ = 0;
+  // Zero while lags are summed directly.
   int fft_bits_ = 0;
-  bool has_spectrum_ = false;
 };
 
 // Each chain's own autocovariances.

@@ -3,9 +3,9 @@
 #pragma once
 
 #include <cstdlib>
-#include <new>
 
 #include "common/simd.hpp"
+#include "runtime/memory.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 
@@ -27,8 +27,8 @@ class Buffer {
     if (count <= capacity_ && items_) return items_;
     std::free(allocation_);
     items_ = nullptr;
-    allocation_ = std::calloc(count + divide_up(2 * kCacheLine, sizeof(Item)), sizeof(Item));
-    if (!allocation_) throw std::bad_alloc();
+    allocation_ = nullptr;  // So that the destructor is safe if the next line throws.
+    allocation_ = allocate_zeroed(count + divide_up(2 * kCacheLine, sizeof(Item)), sizeof(Item));
     items_ = reinterpret_cast<Item*>(round_up(reinterpret_cast<size_t>(allocation_), kCacheLine));
     capacity_ = count;
     return items_;

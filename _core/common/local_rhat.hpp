@@ -39,6 +39,17 @@ class LocalRhatScan {
   LocalRhatPeak peak(const Sorted& sorted, size_t chains);
 
  private:
+  struct Best {
+    double share;
+    int64_t imbalance, taken;
+  };
+
+  double count_stretches(const Sorted& sorted, size_t chains);
+  void scan(const Sorted& sorted, size_t chains, const uint32_t* counts, int64_t begin, int64_t end,
+            Best& best);
+
+  // The chains' counts before each stretch of draws.
+  Buffer<uint32_t> counts_;
   Buffer<int64_t> gains_;
 };
 

@@ -19,6 +19,32 @@ size_t window_start(const double* distances, size_t count, size_t valley, size_t
   return low;
 }
 
+// Widens the window by its nearer neighbour, step by step, and records where it starts after each.
+void merge_outward(const double* unmerged, size_t count, size_t valley, double* __restrict merged,
+                   uint32_t* __restrict starts) {
+  const auto widen = [=](size_t& start, size_t taken) {
+    // Non-negative doubles compare like their bits, and integer comparisons are quicker.
+    const uint64_t left = load<uint64_t>(unmerged + start - 1);
+    const uint64_t right = load<uint64_t>(unmerged + taken + start);
+    start = start - 1 + (right < left);
+    store(merged + taken, min(left, right));
+    starts[taken] = start;
+  };
+  // Each step waits for the one before, so several stretches are merged side by side.
+  constexpr size_t kStretches = 5;
+  const size_t length = count / kStretches;
+  size_t start[kStretches];
+#pragma GCC unroll 8
+  for (size_t i = 0; i < kStretches; ++i)
+    start[i] = window_start(unmerged, count, valley, i * length);
+  for (size_t step = 0; step < length; ++step) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kStretches; ++i) widen(start[i], i * length + step);
+  }
+  for (size_t taken = kStretches * length; taken < count; ++taken)
+    widen(start[kStretches - 1], taken);
+}
+
 }  // namespace
 
 NormalScores::NormalScores(size_t count, size_t variables) : count_(count), whole_ranks_(count) {
@@ -83,29 +109,16 @@ Sorted Folder::fold(const Sorted& sorted, double centre) {
   }
 
   double* distances = distances_.reserve(count);
-  uint32_t* order = order_.reserve(count);
-  const uint32_t* source_order = sorted.order;
-  // Widens the window by its nearer neighbour. Non-negative doubles compare like their bits.
-  const auto take = [=](ptrdiff_t& start, ptrdiff_t taken) {
-    const uint64_t left = load<uint64_t>(unmerged + start - 1);
-    const uint64_t right = load<uint64_t>(unmerged + start + taken);
-    const ptrdiff_t goes_left = -static_cast<ptrdiff_t>(left <= right);
-    start += goes_left;
-    store(distances + taken, min(left, right));
-    order[taken] = source_order[start + (taken & ~goes_left)];
-  };
+  uint32_t* starts = starts_.reserve(count + 1);
+  starts[0] = valley;
+  merge_outward(unmerged, count, valley, distances, starts + 1);
 
-  // Each step waits for the one before, so four stretches are merged side by side.
-  const ptrdiff_t quarter = count / 4;
-  ptrdiff_t starts[4];
-  for (int part = 0; part < 4; ++part) {
-    starts[part] = window_start(unmerged, count, valley, part * quarter);
+  uint32_t* __restrict order = order_.reserve(count);
+  for (uint32_t taken = 0; taken < static_cast<uint32_t>(count); ++taken) {
+    order[taken] = starts[taken + 1] + (starts[taken + 1] == starts[taken] ? taken : 0);
   }
-  for (ptrdiff_t step = 0; step < quarter; ++step) {
 #pragma GCC unroll 4
-    for (int part = 0; part < 4; ++part) take(starts[part], part * quarter + step);
-  }
-  for (size_t taken = 4 * quarter; taken < count; ++taken) take(starts[3], taken);
+  for (size_t taken = 0; taken < count; ++taken) order[taken] = sorted.order[order[taken]];
   return {distances, order, count};
 }
 

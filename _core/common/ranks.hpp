@@ -30,7 +30,7 @@ class Folder {
 
  private:
   Buffer<double> unmerged_, distances_;
-  Buffer<uint32_t> order_;
+  Buffer<uint32_t> starts_, order_;
 };
 
 }  // namespace mixwell::MIXWELL_ISA

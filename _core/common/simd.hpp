@@ -27,6 +27,8 @@ constexpr size_t kVectorBytes = 16;
 using Doubles = double __attribute__((vector_size(kVectorBytes)));
 using DoublesMask = decltype(Doubles{} < Doubles{});
 constexpr size_t kDoublesPerVector = kVectorBytes / sizeof(double);
+using Ints = int32_t __attribute__((vector_size(kVectorBytes)));
+constexpr int kIntsPerVector = kVectorBytes / sizeof(int32_t);
 
 template <class Value>
 inline Value load(const void* source) {
@@ -71,6 +73,14 @@ inline unsigned lane_bits(DoublesMask mask) {
   return _mm256_movemask_pd(reinterpret_cast<__m256d>(mask));
 #else
   return (mask[0] & 1) | (mask[1] & 2);
+#endif
+}
+
+inline unsigned lane_bits(Ints mask) {
+#ifdef __AVX2__
+  return _mm256_movemask_ps(reinterpret_cast<__m256>(mask));
+#else
+  return (mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8);
 #endif
 }
 

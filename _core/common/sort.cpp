@@ -10,8 +10,8 @@ namespace mixwell::MIXWELL_ISA {
 namespace {
 
 constexpr size_t kMaxInsertionSize = 16;
-// Beyond this the index leaves the key too few bits, and the table outgrows the L1 cache.
-constexpr size_t kMaxNetworkSize = 8192;
+// Beyond this the index leaves the key too few bits.
+constexpr size_t kMaxNetworkSize = 16384;
 constexpr size_t kBucketSize = 4096;
 // Bounds the worst case at O(n log n).
 constexpr uint32_t kMaxDepth = 8;

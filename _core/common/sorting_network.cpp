@@ -7,8 +7,8 @@
 namespace mixwell::MIXWELL_ISA {
 namespace {
 
-using Row = int32_t __attribute__((vector_size(kVectorBytes)));
-constexpr int kColumns = kVectorBytes / sizeof(int32_t);
+using Row = Ints;
+constexpr int kColumns = kIntsPerVector;
 using Columns = std::make_integer_sequence<int, kColumns>;
 
 template <int... Index>

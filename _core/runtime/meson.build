@@ -1,1 +1,1 @@
-plain_sources += files('dispatch.cpp', 'parallel.cpp')
+plain_sources += files('dispatch.cpp', 'memory.cpp', 'parallel.cpp')

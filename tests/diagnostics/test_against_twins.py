@@ -64,7 +64,7 @@ def test_summary_matches_its_twin(chains, draws, phi, distribution, seed):
 
 
 @pytest.mark.parametrize("distribution", DISTRIBUTIONS)
-@pytest.mark.parametrize("size", [63, 64, 65, 4096, 4097, 8192, 8193, 70_000])
+@pytest.mark.parametrize("size", [63, 64, 65, 4096, 4097, 16_384, 16_385, 70_000])
 def test_ranks_are_exact_on_either_side_of_each_size_limit(distribution, size):
     x = DISTRIBUTIONS[distribution](np.random.default_rng(size).normal(size=(1, size)))
     for fold, values in ((False, x), (True, twins.fold(x))):
