@@ -67,7 +67,7 @@ __all__ = [
 ]
 
 _FAMILIES = (
-    *("batch", "bnn", "classic", "cv", "discrete", "ecdf", "interop", "monitor"),
+    *("batch", "bnn", "classic", "cv", "discrete", "ecdf", "html", "interop", "monitor"),
     *("multivariate", "plot", "samplers", "stopping", "warmup"),
 )
 
