@@ -118,6 +118,8 @@ class TestFrames:
     def test_a_bad_table_is_a_bad_call(self):
         with pytest.raises(mixwell.InputError, match="both draw 0"):
             as_draws(self.frame.droplevel("chain"))
+        with pytest.raises(mixwell.InputError, match="no columns"):
+            as_draws(pd.DataFrame())
 
 
 class TestDask:

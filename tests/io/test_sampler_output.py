@@ -1,12 +1,13 @@
 """Real samplers' files give the figures that R's posterior gives."""
 
 import json
+import pickle
 
 import numpy as np
 import pytest
 
 import mixwell
-from support.reading import DATA, refusal
+from support.reading import DATA, assert_holds, refusal
 
 OWN_SETS = sorted(str(path.parent.relative_to(DATA)) for path in DATA.glob("*/*/expected.json"))
 # An infinite draw voids every diagnostic here, while posterior ranks it like a number.
@@ -67,6 +68,12 @@ def test_every_external_set_matches_posterior(shared_data, instruction_set, memo
 @pytest.mark.parametrize("method", ["laplace", "optimize", "pathfinder", "variational"])
 def test_other_methods_are_refused_by_name(method):
     assert f"{method} method, not MCMC" in refusal(DATA / "stan/not_mcmc" / f"{method}.csv").cause
+
+
+@pytest.mark.parametrize("name", ["stan/containers", "zarr/pymc_v3", "trace_logs/beast1"])
+def test_draws_can_be_sent_to_another_process(name):
+    draws = mixwell.read(DATA / name)
+    assert_holds(pickle.loads(pickle.dumps(draws)), draws.to_numpy(), draws.names)
 
 
 def test_a_run_killed_in_warmup_is_refused():

@@ -72,13 +72,14 @@ def test_every_form_gives_the_clean_result(tmp_path, form, memory):
         (CLEAN.replace("tau", "mu"), "'mu' occurs more than once"),
         (CLEAN.replace("tau", ".log_weight"), "weighted"),
         ("state,mu\n0.5,1\n0.25,2\n", "if that column is a parameter, rename it"),
+        ("mu\n0.5,1.5\n2.5,3.5\n", "too short to be the header"),
         (HEADER, "no rows of numbers"),
         ("name,colour\nAda,red\n", "no column holds draws"),
         (SAME["long"].replace("2,2,tau,4.25\n", ""), "2 draws of mu, but 1 of tau"),
         ("chain,variable,value\n1,a,1\n1,b,1\n2,a,1\n", "a chain has no draws of b"),
         ("chain,variable,value,i\n1,a,1,1\n", "also has the columns i"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_an_ambiguous_table_is_refused_with_the_cause(tmp_path, text, cause):
     assert cause in refusal(written(tmp_path / "t.csv", text)).cause
@@ -140,6 +141,11 @@ def test_one_plain_file_per_chain_in_numerical_order(tmp_path, header):
 def test_a_first_row_with_a_label_or_a_typo_is_not_a_header(tmp_path):
     assert_holds(mixwell.read(written(tmp_path / "t.csv", "a,0.5\nb,1.5\n")), [[0.5, 1.5]])
     assert refusal(written(tmp_path / "t.csv", "O.5,0.5\n2.5,1.5\n")).line == 1
+
+
+def test_one_column_with_decimal_commas(tmp_path):
+    draws = mixwell.read(written(tmp_path / "t.csv", "mu\n0,5\n2\n-1,25\n"))
+    assert_holds(draws, [[0.5, 2, -1.25]], ["mu"])
 
 
 def test_pandas_default_column_numbers_are_a_header(tmp_path):

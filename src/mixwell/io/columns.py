@@ -99,6 +99,8 @@ def stan_roles(columns: Sequence[str]) -> Roles:
 
 def table_roles(columns: Sequence[str], text: Collection[int]) -> Roles:
     """Assign the columns of a table. Those at the positions in `text` hold no numbers."""
+    if not columns:
+        raise InputError("the table has no columns")
     folded = [column.lower().replace(" ", "_") for column in columns]
     if ".log_weight" in folded:
         raise InputError("the draws are weighted (.log_weight), so they are not Markov chains")

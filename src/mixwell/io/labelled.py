@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,7 +19,7 @@ from mixwell.io.source import Source
 from mixwell.io.streams import library_errors
 from mixwell.io.tables import blaming
 from mixwell.names import element_names, repeated
-from mixwell.store import JoinedStore, Store
+from mixwell.store import Columns, JoinedStore, Store
 from mixwell.text import shorten, some_of
 
 SAMPLE_DIMS = ("chain", "draw")
@@ -128,7 +129,7 @@ def to_draws(
         provenance = replace(provenance, notes=(*provenance.notes, note))
     return Draws(
         make_store(variables),
-        _namer(variables, posterior),
+        partial(_names, _element_labels(variables, posterior)),
         stats=_stats(stats, posterior, size),
         provenance=replace(provenance, chain_lengths=(size[1],) * size[0]),
     )
@@ -148,30 +149,27 @@ def _common_size(variables: Group) -> tuple[int, ...]:
     return size
 
 
-def _namer(variables: Group, posterior: Group) -> Callable[[], list[str]]:
-    """Read the labels now, while the file is open, and put off joining them into names."""
-    labels: dict[tuple[str, int], Sequence[object]] = {}
-    axes = {}
-    for name, variable in variables.items():
-        keys = [(variable.dims[axis], variable.array.shape[axis]) for axis in variable.element_axes]
-        labels |= {
-            key: _labels(posterior, *key) or range(key[1]) for key in keys if key not in labels
-        }
-        axes[name] = keys
+def _element_labels(variables: Group, posterior: Group) -> dict[str, list[Sequence[object]]]:
+    """Read each variable's labels now, while the file is open."""
 
-    def names_from(label: Callable[[tuple[str, int]], Sequence[object]]) -> list[str]:
-        return [each for name in axes for each in element_names(name, list(map(label, axes[name])))]
+    @cache
+    def along(dim: str, size: int) -> Sequence[object]:
+        return _labels(posterior, dim, size) or range(size)
 
-    def names() -> list[str]:
-        labelled = names_from(labels.__getitem__)
-        if not repeated(labelled):
-            return labelled
-        numbered = names_from(lambda key: range(key[1]))
-        if clashes := repeated(numbered):
-            raise InputError(f"the fit names {some_of(clashes)} twice; rename one of each")
-        return numbered
+    return {
+        name: [along(each.dims[axis], each.array.shape[axis]) for axis in each.element_axes]
+        for name, each in variables.items()
+    }
 
-    return names
+
+def _names(labels: Mapping[str, Sequence[Sequence[object]]]) -> list[str]:
+    """Use positions if the labels, which may hold commas, would give two elements one name."""
+    numbered = {name: [range(len(axis)) for axis in axes] for name, axes in labels.items()}
+    for choice in (labels, numbered):
+        names = [each for name, axes in choice.items() for each in element_names(name, axes)]
+        if not repeated(names):
+            return names
+    raise InputError(f"the fit names {some_of(repeated(names))} twice; rename one of each")
 
 
 def _labels(group: Group, dim: str, size: int) -> list[str] | None:
@@ -189,7 +187,8 @@ def _labels(group: Group, dim: str, size: int) -> list[str] | None:
 
 
 def _stats(stats: Group, posterior: Group, size: tuple[int, ...]) -> dict[str, NDArray[Any]]:
-    found, places = {}, None
+    positions = cache(partial(_positions, stats, posterior))
+    found = {}
     for stored_name, variable in drawn(stats).items():
         name, array = STAT_NAMES.get(stored_name, stored_name), variable.chains_first()
         # A model with several step methods has a value for each of them.
@@ -199,28 +198,19 @@ def _stats(stats: Group, posterior: Group, size: tuple[int, ...]) -> dict[str, N
             values = np.count_nonzero(array.load().reshape(*array.shape[:2], -1), axis=2)
         else:
             continue
-        if places is None or places[0] != values.shape:
-            places = (
-                values.shape,
-                np.ix_(*map(_aligner(stats, posterior), SAMPLE_DIMS, values.shape, size)),
-            )
-        found[name] = values[places[1]]
+        found[name] = values[np.ix_(*map(positions, SAMPLE_DIMS, values.shape, size))]
     return sampler_stats(found)
 
 
-def _aligner(stats: Group, posterior: Group) -> Callable[[str, int, int], Sequence[int]]:
+def _positions(stats: Group, posterior: Group, dim: str, stored: int, wanted: int) -> Columns:
     """Match by label, since people cut draws or chains from the posterior alone."""
-
-    def align(dim: str, stored: int, wanted: int) -> Sequence[int]:
-        ours, theirs = _labels(posterior, dim, wanted), _labels(stats, dim, stored)
-        if ours and theirs and set(ours) <= set(theirs):
-            place = {label: position for position, label in enumerate(theirs)}
-            return [place[label] for label in ours]
-        if stored != wanted:
-            raise InputError(
-                f"{dim} has length {wanted:,} in posterior and {stored:,} in sample_stats, "
-                "with labels that do not match"
-            )
-        return range(wanted)
-
-    return align
+    ours, theirs = _labels(posterior, dim, wanted), _labels(stats, dim, stored)
+    if ours and theirs and set(ours) <= set(theirs):
+        place = {label: position for position, label in enumerate(theirs)}
+        return np.array([place[label] for label in ours])
+    if stored != wanted:
+        raise InputError(
+            f"{dim} has length {wanted:,} in posterior and {stored:,} in sample_stats, "
+            "with labels that do not match"
+        )
+    return np.arange(wanted)

@@ -94,7 +94,7 @@ def _from_stan(bodies: Sequence[Body], options: Options, array: FloatArray | Non
     stats = dict(zip(layout.roles.stats, column_arrays(store, count, layout.width), strict=True))
     return Draws(
         store.subset(np.arange(count), slice(None)),
-        lambda: layout.names,
+        layout.names,
         stats=sampler_stats(stats),
         provenance=_stan_provenance(bodies),
     )

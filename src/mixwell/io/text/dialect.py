@@ -19,6 +19,19 @@ def separator_of(line: str) -> str:
     return next((separator for separator in ";\t|," if separator in line), " ")
 
 
+def table_separator(lines: Sequence[str]) -> str:
+    """Go by a typical row, since a title or a footer may hold anything."""
+    typical = lines[-1] if len(lines) <= 3 else sorted(lines, key=len)[len(lines) // 2]
+    separator, on_top = separator_of(typical), separator_of(lines[0])
+    if separator == "," and on_top in ";\t":
+        return on_top
+    # One name above rows such as 0,5 is one column with decimal commas.
+    rows = [line.strip() for line in lines[1:] if "," in line]
+    if rows and on_top == " " and all(map(_DECIMAL_COMMA.fullmatch, rows)):
+        return ";"
+    return separator
+
+
 def split(line: str, separator: str) -> list[str]:
     if separator == " ":
         line = line.replace("\t", " ").strip()

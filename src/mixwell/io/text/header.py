@@ -141,10 +141,7 @@ def _trace_log_header(path: str, head: bytes, line: _Line) -> Header | None:
 
 
 def _table_header(path: str, head: bytes, lines: Sequence[_Line]) -> Header:
-    typical = sorted(lines, key=lambda line: len(line.text))[len(lines) // 2]
-    separator = dialect.separator_of(lines[-1].text if len(lines) <= 3 else typical.text)
-    if separator == "," and dialect.separator_of(lines[0].text) in ";\t":
-        separator = dialect.separator_of(lines[0].text)
+    separator = dialect.table_separator([line.text for line in lines])
     limits.check_columns(path, max(line.text.count(separator) for line in lines))
     rows = [dialect.split(line.text, separator) for line in lines]
     first = dialect.first_full_row(rows)
@@ -158,6 +155,12 @@ def _table_header(path: str, head: bytes, lines: Sequence[_Line]) -> Header:
             path, f"there are no rows of numbers below '{shorten(lines[first].text, 40)}'"
         )
 
+    if first and not has_names:
+        raise ReadError(
+            path,
+            f"'{shorten(lines[first - 1].text, 40)}' is too short to be the header of the rows "
+            "below it; name every column, or start the line with #",
+        )
     width = len(dialect.without_padding(body[0]))
     if not has_names:
         columns = _names_in_comment(head[:offset], separator, width) or unnamed(width)
