@@ -26,12 +26,15 @@ struct Density {
 // Silverman's rule as in R's `bw.nrd0`.
 double bandwidth_of(const Sorted& sorted) {
   const double origin = sorted.values[sorted.count / 2], n = sorted.count;
+  // An outlier in another sample can leave this one too small to square.
+  const double scale = Range{sorted.values[0], sorted.values[sorted.count - 1], true}.unit_scale();
   double sum = 0, squares = 0;
   for (size_t i = 0; i < sorted.count; ++i) {
-    sum += sorted.values[i] - origin;
-    squares += (sorted.values[i] - origin) * (sorted.values[i] - origin);
+    const double deviation = (sorted.values[i] - origin) * scale;
+    sum += deviation;
+    squares += deviation * deviation;
   }
-  const double sd = std::sqrt((squares - sum * sum / n) / (n - 1));
+  const double sd = std::sqrt((squares - sum * sum / n) / (n - 1)) / scale;
   const double robust = (quantile(sorted, 0.75) - quantile(sorted, 0.25)) / 1.34;
   return 0.9 * (robust > 0 ? min(sd, robust) : sd) * std::pow(n, -0.2);
 }
@@ -43,7 +46,7 @@ void for_each_stretch(const double* sorted, size_t count, double step, Visit vis
     for (end = begin + 1; end < count && sorted[end] - sorted[end - 1] <= (kTaps + 1) * step;)
       ++end;
     const double span = step > 0 ? (sorted[end - 1] - sorted[begin]) / step : 0;
-    visit(begin, end, static_cast<size_t>(span) + kTaps + 1);
+    visit(begin, end, static_cast<size_t>(span) + kTaps + 2);
   }
 }
 

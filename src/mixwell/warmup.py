@@ -92,8 +92,8 @@ def autocovariance_rule(
         lambda block: _core.correlation_lags(block[:, -half:], False, thread_count)
     )
     # Correlations about a chain's own mean turn negative by about a third of its length, whatever
-    # the truth is, so only a span well short of that means anything.
-    limit = max(half // 5, 4)
+    # the truth is. A single chain has no others to show that up, so it is trusted less.
+    limit = max(half // (5 if draws.n_chains > 1 else 10), 4)
     cuts = np.maximum(lags, math.ceil(draws.n_draws / 50))
     return _warmup(draws, "The autocovariance rule", cuts, limit)
 

@@ -63,6 +63,7 @@ def run(args: argparse.Namespace) -> int:
         stall=args.stall,
         timeout=args.timeout,
         fail_fast=args.fail_fast,
+        memory=args.memory,
         threads=args.threads,
         **options.selection(args),
         **options.limits(args),

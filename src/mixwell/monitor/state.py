@@ -46,9 +46,15 @@ class State:
             is_usable = (variance > 0) & (variance < np.inf)
             time = batches = rhat = undefined
             if self.seen.min() >= MIN_DRAWS_FOR_RHAT:
-                rhat = np.where(is_usable, self._split_rhat(), np.nan)
+                length, within, between = self._split_moments()
+                rhat = np.where(is_usable, np.sqrt(1 - 1 / length + between / within), np.nan)
             if self.seen.min() >= MIN_DRAWS_FOR_ESS:
                 time, batches = self._time(np.where(is_usable, variance, np.nan))
+                # Long batches leave out the latest draws, which half chains take in.
+                halves, half_time = 2 * len(self.seen), length * between / variance
+                is_overruled = half_time > time * _chance_factor(halves)
+                time = np.where(is_overruled, half_time, time)
+                batches = np.where(is_overruled, halves, batches)
                 time = np.maximum(time, 1 / np.log10(total))
             sd = np.where(is_usable | (travel == 0), np.sqrt(variance), np.nan)
             return {
@@ -87,10 +93,7 @@ class State:
         counts, sizes = counts[levels], 2.0 ** levels[:, np.newaxis]
         times = sizes * np.array([self._moments(level)[1] for level in levels]) / variance
 
-        # Wilson and Hilferty's chi-square quantile gives the least time that a level allows.
-        spread = 2 / (9 * (counts - 1))
-        floors = times / (1 - spread + _SIGNIFICANT * np.sqrt(spread)) ** 3
-        floors = np.maximum.accumulate(floors[::-1])[::-1]
+        floors = np.maximum.accumulate((times / _chance_factor(counts))[::-1])[::-1]
         # The bias halves as the size doubles, so the step from the level below equals it.
         corrected = np.maximum(times, 2 * times - np.concatenate([times[:1], times[:-1]]))
         is_long = (sizes >= _TIMES_PER_BATCH * corrected) & (sizes**3 >= counts[0])
@@ -98,12 +101,13 @@ class State:
         level = np.where(suits.any(axis=0), suits.argmax(axis=0), corrected.argmax(axis=0))
         return corrected[level, np.arange(self.variables)], counts[level, 0].astype(np.float64)
 
-    def _split_rhat(self) -> FloatArray:
+    def _split_moments(self) -> tuple[float, FloatArray, FloatArray]:
+        """Return the half chains' typical length, mean variance and variance of means."""
         halves = [half for chain in range(len(self.seen)) for half in self._halves(chain)]
         counts, means, squares = (np.array(figure) for figure in zip(*halves, strict=True))
         within = (squares / (counts[:, np.newaxis] - 1)).mean(axis=0)
         between = (means + np.repeat(self._offsets()[:, 0], 2, axis=0)).var(axis=0, ddof=1)
-        return np.asarray(np.sqrt(1 - (1 / counts).mean() + between / within))
+        return 1 / float((1 / counts).mean()), within, between
 
     def _halves(self, chain: int) -> list[tuple[int, FloatArray, FloatArray]]:
         means, squares = self._rows("segment_means")[chain], self._rows("segment_squares")[chain]
@@ -115,6 +119,12 @@ class State:
             (int(counts[half].sum()), *_pool(counts[half], means[half], squares[half]))
             for half in (slice(middle), slice(middle, None))
         ]
+
+
+def _chance_factor(batches: NDArray[np.int64] | int) -> FloatArray:
+    """Return how far chance can inflate a variance, by Wilson and Hilferty's chi-square quantile."""
+    spread = 2 / (9 * (batches - 1))
+    return np.asarray((1 - spread + _SIGNIFICANT * np.sqrt(spread)) ** 3)
 
 
 def _pool(

@@ -14,13 +14,13 @@ _LANDMARK_BYTES = 4096
 
 
 class GrowingFile:
-    def __init__(self, path: str) -> None:
-        self.path = path
+    def __init__(self, path: str, resident_bytes: float) -> None:
+        self.path, self._resident_bytes = path, resident_bytes
         self.restarts = 0
         self._forget()
 
     def _forget(self) -> None:
-        self.follower = Follower(self.path)
+        self.follower = Follower(self.path, self._resident_bytes)
         self.offset = 0
         # The first and last bytes parsed. A file that was written anew, even to a greater length
         # and under the same inode, no longer has them.

@@ -8,6 +8,7 @@ from typing import Any
 
 from mixwell.classic.checks import positive
 from mixwell.errors import InputError, ReadError
+from mixwell.io.options import Options, resolve_memory
 from mixwell.io.text.follow import draws_so_far
 from mixwell.text import counted, printable
 from mixwell.threads import resolve_threads
@@ -18,6 +19,7 @@ from mixwell.watch.status import Chain, Check, State, Status
 from mixwell.watch.target import Rule, Target, lasting_failure
 
 DEFAULT_STALL = 3600.0
+_USUAL_CHAINS = 4
 # All checks together then cost about eleven times the last, and few can pass by luck.
 _GROWTH_BETWEEN_CHECKS = 1.1
 
@@ -39,6 +41,8 @@ class Watcher:
         Give up after this many seconds in all.
     fail_fast : bool
         Give up at a failure that more draws cannot cure, such as a divergence.
+    memory : int or str, optional
+        As in `mixwell.read`. Draws beyond it go to a temporary file.
     variables, exclude, burnin, threads, **limits
         As in `mixwell.diagnose`.
     """
@@ -52,6 +56,7 @@ class Watcher:
         stall: float | None = DEFAULT_STALL,
         timeout: float | None = None,
         fail_fast: bool = False,
+        memory: int | str | None = None,
         variables: str | Iterable[str] | None = None,
         exclude: str | Iterable[str] = (),
         burnin: int | str = 0,
@@ -75,6 +80,7 @@ class Watcher:
         self._stall = math.inf if stall is None else positive(stall, "stall")
         self._timeout = math.inf if timeout is None else positive(timeout, "timeout")
         self._fail_fast = fail_fast
+        self._resident_bytes = Options(resolve_memory(memory)).resident_bytes
         self._files: dict[str, GrowingFile] = {}
         self._changed_at: dict[str, float] = {}
         self._check: Check | None = None
@@ -112,8 +118,10 @@ class Watcher:
         def runs() -> list[tuple[str, int]]:
             return [(path, file.restarts) for path, file in self._files.items()]
 
-        before, known = runs(), self._files
-        self._files = {path: known.get(path) or GrowingFile(path) for path in self._places.files()}
+        before, known, paths = runs(), self._files, self._places.files()
+        # More files may be to come.
+        share = self._resident_bytes / max(len(paths), self._target.limits.chains or _USUAL_CHAINS)
+        self._files = {path: known.get(path) or GrowingFile(path, share) for path in paths}
         for path, file in self._files.items():
             if file.poll():
                 self._changed_at[path] = now

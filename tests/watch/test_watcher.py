@@ -1,0 +1,219 @@
+"""The watcher on files that the test writes piece by piece, with a clock of its own."""
+
+import json
+import os
+from functools import partial
+
+import numpy as np
+import pytest
+
+import mixwell
+from mixwell import InputError, ReadError, stopping
+from mixwell.io.text.follow import Follower
+from mixwell.watch import Watcher
+from mixwell.watch.display import screen
+from support.stan_files import ADAPTATION, TIMING, chain, header, rows, write_fit
+
+NAMES = ["a", "b"]
+X = np.random.default_rng(11).normal(size=(2, 1000, 2))
+
+
+def start(index, draws, **options):
+    return header(NAMES, 1000) + ADAPTATION + rows(X[index, :draws], seed=index, **options)
+
+
+def trace_log(values, first=0):
+    body = "".join(f"{10 * step}\t{a}\t{b}\n" for step, (a, b) in enumerate(values, first))
+    return body if first else f"# BEAST\nstate\ta\tb\n{body}"
+
+
+def append(path, text):
+    with path.open("a") as file:
+        file.write(text)
+
+
+def write_both(paths, draws, **options):
+    for index, path in enumerate(paths):
+        path.write_text(start(index, draws, **options))
+
+
+@pytest.fixture
+def paths(tmp_path):
+    return [tmp_path / "fit_1.csv", tmp_path / "fit_2.csv"]
+
+
+def test_it_goes_through_every_phase_on_bytes_cut_anywhere_and_parses_each_once(paths, monkeypatch):
+    sizes, feed = [], Follower.feed
+    monkeypatch.setattr(Follower, "feed", lambda f, data: sizes.append(len(data)) or feed(f, data))
+    texts = [
+        header(NAMES, 1000, warmup=50, save_warmup="true")
+        + rows(100 + X[index, :50])
+        + ADAPTATION
+        + rows(X[index], seed=index)
+        for index in range(2)
+    ]
+    watcher, states, written = Watcher(paths, ess=600), [], 0
+    while not (status := watcher.poll(len(states))).is_final:
+        states.append(status.state)
+        for path, text in zip(paths, texts, strict=True):
+            append(path, text[written : written + 331])
+        written += 331
+    assert [*dict.fromkeys(states), status.state] == ["waiting", "warmup", "sampling", "met"]
+    assert sum(sizes) == 2 * written
+    report = status.check.report
+    assert 300 <= report.draws < 1000
+    assert report.summary.row("a") == mixwell.summary({"a": X[:, : report.draws, 0]}).row("a")
+    assert min(report.summary["ess_bulk"].min(), report.summary["ess_tail"].min()) >= 600
+
+
+@pytest.mark.parametrize("place", ["out", "out/fit_*.csv"])
+def test_a_folder_or_pattern_may_not_exist_yet(tmp_path, place):
+    folder, watcher = tmp_path / "out", Watcher(tmp_path / place)
+    assert watcher.poll(0).state == "waiting"
+    folder.mkdir()
+    (folder / "fit_config.json").write_text('{"a": 1}')
+    (folder / "sampler.log").write_text("Iteration: 1 / 2000\n")
+    (folder / "fit_2.csv").write_text("")
+    assert watcher.poll(1).state == "waiting"
+    (folder / "fit_1.csv").write_text(start(0, 1000))
+    assert watcher.poll(2).state == "waiting"
+    append(folder / "fit_2.csv", start(1, 1000))
+    status = watcher.poll(3)
+    assert (status.state, status.check.report.chains) == ("met", 2)
+
+
+def test_it_waits_for_the_chains_that_were_promised(tmp_path):
+    write_fit(tmp_path, X[:1])
+    watcher = Watcher(tmp_path, chains=2)
+    assert watcher.poll(0).reason == "the verdict fails: chain_count"
+    write_fit(tmp_path, X)
+    assert watcher.poll(1).ok
+
+
+def test_the_target_is_not_enough_without_the_verdict(paths):
+    write_both(paths, 1000, divergent=[3])
+    status = Watcher(paths, ess=100).poll(0)
+    assert (status.state, status.check.draws_needed) == ("sampling", np.inf)
+    assert Watcher(paths, fail_fast=True).poll(0).state == "hopeless"
+
+
+def test_the_verdict_is_not_enough_without_the_target(paths):
+    write_both(paths, 1000)
+    assert Watcher(paths).poll(0).ok
+    assert Watcher(paths, rule=partial(stopping.relative_sd, epsilon=0.2)).poll(0).ok
+    for target, ess in (({"ess": 4000}, 4000), ({"rule": stopping.relative_sd}, 6200)):
+        status = Watcher(paths, **target).poll(0)
+        assert not status.is_final
+        assert 1000 + status.check.draws_needed == pytest.approx(ess / 2, rel=0.35)
+
+
+def test_a_run_that_ends_is_judged_once_more_and_in_full(paths):
+    write_both(paths, 990)
+    watcher = Watcher(paths, ess=1e5)
+    watcher.poll(0)
+    for index, path in enumerate(paths):
+        append(path, rows(X[index, 990:], seed=index) + TIMING)
+    status = watcher.poll(1)
+    assert (status.state, status.ok, status.check.report.draws) == ("finished", False, 1000)
+    paths[1].write_text(chain(X[1, :900], NAMES, seed=1))
+    assert "unequal_chains" in Watcher(paths).poll(0).reason
+
+
+def test_a_small_memory_budget_changes_no_figure(paths):
+    write_both(paths, 1000)
+    small, large = (Watcher(paths, memory=size).poll(0).to_json() for size in ("20kB", "1GB"))
+    assert small == large
+
+
+def test_stall_and_timeout(paths):
+    assert Watcher(paths, stall=10).poll(10).state == "stalled"
+    write_both(paths, 50)
+    watcher = Watcher(paths, stall=10, timeout=100)
+    assert [watcher.poll(now).state for now in (5, 14, 15)] == ["sampling", "sampling", "stalled"]
+    assert watcher.poll(100).state == "timeout"
+
+
+def test_one_dead_chain_is_a_stall_but_one_that_waits_its_turn_is_not(paths):
+    paths[0].write_text(start(0, 50))
+    watcher = Watcher(paths, stall=10)
+    for now in (0, 8, 16, 24):
+        append(paths[0], rows(X[0, 50 + now : 58 + now]))
+        assert watcher.poll(now).state == "waiting"
+    paths[1].write_text(start(1, 20))
+    watcher.poll(30)
+    append(paths[0], rows(X[0, 100:110]))
+    assert "fit_2.csv has not grown for 10 s" in watcher.poll(40).reason
+
+
+@pytest.mark.parametrize("draws", [20, 60, 1000])
+@pytest.mark.parametrize("is_removed", [False, True])
+def test_a_restart_discards_the_old_draws_whatever_the_new_length(paths, draws, is_removed):
+    write_both(paths, 60, divergent=[3])
+    watcher = Watcher(paths)
+    watcher.poll(0)
+    if is_removed:
+        paths[0].unlink()
+        assert watcher.poll(1).check is None
+    write_both(paths, draws)
+    status = watcher.poll(2)
+    assert [(chain.draws, chain.restarts) for chain in status.chains] == [(draws, 1)] * 2
+    assert status.check.report.hmc.divergences.sum() == 0
+
+
+def test_a_restart_with_other_variables_waits_for_every_chain(paths):
+    write_both(paths, 60)
+    watcher = Watcher(paths)
+    watcher.poll(0)
+    paths[0].write_text(chain(X[0], ["c", "d"]))
+    assert "variables differ" in watcher.poll(1).reason
+    paths[1].write_text(chain(X[1], ["c", "d"], seed=1))
+    assert watcher.poll(2).ok
+
+
+def test_zeros_that_stand_for_bytes_still_on_their_way_are_read_again(paths):
+    write_both(paths, 50)
+    watcher = Watcher(paths)
+    watcher.poll(0)
+    append(paths[0], "\0" * 500 + "\n")
+    assert watcher.poll(1).chains[0].draws == 50
+    write_both(paths, 1000)
+    status = watcher.poll(2)
+    assert (status.ok, status.chains[0].restarts) == (True, 0)
+
+
+def test_trace_logs_with_burnin_and_a_resumed_run(tmp_path):
+    logs = [tmp_path / "run1.log", tmp_path / "run2.log"]
+    watcher = Watcher(tmp_path, burnin=200, ess=1000)
+    for log, values in zip(logs, X, strict=True):
+        log.write_text(trace_log(values[:150] + 50))
+    assert watcher.poll(0).reason == "too few draws to judge"
+    for log, values in zip(logs, X, strict=True):
+        append(log, trace_log(values[140:], first=140) + "10000\t0.")
+    status = watcher.poll(1)
+    assert (status.ok, status.check.report.draws) == (True, 800)
+
+
+def test_what_cannot_be_followed_is_refused(paths, tmp_path):
+    write_both(paths, 20)
+    append(paths[1], "1,2,three\n")
+    with pytest.raises(ReadError, match=r"fit_2\.csv, line 46"):
+        Watcher(paths).poll(0)
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(ReadError, match="not a regular file"):
+        Watcher(tmp_path / "pipe").poll(0)
+    write_fit(tmp_path, X, stem="other_")
+    with pytest.raises(ReadError, match="2 fits"):
+        Watcher(tmp_path).poll(0)
+    with pytest.raises(InputError, match="burnin is 'half'"):
+        Watcher("absent.csv", burnin="half")
+
+
+def test_odd_figures_and_names_stay_strict_json_and_plain_text(tmp_path):
+    path = tmp_path / "fit\x1b[2J.csv"
+    path.write_text(chain(np.where(X[0] > 3, np.inf, X[0]), ["a\x1b[2J", "b"]))
+    status = Watcher(path).poll(0)
+    line = json.loads(status.to_json(), parse_constant=pytest.fail)
+    assert (line["check"]["rhat"], line["check"]["draws_needed"]) == (None, "Infinity")
+    page = screen(status, 80, 24)
+    assert "\x1b" not in page
+    assert len(page.splitlines()) <= 24
