@@ -1,0 +1,64 @@
+"""Checks of the arguments that many diagnostics share."""
+
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import TypeAlias
+
+import numpy as np
+
+from mixwell.draws import Draws
+from mixwell.errors import InputError
+from mixwell.text import counted
+
+Seed: TypeAlias = int | np.random.Generator | None
+
+
+def whole_number(value: int, name: str, least: int = 1, most: int = 10**9) -> int:
+    if not isinstance(value, Integral) or not least <= value <= most:
+        raise InputError(f"{name} is {value!r}; give a whole number from {least:,} to {most:,}")
+    return int(value)
+
+
+def number_from(value: float, name: str, least: float = 0) -> float:
+    if not isinstance(value, Real) or not least <= float(value) < np.inf:
+        raise InputError(f"{name} is {value!r}; give a finite number from {least:g}")
+    return float(value)
+
+
+def level(alpha: float, name: str = "alpha") -> float:
+    """Check a false-alarm rate."""
+    if not isinstance(alpha, Real) or not 0 < float(alpha) < 1:
+        raise InputError(f"{name} is {alpha!r}; give a share between 0 and 1, such as 0.05")
+    return float(alpha)
+
+
+def one_of(value: str, name: str, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} is {value!r}; give one of {', '.join(map(repr, choices))}")
+    return value
+
+
+def generator(seed: Seed) -> np.random.Generator:
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"seed is {seed!r}; give a whole number from 0, a NumPy Generator or None"
+        ) from None
+
+
+def kernel_seed(seed: Seed) -> int:
+    """Draw a seed for a kernel's own generator."""
+    return int(generator(seed).integers(2**63))
+
+
+def require_size(draws: Draws, method: str, *, chains: int = 1, length: int = 1) -> None:
+    """Refuse draws with too few chains, or too few draws in each, for `method`."""
+    if draws.n_chains < chains:
+        raise InputError(
+            f"x has {counted(draws.n_chains, 'chain')}; {method} needs at least {chains}"
+        )
+    if draws.n_draws < length:
+        raise InputError(
+            f"x has too few draws, {draws.n_draws} per chain; {method} needs at least {length}"
+        )

@@ -1,0 +1,13 @@
+"""Cutting chains in two."""
+
+import numpy as np
+
+from mixwell.store import Block
+
+
+def half_chains(block: Block) -> Block:
+    """Make each half of a chain a chain of its own. An odd chain loses its middle draw."""
+    chains, draws, variables = block.shape
+    length = draws // 2
+    halves = np.stack([block[:, :length], block[:, draws - length :]], axis=1)
+    return halves.reshape(2 * chains, length, variables)
