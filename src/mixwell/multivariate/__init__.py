@@ -1,0 +1,20 @@
+"""Diagnostics of all variables together, which see faults that no single variable shows."""
+
+from mixwell.multivariate.classifier import RStar, rstar
+from mixwell.multivariate.joint_ess import ess_precision, min_ess, multi_ess
+from mixwell.multivariate.orthants import JointRhatInf, rhat_inf
+from mixwell.multivariate.scale_reduction import mpsrf
+from mixwell.multivariate.steps import TwoStep, two_step
+
+__all__ = [
+    "JointRhatInf",
+    "RStar",
+    "TwoStep",
+    "ess_precision",
+    "min_ess",
+    "mpsrf",
+    "multi_ess",
+    "rhat_inf",
+    "rstar",
+    "two_step",
+]

@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import mixwell
+from mixwell.multivariate import rstar
+from mixwell.multivariate.classifier import poisson_binomial
+from support.chains import ar1
+from support.scenarios import one_correlated_chain, sticky
+
+
+def test_converged_but_slow_chains_average_near_one_with_the_defaults():
+    rng = np.random.default_rng(1)
+    assert np.mean([rstar(ar1(rng, 0.9, (4, 500, 20)), threads=1).value for _ in range(3)]) < 1.2
+
+
+def test_the_random_holdout_mistakes_repeated_draws_for_a_fault_and_offers_no_test():
+    x = sticky(np.random.default_rng(2), 0.75, (4, 600, 5))
+    random = rstar(x, holdout="random", trees=15)
+    assert random.value > 6
+    assert random.outcome == "inconclusive"
+    assert rstar(x, trees=15).value < 1.5
+
+
+def test_false_alarms_keep_to_the_level():
+    rng = np.random.default_rng(3)
+    p_values = [rstar(ar1(rng, 0.7, (4, 200, 2)), trees=2, seed=rng).p_value for _ in range(80)]
+    assert 0.08 < np.mean(np.less_equal(p_values, 0.2)) < 0.32
+
+
+@pytest.mark.parametrize(("classifier", "published"), [("forest", 1.27), ("boosted", 1.14)])
+def test_one_correlated_chain_gives_the_published_uncertainty(classifier, published):
+    x = one_correlated_chain(np.random.default_rng(4), 0.9, (4, 2000, 2))
+    result = rstar(x, classifier=classifier, holdout="random", trees=50)
+    assert result.mean == pytest.approx(published, abs=0.06)
+    assert result.share_above_one > 0.97
+
+
+def test_importance_names_the_faulty_variable_whatever_its_offset():
+    x = np.random.default_rng(5).normal(size=(4, 400, 4))
+    x[3, :, 2] = x[3, :, 2] / 3 + 1
+    x[:, :, 0], x[:, :, 2] = 5, x[:, :, 2] + 1e12
+    result = rstar({"b": x}, trees=20)
+    assert result.outcome == "fail"
+    assert result.value > result.limit
+    assert next(iter(result.importance)) == "b[2]"
+    assert result.importance["b[0]"] == 0
+    assert "most by b[2]" in repr(result)
+
+
+def test_only_split_chains_show_a_shared_trend():
+    x = np.random.default_rng(6).normal(size=(4, 600)) + np.linspace(0, 6, 600)
+    assert rstar(x, split=False, holdout="random", trees=10).value == pytest.approx(1, abs=0.2)
+    assert rstar(x, holdout="random", trees=10).value > 1.5
+    assert rstar(x, trees=10).outcome == "fail"
+
+
+def test_disjoint_chains_give_the_number_of_classes():
+    x = np.random.default_rng(7).random((2, 300)) + np.array([[0], [5]])
+    result = rstar(x, split=False, trees=5)
+    assert (result.value, result.classes, result.outcome) == (2, 2, "fail")
+
+
+def test_constant_draws_give_chance_but_no_pass():
+    result = rstar(np.ones((4, 1000, 2)), trees=5)
+    assert result.value == pytest.approx(1, abs=0.25)
+    assert result.outcome == "inconclusive"
+
+
+def test_a_seed_fixes_the_result_for_any_threads():
+    x = np.random.default_rng(8).normal(size=(2, 100, 3))
+    one, two = rstar(x, trees=8, seed=3, threads=1), rstar(x, trees=8, seed=3, threads=2)
+    assert (one.value, one.p_value, one.mean) == (two.value, two.p_value, two.mean)
+    assert rstar(x, trees=8, seed=4).mean != one.mean
+
+
+def test_poisson_binomial_is_a_sum_of_binomials():
+    expected = np.convolve(
+        stats.binom.pmf(range(501), 500, 0.1), stats.binom.pmf(range(201), 200, 0.7)
+    )
+    chances = np.random.default_rng(9).permutation([0.1] * 500 + [0.7] * 200)
+    np.testing.assert_allclose(poisson_binomial(chances), expected, atol=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("x", "options", "message"),
+    [
+        (np.eye(4, 19), {}, "too few draws, 19 per chain"),
+        (np.eye(1, 50), {"split": False}, "1 chain"),
+        (np.eye(200, 50), {}, "at most 128"),
+        ({"mu": np.full((2, 50), np.nan)}, {}, "NaN or infinite draws in mu"),
+        (np.eye(2, 50), {"classifier": "svm"}, "classifier is 'svm'"),
+        (np.eye(2, 50), {"trees": 0}, "trees is 0"),
+    ],
+)
+def test_bad_calls_name_their_cause(x, options, message):
+    with pytest.raises(mixwell.InputError, match=message):
+        rstar(x, **options)
