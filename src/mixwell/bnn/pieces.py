@@ -1,0 +1,83 @@
+"""R-hat of chains cut into pieces, together or one chain at a time."""
+
+from mixwell import _core
+from mixwell.arguments import require_size, whole_number
+from mixwell.diagnostics.statistics import PerVariable, checked_draws
+from mixwell.draws import Draws
+from mixwell.inputs import DrawsLike
+from mixwell.store import Block, FloatArray
+from mixwell.threads import resolve_threads
+
+# One chain has few effective draws, so 1.01 would fail many that are stationary.
+USUAL_LIMIT = 1.1
+
+
+def rhat_kappa(
+    x: DrawsLike,
+    kappa: int = 4,
+    *,
+    rank: bool = True,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+) -> PerVariable:
+    """R-hat with each chain cut into `kappa` pieces, which responds to drift and to disagreement.
+
+    Parameters
+    ----------
+    kappa : int
+        1 compares whole chains. The first draws are dropped if it does not divide their number.
+    rank : bool
+        Rank-normalise first. There is no folding. The other arguments are those of `rhat`.
+
+    Returns
+    -------
+    float or ndarray, shape (...)
+        The usual limit is 1.1. NaN for a constant or non-finite variable.
+
+    References
+    ----------
+    Sommer, Wimmer, Papamarkou, Bothmann, Bischl and Rügamer (2024), ICML, arXiv:2402.01484.
+
+    Examples
+    --------
+    >>> print(f"{rhat_kappa([[0, 1, 0, 1], [4, 5, 4, 5]], 2, rank=False):.2f}")
+    3.34
+    """
+    draws = checked_draws(x, chain_axis, draw_axis)
+    return draws.arrange(piece_rhat(draws, kappa, threads, rank=rank))
+
+
+def chainwise_rhat(
+    x: DrawsLike,
+    kappa: int = 4,
+    *,
+    rank: bool = True,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+) -> PerVariable:
+    """`rhat_kappa` of each chain alone: is it stationary, whichever mode it is in?
+
+    Returns
+    -------
+    ndarray, shape (chain, ...)
+        The usual limit is 1.1; pieces of under 50 draws are noisy. NaN for a constant or
+        non-finite chain.
+    """
+    draws = checked_draws(x, chain_axis, draw_axis)
+    return draws.arrange(piece_rhat(draws, kappa, threads, rank=rank, chainwise=True))
+
+
+def piece_rhat(
+    draws: Draws, kappa: int, threads: int | None, *, rank: bool = True, chainwise: bool = False
+) -> FloatArray:
+    kappa = whole_number(kappa, "kappa", 2 if chainwise else 1)
+    method, thread_count = f"R-hat with kappa={kappa}", resolve_threads(threads)
+    require_size(draws, method, chains=2 if kappa == 1 else 1, length=2 * kappa)
+
+    def kernel(block: Block) -> FloatArray:
+        kept = block[:, block.shape[1] % kappa :]
+        return _core.piece_rhat(kept, kappa, rank, chainwise, thread_count)
+
+    return draws.per_variable(kernel)
