@@ -67,8 +67,8 @@ __all__ = [
 ]
 
 _FAMILIES = (
-    *("batch", "bnn", "classic", "cv", "discrete", "ecdf", "html", "interop", "monitor"),
-    *("multivariate", "plot", "samplers", "stopping", "warmup"),
+    *("batch", "bnn", "classic", "columns", "cv", "discrete", "ecdf", "html", "interop", "monitor"),
+    *("multivariate", "plot", "samplers", "stopping", "warmup", "watch"),
 )
 
 __version__: str

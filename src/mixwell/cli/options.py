@@ -50,6 +50,9 @@ def add_limits(parser: argparse.ArgumentParser) -> None:
         shown = purpose if default is None else f"{purpose} (default {default})"
         flag = "--" + name.replace("_", "-")
         group.add_argument(flag, type=kind, default=default, metavar=metavar, help=shown)
+    group.add_argument(
+        "--allow-unfinished", action="store_true", help="only warn of a run that was stopped early"
+    )
     group.add_argument("--strict", action="store_true", help="fail on warnings too")
 
 

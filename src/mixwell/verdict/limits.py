@@ -29,6 +29,8 @@ class Limits:
         Fail unless the fit has exactly this many chains.
     max_tree_depth : int, optional
         The NUTS depth limit, for a source that does not state it.
+    allow_unfinished : bool
+        Only warn of chains that are unfinished or unequal, for a run that was stopped on purpose.
     strict : bool
         Fail on warnings too.
     """
@@ -41,6 +43,7 @@ class Limits:
     max_pareto_k: float = 0.5
     chains: int | None = None
     max_tree_depth: int | None = None
+    allow_unfinished: bool = False
     strict: bool = False
 
     def __post_init__(self) -> None:

@@ -1,6 +1,7 @@
 """Rules about the run as a whole: is it all there, and are its chains separate?"""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from mixwell.diagnostics.statistics import MIN_DRAWS_FOR_ESS, axes_look_swapped
 from mixwell.text import counted, printable, some_of
@@ -12,18 +13,19 @@ _USUAL_CHAINS = 4
 
 def completeness(evidence: Evidence) -> Iterator[Finding]:
     provenance = evidence.draws.provenance
+    severity: Literal["fail", "warn"] = "warn" if evidence.limits.allow_unfinished else "fail"
     if stopped := provenance.incomplete:
         others = f" So did {len(stopped) - 1} more." if len(stopped) > 1 else ""
         yield Finding(
             "incomplete",
-            "fail",
+            severity,
             f"A chain did not finish: {printable(stopped[0]).rstrip('.')}.{others}",
             "Let the sampler finish, or rerun it with more time, memory or disk.",
         )
     if len(set(lengths := provenance.chain_lengths)) > 1:
         yield Finding(
             "unequal_chains",
-            "fail",
+            severity,
             f"The chains have {some_of(lengths, 8)} draws; "
             f"the first {min(lengths)} of each were used.",
             "Rerun the short chains, or pass only the files of one finished run.",
