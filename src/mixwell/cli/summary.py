@@ -3,9 +3,11 @@
 import argparse
 import csv
 import sys
+from dataclasses import replace
 
 from mixwell import text
 from mixwell.cli import FAIL, PASS, options
+from mixwell.columns import NAMES, extra_columns, parse_columns
 from mixwell.diagnostics.summary import Summary
 from mixwell.strict_json import json_numbers
 from mixwell.verdict.diagnose import diagnose
@@ -15,12 +17,23 @@ from mixwell.verdict.report import SCHEMA, Report
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_fit(parser)
     parser.add_argument("--format", choices=("text", "json", "csv"), default="text")
+    parser.add_argument(
+        "--columns",
+        action="extend",
+        type=options.comma_list,
+        default=[],
+        metavar="NAMES",
+        help=f"add columns, such as geweke,ess_quantile:0.1; any of {', '.join(NAMES)}",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     limits = options.limits(args)
+    parse_columns(args.columns)
     draws = options.read_fit(args)
     report = diagnose(draws, threads=args.threads, **limits)
+    extras = extra_columns(draws, args.columns, threads=args.threads)
+    report = replace(report, summary=report.summary.with_columns(extras))
     if args.format == "json":
         print(report.to_json())
     elif args.format == "csv":
