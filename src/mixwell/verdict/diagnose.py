@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from mixwell.diagnostics.summary import Summary
@@ -14,6 +15,7 @@ from mixwell.verdict.finding import Finding
 from mixwell.verdict.limits import Limits
 from mixwell.verdict.notes import notes
 from mixwell.verdict.report import Report
+from mixwell.verdict.transient import initial_transient
 
 Rule = Callable[[Evidence], Iterable[Finding]]
 
@@ -78,7 +80,8 @@ def diagnose(
     settings = Limits.from_keywords(limits)
     draws = chosen_draws(as_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
     evidence = Evidence.gather(draws, settings, threads)
-    findings = [finding for rule in _RULES for finding in rule(evidence)]
+    findings = _findings(evidence)
+    findings[:0] = initial_transient(evidence, findings, partial(_passes, threads=threads))
     findings.sort(key=lambda finding: finding.severity != "fail")
     if settings.strict:
         findings = [replace(finding, severity="fail") for finding in findings]
@@ -93,6 +96,15 @@ def diagnose(
         limits=settings,
         concern=evidence.concern,
     )
+
+
+def _findings(evidence: Evidence) -> list[Finding]:
+    return [finding for rule in _RULES for finding in rule(evidence)]
+
+
+def _passes(draws: Draws, limits: Limits, threads: int | None) -> bool:
+    findings = _findings(Evidence.gather(draws, limits, threads))
+    return not any(limits.strict or finding.severity == "fail" for finding in findings)
 
 
 def chosen_draws(
