@@ -70,7 +70,7 @@ def coverage():
             ess = np.median([length for _, length in runs]) * chains / time_of(phi)
             cells.append(f"{np.mean(hits):.1%} ({ess:.0f})")
         rows.append([name, *cells])
-        print(*rows[-1], sep="  ", file=sys.stderr)
+        print(f"{name}: done", file=sys.stderr)
     print(f"Coverage of 95% intervals at the stop, {RUNS} runs each (median true ESS); target 93%")
     print(text.table(["rule", *(f"phi {phi} x {chains}" for phi, chains in settings)], rows))
 

@@ -14,6 +14,8 @@ _ROWS = _core.monitor_rows()
 _MIN_BATCHES = 4
 # A batch of this many autocorrelation times leaves a bias that one correction removes.
 _TIMES_PER_BATCH = 4
+# While batches are shorter than some slow part, however weak, the correction nears 1.5.
+_LARGEST_CORRECTION = 1.25
 # Longer batches overrule a size if they show more variance by this many standard errors.
 _SIGNIFICANT = 3.0
 
@@ -97,7 +99,7 @@ class State:
         # The bias halves as the size doubles, so the step from the level below equals it.
         corrected = np.maximum(times, 2 * times - np.concatenate([times[:1], times[:-1]]))
         is_long = (sizes >= _TIMES_PER_BATCH * corrected) & (sizes**3 >= counts[0])
-        suits = is_long & (corrected >= floors)
+        suits = is_long & (corrected <= _LARGEST_CORRECTION * times) & (corrected >= floors)
         level = np.where(suits.any(axis=0), suits.argmax(axis=0), corrected.argmax(axis=0))
         return corrected[level, np.arange(self.variables)], counts[level, 0].astype(np.float64)
 
@@ -122,7 +124,7 @@ class State:
 
 
 def _chance_factor(batches: NDArray[np.int64] | int) -> FloatArray:
-    """Return how far chance can inflate a variance, by Wilson and Hilferty's chi-square quantile."""
+    """Return how far chance can inflate a variance, in Wilson and Hilferty's approximation."""
     spread = 2 / (9 * (batches - 1))
     return np.asarray((1 - spread + _SIGNIFICANT * np.sqrt(spread)) ** 3)
 
