@@ -98,10 +98,18 @@ class State:
         floors = np.maximum.accumulate((times / _chance_factor(counts))[::-1])[::-1]
         # The bias halves as the size doubles, so the step from the level below equals it.
         corrected = np.maximum(times, 2 * times - np.concatenate([times[:1], times[:-1]]))
-        is_long = (sizes >= _TIMES_PER_BATCH * corrected) & (sizes**3 >= counts[0])
-        suits = is_long & (corrected <= _LARGEST_CORRECTION * times) & (corrected >= floors)
-        level = np.where(suits.any(axis=0), suits.argmax(axis=0), corrected.argmax(axis=0))
-        return corrected[level, np.arange(self.variables)], counts[level, 0].astype(np.float64)
+        is_candidate = (sizes**3 >= counts[0]) | (sizes == sizes[-1])
+        suits = (
+            is_candidate
+            & (sizes >= _TIMES_PER_BATCH * corrected)
+            & (corrected <= _LARGEST_CORRECTION * times)
+            & (corrected >= floors)
+        )
+        suits[-1] = True
+        level = suits.argmax(axis=0)
+        # Few batches can agree by chance, which must not undo what shorter ones have shown.
+        largest = np.maximum.accumulate(np.where(is_candidate, corrected, 0))
+        return largest[level, np.arange(self.variables)], counts[level, 0].astype(np.float64)
 
     def _split_moments(self) -> tuple[float, FloatArray, FloatArray]:
         """Return the half chains' typical length, mean variance and variance of means."""
