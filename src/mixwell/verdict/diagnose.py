@@ -80,13 +80,8 @@ def diagnose(
     settings = Limits.from_keywords(limits)
     draws = chosen_draws(as_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
     evidence = Evidence.gather(draws, settings, threads)
-    findings = _findings(evidence)
-    findings[:0] = initial_transient(evidence, findings, partial(_passes, threads=threads))
-    findings.sort(key=lambda finding: finding.severity != "fail")
-    if settings.strict:
-        findings = [replace(finding, severity="fail") for finding in findings]
     return Report(
-        findings=tuple(findings),
+        findings=findings_of(evidence),
         summary=Summary.from_statistics(draws, evidence.figures),
         chains=draws.n_chains,
         draws=draws.n_draws,
@@ -96,6 +91,16 @@ def diagnose(
         limits=settings,
         concern=evidence.concern,
     )
+
+
+def findings_of(evidence: Evidence) -> tuple[Finding, ...]:
+    """Apply every rule, and put the failures first."""
+    findings = _findings(evidence)
+    findings[:0] = initial_transient(evidence, findings, partial(_passes, threads=evidence.threads))
+    findings.sort(key=lambda finding: finding.severity != "fail")
+    if evidence.limits.strict:
+        findings = [replace(finding, severity="fail") for finding in findings]
+    return tuple(findings)
 
 
 def _findings(evidence: Evidence) -> list[Finding]:

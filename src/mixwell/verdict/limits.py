@@ -14,7 +14,8 @@ class Limits:
     Attributes
     ----------
     min_ess : float
-        Fail if a variable's bulk or tail ESS, over all chains, is below this.
+        Fail if a variable's bulk or tail ESS, over all chains, is below this. In an array of 250 or
+        more elements, a rare estimate a little below it is put down to chance, and only warns.
     rhat_fail : float
         Fail if an R-hat is above this, whether or not chance explains it.
     rhat_warn : float

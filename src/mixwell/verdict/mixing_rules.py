@@ -10,6 +10,7 @@ from mixwell.text import counted, number, some_of
 from mixwell.verdict import chance
 from mixwell.verdict.evidence import Evidence
 from mixwell.verdict.finding import Finding
+from mixwell.verdict.stragglers import low_by_chance
 
 
 def agreement(evidence: Evidence) -> Iterator[Finding]:
@@ -72,8 +73,20 @@ def _expected_above_warning(evidence: Evidence) -> float:
 
 def effective_size(evidence: Evidence) -> Iterator[Finding]:
     ess, limit = evidence.least_ess, evidence.limits.min_ess
-    if names := evidence.worst_first(ess < limit, -ess):
-        worst = int(np.nanargmin(ess))
+    by_chance = low_by_chance(evidence)
+    if names := evidence.worst_first(by_chance, -ess):
+        yield Finding(
+            "ess_by_chance",
+            "warn",
+            f"ESS is below {limit:g} within chance, for an array this large, in "
+            f"{counted(len(names), 'variable')} (down to {math.floor(ess[by_chance].min())}): "
+            f"{some_of(names)}.",
+            "Run longer if these variables matter.",
+            names,
+        )
+    is_low = (ess < limit) & ~by_chance
+    if names := evidence.worst_first(is_low, -ess):
+        worst = int(np.where(is_low, ess, np.inf).argmin())
         kind = "bulk" if evidence["ess_bulk"][worst] == ess[worst] else "tail"
         needed = _round_up(evidence.draws.n_draws * limit / ess[worst])
         advice = f"Run about {needed:,} draws per chain, or reparameterise."
