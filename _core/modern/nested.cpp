@@ -70,7 +70,7 @@ class Superchains {
     const double variance = within_pieces + (all_squares + among_halves / 2) / chains;
     const double change_variance = (change_squares_ - change_ * change_ / chains) / (chains - 1);
     return {between / within, mean_variance / within, damping(sums, mean_variance),
-            (chains - 1) * variance / (all_squares / chains),
+            chains * (variance / (all_squares / chains)),
             change_ / std::sqrt(chains * max(change_variance, 0.0))};
   }
 

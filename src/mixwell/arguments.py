@@ -10,7 +10,8 @@ from mixwell.draws import Draws
 from mixwell.errors import InputError
 from mixwell.text import counted
 
-Seed: TypeAlias = int | np.random.Generator | None
+# In quotes, since naming `np.random` would load it with mixwell.
+Seed: TypeAlias = "int | np.random.Generator | None"
 
 
 def whole_number(value: int, name: str, least: int = 1, most: int = 10**9) -> int:
@@ -38,7 +39,7 @@ def one_of(value: str, name: str, choices: Collection[str]) -> str:
     return value
 
 
-def generator(seed: Seed) -> np.random.Generator:
+def generator(seed: Seed) -> "np.random.Generator":
     try:
         return np.random.default_rng(seed)
     except (TypeError, ValueError):

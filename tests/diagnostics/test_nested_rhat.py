@@ -80,7 +80,7 @@ def test_one_draw_per_chain_follows_the_f_law():
     np.testing.assert_allclose(result.limit, 1.0065, atol=5e-5)
     anova = stats.f_oneway(*x[:, 0, 0].reshape(16, 128))
     assert result.p_value[0] == pytest.approx(anova.pvalue, rel=1e-9)
-    np.testing.assert_allclose(result.ess, 2047)
+    np.testing.assert_allclose(result.ess, 2048)
     assert np.mean(result.value > rhat_nested_test(x, IDS).rule_limit) == pytest.approx(0.44, 0.1)
 
 

@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mixwell.arguments import Seed, generator, level, one_of, require_size, whole_number
+from mixwell.arguments import Seed, generator, level, one_of, require_size
 from mixwell.diagnostics.dependence import block_edges, within_times
 from mixwell.diagnostics.halves import half_chains
 from mixwell.diagnostics.resampling import (
@@ -21,15 +21,15 @@ from mixwell.diagnostics.series import rank_normalize
 from mixwell.diagnostics.statistics import checked_draws
 from mixwell.draws import Draws
 from mixwell.errors import InputError
-from mixwell.extras import require
 from mixwell.inputs import DrawsLike
+from mixwell.multivariate.trees import predict, untrained
 from mixwell.multivariate.usable import varying_columns
 from mixwell.store import Block, FloatArray
 from mixwell.text import some_of
 from mixwell.threads import resolve_threads
 
 MIN_DRAWS_PER_CLASS = 10
-# A forest keeps a probability for each class at each of its nodes.
+# A tree keeps a probability for each class at each of its nodes.
 MAX_CLASSES = 256
 _TRAINING_SHARE = 0.7
 _TIMES_PER_GAP = 3
@@ -139,7 +139,7 @@ def rstar(
     """
     draws, rng, alpha = checked_draws(x, chain_axis, draw_axis), generator(seed), level(alpha)
     is_blocked = one_of(holdout, "holdout", ("blocked", "random")) == "blocked"
-    model = _untrained(classifier, trees, rng, resolve_threads(threads))
+    models = untrained(classifier, trees, rng)
     classes = _class_count(draws, split)
     varying = varying_columns(draws, threads)
     # Trees see only order, and ranks keep it through scikit-learn's rounding to float32.
@@ -149,7 +149,7 @@ def rstar(
 
     labelled = half_chains(scores) if split else scores
     training, held_out = _blocked(labelled, time) if is_blocked else _random(labelled, rng)
-    predicted = _predict(model, training, held_out)
+    predicted, varying_gains = predict(models, training, held_out, resolve_threads(threads))
     # Jitter breaks tied votes, which would otherwise all go to the first chain.
     guesses = (predicted + 1e-9 * rng.random(predicted.shape)).argmax(axis=2)
     value = classes * float((guesses == np.arange(classes)[:, np.newaxis]).mean())
@@ -159,7 +159,7 @@ def rstar(
 
     hit_chances = predicted[np.arange(classes), :, np.arange(classes)].ravel()
     gains = np.zeros(draws.n_variables)
-    gains[varying] = model.feature_importances_[: len(varying)]
+    gains[varying] = varying_gains[: len(varying)]
     return RStar(
         value=value,
         limit=limit,
@@ -183,18 +183,6 @@ def _class_count(draws: Draws, split: bool) -> int:
     return parts * draws.n_chains
 
 
-def _untrained(classifier: str, trees: int | None, rng: np.random.Generator, threads: int) -> Any:
-    is_forest = one_of(classifier, "classifier", ("forest", "boosted")) == "forest"
-    count = (100 if is_forest else 50) if trees is None else whole_number(trees, "trees", 1, 10**5)
-    ensemble = require("sklearn.ensemble", "ml", "R*")
-    shared = {"n_estimators": count, "random_state": int(rng.integers(2**32))}
-    if is_forest:
-        return ensemble.RandomForestClassifier(max_features="sqrt", n_jobs=threads, **shared)
-    return ensemble.GradientBoostingClassifier(
-        learning_rate=0.1, max_leaf_nodes=4, min_samples_leaf=10, subsample=0.5, **shared
-    )
-
-
 def _blocked(chains: Block, time: float) -> tuple[Block, Block]:
     cut = round(_TRAINING_SHARE * chains.shape[1])
     gap = min(math.ceil(_TIMES_PER_GAP * time), cut // 2)
@@ -205,17 +193,6 @@ def _random(chains: Block, rng: np.random.Generator) -> tuple[Block, Block]:
     shuffled = np.stack([rng.permutation(chain) for chain in chains])
     cut = round(_TRAINING_SHARE * chains.shape[1])
     return shuffled[:, :cut], shuffled[:, cut:]
-
-
-def _predict(model: Any, training: Block, held_out: Block) -> FloatArray:
-    """Give the probability of each label, as (true chain, held-out draw, label)."""
-    classes, length, variables = training.shape
-    model.fit(training.reshape(-1, variables), np.repeat(np.arange(classes), length))
-    if hasattr(model, "n_jobs"):
-        # Threads would add up the trees' votes in a varying order.
-        model.n_jobs = 1
-    predicted = model.predict_proba(held_out.reshape(-1, variables))
-    return np.asarray(predicted).reshape(classes, -1, classes)
 
 
 def _shuffle_test(
