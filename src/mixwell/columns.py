@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import mixwell
-from mixwell import classic, warmup
+from mixwell import bnn, classic, warmup
 from mixwell.diagnostics.statistics import Statistic, compute_one, probability
 from mixwell.diagnostics.summary import COLUMNS
 from mixwell.draws import Draws
@@ -42,6 +42,8 @@ _COLUMNS = {
     "ess_quantile": _Column(mixwell.ess_quantile, option="prob"),
     "mcse_quantile": _Column(mixwell.mcse_quantile, option="prob"),
     "ess_initial_sequence": _Column(mixwell.initial_sequence, lambda r: r.ess.sum(axis=0)),
+    "rhat_kappa": _Column(bnn.rhat_kappa, option="kappa"),
+    "chainwise_rhat": _Column(bnn.chainwise_rhat, lambda r: r.max(axis=0), "kappa"),
     "gelman_rubin": _Column(classic.gelman_rubin, lambda r: r.point),
     "gelman_rubin_upper": _Column(classic.gelman_rubin, lambda r: r.upper, "alpha"),
     "effective_size": _Column(classic.effective_size),

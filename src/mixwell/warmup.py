@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixwell import _core
-from mixwell.classic.checks import require_draws, whole
+from mixwell.arguments import require_size, whole_number
 from mixwell.classic.printout import Printed, Printout
 from mixwell.diagnostics.statistics import MIN_DRAWS_FOR_ESS, PerVariable, checked_draws
 from mixwell.draws import Draws
@@ -68,7 +68,7 @@ def mser(
     4
     """
     draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
-    require_draws(draws, _MIN_BATCHES * whole(size, "size"), "mser", "give a smaller size")
+    require_size(draws, "mser", length=_MIN_BATCHES * whole_number(size, "size"))
     cuts = size * draws.per_variable(lambda block: _core.mser(block, size, thread_count))
     return _warmup(draws, "MSER", cuts, size * (draws.n_draws // size // 2))
 
@@ -86,7 +86,7 @@ def autocovariance_rule(
     Geyer (1992), Practical Markov chain Monte Carlo, Statistical Science 7(4).
     """
     draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
-    require_draws(draws, 2 * MIN_DRAWS_FOR_ESS, "autocovariance_rule")
+    require_size(draws, "autocovariance_rule", length=2 * MIN_DRAWS_FOR_ESS)
     half = draws.n_draws // 2
     lags = draws.per_variable(
         lambda block: _core.correlation_lags(block[:, -half:], False, thread_count)

@@ -82,10 +82,10 @@ def test_a_long_table_shows_its_worst_rows_first(rng):
         (classic.gelman_rubin, {"alpha": 95}, "alpha is 95"),
         (classic.gelman_rubin_evolution, {"steps": 0}, "steps is 0"),
         (classic.geweke, {"first": 0.6}, "overlap"),
-        (classic.geweke, {"first": 1e-320}, "widen the windows"),
+        (classic.geweke, {"first": 1e-320}, "first=1e-320 .* needs at least"),
         (classic.geweke_scan, {"points": 1.5}, "points is 1.5"),
         (classic.heidelberger_welch, {"epsilon": np.nan}, "epsilon is nan"),
-        (classic.raftery_lewis, {}, "at least 3,746 draws"),
+        (classic.raftery_lewis, {}, "accuracy=0.005 needs at least 3,?746"),
         (classic.raftery_lewis, {"prob": "low"}, "prob is 'low'"),
         (classic.batch_means, {"size": 501}, "1 to 500 draws"),
         (classic.batch_means, {"size": "cube"}, "size is 'cube'"),
@@ -97,5 +97,5 @@ def test_a_bad_argument_is_named(method, options, message):
 
 
 def test_gelman_rubin_refuses_one_chain():
-    with pytest.raises(InputError, match="at least 2 chains"):
+    with pytest.raises(InputError, match=r"1 chain; .* at least 2"):
         classic.gelman_rubin(core_cases()["one_chain"])

@@ -70,9 +70,7 @@ def test_a_bad_variable_spoils_no_other(method, least, x, bad):
 
 def test_too_short_a_chain_is_told_how_many_draws_it_needs(method, least, x):
     method(x[:, :least])
-    with pytest.raises(
-        InputError, match=f"at least {least} draws per chain, but x has {least - 1}"
-    ):
+    with pytest.raises(InputError, match=f"{least - 1} per chain; .* at least {least}$"):
         method(x[:, : least - 1])
 
 

@@ -78,16 +78,17 @@ def test_mpsrf_names_a_variable_that_is_stuck_in_every_chain(x):
 
 
 @both
-def test_a_non_finite_draw_leaves_it_undefined(method, x):
+def test_a_non_finite_draw_is_named(method, x):
     x[1, 2, 3] = np.inf
-    assert np.isnan(method(x))
+    with pytest.raises(InputError, match=r"infinite draws in x\[3\]"):
+        method(x)
 
 
 def test_too_few_draws_for_the_variables_are_told_how_many_it_takes():
     x = np.random.default_rng(2).normal(size=(2, 20, 50))
-    with pytest.raises(InputError, match="at least 26 draws"):
+    with pytest.raises(InputError, match=r"at least 26$"):
         mpsrf(x)
-    with pytest.raises(InputError, match="at least 50 draws"):
+    with pytest.raises(InputError, match=r"at least 50$"):
         multi_ess(x)
     with pytest.raises(InputError, match=r"more batches than variables.* 30 draws"):
         multi_ess(x[:, :, :10], size=5)

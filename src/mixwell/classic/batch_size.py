@@ -40,7 +40,7 @@ def batch_sizes(block: Block, size: BatchSize, overlapping: bool, threads: int) 
 
 
 def joint_batch_size(block: Block, size: BatchSize, threads: int) -> int:
-    """Choose one size for all variables, which must be finite and not constant."""
+    """Choose one size for all variables, which must be finite."""
     chains, draws, variables = block.shape
     if size == "auto":
         largest = largest_size(chains, draws, max(MIN_BATCHES, 2 * variables))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixwell import _core
+from mixwell.arguments import require_size
 from mixwell.classic.batch_size import BatchSize, Sizes, batch_sizes, check_size
-from mixwell.classic.checks import require_draws
 from mixwell.classic.printout import Printed, Printout
 from mixwell.diagnostics.statistics import MIN_DRAWS_FOR_ESS, PerVariable, checked_draws
 from mixwell.inputs import DrawsLike
@@ -72,7 +72,7 @@ def batch_means(
     Computing in Applied Probability 24.
     """
     draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
-    require_draws(draws, MIN_DRAWS_FOR_ESS, "batch_means")
+    require_size(draws, "batch_means", length=MIN_DRAWS_FOR_ESS)
     check_size(size, draws.n_chains, draws.n_draws)
     mean, sd, mcse, ess, sizes, batches = draws.per_variable(
         lambda block: estimate(block, thread_count, size, lugsail, overlapping)

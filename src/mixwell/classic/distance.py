@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixwell import _core
-from mixwell.classic.checks import fraction, require_chains, require_draws, whole
+from mixwell.arguments import level, require_size, whole_number
 from mixwell.classic.printout import Printed, Printout
 from mixwell.diagnostics.statistics import PerVariable, Statistic, checked_draws
 from mixwell.inputs import DrawsLike
@@ -80,8 +80,7 @@ def hellinger(
     Boone, Merrick and Krachey (2014), Journal of Statistical Computation and Simulation 84(4).
     """
     draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
-    require_chains(draws, "hellinger", "hellinger_batches")
-    require_draws(draws, _MIN_SAMPLE * whole(thin, "thin"), "hellinger")
+    require_size(draws, "hellinger", chains=2, length=_MIN_SAMPLE * whole_number(thin, "thin"))
 
     def examine(block: Block) -> FloatArray:
         kept = block[:, ::thin]
@@ -117,18 +116,15 @@ def hellinger_batches(
         draws in a batch of the last half. The other arguments are those of `mixwell.rhat`.
     """
     draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
-    require_draws(
-        draws,
-        _MIN_SAMPLE * whole(batches, "batches", 2),
-        "hellinger_batches",
-        "ask for fewer batches",
+    require_size(
+        draws, "hellinger_batches", length=_MIN_SAMPLE * whole_number(batches, "batches", 2)
     )
     distance = draws.per_variable(lambda block: _core.hellinger_along(block, batches, thread_count))
     size, half = draws.n_draws // batches, draws.n_draws // 2
     if threshold is None:
         limit = draws.per_variable(lambda block: _threshold(block[:, half:], size, thread_count))
     else:
-        limit = np.full(draws.n_variables, fraction(threshold, "threshold"))
+        limit = np.full(draws.n_variables, level(threshold, "threshold"))
     settled = np.logical_and.accumulate(distance[:, ::-1] < limit, axis=1).sum(axis=1)
     warmup = np.where(settled > 0, size * (batches - 1 - settled), np.nan)
     meaning = (

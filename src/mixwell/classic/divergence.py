@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixwell import _core
-from mixwell.classic.checks import require_chains
+from mixwell.arguments import Seed, generator, require_size
 from mixwell.classic.joint_sample import joint_sample
 from mixwell.classic.printout import Printed, Printout
 from mixwell.diagnostics.statistics import PerVariable, checked_draws
@@ -50,7 +50,7 @@ def kl_divergence(
     x: DrawsLike,
     *,
     thin: int | None = None,
-    seed: int | np.random.Generator | None = 0,
+    seed: Seed = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -78,14 +78,14 @@ def kl_divergence(
     Dixit and Roy (2017), Journal of Statistical Computation and Simulation 87(13), Tool 1.
     """
     draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
-    require_chains(draws, "kl_divergence", "hellinger_batches")
+    require_size(draws, "kl_divergence", chains=2)
     if draws.n_chains > _MAX_CHAINS:
         raise InputError(f"x has {draws.n_chains:,} chains; give at most {_MAX_CHAINS}")
     sample, thin = joint_sample(
         draws, "kl_divergence", thin, _MIN_SAMPLE, _MAX_SAMPLE, thread_count
     )
     sample = (sample - sample[0, 0]) / np.abs(sample).max(axis=(0, 1))
-    rng = np.random.default_rng(seed)
+    rng = generator(seed)
     matrix = _divergences(sample, rng, thread_count)
     pair = np.unravel_index(np.argmax(matrix - np.eye(len(matrix))), matrix.shape)
     without = np.full(draws.n_variables, np.nan)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixwell import _core
-from mixwell.classic.checks import fraction, require_draws, whole
+from mixwell.arguments import level, require_size, whole_number
 from mixwell.classic.printout import Printed, Printout
 from mixwell.classic.spectrum import MIN_WINDOW
 from mixwell.diagnostics.statistics import PerVariable, checked_draws
@@ -73,7 +73,9 @@ def geweke(
     from scipy.special import ndtr
 
     draws = checked_draws(x, chain_axis, draw_axis)
-    require_draws(draws, _least_length(first, last), "geweke", "widen the windows")
+    require_size(
+        draws, f"geweke with first={first} and last={last}", length=_least_length(first, last)
+    )
     z = _z_scores(draws, np.array([0]), first, last, threads)[:, 0]
     p_value = 2 * ndtr(-np.abs(z))
     meaning = "Geweke's z: about standard normal for a stationary chain, so 1 in 20 is beyond 1.96."
@@ -99,8 +101,8 @@ def geweke_scan(
         Most starting points to try. The other arguments are those of `geweke`.
     """
     draws = checked_draws(x, chain_axis, draw_axis)
-    require_draws(draws, 2 * _least_length(first, last), "geweke_scan", "widen the windows")
-    steps = min(whole(points, "points", 2), draws.n_draws // 2) - 1
+    require_size(draws, "geweke_scan", length=2 * _least_length(first, last))
+    steps = min(whole_number(points, "points", 2), draws.n_draws // 2) - 1
     dropped = -(-np.arange(steps + 1) * (draws.n_draws - 1) // (2 * steps))
     z = _z_scores(draws, dropped, first, last, threads)
     columns = {f"z from {dropped[step] + 1}": z[:, step] for step in (0, steps // 2, steps)}
@@ -110,7 +112,7 @@ def geweke_scan(
 
 
 def _least_length(first: float, last: float) -> int:
-    if fraction(first, "first") + fraction(last, "last") > 1:
+    if level(first, "first") + level(last, "last") > 1:
         raise InputError(f"first ({first}) and last ({last}) overlap; keep their sum within 1")
     return math.floor(min((MIN_WINDOW - 2) / min(first, last), 1e18)) + 2
 

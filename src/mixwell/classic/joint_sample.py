@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mixwell.classic.checks import require_draws, whole
+from mixwell.arguments import require_size, whole_number
 from mixwell.diagnostics.statistics import MIN_DRAWS_FOR_ESS, Statistic, compute
 from mixwell.draws import Draws
 from mixwell.errors import InputError
@@ -23,7 +23,7 @@ def joint_sample(
             f"{method} takes 1 to {MAX_DIMENSIONS} variables, but x has {draws.n_variables:,}; "
             "select some"
         )
-    require_draws(draws, max(least, MIN_DRAWS_FOR_ESS), method)
+    require_size(draws, method, length=max(least, MIN_DRAWS_FOR_ESS))
     wanted = {name: Statistic(name) for name in ("is_finite", "is_constant", "time_bulk")}
     figures = compute(draws, wanted, threads)
     if len(bad := np.flatnonzero((figures["is_finite"] == 0) | (figures["is_constant"] == 1))):
@@ -34,7 +34,7 @@ def joint_sample(
     if thin is None:
         # The time within chains, since chains that disagree have hardly any pooled ESS.
         thin = round(float(np.nan_to_num(figures["time_bulk"], nan=1).max()))
-    thin = max(whole(thin, "thin"), math.ceil(draws.n_draws / most))
-    require_draws(draws, least * thin, f"{method}, thinning by {thin:,},", "give a smaller thin")
+    thin = max(whole_number(thin, "thin"), math.ceil(draws.n_draws / most))
+    require_size(draws, f"{method}, thinning by {thin:,},", length=least * thin)
     blocks = draws.store.blocks(np.arange(draws.n_variables))
     return np.concatenate([block[:, ::thin] for block in blocks], axis=2, dtype=np.float64), thin

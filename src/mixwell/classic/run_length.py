@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixwell import _core
-from mixwell.classic.checks import fraction, require_draws
+from mixwell.arguments import level, require_size
 from mixwell.classic.printout import Printed, Printout
 from mixwell.diagnostics.statistics import PerVariable, checked_draws
 from mixwell.inputs import DrawsLike
@@ -73,14 +73,14 @@ def raftery_lewis(
     """
     from scipy.special import ndtri
 
-    prob, tolerance = fraction(prob, "prob"), fraction(tolerance, "tolerance")
+    prob, tolerance = level(prob, "prob"), level(tolerance, "tolerance")
     draws_per_variance = (
-        min(-ndtri(fraction(alpha, "alpha") / 2) / fraction(accuracy, "accuracy"), 1e12) ** 2
+        min(-ndtri(level(alpha, "alpha") / 2) / level(accuracy, "accuracy"), 1e12) ** 2
     )
     minimum = math.ceil(prob * (1 - prob) * draws_per_variance)
     draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
     method = f"raftery_lewis with prob={prob:g} and accuracy={accuracy:g}"
-    require_draws(draws, max(minimum, 4), method, "give a larger accuracy")
+    require_size(draws, method, length=max(minimum, 4))
 
     thin, enter, leave = draws.per_variable(
         lambda block: _core.raftery_lewis(block, prob, thread_count)

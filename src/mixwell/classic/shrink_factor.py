@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixwell import _core
-from mixwell.classic.checks import fraction, require_chains, require_draws, whole
+from mixwell.arguments import level, require_size, whole_number
 from mixwell.classic.printout import Printed, Printout
 from mixwell.diagnostics.statistics import PerVariable, checked_draws
 from mixwell.draws import Draws
@@ -89,7 +89,7 @@ def gelman_rubin(
     3.89
     """
     draws = checked_draws(x, chain_axis, draw_axis)
-    require_draws(draws, 4, "gelman_rubin")
+    require_size(draws, "gelman_rubin", length=4)
     if autoburnin:
         draws = draws.drop_burnin(draws.n_draws - draws.n_draws // 2)
     windows = np.array([[0, draws.n_draws]])
@@ -120,9 +120,9 @@ def gelman_rubin_evolution(
         chains. The other arguments are those of `gelman_rubin`.
     """
     draws = checked_draws(x, chain_axis, draw_axis)
-    require_draws(draws, _FIRST_END, "gelman_rubin_evolution")
+    require_size(draws, "gelman_rubin_evolution", length=_FIRST_END)
     room = draws.n_draws - _FIRST_END + 1
-    count = min(room, whole(steps, "steps"))
+    count = min(room, whole_number(steps, "steps"))
     ends = np.append(_FIRST_END + np.arange(count) * (room // count), draws.n_draws)
     windows = np.stack([ends - ends // 2 if autoburnin else 0 * ends, ends], axis=1)
     point, upper = _shrink_factors(draws, windows, transform, alpha, threads)
@@ -136,8 +136,8 @@ def _shrink_factors(
 ) -> tuple[FloatArray, FloatArray]:
     from scipy.special import chdtri, fdtri
 
-    require_chains(draws, "gelman_rubin", "mixwell.rhat")
-    tail, thread_count = fraction(alpha, "alpha") / 2, resolve_threads(threads)
+    require_size(draws, "gelman_rubin", chains=2)
+    tail, thread_count = level(alpha, "alpha") / 2, resolve_threads(threads)
     between, correction, degrees = draws.per_variable(
         lambda block: _core.gelman_rubin(block, windows, transform, thread_count)
     )

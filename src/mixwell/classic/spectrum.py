@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixwell import _core
-from mixwell.classic.checks import require_draws
+from mixwell.arguments import require_size
 from mixwell.classic.printout import Printed, Printout
 from mixwell.diagnostics.statistics import MIN_DRAWS_FOR_ESS, PerVariable, checked_draws
 from mixwell.draws import Draws
@@ -75,6 +75,6 @@ def _sum_over_chains(figures: FloatArray) -> FloatArray:
 
 
 def _fit(draws: Draws, method: str, threads: int | None) -> FloatArray:
-    require_draws(draws, MIN_DRAWS_FOR_ESS, method)
+    require_size(draws, method, length=MIN_DRAWS_FOR_ESS)
     thread_count = resolve_threads(threads)
     return draws.per_variable(lambda block: _core.spectrum_at_zero(block, thread_count))

@@ -7,7 +7,8 @@ from functools import lru_cache
 import numpy as np
 
 from mixwell import _core
-from mixwell.classic.checks import fraction, positive, require_draws
+from mixwell.arguments import level, require_size
+from mixwell.classic.checks import positive
 from mixwell.classic.printout import Printed, Printout
 from mixwell.classic.spectrum import MIN_WINDOW
 from mixwell.diagnostics.statistics import PerVariable, checked_draws
@@ -73,9 +74,9 @@ def heidelberger_welch(
     ----------
     Heidelberger and Welch (1983), Operations Research 31(6).
     """
-    critical, epsilon = _critical_value(fraction(alpha, "alpha")), positive(epsilon, "epsilon")
+    critical, epsilon = _critical_value(level(alpha, "alpha")), positive(epsilon, "epsilon")
     draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
-    require_draws(draws, 2 * MIN_WINDOW, "heidelberger_welch")
+    require_size(draws, "heidelberger_welch", length=2 * MIN_WINDOW)
     statistic, dropped, mean, error = draws.per_variable(
         lambda block: _core.heidelberger_welch(block, critical, thread_count)
     )

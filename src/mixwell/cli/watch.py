@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from mixwell import stopping
-from mixwell.classic.checks import fraction, positive
+from mixwell.arguments import level
+from mixwell.classic.checks import positive
 from mixwell.cli import FAIL, PASS, options
 from mixwell.errors import InputError
 from mixwell.watch import Status, Watcher
@@ -95,7 +96,7 @@ def _rule(args: argparse.Namespace) -> Rule | None:
     elif args.rule == "fixed-width":
         raise InputError("--rule fixed-width needs --epsilon, the half-width to reach")
     if args.confidence is not None:
-        settings["alpha"] = 1 - fraction(args.confidence, "--confidence")
+        settings["alpha"] = 1 - level(args.confidence, "--confidence")
     if settings and not args.rule:
         raise InputError("--epsilon and --confidence belong to a stopping rule; give --rule too")
     return partial(_RULES[args.rule], **settings) if args.rule else None

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mixwell.diagnostics.statistics import Statistic, compute
 from mixwell.draws import Draws
 from mixwell.errors import InputError
+from mixwell.multivariate.usable import varying_columns
 from mixwell.store import FloatArray
 from mixwell.text import some_of
 
@@ -13,15 +13,15 @@ MAX_VARIABLES = 5000
 _LEAST_EIGENVALUE = 1e-10
 
 
-def finite_values(draws: Draws, method: str, threads: int) -> FloatArray | None:
-    """Copy the draws, or return None if any is not finite."""
+def finite_values(draws: Draws, method: str, threads: int | None) -> FloatArray:
+    """Copy the draws. Constant variables stay, for `whitener` to name."""
     if not 1 <= draws.n_variables <= MAX_VARIABLES:
         raise InputError(
             f"{method} takes 1 to {MAX_VARIABLES:,} variables, but x has {draws.n_variables:,}; "
             "select some"
         )
-    is_finite = compute(draws, {"is_finite": Statistic("is_finite")}, threads)["is_finite"]
-    return draws.to_numpy() if is_finite.all() else None
+    varying_columns(draws, threads)
+    return draws.to_numpy()
 
 
 def standardize(values: FloatArray) -> None:

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from mixwell.arguments import level, require_size, whole_number
 from mixwell.classic.batch_size import MIN_BATCHES, BatchSize, check_size, joint_batch_size
 from mixwell.classic.batches import lugsail_sizes
-from mixwell.classic.checks import fraction, positive, require_draws, whole
+from mixwell.classic.checks import positive
 from mixwell.diagnostics.statistics import MIN_DRAWS_FOR_ESS, checked_draws
 from mixwell.errors import InputError
 from mixwell.inputs import DrawsLike
@@ -31,8 +32,8 @@ def multi_ess(
     Parameters
     ----------
     x : array_like, shape (chain, draw, ...), or any other form of draws
-        At most 5,000 variables. Constant or linearly dependent ones raise an error that names
-        them.
+        At most 5,000 variables. Non-finite, constant or linearly dependent ones raise an error
+        that names them.
     size : int or {"auto", "sqrt", "mcmcse"}
         As in `mixwell.classic.batch_means`. "auto" also corrects the determinant for the number
         of batches. Without that, the result is too high unless batches far outnumber variables.
@@ -44,7 +45,7 @@ def multi_ess(
     Returns
     -------
     float
-        To be compared with `min_ess`. NaN if a draw is not finite.
+        To be compared with `min_ess`.
 
     References
     ----------
@@ -53,11 +54,11 @@ def multi_ess(
     draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
     chains, length, variables = draws.shape
     method = f"multi_ess of {variables:,} variables"
-    require_draws(draws, least_draws(chains, variables), method, "select fewer")
+    require_size(draws, method, length=least_draws(chains, variables))
     check_size(size, chains, length)
-    if (values := finite_values(draws, "multi_ess", thread_count)) is None:
-        return math.nan
-    batch = joint_batch_size(values, size, thread_count)
+    values = finite_values(draws, "multi_ess", thread_count)
+    with np.errstate(invalid="ignore"):  # Constant variables are about to be refused.
+        batch = joint_batch_size(values, size, thread_count)
     standardize(values)
     whiten = whitener(scatter(values) / (chains * length - 1), draws.names, "the covariance")
     if (batches := chains * (length // batch)) <= variables:
@@ -132,7 +133,7 @@ def ess_precision(ess: float, variables: int, *, alpha: float = 0.05) -> float:
     """
     from scipy.special import chdtri
 
-    count = whole(variables, "variables")
+    count = whole_number(variables, "variables")
     log_ball = math.log(math.pi) - 2 / count * math.lgamma(count / 2 + 1)
-    quantile = chdtri(count, fraction(alpha, "alpha"))
+    quantile = chdtri(count, level(alpha, "alpha"))
     return math.sqrt(math.exp(log_ball) * quantile / positive(ess, "ess"))

@@ -5,12 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from mixwell.classic.checks import require_chains, require_draws
+from mixwell.arguments import one_of, require_size
 from mixwell.diagnostics.statistics import checked_draws
-from mixwell.errors import InputError
 from mixwell.inputs import DrawsLike
 from mixwell.multivariate.joint_covariance import finite_values, scatter, standardize, whitener
-from mixwell.threads import resolve_threads
 
 
 def mpsrf(
@@ -26,8 +24,8 @@ def mpsrf(
     Parameters
     ----------
     x : array_like, shape (chain, draw, ...), or any other form of draws
-        At least 2 chains, and at most 5,000 variables. Constant or linearly dependent variables
-        raise an error that names them.
+        At least 2 chains, and at most 5,000 variables. Non-finite, constant or linearly dependent
+        ones raise an error that names them.
     formula : {"paper", "coda"}
         R's coda has the number of variables where the paper has the number of chains.
     chain_axis, draw_axis, threads
@@ -36,22 +34,18 @@ def mpsrf(
     Returns
     -------
     float
-        The traditional limit is 1.1. Chance raises it with the number of variables. NaN if a
-        draw is not finite.
+        The traditional limit is 1.1. Chance raises it with the number of variables.
 
     References
     ----------
     Brooks and Gelman (1998), Journal of Computational and Graphical Statistics 7(4).
     """
-    if formula not in ("paper", "coda"):
-        raise InputError(f'formula is {formula!r}; give "paper" or "coda"')
+    one_of(formula, "formula", ("paper", "coda"))
     draws = checked_draws(x, chain_axis, draw_axis)
     chains, length, variables = draws.shape
-    require_chains(draws, "mpsrf", "mixwell.rhat")
     least = max(math.ceil(variables / chains) + 1, 4)
-    require_draws(draws, least, f"mpsrf of {variables:,} variables", "select fewer")
-    if (values := finite_values(draws, "mpsrf", resolve_threads(threads))) is None:
-        return math.nan
+    require_size(draws, f"mpsrf of {variables:,} variables", chains=2, length=least)
+    values = finite_values(draws, "mpsrf", threads)
     standardize(values)
     # Going through each chain's first draw leaves exact zeros where the chain is constant.
     firsts = values[:, :1].copy()

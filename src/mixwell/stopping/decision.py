@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mixwell.classic.checks import whole
+from mixwell.arguments import whole_number
 from mixwell.classic.printout import Printed, Printout
 from mixwell.diagnostics.statistics import MIN_DRAWS_FOR_ESS, PerVariable
 from mixwell.errors import InputError
@@ -64,7 +64,9 @@ def decide(
         f"the R-hat of {{}} is above {MAX_RHAT}": (estimates.rhat**2 - 1) / (MAX_RHAT**2 - 1),
     }
     table = np.where(estimates.is_constant, 0, list(demands.values()))
-    least = max(math.ceil(whole(min_draws, "min_draws", 0) / estimates.chains), MIN_DRAWS_FOR_ESS)
+    least = max(
+        math.ceil(whole_number(min_draws, "min_draws", 0) / estimates.chains), MIN_DRAWS_FOR_ESS
+    )
     length, reason = _length_needed(estimates, table, list(demands), least)
     needed = max(float(np.ceil(length)) - estimates.draws, 0)
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mixwell.classic.checks import fraction, positive
+from mixwell.arguments import level
+from mixwell.classic.checks import positive
 from mixwell.draws import Draws
 from mixwell.errors import InputError
 from mixwell.inputs import DrawsLike, as_draws
@@ -160,7 +161,7 @@ def _estimates(x: DrawsLike, chain_axis: int, draw_axis: int, threads: int | Non
 def _width_rule(
     estimates: Estimates, allowed: FloatArray, alpha: float, min_draws: int
 ) -> Decision:
-    half_width = estimates.half_width(fraction(alpha, "alpha"))
+    half_width = estimates.half_width(level(alpha, "alpha"))
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         growth = (half_width / allowed) ** 2
     return decide(estimates, half_width, growth, "the interval of {} is too wide", min_draws)

@@ -10,6 +10,9 @@ from mixwell.io.streams import system_error
 from mixwell.io.text.header import STAN, TRACE_LOG
 from mixwell.text import some_of
 
+# A console log beside the chains grows all the time, but has shown what it is by this size.
+_TELLING_BYTES = 1 << 16
+
 
 class Places:
     def __init__(self, paths: Sequence[str]) -> None:
@@ -39,7 +42,9 @@ class Places:
     def _in_folder(self, folder: str) -> list[str]:
         files, known = list_folder(folder)[0], self._chains_in.get(folder, [])
         # Recognising files costs a read of each, so it waits until one that is not a chain changes.
-        listing = {file: -1 if file in known else Path(file).stat().st_size for file in files}
+        listing = {file: 0 if file in known else Path(file).stat().st_size for file in files}
+        if known:
+            listing = {file: min(size, _TELLING_BYTES) for file, size in listing.items()}
         if listing != self._listings.get(folder):
             self._listings[folder], self._chains_in[folder] = listing, _one_fit(folder, files)
         return self._chains_in[folder]

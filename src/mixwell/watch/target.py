@@ -63,7 +63,8 @@ class Target:
 
     def _shortfall(self, report: Report, draws: Draws) -> tuple[float, str]:
         """Return the further draws per chain that the ESS and the rule call for, and why."""
-        summary, wanted = report.summary, max(self.ess, self.limits.min_ess)
+        is_low = any(finding.code == "low_ess" for finding in report.findings)
+        summary, wanted = report.summary, max(self.ess, self.limits.min_ess if is_low else 0)
         ess = np.nan_to_num(
             np.minimum(summary["ess_bulk"], summary["ess_tail"]), nan=np.inf, posinf=np.inf
         )
