@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 from distributed import Client
 
@@ -22,7 +23,6 @@ class Dask:
         self.file, self.hosts = folder / "scheduler.json", folder / "hosts.log"
         self.environment = os.environ | {
             "MIXWELL_TEST_HOSTS": str(self.hosts),
-            "MIXWELL_TEST_STALLS": str(folder / "stalls.log"),
         }
 
     def start(self, *arguments):
@@ -53,8 +53,10 @@ def dask(tmp_path_factory, until):
     assert set(cluster.hosts.read_text().splitlines()) == {"127.0.0.1"}
 
 
-def test_a_cluster_that_loses_a_worker_gives_exactly_the_local_rows(dask, make_fits, make_fit):
-    victim, _ = dask.start_worker("victim"), dask.start_worker("survivor")
+def test_a_cluster_that_loses_a_worker_gives_exactly_the_local_rows(
+    dask, make_fits, make_fit, until
+):
+    victim, survivor = dask.start_worker("victim"), dask.start_worker("survivor")
     make_fits(90)
     make_fit("runs/crashes")
     make_fit("runs/broken")
@@ -77,6 +79,7 @@ def test_a_cluster_that_loses_a_worker_gives_exactly_the_local_rows(dask, make_f
         check_fits("runs", **outputs, scheduler=client, progress=kill_while_busy)
         assert 20 <= killed_at[0] < 92
         assert len(client.nthreads()) == 1
+        assert until(lambda: not psutil.Process(survivor.pid).children())
     assert Path("dask.csv").read_text() == Path("local.csv").read_text()
     assert Path("dask.jsonl").read_text() == Path("local.jsonl").read_text()
 

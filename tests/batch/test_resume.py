@@ -101,6 +101,15 @@ def test_an_unrelated_file_in_the_place_of_the_journal_is_kept(make_fit):
     assert Path("out.jsonl.partial").read_text() == "half a download"
 
 
+def test_an_output_that_cannot_be_written_is_named_before_any_work(make_fit):
+    make_fit("runs/a")
+    Path("loop.csv").symlink_to("loop.csv")
+    os.mkfifo("pipe.csv.partial")
+    for out in ("no/folder.csv", "loop.csv", "pipe.csv"):
+        with pytest.raises(WriteError, match=out):
+            batch(out=out, progress=lambda *_: pytest.fail("the batch started"))
+
+
 def test_results_with_a_column_added_by_hand_are_kept(make_fit):
     make_fit("runs/a")
     batch(out="out.csv")

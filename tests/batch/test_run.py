@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 import mixwell
@@ -95,6 +96,15 @@ def test_overlapping_roots_and_links_give_each_fit_once(make_fit):
     assert [row.path for row in read_results("out.jsonl")] == ["runs/a", "runs/b"]
 
 
+def test_fits_whose_files_are_links_into_one_store_stay_separate(make_fit):
+    make_fit("store")
+    for name in "ab":
+        Path("runs", name).mkdir(parents=True)
+        for chain in Path("store").iterdir():
+            Path("runs", name, chain.name).symlink_to(chain.absolute())
+    assert list(batch()) == ["runs/a", "runs/b"]
+
+
 def test_nothing_to_check_never_passes(make_fit):
     Path("empty").mkdir()
     for roots in ("empty", []):
@@ -146,8 +156,28 @@ def test_odd_names_stay_text_and_resume(make_fit, suffix):
 def test_rows_do_not_depend_on_processes_or_memory(make_fits):
     make_fits(7)
     check_fits("runs", out="one.csv", threads=1)
-    check_fits("runs", out="three.csv", threads=3, memory="30kB")
+    check_fits("runs", out="three.csv", threads=3)
+    check_fits("runs", out="small.csv", threads=3, memory="10kB")
+    assert Path("one.csv").read_text() == Path("small.csv").read_text()
     assert Path("one.csv").read_text() == Path("three.csv").read_text()
+
+
+@pytest.mark.parametrize(("memory", "processes"), [("1GB", 2), ("50MB", 1)])
+def test_processes_keep_to_the_cores_and_the_memory_and_end_with_the_batch(
+    make_fits, memory, processes
+):
+    make_fits(6)
+    this, seen = psutil.Process(), set()
+    others = set(this.children())
+    check_fits(
+        "runs",
+        out="out.csv",
+        threads=2,
+        memory=memory,
+        progress=lambda *_: seen.update(this.children()),
+    )
+    assert len(seen - others) == processes
+    assert set(this.children()) <= others
 
 
 def test_a_script_needs_no_main_guard_and_loads_no_extra(make_fit):

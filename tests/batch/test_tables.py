@@ -47,6 +47,13 @@ def test_any_figure_and_any_file_names_survive(tmp_path_factory, suffix, figure,
     assert list(read_results(path)) == [row]
 
 
+def test_parquet_of_several_row_groups_comes_back_whole(tmp_path):
+    rows = [FitRow(str(index), "fail", "x" * 5000) for index in range(1700)]
+    path = written(tmp_path / "r.parquet", rows)
+    assert pq.ParquetFile(path).num_row_groups == 2
+    assert list(read_results(path)) == rows
+
+
 def test_json_is_strict_and_tells_infinite_from_missing(tmp_path):
     lines = written(tmp_path / "r.jsonl").read_text().splitlines()
     rows = [json.loads(line, parse_constant=pytest.fail) for line in lines]

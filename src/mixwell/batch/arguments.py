@@ -41,7 +41,7 @@ def output_paths(out: PathLike, per_variable: PathLike | None) -> list[Path]:
             raise InputError(f"{name} is '{path}'; end its name in .jsonl, .csv or .parquet")
         if path.suffix.lower() == ".parquet":
             parquet_module()
-    if len({path.resolve() for path in paths}) < len(paths):
+    if len(set(map(os.path.realpath, paths))) < len(paths):
         raise InputError(f"out and per_variable are both '{paths[0]}'; give each its own file")
     return paths
 

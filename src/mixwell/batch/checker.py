@@ -33,7 +33,7 @@ class Checker:
             stdout=subprocess.PIPE,
             env=os.environ | _ONE_THREAD | {"PYTHONPATH": search_path},
             # Ctrl-C is for the parent to handle.
-            start_new_session=True,
+            process_group=0,
         )
         assert self._process.stdin and self._process.stdout  # noqa: PT018
         self._requests, self._answers = self._process.stdin, self._process.stdout

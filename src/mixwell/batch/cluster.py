@@ -14,9 +14,10 @@ from typing import Any
 import mixwell
 from mixwell.batch.checker import Checkers
 from mixwell.batch.fits import Fit
-from mixwell.batch.job import Checked, Job, memory_share, unreadable
+from mixwell.batch.job import Checked, Job, unreadable
 from mixwell.errors import MixwellError
 from mixwell.extras import require
+from mixwell.io.options import resolve_memory
 
 # A task costs Dask about as much as a small fit costs us, so small fits travel together.
 _MAX_FITS_PER_TASK = 16
@@ -144,8 +145,9 @@ def _outcome(future: Any, bundle: Sequence[Fit]) -> list[Checked]:
     except (ClusterError, CancelledError):
         raise
     except Exception as error:
+        cause = " ".join(str(error).split()).partition(". ")[0]
         raise ClusterError(
-            f"the cluster could not run mixwell: {error!r}; "
+            f"the cluster could not run mixwell ({type(error).__name__}: {cause}); "
             "the scheduler and every worker need the same installation as this command"
         ) from error
 
@@ -160,9 +162,9 @@ def check_bundle(job: Job, fits: Sequence[Fit], memory: int | str | None) -> lis
             f"the worker at {worker.address} has mixwell {mixwell.__version__}, "
             f"but this is {job.version}; install the same version everywhere"
         )
-    budget = memory_share(memory, worker.state.nthreads)
+    budget = resolve_memory(memory, worker.state.nthreads)
     if memory is None and (limit := worker.memory_manager.memory_limit):
-        budget = min(budget, memory_share(limit // 3, worker.state.nthreads))
+        budget = min(budget, resolve_memory(limit // 3, worker.state.nthreads))
     return [_worker_checkers.check(replace(job, memory=budget), fit) for fit in fits]
 
 

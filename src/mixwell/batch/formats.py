@@ -17,7 +17,8 @@ Kinds = Mapping[str, Kind]
 Rows = Iterable[FitRow | VariableRow]
 
 _MAX_LINE = 16 << 20
-_ROWS_PER_GROUP = 1000
+_ROWS_AT_ONCE = 500
+_BYTES_PER_GROUP = 4 << 20
 
 
 class Format(NamedTuple):
@@ -99,7 +100,7 @@ def _read_parquet(path: Path, kinds: Kinds) -> Iterator[tuple[None, object]]:
         names = table.schema_arrow.names
         if "fingerprint" not in names or (not table.metadata.num_rows and names != list(kinds)):
             yield None, None
-        for rows in table.iter_batches(_ROWS_PER_GROUP, use_threads=False):
+        for rows in table.iter_batches(_ROWS_AT_ONCE, use_threads=False):
             yield from ((None, cells) for cells in rows.to_pylist())
 
 
@@ -111,8 +112,13 @@ def _write_parquet(path: Path, kinds: Kinds, rows: Rows) -> None:
     schema = pa.schema({name: types.get(kind, pa.string()) for name, kind in kinds.items()})
     cells = map(_arrow_cells, rows)
     with path.open("wb") as file, parquet.ParquetWriter(file, schema) as writer:
-        while group := list(islice(cells, _ROWS_PER_GROUP)):
-            writer.write_table(pa.Table.from_pylist(group, schema))
+        group = schema.empty_table()
+        while some := list(islice(cells, _ROWS_AT_ONCE)):
+            if group.nbytes >= _BYTES_PER_GROUP:
+                writer.write_table(group)
+                group = schema.empty_table()
+            group = pa.concat_tables([group, pa.Table.from_pylist(some, schema)])
+        writer.write_table(group)
 
 
 def _arrow_cells(row: FitRow | VariableRow) -> Cells:

@@ -8,7 +8,6 @@ from mixwell.batch.fits import Fit, digest, file_states
 from mixwell.batch.rows import FitRow, fit_row, pack_summary
 from mixwell.errors import MixwellError
 from mixwell.io import read
-from mixwell.io.options import resolve_memory
 from mixwell.verdict.diagnose import diagnose
 from mixwell.verdict.finding import Finding
 from mixwell.verdict.report import Report
@@ -32,11 +31,6 @@ def unreadable(fit: Fit, reason: str) -> Checked:
     return Checked(
         FitRow(fit.path, "unreadable", reason, files=fit.files, fingerprint=fit.fingerprint)
     )
-
-
-def memory_share(memory: int | str | None, processes: int) -> int:
-    budget = resolve_memory(memory)
-    return max(budget // processes, min(budget, 1_000_000))
 
 
 @dataclass(frozen=True)

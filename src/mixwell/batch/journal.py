@@ -58,7 +58,7 @@ class Journal:
 
 
 def journal_path(output: Path) -> Path:
-    target = output.resolve()
+    target = Path(os.path.realpath(output))
     return target.with_name(f"{target.name}.partial")
 
 
@@ -66,7 +66,11 @@ def journal_path(output: Path) -> Path:
 def open_journal(output: Path) -> Iterator[Journal]:
     """Claim `output`. The journal outlives the block only if that fails after some rows."""
     path = journal_path(output)
+    if path.exists() and not path.is_file():
+        raise _in_the_way(path)
     try:
+        with suppress(FileNotFoundError):
+            output.stat()
         file = FileIO(path, "a+")
     except OSError as error:
         raise _cannot_write(output, error) from error
@@ -76,7 +80,7 @@ def open_journal(output: Path) -> Iterator[Journal]:
                 f"{output}: another batch is writing to it; give each batch or shard its own file"
             )
         if not _HEADING.startswith(os.pread(file.fileno(), len(_HEADING), 0)):
-            raise WriteError(f"{path}: it is in the way, and is not from this batch; move it")
+            raise _in_the_way(path)
         journal, is_needed = Journal(output, file), True
         try:
             yield journal
@@ -106,6 +110,10 @@ def _state(path: Path) -> tuple[int, int, int] | None:
     except OSError:
         return None
     return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _in_the_way(path: Path) -> WriteError:
+    return WriteError(f"{path}: it is in the way, and is not from mixwell batch; move it")
 
 
 def _cannot_write(output: Path, error: OSError) -> WriteError:

@@ -84,7 +84,9 @@ class Ledger:
 
 
 def _location(path: str) -> str:
-    return json.dumps(path if "\0" in path else os.path.realpath(path))
+    """Resolve links to folders only. Files of separate fits may be links into one store."""
+    folder, name = (path, "") if os.path.isdir(path) else os.path.split(path)  # noqa: PTH112
+    return json.dumps([folder if "\0" in folder else os.path.realpath(folder), name])
 
 
 @contextmanager

@@ -7,7 +7,11 @@ from itertools import islice
 
 from mixwell.batch.checker import Checkers
 from mixwell.batch.fits import Fit
-from mixwell.batch.job import Checked, Job, memory_share
+from mixwell.batch.job import Checked, Job
+from mixwell.io.options import resolve_memory
+
+# About what a process takes before it reads anything. A tight budget gets fewer processes.
+_BYTES_PER_PROCESS = 40_000_000
 
 
 @dataclass(frozen=True)
@@ -17,8 +21,9 @@ class Machine:
 
     def check(self, job: Job, fits: Iterable[Fit], count: int) -> Generator[Checked]:
         """Yield each fit's result when it is ready, with only a few fits in hand at a time."""
-        processes = min(self.threads, count)
-        memory = memory_share(self.memory, processes)
+        budget = resolve_memory(self.memory, self.threads) * self.threads
+        processes = min(self.threads, count, max(budget // _BYTES_PER_PROCESS, 1))
+        memory = resolve_memory(self.memory, processes)
         job = replace(job, threads=self.threads // processes, memory=memory)
         checkers, pool = Checkers(), ThreadPoolExecutor(processes)
         waiting, running = iter(fits), set[Future[Checked]]()

@@ -1,5 +1,6 @@
 """A batch from start to finish."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -130,7 +131,7 @@ class _Run:
         for fit in discover(roots):
             for file in fit.files:
                 left_out.pop(file, None)
-                if any(Path(file).resolve() == output.resolve() for output in empty):
+                if any(os.path.realpath(file) == os.path.realpath(output) for output in empty):
                     raise InputError(f"{file} is among the files to check; write to another file")
             yield fit
         if left_out:

@@ -86,4 +86,4 @@ class _Progress:
         self.bar(done, total)
         if time.monotonic() >= self._due and not sys.stderr.isatty():
             self._due = time.monotonic() + _LOG_SECONDS
-            print(f"Checked {done:,} of {total:,} fits", file=sys.stderr)
+            print(f"Fits: {total:,} found, {done:,} checked", file=sys.stderr)
