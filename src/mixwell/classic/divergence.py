@@ -17,6 +17,8 @@ from mixwell.threads import resolve_threads
 _MIN_SAMPLE, _MAX_SAMPLE = 20, 2000
 _FRESH_DRAWS = 2000
 _MAX_CHAINS = 64
+# Beside the largest draw, a chain with a narrower range is as good as stuck.
+_LEAST_RANGE = 1e-100
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -84,7 +86,8 @@ def kl_divergence(
     sample, thin = joint_sample(
         draws, "kl_divergence", thin, _MIN_SAMPLE, _MAX_SAMPLE, thread_count
     )
-    sample = (sample - sample[0, 0]) / np.abs(sample).max(axis=(0, 1))
+    sample /= np.abs(sample).max(axis=(0, 1))
+    sample -= np.median(sample, axis=(0, 1))
     rng = generator(seed)
     matrix = _divergences(sample, rng, thread_count)
     pair = np.unravel_index(np.argmax(matrix - np.eye(len(matrix))), matrix.shape)
@@ -131,7 +134,7 @@ class _AdaptiveDensity:
 
 
 def _divergences(sample: FloatArray, rng: np.random.Generator, threads: int) -> FloatArray:
-    moving = np.flatnonzero(np.ptp(sample, axis=1).all(axis=1))
+    moving = np.flatnonzero((np.ptp(sample, axis=1) > _LEAST_RANGE).all(axis=1))
     densities = [_AdaptiveDensity(sample[chain], threads) for chain in moving]
     directed = np.full((len(sample), len(sample)), np.inf)
     for place, chain in enumerate(moving):

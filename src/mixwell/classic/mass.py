@@ -138,13 +138,19 @@ def _entropy(points: FloatArray, threads: int) -> float:
     from scipy.special import digamma
 
     count, dimensions = points.shape
-    ranges = np.ptp(points, axis=0)
-    white, spreads, _ = np.linalg.svd((points - points.mean(axis=0)) / ranges, full_matrices=False)
+    scales = np.abs(points).max(axis=0)
+    centred = points / scales - np.mean(points / scales, axis=0)
+    ranges = np.maximum(np.ptp(centred, axis=0), 1e-300)
+    white, spreads, _ = np.linalg.svd(centred / ranges, full_matrices=False)
     if spreads[-1] < 1e-7 * spreads[0]:
         raise InputError("a variable of x is a linear function of the others; leave it out")
     distances = KDTree(white).query(white, [_NEIGHBOUR + 1], workers=threads)[0]
+    if not distances.all():
+        raise InputError("the draws of x span too many orders of magnitude; take their logs")
     log_ball = dimensions / 2 * math.log(math.pi) - math.lgamma(dimensions / 2 + 1)
-    log_volume = log_ball + dimensions * np.log(distances).mean() + np.log(spreads * ranges).sum()
+    log_volume = (
+        log_ball + dimensions * np.log(distances).mean() + np.log([spreads, ranges, scales]).sum()
+    )
     return float(digamma(count) - digamma(_NEIGHBOUR) + log_volume)
 
 

@@ -113,22 +113,23 @@ class State:
 
     def _split_moments(self) -> tuple[float, FloatArray, FloatArray]:
         """Return the half chains' typical length, mean variance and variance of means."""
-        halves = [half for chain in range(len(self.seen)) for half in self._halves(chain)]
-        counts, means, squares = (np.array(figure) for figure in zip(*halves, strict=True))
-        within = (squares / (counts[:, np.newaxis] - 1)).mean(axis=0)
-        between = (means + np.repeat(self._offsets()[:, 0], 2, axis=0)).var(axis=0, ddof=1)
-        return 1 / float((1 / counts).mean()), within, between
-
-    def _halves(self, chain: int) -> list[tuple[int, FloatArray, FloatArray]]:
-        means, squares = self._rows("segment_means")[chain], self._rows("segment_squares")[chain]
-        seen = int(self.seen[chain])
-        size = 1 << ((seen - 1) // len(means)).bit_length()
-        counts = np.clip(seen - size * np.arange(len(means)), 0, size)[:, np.newaxis]
-        middle = round(seen / size / 2)
-        return [
-            (int(counts[half].sum()), *_pool(counts[half], means[half], squares[half]))
-            for half in (slice(middle), slice(middle, None))
-        ]
+        means, squares = (
+            self._rows(f"segment_{name}").swapaxes(0, 1) for name in ("means", "squares")
+        )
+        segments = np.arange(len(means))[:, np.newaxis]
+        # frexp gives the bit length.
+        sizes = 2 ** np.frexp((self.seen - 1) // len(means))[1].astype(np.int64)
+        counts = np.clip(self.seen - sizes * segments, 0, sizes)
+        is_early = segments < np.round(self.seen / sizes / 2)
+        lengths, variances, centres = [], [], []
+        for half in (counts * is_early, counts * ~is_early):
+            weights = half[:, :, np.newaxis]
+            mean, total = _pool(weights, means, np.where(weights, squares, 0))
+            lengths.append(half.sum(axis=0))
+            variances.append(total / (weights.sum(axis=0) - 1))
+            centres.append(mean + self._offsets()[:, 0])
+        length = 1 / float(np.mean(1 / np.array(lengths)))
+        return length, np.mean(variances, axis=(0, 1)), np.var(centres, axis=(0, 1), ddof=1)
 
 
 def _chance_factor(batches: NDArray[np.int64] | int) -> FloatArray:
@@ -141,5 +142,5 @@ def _pool(
     counts: NDArray[np.int64], means: FloatArray, squares: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
     """Join groups along the first axis. Returns their mean and their squared deviations from it."""
-    mean = (counts * means).sum(axis=0) / counts.sum()
+    mean = (counts * means).sum(axis=0) / counts.sum(axis=0)
     return mean, (squares + counts * (means - mean) ** 2).sum(axis=0)

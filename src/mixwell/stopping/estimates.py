@@ -62,4 +62,5 @@ class Estimates:
 
         degrees, places = np.unique(self.batches - 1, return_inverse=True)
         quantiles = -stdtrit(degrees, alpha / 2)[places]
-        return np.where(self.is_constant, 0, quantiles * self.sd / np.sqrt(self.ess))
+        with np.errstate(over="ignore"):
+            return np.where(self.is_constant, 0, self.sd / np.sqrt(self.ess) * quantiles)
