@@ -9,6 +9,7 @@ from typing import TypeAlias, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mixwell import _core
 from mixwell.draws import Draws, Provenance
 from mixwell.errors import InputError
 from mixwell.progress import progress_bar
@@ -16,6 +17,7 @@ from mixwell.samplers.arguments import finite_array, whole_number
 from mixwell.samplers.chains import Accepted, Chains, Update
 from mixwell.samplers.streams import Streams
 from mixwell.store import FloatArray
+from mixwell.text import counted
 
 Seed: TypeAlias = int | np.random.Generator | None
 
@@ -136,6 +138,11 @@ class _Run:
 
     def extend(self, length: int, show: Callable[[int, int], None]) -> Draws:
         """Sample until each chain has `length` draws."""
+        if self._chains.count * length > _core.MAX_DRAWS_PER_VARIABLE:
+            raise InputError(
+                f"draws is {length:,} in each of {counted(self._chains.count, 'chain')}; "
+                f"a variable can have {_core.MAX_DRAWS_PER_VARIABLE:,} in all"
+            )
         warmup, added = self._chains.warmup, [(0, length - len(self._values)), (0, 0), (0, 0)]
         self._values, self._accepted = np.pad(self._values, added), np.pad(self._accepted, added)
         while self._done < warmup + length:
