@@ -1,7 +1,7 @@
 """Checks of the arguments that several samplers share."""
 
 from collections.abc import Sequence
-from numbers import Integral, Real
+from numbers import Real
 from typing import TypeAlias
 
 import numpy as np
@@ -13,12 +13,6 @@ from mixwell.store import Columns, FloatArray
 
 Block: TypeAlias = int | Sequence[int] | None
 """The positions of the coordinates that an update moves. `None` is all of them."""
-
-
-def whole_number(value: int, name: str, least: int) -> int:
-    if not isinstance(value, Integral) or value < least:
-        raise InputError(f"{name} is {value!r}; give a whole number from {least}")
-    return int(value)
 
 
 def number_above(value: float, name: str, floor: float) -> float:

@@ -4,22 +4,21 @@ import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeAlias, TypedDict
+from typing import TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mixwell import _core
+from mixwell.arguments import Seed, generator, whole_number
 from mixwell.draws import Draws, Provenance
 from mixwell.errors import InputError
 from mixwell.progress import progress_bar
-from mixwell.samplers.arguments import finite_array, whole_number
+from mixwell.samplers.arguments import finite_array
 from mixwell.samplers.chains import Accepted, Chains, Update
 from mixwell.samplers.streams import Streams
 from mixwell.store import FloatArray
 from mixwell.text import counted
-
-Seed: TypeAlias = int | np.random.Generator | None
 
 _PROVENANCE = Provenance(format="mixwell.samplers")
 _GROWTH_BETWEEN_CHECKS = 1.5
@@ -100,13 +99,6 @@ def sample(
             length = math.ceil(min(max(wanted, length + 1), max_draws))
             result = run.extend(length, show)
     return result
-
-
-def generator(seed: Seed) -> np.random.Generator:
-    try:
-        return np.random.default_rng(seed)
-    except (TypeError, ValueError):
-        raise InputError(f"seed is {seed!r}; give a whole number from 0, or a Generator") from None
 
 
 def _unfinished(result: Draws) -> Draws:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import linprog, minimize
 from scipy.special import expit
 
+from mixwell.arguments import generator, one_of, whole_number
 from mixwell.draws import Draws
 from mixwell.errors import InputError
 from mixwell.names import element_names
@@ -16,10 +17,9 @@ from mixwell.samplers.arguments import (
     per_coordinate,
     regression_data,
     square_matrix,
-    whole_number,
 )
 from mixwell.samplers.chains import Update
-from mixwell.samplers.driver import RunOptions, generator, sample
+from mixwell.samplers.driver import RunOptions, sample
 from mixwell.samplers.gaussian import Gaussian, cholesky
 from mixwell.samplers.streams import Streams
 from mixwell.store import FloatArray
@@ -52,9 +52,7 @@ class Regression:
     def __init__(
         self, design: ArrayLike, y: ArrayLike, family: str, mean: ArrayLike, precision: ArrayLike
     ) -> None:
-        if family not in _FAMILIES:
-            raise InputError(f"family is {family!r}; give 'logit' or 'poisson'")
-        self.family = _FAMILIES[family]
+        self.family = _FAMILIES[one_of(family, "family", _FAMILIES)]
         self.design, self.y = regression_data(design, y)
         if len(
             bad := np.flatnonzero((self.y < 0) | (self.y > self.family.most) | (self.y % 1 > 0))

@@ -6,11 +6,12 @@ from typing import Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mixwell.arguments import generator, whole_number
 from mixwell.draws import Draws
 from mixwell.errors import InputError
 from mixwell.names import element_names
-from mixwell.samplers.arguments import number_above, regression_data, whole_number
-from mixwell.samplers.driver import RunOptions, generator, sample
+from mixwell.samplers.arguments import number_above, regression_data
+from mixwell.samplers.driver import RunOptions, sample
 from mixwell.samplers.gaussian import Gaussian
 from mixwell.samplers.gibbs import Gibbs
 from mixwell.samplers.mixing_laws import reciprocal_inverse_gaussian

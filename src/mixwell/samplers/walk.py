@@ -9,8 +9,8 @@ from typing import ClassVar, Literal, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mixwell.arguments import one_of
 from mixwell.draws import Draws
-from mixwell.errors import InputError
 from mixwell.samplers.arguments import (
     Block,
     block_columns,
@@ -87,8 +87,7 @@ class RandomWalk:
             yield accepted
 
     def _tuner(self, chains: Chains, size: int) -> WalkTuner:
-        if self.proposal not in ("normal", "uniform"):
-            raise InputError(f"proposal is {self.proposal!r}; give 'normal' or 'uniform'")
+        one_of(self.proposal, "proposal", ("normal", "uniform"))
         sd = OPTIMAL_STEP / math.sqrt(size)
         if self.step is not None:
             sd = number_above(self.step, "step", 0)
