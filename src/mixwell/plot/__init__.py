@@ -1,0 +1,34 @@
+"""Plots that show what is wrong with a fit. They need the `plot` extra.
+
+Each takes `ax=` and returns its axes. With no `variables`, it shows the worst few.
+"""
+
+from mixwell.plot.chains import autocorrelation, rank_histogram, trace
+from mixwell.plot.classic import gelman_rubin, geweke
+from mixwell.plot.distributions import local_rhat, rank_ecdf
+from mixwell.plot.divergences import pairs
+from mixwell.plot.efficiency import ess_evolution, ess_interval, ess_quantile
+from mixwell.plot.hmc import energy, tree_depth
+from mixwell.plot.joint import discrete_trace, layer_rhat, rhat_max, rstar
+from mixwell.plot.whole_fit import overview
+
+__all__ = [
+    "autocorrelation",
+    "discrete_trace",
+    "energy",
+    "ess_evolution",
+    "ess_interval",
+    "ess_quantile",
+    "gelman_rubin",
+    "geweke",
+    "layer_rhat",
+    "local_rhat",
+    "overview",
+    "pairs",
+    "rank_ecdf",
+    "rank_histogram",
+    "rhat_max",
+    "rstar",
+    "trace",
+    "tree_depth",
+]
