@@ -1,0 +1,149 @@
+"""The page about one fit."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mixwell.draws import Draws
+from mixwell.html.page import MAX_ROWS, Column, Row, Table, check_output, write_page
+from mixwell.html.pictures import Pictures
+from mixwell.inputs import DrawsLike, as_draws
+from mixwell.text import describe_size, number, shorten
+from mixwell.verdict.diagnose import chosen_draws, diagnose
+from mixwell.verdict.finding import Finding
+from mixwell.verdict.report import Report
+
+_COLUMNS = {
+    "rhat": "Rank-normalised split R-hat: near 1 when the chains agree",
+    "rhat_inf": "The largest local R-hat: near 1 when the chains share one distribution",
+    "ess_bulk": "Effective sample size for the centre",
+    "ess_tail": "Effective sample size for the 5% and 95% quantiles",
+    "mean": "Mean over all chains",
+    "mcse_mean": "Monte Carlo standard error of the mean",
+    "sd": "Standard deviation",
+    "q5": "5% quantile",
+    "median": "Median",
+    "q95": "95% quantile",
+}
+_COLUMN_OF_FINDING = {"high_rhat": "rhat", "rhat_by_chance": "rhat", "high_rhat_inf": "rhat_inf"}
+_MAX_CHAINS_LISTED = 64
+
+
+def write_report(
+    x: DrawsLike,
+    path: str | os.PathLike[str],
+    *,
+    title: str | None = None,
+    variables: str | Iterable[str] | None = None,
+    exclude: str | Iterable[str] = (),
+    burnin: int | str = 0,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+    **limits: Any,
+) -> Report:
+    """Write the verdict on a fit, each finding beside its plots, and the table of variables.
+
+    The page is one file, and works offline.
+
+    Parameters
+    ----------
+    x : array_like, shape (chain, draw, ...), or any other form of draws
+    path : path
+        Its name must end in `.html`. The file appears, or changes, only when whole.
+    title : str, optional
+        By default the name of the fit's file or folder. The other arguments are those of
+        `diagnose`.
+
+    Returns
+    -------
+    Report
+    """
+    draws = chosen_draws(as_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
+    check_output(path, draws.provenance.paths)
+    report = diagnose(draws, threads=threads, **limits)
+    pictures = Pictures(draws, report, threads)
+    write_page(
+        path,
+        "fit.html",
+        title=title or _name_of(draws),
+        report=report,
+        size=describe_size(*draws.shape),
+        findings=[(finding, pictures.of(finding)) for finding in report.findings],
+        overview=pictures.of_whole_fit(),
+        extremes=_extremes(report),
+        table=_variable_table(report),
+        sampler=_sampler_figures(report),
+        limits={name: value for name, value in asdict(report.limits).items() if value is not None},
+    )
+    return report
+
+
+def _name_of(draws: Draws) -> str:
+    paths = [Path(path).absolute() for path in draws.provenance.paths]
+    if not paths:
+        return "MCMC draws"
+    return (paths[0] if len(paths) == 1 else paths[0].parent).name or "MCMC draws"
+
+
+def _extremes(report: Report) -> str:
+    summary = report.summary
+    ess = np.minimum(summary["ess_bulk"], summary["ess_tail"])
+    if np.isnan(ess).all() or np.isnan(summary["rhat"]).all():
+        return ""
+    highest, lowest = int(np.nanargmax(summary["rhat"])), int(np.nanargmin(ess))
+    first, second = (shorten(summary.names[row], 40) for row in (highest, lowest))
+    return (
+        f"The largest R-hat is {summary['rhat'][highest]:#.4g}, in {first}. "
+        f"The least ESS is {int(ess[lowest]):,}, in {second}."
+    )
+
+
+def _variable_table(report: Report) -> Table:
+    summary = report.summary
+    findings: dict[str, list[Finding]] = {}
+    for finding in report.findings:
+        for name in finding.variables:
+            findings.setdefault(name, []).append(finding)
+    is_clear = np.array([name not in findings for name in summary.names])
+    order = np.lexsort((-report.concern, is_clear))[:MAX_ROWS].tolist()
+    _, cells = summary.cells(order, list(_COLUMNS))
+    columns = [
+        Column("variable", "The variable's name", is_text=True),
+        *(Column(name, meaning) for name, meaning in _COLUMNS.items()),
+        Column("findings", "The findings that name this variable, and any note", is_text=True),
+    ]
+    rows = [
+        _variable_row(report, row, texts[: 1 + len(_COLUMNS)], findings.get(texts[0], []))
+        for row, texts in zip(order, cells, strict=True)
+    ]
+    return Table("variables", columns, rows, len(summary))
+
+
+def _variable_row(report: Report, row: int, cells: list[str], findings: list[Finding]) -> Row:
+    summary, codes = report.summary, [finding.code for finding in findings]
+    beyond = {_COLUMN_OF_FINDING.get(code) for code in codes}
+    if {"low_ess", "ess_by_chance"} & {*codes}:
+        limit = report.limits.min_ess
+        beyond |= {name for name in ("ess_bulk", "ess_tail") if summary[name][row] < limit}
+    flagged = [place for place, name in enumerate(_COLUMNS, start=1) if name in beyond]
+    remarks = ", ".join(filter(None, [*codes, summary.notes[row]]))
+    return Row(findings[0].severity if findings else "clear", [*cells, remarks], flagged)
+
+
+def _sampler_figures(report: Report) -> dict[str, list[str]]:
+    hmc = report.hmc
+    recorded = {
+        "divergences": (hmc.divergences, ",.0f"),
+        "at the depth limit": (hmc.max_treedepth_hits, ",.0f"),
+        "E-BFMI": (hmc.ebfmi, ".2f"),
+    }
+    return {
+        name: [number(figure, spec) for figure in figures]
+        for name, (figures, spec) in recorded.items()
+        if figures is not None and len(figures) <= _MAX_CHAINS_LISTED
+    }
