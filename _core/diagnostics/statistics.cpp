@@ -61,6 +61,8 @@ constexpr Statistic kStatistics[] = {
     STATISTIC(constant_chains, kVariation, x.constant_chains()),
     STATISTIC(first_constant_chain, kVariation, x.first_constant_chain()),
     STATISTIC(has_varied_chain, kVariation, x.has_varied_chain()),
+    STATISTIC(stall_length, kVariation, x.stall(p.first).length),
+    STATISTIC(stall_chain, kVariation, x.stall(p.first).chain),
 };
 
 const Statistic& find_statistic(const char* name) {

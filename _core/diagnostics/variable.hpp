@@ -6,6 +6,7 @@
 #include "common/mixing.hpp"
 #include "common/ranks.hpp"
 #include "diagnostics/pareto.hpp"
+#include "diagnostics/stall.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 
@@ -33,6 +34,9 @@ class Variable {
   size_t constant_chains() const;
   size_t first_constant_chain() const;
   bool has_varied_chain() const;
+  Stall stall(double share) const {
+    return longest_stall(values_, chains_, draws_, max(std::ceil(share * size_), 2.0));
+  }
 
   // These need `is_diagnosable`.
   double rhat(View view);

@@ -30,6 +30,7 @@ _RULES: tuple[Rule, ...] = (
     value_rules.non_finite,
     value_rules.nothing_varies,
     value_rules.stuck_chains,
+    value_rules.stalls,
     value_rules.undefined,
     mixing_rules.agreement,
     mixing_rules.effective_size,

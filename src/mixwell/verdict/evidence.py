@@ -18,6 +18,9 @@ from mixwell.verdict import chance
 from mixwell.verdict.duplicates import ChainLabels, identical_chains, label_chains
 from mixwell.verdict.limits import Limits
 
+# This share of all draws, held 2 sds out, moves a mean by the MCSE of 400 effective draws.
+_STALL_SHARE = 0.025
+
 _STATISTICS = {
     # Folding replaces the bulk series in the kernel, so what needs that series comes before R-hat.
     **{name: statistic for name, statistic in SUMMARY_STATISTICS.items() if name != "rhat"},
@@ -29,6 +32,7 @@ _STATISTICS = {
             *("constant_chains", "first_constant_chain", "has_varied_chain"),
         )
     },
+    **{name: Statistic(name, _STALL_SHARE) for name in ("stall_length", "stall_chain")},
 }
 _TESTS_PER_VARIABLE = 3
 

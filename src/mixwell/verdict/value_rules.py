@@ -60,6 +60,23 @@ def stuck_chains(evidence: Evidence) -> Iterator[Finding]:
         yield Finding("stuck_chain", "warn", describe(names), advice, names)
 
 
+def stalls(evidence: Evidence) -> Iterator[Finding]:
+    """A stall near the centre hardly moves R-hat or ESS, and passes for slow mixing."""
+    draws, length = evidence.draws, evidence["stall_length"]
+    is_long = length >= _MIN_DRAWS_TO_BE_STUCK
+    if names := evidence.worst_first(is_long & (evidence["constant_chains"] == 0), length):
+        column = draws.names.index(names[0])
+        others = f"; so do {counted(len(names) - 1, 'other variable')}" if len(names) > 1 else ""
+        yield Finding(
+            "stalled_chain",
+            "fail",
+            f"{shorten(names[0], 40)} stays at one value for {int(length[column]):,} draws "
+            f"of chain {int(evidence['stall_chain'][column]) + 1}{others}.",
+            "Look at that point: shorten the step, or reparameterise where the sampler sticks.",
+            names,
+        )
+
+
 def undefined(evidence: Evidence) -> Iterator[Finding]:
     flagged = evidence.varying & np.isnan(evidence["rhat"] + evidence.least_ess)
     if evidence.is_long_enough and (names := evidence.worst_first(flagged, evidence["is_finite"])):
