@@ -14,7 +14,11 @@ from mixwell.diagnostics.ess import (
 )
 from mixwell.diagnostics.hmc import HmcChecks, ebfmi, hmc_checks
 from mixwell.diagnostics.initial_sequence import InitialSequence, initial_sequence
+from mixwell.diagnostics.local_rhat import LocalRhat, local_rhat
+from mixwell.diagnostics.local_rhat_null import rhat_inf_limit, rhat_inf_p_value
+from mixwell.diagnostics.local_rhat_peak import RhatInfTest, rhat_inf_test
 from mixwell.diagnostics.mcse import mcse_mean, mcse_median, mcse_quantile, mcse_sd
+from mixwell.diagnostics.nested_rhat import NestedRhatTest, rhat_nested, rhat_nested_test
 from mixwell.diagnostics.pareto import pareto_khat
 from mixwell.diagnostics.rhat import rhat, rhat_basic, rhat_inf
 from mixwell.diagnostics.series import autocorrelation, autocovariance, rank_normalize
@@ -35,10 +39,13 @@ __all__ = [
     "InitialSequence",
     "InputError",
     "Limits",
+    "LocalRhat",
     "MixwellError",
+    "NestedRhatTest",
     "Provenance",
     "ReadError",
     "Report",
+    "RhatInfTest",
     "Summary",
     "autocorrelation",
     "autocovariance",
@@ -53,6 +60,7 @@ __all__ = [
     "ess_tail",
     "hmc_checks",
     "initial_sequence",
+    "local_rhat",
     "mcse_mean",
     "mcse_median",
     "mcse_quantile",
@@ -63,6 +71,11 @@ __all__ = [
     "rhat",
     "rhat_basic",
     "rhat_inf",
+    "rhat_inf_limit",
+    "rhat_inf_p_value",
+    "rhat_inf_test",
+    "rhat_nested",
+    "rhat_nested_test",
     "summary",
 ]
 

@@ -20,6 +20,7 @@ _LIMIT_OPTIONS: dict[str, tuple[type, str, str]] = {
     "max_pareto_k": (float, "K", "warn of heavy tails from Pareto k = K"),
     "chains": (int, "N", "fail unless there are exactly N chains"),
     "max_tree_depth": (int, "N", "the NUTS depth limit, if the files do not state it"),
+    "superchains": (int, "K", "judge short chains as K groups, each from one starting point"),
 }
 
 
@@ -50,6 +51,9 @@ def add_limits(parser: argparse.ArgumentParser) -> None:
         shown = purpose if default is None else f"{purpose} (default {default})"
         flag = "--" + name.replace("_", "-")
         group.add_argument(flag, type=kind, default=default, metavar=metavar, help=shown)
+    group.add_argument(
+        "--joint", action="store_true", help="also test the joint distribution (needs scikit-learn)"
+    )
     group.add_argument(
         "--allow-unfinished", action="store_true", help="only warn of a run that was stopped early"
     )

@@ -1,9 +1,9 @@
 """From draws to a report."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mixwell.diagnostics.summary import Summary
 from mixwell.draws import Draws
@@ -15,7 +15,11 @@ from mixwell.verdict.finding import Finding
 from mixwell.verdict.limits import Limits
 from mixwell.verdict.notes import notes
 from mixwell.verdict.report import Report
+from mixwell.verdict.superchains import Superchains
 from mixwell.verdict.transient import initial_transient
+
+if TYPE_CHECKING:
+    from mixwell.verdict.joint import JointCheck
 
 Rule = Callable[[Evidence], Iterable[Finding]]
 
@@ -36,6 +40,14 @@ _RULES: tuple[Rule, ...] = (
     mixing_rules.effective_size,
     value_rules.heavy_tails,
 )
+# `Superchains` has its own versions of these.
+_LONG_CHAIN_RULES = {
+    run_rules.length,
+    value_rules.stuck_chains,
+    value_rules.undefined,
+    mixing_rules.agreement,
+    mixing_rules.effective_size,
+}
 
 
 def diagnose(
@@ -62,7 +74,7 @@ def diagnose(
     chain_axis, draw_axis, threads
         As in `rhat`.
     **limits
-        Any attribute of `Limits`, such as `min_ess=1000` or `strict=True`.
+        Any attribute of `Limits`, such as `min_ess=1000`, `superchains=16` or `joint=True`.
 
     Returns
     -------
@@ -81,31 +93,48 @@ def diagnose(
     settings = Limits.from_keywords(limits)
     draws = chosen_draws(as_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
     evidence = Evidence.gather(draws, settings, threads)
+    groups = Superchains(evidence, settings.superchains) if settings.superchains else None
+    joint = _joint_check(evidence) if settings.joint else None
+    summary = Summary.from_statistics(draws, evidence.figures)
     return Report(
-        findings=findings_of(evidence),
-        summary=Summary.from_statistics(draws, evidence.figures),
+        findings=findings_of(evidence, groups, joint),
+        summary=groups.added_to(summary) if groups else summary,
         chains=draws.n_chains,
         draws=draws.n_draws,
-        notes=tuple(notes(evidence)),
+        notes=(*notes(evidence), *(check.note() for check in (groups, joint) if check)),
         hmc=evidence.hmc,
         provenance=draws.provenance,
         limits=settings,
-        concern=evidence.concern,
+        concern=(groups or evidence).concern,
     )
 
 
-def findings_of(evidence: Evidence) -> tuple[Finding, ...]:
+def _joint_check(evidence: Evidence) -> "JointCheck":
+    # Few checks ask for it, so the others do not load it.
+    from mixwell.verdict.joint import JointCheck
+
+    return JointCheck(evidence, evidence.limits.superchains)
+
+
+def findings_of(
+    evidence: Evidence, groups: Superchains | None = None, joint: "JointCheck | None" = None
+) -> tuple[Finding, ...]:
     """Apply every rule, and put the failures first."""
-    findings = _findings(evidence)
-    findings[:0] = initial_transient(evidence, findings, partial(_passes, threads=evidence.threads))
+    if groups:
+        findings = [*_findings(evidence, _LONG_CHAIN_RULES), *groups.findings()]
+    else:
+        findings, passes = _findings(evidence), partial(_passes, threads=evidence.threads)
+        findings[:0] = initial_transient(evidence, findings, passes)
+    if joint:
+        findings = [*findings, *joint.findings(findings)]
     findings.sort(key=lambda finding: finding.severity != "fail")
     if evidence.limits.strict:
         findings = [replace(finding, severity="fail") for finding in findings]
     return tuple(findings)
 
 
-def _findings(evidence: Evidence) -> list[Finding]:
-    return [finding for rule in _RULES for finding in rule(evidence)]
+def _findings(evidence: Evidence, skipped: Collection[Rule] = ()) -> list[Finding]:
+    return [finding for rule in _RULES if rule not in skipped for finding in rule(evidence)]
 
 
 def _passes(draws: Draws, limits: Limits, threads: int | None) -> bool:

@@ -30,6 +30,11 @@ class Limits:
         Fail unless the fit has exactly this many chains.
     max_tree_depth : int, optional
         The NUTS depth limit, for a source that does not state it.
+    superchains : int, optional
+        Judge many short chains by nested R-hat, as this many groups of consecutive chains. The
+        chains of a group must share a starting point.
+    joint : bool
+        Also test the joint distribution, by R* and the two-step check. It needs scikit-learn.
     allow_unfinished : bool
         Only warn of chains that are unfinished or unequal, for a run that was stopped on purpose.
     strict : bool
@@ -44,6 +49,8 @@ class Limits:
     max_pareto_k: float = 0.5
     chains: int | None = None
     max_tree_depth: int | None = None
+    superchains: int | None = None
+    joint: bool = False
     allow_unfinished: bool = False
     strict: bool = False
 
@@ -55,10 +62,10 @@ class Limits:
                 raise InputError(f"{name} is {value!r}; give a finite number from {floor}")
         if not isinstance(self.alpha, Real) or not 0 < self.alpha <= 0.5:
             raise InputError(f"alpha is {self.alpha!r}; give a share above 0 and at most 0.5")
-        for name in ("chains", "max_tree_depth"):
+        for name, floor in {"chains": 1, "max_tree_depth": 1, "superchains": 2}.items():
             value = getattr(self, name)
-            if value is not None and (not isinstance(value, Integral) or value < 1):
-                raise InputError(f"{name} is {value!r}; give a whole number from 1")
+            if value is not None and (not isinstance(value, Integral) or value < floor):
+                raise InputError(f"{name} is {value!r}; give a whole number from {floor}")
 
     @classmethod
     def from_keywords(cls, keywords: dict[str, Any]) -> "Limits":

@@ -14,6 +14,7 @@ from mixwell.text import describe_size
 from mixwell.verdict import display
 from mixwell.verdict.finding import Finding
 from mixwell.verdict.limits import Limits
+from mixwell.verdict.superchains import COLUMNS as NESTED_COLUMNS
 
 SCHEMA = 1
 
@@ -123,6 +124,7 @@ class Report:
         return display.as_html(self._page())
 
     def _page(self) -> display.Page:
-        columns = ("rhat", "rhat_inf", "ess_bulk", "ess_tail")
+        usual = ("rhat", "rhat_inf", "ess_bulk", "ess_tail")
+        columns = NESTED_COLUMNS if self.limits.superchains else usual
         header, rows = self.summary.cells(self.worst_rows(), columns)
         return display.Page(self.headline(), self.findings, self.notes, header, rows)
