@@ -187,7 +187,7 @@ class Draws:
 
     def drop_burnin(self, burnin: int | str) -> "Draws":
         """Drop the start of each chain: a count, or a percentage such as `"25%"`, rounded down."""
-        count = _burnin_count(burnin, self.n_draws)
+        count = burnin_count(burnin, self.n_draws)
         if count >= self.n_draws:
             raise InputError(
                 f"a burn-in of {burnin} leaves nothing of {counted(self.n_draws, 'draw')} per chain"
@@ -222,7 +222,7 @@ def _names_at(source: Callable[[], Sequence[str]], columns: Columns) -> list[str
     return [names[column] for column in columns]
 
 
-def _burnin_count(burnin: int | str, draws: int) -> int:
+def burnin_count(burnin: int | str, draws: int) -> int:
     text = str(burnin).strip() if isinstance(burnin, str | Integral) else ""
     if text.isdecimal():
         return int(text)

@@ -10,7 +10,7 @@ from typing import Any
 from mixwell.batch.cluster import Cluster
 from mixwell.batch.formats import FORMATS, parquet_module
 from mixwell.batch.local import Machine
-from mixwell.draws import _burnin_count
+from mixwell.draws import burnin_count
 from mixwell.errors import InputError
 from mixwell.io.options import resolve_memory
 from mixwell.io.reading import PathLike
@@ -50,7 +50,7 @@ def diagnose_options(
     variables: Names | None, exclude: Names, burnin: int | str, limits: dict[str, Any]
 ) -> dict[str, Any]:
     """Return arguments for `diagnose`, spelled one way, since fingerprints depend on them."""
-    _burnin_count(burnin, 0)
+    burnin_count(burnin, 0)
     settings = vars(Limits.from_keywords(limits))
     burnin = str(burnin).strip()
     return {
