@@ -2,10 +2,14 @@
 #include "common/chains.hpp"
 #include "common/gather.hpp"
 #include "common/ranks.hpp"
+#include "modern/chain_means.hpp"
 #include "modern/kernels.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 namespace {
+
+// Keeps the chain means of the variables in hand within the cache.
+constexpr size_t kMeansPerTile = 1 << 17;
 
 struct Figures {
   // The variance of the superchain means over the variance within superchains: R-hat^2 - 1.
@@ -18,10 +22,16 @@ struct Figures {
   double ess;
   // Student's t for the change from the first to the second half of the chains.
   double drift;
-};
-static_assert(sizeof(Figures) == kNestedFigures * sizeof(double));
+  // Of all draws. It is not handed on.
+  double variance;
 
-constexpr Figures kUndefined{kNaN, kNaN, kNaN, kNaN, kNaN};
+  void write(double* out, size_t stride) const {
+    const double row[kNestedFigures] = {ratio, noise, damping, ess, drift};
+    for (size_t i = 0; i < kNestedFigures; ++i) out[i * stride] = row[i];
+  }
+};
+
+constexpr Figures kUndefined{kNaN, kNaN, kNaN, kNaN, kNaN, kNaN};
 
 // z^2 as a likelihood ratio would count it, for a Poisson mean of the given skewness.
 double skewed_square(double z, double skewness) {
@@ -38,7 +48,7 @@ class Superchains {
       : count_(count),
         members_(chains / count),
         parts_(parts),
-        layout_(ChainLayout::whole(chains * parts, length)),
+        length_(length),
         chain_at_(chains),
         chain_means_(chains),
         means_(count) {
@@ -49,10 +59,12 @@ class Superchains {
     }
   }
 
-  Figures figures(const double* values, double scale) {
-    const double within_pieces = load_chain_means(values, scale);
+  // `mean_of(piece)` gives the pieces' means, and `within_pieces` their mean variance with ddof 0.
+  template <class MeanOf>
+  Figures figures(MeanOf mean_of, double within_pieces) {
+    arrange_chain_means(mean_of);
     const Sums sums = centre_superchains();
-    const double chains = count_ * members_, length = layout_.length;
+    const double chains = count_ * members_, length = length_;
     double grand_mean = 0, between = 0;
     for (size_t k = 0; k < count_; ++k) grand_mean += means_[k] / count_;
     for (size_t k = 0; k < count_; ++k) {
@@ -69,9 +81,12 @@ class Superchains {
     const double all_squares = sums.squares + between * (count_ - 1) * members_;
     const double variance = within_pieces + (all_squares + among_halves / 2) / chains;
     const double change_variance = (change_squares_ - change_ * change_ / chains) / (chains - 1);
-    return {between / within, mean_variance / within, damping(sums, mean_variance),
+    return {between / within,
+            mean_variance / within,
+            damping(sums, mean_variance),
             chains * (variance / (all_squares / chains)),
-            change_ / std::sqrt(chains * max(change_variance, 0.0))};
+            change_ / std::sqrt(chains * max(change_variance, 0.0)),
+            variance};
   }
 
  private:
@@ -80,15 +95,10 @@ class Superchains {
     double squares, cubes;
   };
 
-  // Puts the chain means in superchain order, and returns the mean variance within a piece.
-  double load_chain_means(const double* values, double scale) {
+  // Puts the chain means in superchain order.
+  template <class MeanOf>
+  void arrange_chain_means(MeanOf mean_of) {
     const size_t chains = count_ * members_;
-    const bool is_single = layout_.length == 1;
-    if (!is_single) centred_.load(values, layout_, scale);
-    const double origin = values[0] * scale;
-    const auto mean_of = [&](size_t piece) {
-      return is_single ? values[piece] * scale - origin : centred_.mean(piece);
-    };
     change_ = change_squares_ = 0;
     if (parts_ == 1) {
       for (size_t i = 0; i < chains; ++i) chain_means_[i] = mean_of(chain_at_[i]);
@@ -100,7 +110,6 @@ class Superchains {
         change_squares_ += (second - first) * (second - first);
       }
     }
-    return is_single ? 0 : centred_.moments().within;
   }
 
   // Measuring from a superchain's first chain gives exact zeros where its chains are equal.
@@ -141,11 +150,9 @@ class Superchains {
     return skewed < plain ? skewed / plain : 1;
   }
 
-  const size_t count_, members_, parts_;
-  const ChainLayout layout_;
+  const size_t count_, members_, parts_, length_;
   Buffer<uint32_t> chain_at_;
   Buffer<double> chain_means_, means_;
-  CentredChains centred_;
   double change_ = 0, change_squares_ = 0;
 };
 
@@ -157,39 +164,90 @@ void drop_middle_draws(double* values, size_t chains, size_t draws) {
   }
 }
 
+DrawsView some_variables(DrawsView view, size_t first, size_t count) {
+  view.data += static_cast<ptrdiff_t>(first) * view.variable_stride;
+  view.variables = count;
+  return view;
+}
+
+Figures figures_of(Superchains& groups, const ChainMeans& chains, size_t variable) {
+  const double* means = chains.means(variable);
+  return groups.figures([=](size_t chain) { return means[chain]; }, chains.within(variable));
+}
+
+// For one variable that is constant, non-finite, or too large or small to square.
+Figures rescaled_figures(Superchains& groups, const DrawsView& view) {
+  const Tiles tiles(view, 1);
+  Buffer<double> draws(tiles.pitch());
+  tiles.gather(0, draws.data());
+  const Range range = range_of(draws.data(), view.chains * view.draws);
+  if (!range.is_finite || range.is_constant()) return kUndefined;
+  ChainMeans chains;
+  chains.measure(view, range.unit_scale());
+  return figures_of(groups, chains, 0);
+}
+
+void raw_figures(const DrawsView& view, const int64_t* superchain_of, size_t superchains,
+                 double* out, const Job& job) {
+  const size_t share = round_up(divide_up(view.variables + 1, max(job.threads, 1)), kLanes);
+  const size_t fitting = round_up(divide_up(kMeansPerTile, view.chains), kLanes);
+  const size_t width =
+      ChainMeans::are_adjacent(view) ? min(min(share, fitting), ChainMeans::kMaxWidth) : 1;
+  const size_t tiles = divide_up(view.variables, width);
+  parallel(job, tiles, width * view.chains * view.draws, [&](WorkQueue& queue) {
+    Superchains groups(superchain_of, superchains, view.chains, 1, view.draws);
+    ChainMeans chains;
+    for (size_t tile; queue.next(tile);) {
+      const size_t first = tile * width, count = min(width, view.variables - first);
+      chains.measure(some_variables(view, first, count), 1);
+      for (size_t i = 0; i < count; ++i) {
+        Figures figures = figures_of(groups, chains, i);
+        if (!(1e-100 < figures.variance && figures.variance < 1e100)) {
+          figures = rescaled_figures(groups, some_variables(view, first + i, 1));
+        }
+        figures.write(out + first + i, view.variables);
+      }
+    }
+  });
+}
+
+void ranked_figures(const DrawsView& view, const int64_t* superchain_of, size_t superchains,
+                    double* out, const Job& job) {
+  const size_t parts = view.draws > 1 ? 2 : 1, length = view.draws / parts;
+  const size_t pieces = view.chains * parts, size = pieces * length;
+  const NormalScores scores(size, view.variables);
+  for_each_variable(view, job, [&] {
+    return [&, groups = Superchains(superchain_of, superchains, view.chains, parts, length),
+            sorter = Sorter(), folder = Folder(),
+            centred = CentredChains()](size_t variable, double* draws) mutable {
+      const auto figures_of_ranks = [&](const Sorted& sorted) {
+        scores.assign(sorted, draws);
+        if (length == 1) return groups.figures([=](size_t i) { return draws[i] - draws[0]; }, 0);
+        centred.load(draws, ChainLayout::whole(pieces, length), 1);
+        return groups.figures([&](size_t i) { return centred.mean(i); }, centred.moments().within);
+      };
+      Figures plain = kUndefined, folded = kUndefined;
+      Range range = range_of(draws, view.chains * view.draws);
+      if (range.is_finite && parts * length < view.draws) {
+        drop_middle_draws(draws, view.chains, view.draws);
+        range = range_of(draws, size);
+      }
+      if (range.is_finite && !range.is_constant()) {
+        const Sorted sorted = sorter.sort(draws, size, range);
+        plain = figures_of_ranks(sorted);
+        folded = figures_of_ranks(folder.fold(sorted, median(sorted)));
+      }
+      plain.write(out + variable, view.variables);
+      folded.write(out + kNestedFigures * view.variables + variable, view.variables);
+    };
+  });
+}
+
 }  // namespace
 
 void nested_figures(const DrawsView& view, const int64_t* superchain_of, size_t superchains,
                     bool ranked, double* out, const Job& job) {
-  const size_t parts = ranked && view.draws > 1 ? 2 : 1, length = view.draws / parts;
-  const size_t size = view.chains * parts * length;
-  const NormalScores scores(ranked ? size : 0, view.variables);
-  const auto write = [&](size_t index, size_t variable, const Figures& figures) {
-    const double row[] = {figures.ratio, figures.noise, figures.damping, figures.ess,
-                          figures.drift};
-    for (size_t i = 0; i < kNestedFigures; ++i) {
-      out[(index * kNestedFigures + i) * view.variables + variable] = row[i];
-    }
-  };
-
-  for_each_variable(view, job, [&] {
-    return [&, groups = Superchains(superchain_of, superchains, view.chains, parts, length),
-            sorter = Sorter(), folder = Folder()](size_t variable, double* draws) mutable {
-      const Range range = range_of(draws, view.chains * view.draws);
-      if (!range.is_finite || range.is_constant()) {
-        for (size_t index = 0; index <= ranked; ++index) write(index, variable, kUndefined);
-      } else if (!ranked) {
-        write(0, variable, groups.figures(draws, range.unit_scale()));
-      } else {
-        if (parts * length < view.draws) drop_middle_draws(draws, view.chains, view.draws);
-        const Sorted sorted = sorter.sort(draws, size, range_of(draws, size));
-        scores.assign(sorted, draws);
-        write(0, variable, groups.figures(draws, 1));
-        scores.assign(folder.fold(sorted, median(sorted)), draws);
-        write(1, variable, groups.figures(draws, 1));
-      }
-    };
-  });
+  (ranked ? ranked_figures : raw_figures)(view, superchain_of, superchains, out, job);
 }
 
 }  // namespace mixwell::MIXWELL_ISA

@@ -52,6 +52,12 @@ def test_results_depend_on_the_values_alone(rank, instruction_set):
     x, ids = np.random.default_rng(2).normal(size=(60, 7, 300)), np.arange(60) % 6
     expected = rhat_nested(x, ids, rank=rank, threads=1)
     np.testing.assert_array_equal(rhat_nested(np.asfortranarray(x), ids, rank=rank), expected)
+    np.testing.assert_array_equal(rhat_nested(x[:, :, 3:], ids, rank=rank, threads=3), expected[3:])
+    single = x.astype(np.float32)
+    np.testing.assert_array_equal(
+        rhat_nested(single, ids, rank=rank), rhat_nested(single.astype(float), ids, rank=rank)
+    )
+    np.testing.assert_array_equal(rhat_nested(x * 2.0**-900, ids, rank=rank), expected)
     np.testing.assert_array_equal(rhat_nested(x * 2.0**900, "abcdef" * 10, rank=rank), expected)
 
 

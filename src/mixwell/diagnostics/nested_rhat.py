@@ -92,18 +92,21 @@ def rhat_nested(
 def superchain_numbers(superchain_ids: Iterable[Hashable], draws: Draws) -> NDArray[np.int64]:
     """Check the ids, and number the superchains from 0."""
     try:
-        ids = list(superchain_ids) if not hasattr(superchain_ids, "__array__") else superchain_ids
-        labels, numbers, sizes = np.unique(np.asarray(ids), return_inverse=True, return_counts=True)
+        is_array = hasattr(superchain_ids, "__array__")
+        ids = np.asarray(superchain_ids if is_array else list(superchain_ids))
+        labels = np.unique(ids)
     except (TypeError, ValueError):
         raise InputError(
             f"superchain_ids is a {type(superchain_ids).__name__}; give one number or string per "
             "chain, such as np.repeat(range(16), 128)"
         ) from None
-    if np.shape(np.asarray(ids)) != (draws.n_chains,):
+    if ids.shape != (draws.n_chains,):
         raise InputError(
-            f"superchain_ids has shape {np.shape(np.asarray(ids))}, but x has "
+            f"superchain_ids has shape {ids.shape}, but x has "
             f"{counted(draws.n_chains, 'chain')}; give one id per chain"
         )
+    numbers = np.searchsorted(labels, ids)
+    sizes = np.bincount(numbers)
     if len(labels) < 2:
         raise InputError("superchain_ids names one superchain; nested R-hat needs at least 2")
     if sizes.min() != sizes.max():
