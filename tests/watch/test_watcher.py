@@ -208,6 +208,12 @@ def test_what_cannot_be_followed_is_refused(paths, tmp_path):
         Watcher("absent.csv", burnin="half")
 
 
+def test_a_mistyped_variable_is_refused_before_warmup_ends(paths):
+    paths[0].write_text(header(NAMES, 1000))
+    with pytest.raises(InputError, match="no variable matches 'c'"):
+        Watcher(paths, variables="c").poll(0)
+
+
 def test_odd_figures_and_names_stay_strict_json_and_plain_text(tmp_path):
     path = tmp_path / "fit\x1b[2J.csv"
     path.write_text(chain(np.where(X[0] > 3, np.inf, X[0]), ["a\x1b[2J", "b"]))

@@ -1,7 +1,7 @@
 """Judging the draws so far against a target and the verdict."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -39,6 +39,10 @@ class Target:
     def __post_init__(self) -> None:
         # A mistyped burn-in should not wait for the end of warm-up to be refused.
         Draws(np.broadcast_to(0.0, (1, _core.MAX_DRAWS_PER_VARIABLE, 1))).drop_burnin(self.burnin)
+
+    def check_names(self, names: Sequence[str]) -> None:
+        """Refuse a selection that matches nothing, without waiting for draws."""
+        chosen_draws(Draws(np.zeros((1, 1, len(names))), names), self.variables, self.exclude)
 
     def check(self, draws: Draws, *, is_finished: bool) -> Check | None:
         """Judge `draws`, or return None while there are too few beyond the burn-in."""

@@ -123,8 +123,11 @@ class Watcher:
         share = self._resident_bytes / max(len(paths), self._target.limits.chains or _USUAL_CHAINS)
         self._files = {path: known.get(path) or GrowingFile(path, share) for path in paths}
         for path, file in self._files.items():
+            known_header = file.follower.header
             if file.poll():
                 self._changed_at[path] = now
+            if (header := file.follower.header) and not known_header:
+                self._target.check_names(header.layout.names)
         if runs() != before:
             self._check, self._checked_length, self._mismatch = None, 0, ""
 
