@@ -53,6 +53,9 @@ def test_side_files_are_skipped(tmp_path):
         "data.json": '[{"J": 8}]',
         "stdout.txt": "Iteration: 1 / 2000 [  0%]  (Warmup)\n",
         "stderr.log": "",
+        "chain_1.out": "method = sample (Default)\n  sample\n"
+        + "1 2 3 4\nthin = 1 (Default)\n" * 4,
+        "console.txt": "".join(f"Chain 1 Iteration: {n} / 2000\n" for n in range(100, 900, 100)),
         "model.stan": "parameters {}",
         "model.p": b"\x80\x04\x95\0",
         "._chain_1.csv": b"\0\5\26\7",

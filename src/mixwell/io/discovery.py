@@ -222,7 +222,12 @@ def _kind_of(source: Source, name: str) -> _Kind:
     if header and why_not_a_chain(header):
         return _Kind.NOT_MCMC if header.run else _Kind.SIDE
     if header and header.format == TABLE:
-        if "chain" in header.layout.roles.keys:
+        has_chains = "chain" in header.layout.roles.keys
+        # A sampler's console output also splits into columns, some of them words.
+        is_wordy = header.layout.roles.notes and (header.layout.separator == " " or not has_chains)
+        if (is_wordy or header.is_ragged) and _suffix(name) in _OTHER_SUFFIXES:
+            return _Kind.NUMBERS
+        if has_chains:
             return _Kind.CHAINS if CHAIN_IN_NAME.search(name) else _Kind.FIT
         is_draws = "lp__" in header.layout.columns or _DRAWS_IN_NAME.search(name)
         return _Kind.CHAINS if is_draws else _Kind.NUMBERS

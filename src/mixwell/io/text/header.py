@@ -38,6 +38,8 @@ class Header:
     """Lines before the first row."""
     run: Run | None = None
     has_names: bool = True
+    is_ragged: bool = False
+    """The first rows of a table differ in length, apart from the last, which may be cut."""
 
 
 class _Line(NamedTuple):
@@ -172,7 +174,8 @@ def _table_header(path: str, head: bytes, lines: Sequence[_Line]) -> Header:
     text = dialect.text_columns([row[: len(columns)] for row in body], mark)
     roles = table_roles(columns, text)
     layout = Layout(columns, roles, separator, mark, text=text, empty_is_nan=True)
-    return Header(TABLE, layout, offset, number, has_names=has_names)
+    is_ragged = len({len(row) for row in body[:-1]}) > 1
+    return Header(TABLE, layout, offset, number, has_names=has_names, is_ragged=is_ragged)
 
 
 def _names_in_comment(preamble: bytes, separator: str, width: int) -> list[str] | None:
