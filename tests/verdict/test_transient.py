@@ -90,6 +90,13 @@ def test_stationary_fits_on_the_borderline_are_not_told_to_cut_for_luck():
     assert not any(map(advice, fits))
 
 
+def test_an_early_draw_from_a_heavy_tail_is_seldom_taken_for_a_transient():
+    fits = np.random.default_rng(1).standard_cauchy((250, 4, 500, 8))
+    failing = [x for x in fits if not mixwell.diagnose(x).ok]
+    assert len(failing) >= 3
+    assert sum(advice(x) is not None for x in failing) <= 1
+
+
 def test_it_judges_the_whole_fit_again_only_to_confirm_its_advice(sizes_judged):
     x = ar1(np.random.default_rng(1), 0, (4, 1000, 30))
     assert mixwell.diagnose(x).ok

@@ -65,8 +65,11 @@ def _transient_lengths(values: FloatArray, threads: int) -> FloatArray:
     with np.errstate(all="ignore"):
         # The last term is the error of `mean` itself.
         error = np.sqrt(np.minimum(time / counts, 1) + time / (chains * half))
-        distance = np.abs(np.cumsum((values[:, :half] - mean) / sd, axis=1)) / counts / error
-    starts_far = ((distance > _FAR) & (counts <= lengths[:, np.newaxis])).any(axis=1)
+        # Clipping keeps one draw from a heavy tail from passing for a whole start.
+        scores = np.clip((values[:, :half] - mean) / sd, -2 * _FAR, 2 * _FAR)
+        distance = np.abs(np.cumsum(scores, axis=1)) / counts / error
+    is_cut = (counts >= _BATCH) & (counts <= lengths[:, np.newaxis])
+    starts_far = (is_cut & (distance > _FAR)).any(axis=1)
     return np.asarray(np.where(starts_far, lengths, 0).max(axis=0))
 
 
