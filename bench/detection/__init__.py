@@ -1,0 +1,1 @@
+"""Which diagnostic catches which fault, and how often each fails a healthy fit."""
