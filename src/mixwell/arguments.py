@@ -26,6 +26,12 @@ def number_from(value: float, name: str, least: float = 0) -> float:
     return float(value)
 
 
+def positive(value: float, name: str) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < np.inf:
+        raise InputError(f"{name} is {value!r}; give a finite number above 0")
+    return float(value)
+
+
 def level(alpha: float, name: str = "alpha") -> float:
     """Check a false-alarm rate."""
     if not isinstance(alpha, Real) or not 0 < float(alpha) < 1:

@@ -7,8 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from mixwell import _core
-from mixwell.arguments import level, require_size
-from mixwell.classic.checks import positive
+from mixwell.arguments import level, positive, require_size
 from mixwell.classic.printout import Printed, Printout
 from mixwell.classic.spectrum import MIN_WINDOW
 from mixwell.diagnostics.statistics import PerVariable, checked_draws

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from mixwell import stopping
-from mixwell.arguments import level
-from mixwell.classic.checks import positive
+from mixwell.arguments import level, positive
 from mixwell.cli import FAIL, PASS, options
 from mixwell.errors import InputError
 from mixwell.watch import Status, Watcher

@@ -4,10 +4,9 @@ import math
 
 import numpy as np
 
-from mixwell.arguments import level, require_size, whole_number
+from mixwell.arguments import level, positive, require_size, whole_number
 from mixwell.classic.batch_size import MIN_BATCHES, BatchSize, check_size, joint_batch_size
 from mixwell.classic.batches import lugsail_sizes
-from mixwell.classic.checks import positive
 from mixwell.diagnostics.statistics import MIN_DRAWS_FOR_ESS, checked_draws
 from mixwell.errors import InputError
 from mixwell.inputs import DrawsLike

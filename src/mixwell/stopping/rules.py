@@ -5,8 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mixwell.arguments import level
-from mixwell.classic.checks import positive
+from mixwell.arguments import level, positive
 from mixwell.draws import Draws
 from mixwell.errors import InputError
 from mixwell.inputs import DrawsLike, as_draws

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from mixwell.classic.checks import positive
+from mixwell.arguments import positive
 from mixwell.errors import InputError, ReadError
 from mixwell.io.options import Options, resolve_memory
 from mixwell.io.text.follow import draws_so_far
