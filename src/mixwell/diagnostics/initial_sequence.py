@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 
 from mixwell import _core
+from mixwell.arguments import one_of
 from mixwell.diagnostics.statistics import PerVariable
-from mixwell.errors import InputError
 from mixwell.inputs import DrawsLike, as_draws
 from mixwell.threads import resolve_threads
 
@@ -52,8 +52,7 @@ def initial_sequence(
     ----------
     Geyer (1992), Practical Markov chain Monte Carlo, Statistical Science 7(4).
     """
-    if kind not in _KINDS:
-        raise InputError(f"kind is {kind!r}; give one of {_KINDS}")
+    one_of(kind, "kind", _KINDS)
     draws, thread_count = as_draws(x, chain_axis, draw_axis), resolve_threads(threads)
     sd, *times = draws.per_variable(lambda block: _core.initial_sequences(block, thread_count))
     time, length = times[_KINDS.index(kind)], draws.n_draws

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
+from mixwell.arguments import one_of
 from mixwell.diagnostics.statistics import PerVariable, Statistic, compute_one
-from mixwell.errors import InputError
 from mixwell.inputs import DrawsLike
 
 
@@ -32,6 +32,5 @@ def pareto_khat(
     ----------
     Vehtari, Simpson, Gelman, Yao and Gabry (2024), Journal of Machine Learning Research 25(72).
     """
-    if tail not in ("both", "left", "right"):
-        raise InputError(f"tail is {tail!r}; give 'both', 'left' or 'right'")
+    one_of(tail, "tail", ("both", "left", "right"))
     return compute_one(x, Statistic(f"pareto_{tail}"), chain_axis, draw_axis, threads)

@@ -1,14 +1,13 @@
 """Results that run along the draws: normal scores and autocorrelations."""
 
 from collections.abc import Callable, Mapping
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from mixwell import _core
+from mixwell.arguments import whole_number
 from mixwell.draws import Draws
-from mixwell.errors import InputError
 from mixwell.inputs import DrawsLike, as_draws, leaves
 from mixwell.store import Block, FloatArray
 from mixwell.threads import resolve_threads
@@ -93,9 +92,8 @@ def autocorrelation(
 def _lag_kernel(
     draws: Draws, max_lag: int | None, threads: int | None, *, normalised: bool
 ) -> Callable[[Block], FloatArray]:
-    if max_lag is not None and not (isinstance(max_lag, Integral) and 0 <= max_lag < draws.n_draws):
-        raise InputError(f"max_lag is {max_lag!r}; give a lag from 0 to {draws.n_draws - 1}")
-    lags = draws.n_draws if max_lag is None else max_lag + 1
+    last = draws.n_draws - 1
+    lags = 1 + (last if max_lag is None else whole_number(max_lag, "max_lag", 0, last))
     thread_count = resolve_threads(threads)
     return lambda block: _core.autocovariance(block, lags, normalised, thread_count)
 

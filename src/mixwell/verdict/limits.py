@@ -1,9 +1,9 @@
 """What the verdict demands of a fit."""
 
 from dataclasses import dataclass, fields
-from numbers import Integral, Real
 from typing import Any
 
+from mixwell.arguments import level, number_from, whole_number
 from mixwell.errors import InputError
 
 
@@ -57,15 +57,11 @@ class Limits:
     def __post_init__(self) -> None:
         least = {"min_ess": 0, "rhat_fail": 1, "rhat_warn": 1, "min_ebfmi": 0, "max_pareto_k": 0}
         for name, floor in least.items():
-            value = getattr(self, name)
-            if not isinstance(value, Real) or not floor <= float(value) < float("inf"):
-                raise InputError(f"{name} is {value!r}; give a finite number from {floor}")
-        if not isinstance(self.alpha, Real) or not 0 < self.alpha <= 0.5:
-            raise InputError(f"alpha is {self.alpha!r}; give a share above 0 and at most 0.5")
+            number_from(getattr(self, name), name, floor)
+        level(self.alpha)
         for name, floor in {"chains": 1, "max_tree_depth": 1, "superchains": 2}.items():
-            value = getattr(self, name)
-            if value is not None and (not isinstance(value, Integral) or value < floor):
-                raise InputError(f"{name} is {value!r}; give a whole number from {floor}")
+            if (count := getattr(self, name)) is not None:
+                whole_number(count, name, floor)
 
     @classmethod
     def from_keywords(cls, keywords: dict[str, Any]) -> "Limits":
