@@ -106,6 +106,21 @@ def test_it_judges_the_whole_fit_again_only_to_confirm_its_advice(sizes_judged):
     assert sizes_judged.count(30) == 4
 
 
+def test_a_start_too_brief_for_ranks_fails_for_what_it_does_to_the_sd():
+    x = started_far(height=1000, decay=1)
+    assert mixwell.rhat(x).max() < 1.01
+    finding = advice(x)
+    assert (finding.severity, finding.variables) == ("fail", ("x[1]",))
+    report = mixwell.diagnose(x, burnin=burnin_of(finding))
+    assert report.ok
+    assert report.summary.row("x[1]")["sd"] == pytest.approx(1, abs=0.05)
+
+
+def test_heavy_tails_are_not_taken_for_a_wild_start():
+    fits = np.random.default_rng(0).standard_cauchy(size=(200, 4, 500))
+    assert not any(map(advice, fits))
+
+
 def test_it_loads_no_scipy():
     program = (
         "import sys, mixwell, numpy as np\n"

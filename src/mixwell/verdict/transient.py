@@ -25,6 +25,8 @@ _BATCH = 5
 # How many standard errors off a chain's start must be. Without this, some cut of a borderline
 # fit would pass by luck.
 _FAR = 5.0
+# A first draw this many sds out is wild, if the start also inflates the sd by this factor.
+_WILD, _INFLATION = 20.0, 1.5
 
 
 def initial_transient(
@@ -33,7 +35,10 @@ def initial_transient(
     """Say how many draws to drop, if the verdict `passes` on the rest."""
     draws, limits = evidence.draws, evidence.limits
     failures = {finding.code for finding in findings if finding.severity == "fail"}
-    if not failures or not failures <= _SYMPTOMS or draws.n_draws < 4 * MIN_DRAWS_FOR_ESS:
+    if not failures <= _SYMPTOMS or draws.n_draws < 4 * MIN_DRAWS_FOR_ESS:
+        return
+    if not failures:
+        yield from _wild_start(evidence, passes)
         return
     worst = np.argsort(-evidence.concern, kind="stable")[:_PROBED_VARIABLES]
     probed = draws.take(worst[evidence.varying[worst]])
@@ -52,6 +57,39 @@ def initial_transient(
             order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
             yield _finding(draws, cut, tuple(probed.names[column] for column in order))
             return
+
+
+def _wild_start(evidence: Evidence, passes: Callable[[Draws, Limits], bool]) -> Iterator[Finding]:
+    """Catch a start too brief to show in ranks, which still ruins the mean and sd.
+
+    Such a start looks like a heavy tail, so a fit without one costs nothing here.
+    """
+    draws, shapes = evidence.draws, evidence["pareto_both"]
+    heavy = np.flatnonzero(shapes >= evidence.limits.max_pareto_k)
+    if len(heavy) == 0:
+        return
+    probed = draws.take(heavy[np.argsort(-shapes[heavy], kind="stable")[:_PROBED_VARIABLES]])
+    values = probed.to_numpy()
+    wanted = [Statistic("mean"), Statistic("sd")]
+    _, whole_sd = _core.statistics(values, wanted, evidence.threads)
+    # Everything but the first tenth, so that a truly heavy tail has had time to show itself.
+    mean, sd = _core.statistics(values[:, draws.n_draws // 10 :], wanted, evidence.threads)
+    with np.errstate(all="ignore"):
+        is_wild = (np.abs(values[:, 0] - mean) / sd > _WILD) & (whole_sd > _INFLATION * sd)
+    # A heavy tail can put one chain's first draw that far out, but hardly two.
+    is_wild &= is_wild.sum(axis=0) >= min(draws.n_chains, 2)
+    if not is_wild.any():
+        return
+    length = _BATCH * _core.mser(values, _BATCH, evidence.threads)[is_wild].max()
+    cut = _cuts(max(int(length), 1), draws.n_draws // 2)[0]
+    names = tuple(probed.names[column] for column in np.flatnonzero(is_wild.any(axis=0)))
+    finding = _finding(draws, cut, names)
+    message = f"The first draws of {some_of(names)} lie so far out that the mean and sd are wrong"
+    if passes(draws.drop_burnin(cut), evidence.limits):
+        yield replace(finding, message=f"{message}; the fit passes without the first {cut:,}.")
+    else:
+        advice = f"Drop {cut:,} draws from each chain, and run longer."
+        yield replace(finding, message=f"{message}.", advice=advice)
 
 
 def _transient_lengths(values: FloatArray, threads: int) -> FloatArray:
