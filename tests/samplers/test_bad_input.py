@@ -80,6 +80,7 @@ UPDATES = [
     ),
     (joint(hyperparameter=0), f"the hyperparameter is not positive {SECOND}"),
     (joint(field=[0, 1]), "give one position, and a field of others"),
+    (joint(conditional=lambda x: np.eye(1)), "conditional must return a pair"),
     (joint(factor=1), "factor is 1"),
     (standard_normal, "give one or more, such as RandomWalk"),
     ([], "updates is []"),

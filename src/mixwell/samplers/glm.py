@@ -101,8 +101,8 @@ class Regression:
         mode = np.tile(self._mode(), (whole_number(chains, "chains", 1), 1))
         around = Gaussian(self.derivatives(mode)[1], "the posterior precision", mode)
         init = mode + around.draw(np.zeros_like(mode), Streams(rng, chains))
-        names = options.get("names") or element_names("beta", [range(mode.shape[1])])
-        return sample(update, init, **(options | RunOptions(seed=rng, names=names)))
+        names = element_names("beta", [range(mode.shape[1])])
+        return sample(update, init, **(RunOptions(names=names) | options | RunOptions(seed=rng)))
 
     def _mode(self) -> FloatArray:
         origin = np.zeros((1, self.design.shape[1]))

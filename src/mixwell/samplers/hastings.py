@@ -225,7 +225,10 @@ def _evaluate(
     function: VectorAndMatrix, name: str, points: FloatArray, size: int, vectorized: bool
 ) -> tuple[FloatArray, FloatArray]:
     copy = points.copy()
-    vectors, matrices = function(copy) if vectorized else zip(*map(function, copy), strict=True)
+    pairs = [function(copy)] if vectorized else [*map(function, copy)]
+    if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+        raise InputError(f"{name} must return a pair: a vector and a matrix")
+    vectors, matrices = pairs[0] if vectorized else zip(*pairs, strict=True)
     vector = as_rows(vectors, name, (len(points), size))
     is_bad = ~np.isfinite(vector).all(axis=1)
     refuse(is_bad, points, f"{name} gave NaN or infinity", "it must give finite values")

@@ -62,7 +62,7 @@ class _LinearModel:
         more = np.tile(list(more_starts.values()), (chains, 1))
         init = np.column_stack([np.full(chains, self._y_mean), beta, sigma, more])
         names = ["intercept", *element_names("beta", [range(self.size)]), "sigma", *more_starts]
-        options = {**options, "seed": rng, "names": options.get("names") or names}
+        options = RunOptions(names=names) | options | RunOptions(seed=rng)
         return sample(Gibbs(draw, vectorized=True), init, **options)
 
 
