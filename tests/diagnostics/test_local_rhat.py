@@ -143,6 +143,20 @@ def test_false_alarms_keep_to_the_level(kind):
     assert np.mean((result.p_value <= 0.05) == (result.value > result.limit)) > 0.99
 
 
+@pytest.mark.parametrize(
+    ("others", "last", "median"),
+    [
+        (stats.uniform(-0.75, 1.5), stats.uniform(-1, 2), 1.056),
+        (stats.pareto(0.8), stats.pareto(0.8, scale=1.5), 1.048),
+    ],
+)
+def test_the_authors_designs_give_the_known_medians(others, last, median):
+    u = np.random.default_rng(8).random((4, 500, 200))
+    result = rhat_inf_test(np.vstack([others.ppf(u[:3]), last.ppf(u[3:])]))
+    assert np.median(result.value) == pytest.approx(median, abs=0.002)
+    assert np.all(result.value > result.limit)
+
+
 @pytest.mark.parametrize(("fault", "chains"), [*zip(SHAPE_FAULTS, (2, 2, 4), strict=True)])
 def test_faults_of_shape_are_found(fault, chains):
     x = SHAPE_FAULTS[fault](np.random.default_rng(7).normal(size=(chains, 500, 100)))

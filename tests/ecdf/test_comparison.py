@@ -46,6 +46,17 @@ def test_power_matches_the_authors(power, published):
     assert share_failed(compare_chains(x, thin=1)) == pytest.approx(published, abs=0.05)
 
 
+@pytest.mark.parametrize(
+    ("at_centre", "power", "published"),
+    [(False, 0.6, 0.608), (False, 2, 0.925), (True, 0.6, 0.364), (True, 2, 0.644)],
+)
+def test_power_against_symmetric_faults_is_near_the_authors(at_centre, power, published):
+    x = np.random.default_rng(4).uniform(-1, 1, (4, 100, 600))
+    size = np.abs(x[3])
+    x[3] = np.sign(x[3]) * (size**power if at_centre else 1 - (1 - size) ** power)
+    assert share_failed(compare_chains(x, thin=1)) == pytest.approx(published, abs=0.12)
+
+
 @pytest.mark.parametrize(("phi", "unthinned"), [(0.5, 0.368), (0.9, 0.992)])
 def test_thinning_restores_the_level(phi, unthinned):
     x = ar1(np.random.default_rng(5), phi, (4, 1000, 300))

@@ -55,6 +55,13 @@ def test_only_split_chains_show_a_shared_trend():
     assert rstar(x, trees=10).outcome == "fail"
 
 
+def test_only_split_chains_show_a_shared_drift_in_correlation():
+    x, correlation = np.random.default_rng(10).normal(size=(4, 1000, 2)), np.linspace(-1, 1, 1000)
+    x[:, :, 1] = correlation * x[:, :, 0] + np.sqrt(1 - correlation**2) * x[:, :, 1]
+    assert rstar(x, split=False, holdout="random", trees=10).value < 1.1
+    assert rstar(x, holdout="random", trees=10).value > 1.15
+
+
 def test_disjoint_chains_give_the_number_of_classes():
     x = np.random.default_rng(7).random((2, 300)) + np.array([[0], [5]])
     result = rstar(x, split=False, trees=5)

@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from support.chains import ar1
+from .chains import ar1
 
 RING_WEIGHTS = np.array([10, 8, 4, 2, 3, 6, 9, 7, 3, 2, 3, 5.0])
 

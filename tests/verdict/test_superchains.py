@@ -68,7 +68,14 @@ def test_draws_of_slow_chains_are_not_counted_as_independent():
     assert codes(rng.normal(size=(128, 20))) == []
     assert "low_ess" in codes(ar1(rng, 0.99, (128, 20)))
     assert codes(rng.normal(size=(400, 1))) == []
-    assert codes(ar1(rng, 0.99, (8, 500)), superchains=2) == ["low_ess"]
+    assert codes(ar1(rng, 0.999, (64, 100)), superchains=2) == ["low_ess"]
+
+
+def test_a_few_long_chains_still_face_the_usual_tests():
+    x = np.random.default_rng(8).normal(size=(4, 1000))
+    assert codes(x, superchains=2) == []
+    x[0] *= 1.4
+    assert "high_rhat" in codes(x, superchains=2)
 
 
 def test_degenerate_variables_never_pass():

@@ -40,7 +40,8 @@ class Score:
     @property
     def value(self) -> float:
         """The sum of the fold scores. Higher is better."""
-        return float(self.fold_scores.sum())
+        with np.errstate(invalid="ignore", over="ignore"):
+            return float(self.fold_scores.sum())
 
     @property
     def mcse(self) -> float:

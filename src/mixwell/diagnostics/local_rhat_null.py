@@ -21,17 +21,22 @@ from mixwell.threads import resolve_threads
 
 SMALLEST_P_VALUE = 1e-9
 _SURVIVING_SHARE = 0.05
-_MAX_CHAINS = 100_000
+_MAX_CHAINS = 10_000
 
 
 class _Stage(NamedTuple):
     """Shuffles that have all passed the last stage's `bar`, which has probability `mass`."""
 
-    starts: NDArray[np.int64]
-    seeds: NDArray[np.uint64]
     peaks: FloatArray
     mass: float
     bar: float
+    # What it takes to rerun those that passed this stage's bar.
+    starts: NDArray[np.int64]
+    seeds: NDArray[np.uint64]
+
+    @property
+    def mass_beyond(self) -> float:
+        return self.mass * len(self.seeds) / len(self.peaks)
 
 
 @lru_cache(maxsize=48)
@@ -40,15 +45,13 @@ def _stage(chains: int, draws: int, seed: int, depth: int, threads: int) -> _Sta
     starts, mass = np.zeros((walks, chains), dtype=np.int64), 1.0
     if depth > 0:
         last = _stage(chains, draws, seed, depth - 1, threads)
-        passed = last.peaks > last.bar
-        ends, _ = _core.walk_labels(
-            last.starts[passed], last.seeds[passed], draws, last.bar, threads
-        )
-        starts, mass = ends[np.arange(walks) % len(ends)], last.mass * float(passed.mean())
+        ends, _ = _core.walk_labels(last.starts, last.seeds, draws, last.bar, threads)
+        starts, mass = ends[np.arange(walks) % len(ends)], last.mass_beyond
     seeds = np.random.default_rng([seed, depth]).integers(2**64, size=walks, dtype=np.uint64)
     _, peaks = _core.walk_labels(starts, seeds, draws, math.inf, threads)
     bar = float(np.quantile(peaks, 1 - _SURVIVING_SHARE, method="lower"))
-    return _Stage(starts, seeds, peaks, mass, bar if bar < peaks.max() else math.inf)
+    passed = peaks > bar
+    return _Stage(peaks, mass, bar if passed.any() else math.inf, starts[passed], seeds[passed])
 
 
 class NullLaw:
@@ -81,7 +84,7 @@ class NullLaw:
         """Give the value that is exceeded with probability `alpha`."""
         target = -math.expm1(math.log1p(-alpha) / self._stretch)
         for stage in self._stages():
-            if stage.bar == math.inf or stage.mass * (stage.peaks > stage.bar).mean() <= target:
+            if stage.mass_beyond <= target:
                 break
         share = np.quantile(stage.peaks, 1 - target / stage.mass, method="higher")
         return float(share) * self._chains * self._draws

@@ -7,7 +7,7 @@ import numpy as np
 
 from mixwell.arguments import Seed, kernel_seed, level, require_size
 from mixwell.diagnostics.local_rhat_null import NullLaw, from_pearson, to_pearson
-from mixwell.diagnostics.results import tests_table
+from mixwell.diagnostics.results import p_value_table
 from mixwell.diagnostics.statistics import (
     MIN_DRAWS_FOR_RHAT,
     PerVariable,
@@ -73,7 +73,7 @@ def rhat_inf_test(
     """
     draws = checked_draws(x, chain_axis, draw_axis)
     columns = rhat_inf_figures(draws, level(alpha), seed, threads)
-    table = partial(tests_table, draws.name_source, columns, alpha)
+    table = partial(p_value_table, draws.name_source, columns, alpha)
     value, limit, p_value, ess = map(draws.arrange, columns.values())
     return RhatInfTest(value, limit, p_value, ess, alpha, _table=table)
 

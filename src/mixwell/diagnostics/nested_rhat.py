@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from mixwell import _core
 from mixwell.arguments import level, number_from
-from mixwell.diagnostics.results import tests_table
+from mixwell.diagnostics.results import p_value_table
 from mixwell.diagnostics.statistics import PerVariable
 from mixwell.draws import Draws
 from mixwell.errors import InputError
@@ -189,7 +189,7 @@ def rhat_nested_test(
         figures = figures._replace(damping=np.ones_like(figures.damping))
     columns = judge_nested(figures, count, draws.n_chains, alpha, tolerance)
     rule = np.sqrt(1 + count / draws.n_chains + tolerance) if draws.n_draws == 1 else _USUAL_LIMIT
-    table = partial(tests_table, draws.name_source, columns, alpha)
+    table = partial(p_value_table, draws.name_source, columns, alpha)
     value, limit, p_value, ess = map(draws.arrange, columns.values())
     return NestedRhatTest(value, limit, p_value, ess, float(rule), alpha, _table=table)
 

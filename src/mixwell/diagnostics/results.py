@@ -28,7 +28,7 @@ def one_or_by_name(draws: Draws, results: Sequence[Any]) -> Any:
     return dict(zip(draws.names, results, strict=True))
 
 
-def tests_table(
+def p_value_table(
     names: Callable[[], Sequence[str]], columns: Mapping[str, FloatArray], alpha: float
 ) -> str:
     """Count the variables whose `p_value` fails, and list those with the smallest."""

@@ -193,7 +193,7 @@ def bands(
     Examples
     --------
     >>> bands(100, points=4).upper.tolist()
-    [0, 35, 62, 85, 100]
+    [0, 35, 61, 85, 100]
     """
     chains = whole_number(chains, "chains")
     draws = whole_number(draws, "draws", 2, _core.MAX_DRAWS_PER_VARIABLE // chains)

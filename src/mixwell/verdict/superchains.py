@@ -18,6 +18,8 @@ from mixwell.verdict.finding import Finding
 COLUMNS = ("rhat_nested", "ess_nested")
 # From this length a chain's own autocorrelations give a steadier ESS than the chain means do.
 _LONG_CHAIN = 100
+# With so few chains the F test is weak, so long ones face the usual tests of agreement as well.
+_FEW_CHAINS = 32
 # The share of `alpha` that goes to the test for drift.
 _DRIFT_SHARE = 0.25
 _TOO_ALIKE = 1e-6
@@ -36,7 +38,10 @@ class Superchains:
         self._evidence, self._count, self._members = evidence, count, chains // count
         superchain_of = np.arange(chains, dtype=np.int64) // self._members
         self._figures = nested_figures(evidence.draws, superchain_of, True, evidence.threads)
-        self._level = evidence.limits.alpha / max(int(evidence.varying.sum()), 1)
+        self._is_long = evidence.draws.n_draws >= _LONG_CHAIN
+        self._is_usual = self._is_long and chains <= _FEW_CHAINS
+        alpha = evidence.limits.alpha / (3 if self._is_usual else 1)
+        self._level = alpha / max(int(evidence.varying.sum()), 1)
         level = self._level * (1 - _DRIFT_SHARE)
         self._test = judge_nested(self._figures, count, chains, level, TOLERANCE)
 
@@ -54,15 +59,13 @@ class Superchains:
         return np.asarray(np.fmax.reduce(np.abs(self._figures.drift), initial=0) / limit)
 
     @property
-    def _is_long(self) -> bool:
-        return self._evidence.draws.n_draws >= _LONG_CHAIN
-
-    @property
     def concern(self) -> FloatArray:
         """As in `Evidence`."""
         evidence = self._evidence
         ess = evidence.least_ess if self._is_long else self._test["ess"]
         ratios = [self._surprise, self._drift_surprise, evidence.limits.min_ess / ess]
+        if self._is_usual:
+            ratios.append(evidence.concern)
         concern = np.nan_to_num(np.max(ratios, axis=0), nan=np.inf)
         return np.where(evidence["is_constant"] == 1, -np.inf, concern)
 
@@ -86,6 +89,8 @@ class Superchains:
         yield from self._too_alike()
         yield from self._agreement()
         yield from self._drift()
+        if self._is_usual:
+            yield from mixing_rules.agreement(evidence)
         if self._is_long:
             yield from value_rules.undefined(evidence)
             yield from mixing_rules.effective_size(evidence)

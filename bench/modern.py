@@ -1,0 +1,106 @@
+"""Time the newer diagnostics beside their peers, on one thread.
+
+The memory row builds 3.2 GB of weights; `--weights` sets fewer.
+"""
+
+import argparse
+import resource
+import sys
+import time
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+
+import numpy as np
+
+import mixwell
+from bench.timing import best_seconds, print_table
+from mixwell import bnn, ecdf
+
+REPLICATES = 1000
+
+
+def rhat_inf_cases(rng):
+    for shape in ((4, 1000, 1000), (4, 250_000, 1)):
+        x = rng.normal(size=shape)
+        pooled = np.ascontiguousarray(x.reshape(-1, shape[2]).T)
+        ours, peer = partial(mixwell.rhat_inf, x, threads=1), partial(np.argsort, pooled)
+        yield f"R-hat-infinity {shape}", ours, "np.argsort", peer, 1
+
+
+def nested_cases(rng):
+    from arviz_stats.base import array_stats
+
+    ids = np.repeat(range(16), 128)
+    # arviz-stats needs four draws per chain.
+    for shape in ((2048, 4, 200), (2048, 20, 50)):
+        x = rng.normal(size=shape)
+        by_variable = np.ascontiguousarray(np.moveaxis(x, 2, 0))
+        for method in ("identity", "rank"):
+            ours = partial(mixwell.rhat_nested, x, ids, rank=method == "rank", threads=1)
+            peer = partial(array_stats.rhat_nested, by_variable, ids, method=method)
+            np.testing.assert_allclose(ours(), peer(), rtol=1e-10)
+            yield f"nested R-hat, {method} {shape}", ours, "arviz-stats", peer, 20
+
+
+def band_cases():
+    from arviz.stats.ecdf_utils import ecdf_confidence_band
+    from arviz_stats.ecdf_utils import ecdf_pit
+
+    for draws, points in ((100, 100), (1000, 100), (1000, 1000)):
+        z = np.arange(1, points) / points
+        ours = partial(ecdf.bands, draws, points=points, replicates=REPLICATES, threads=1)
+        peer = partial(ecdf_confidence_band, draws, z, z)
+        size = f"{draws} draws, {points} points"
+        optimised = partial(peer, method="optimized")
+        yield f"bands, optimised, {size}", partial(ours, method="optimize"), "ArviZ", optimised, 10
+        simulated = partial(peer, method="simulated", num_trials=REPLICATES)
+        yield f"bands, simulated, {size}", partial(ours, method="simulate"), "ArviZ", simulated, 10
+    for chains in (1, 4):
+        ours = partial(
+            ecdf.bands, 1000, chains=chains, method="simulate", replicates=REPLICATES, threads=1
+        )
+        peer = partial(ecdf_pit, np.linspace(0, 1, 1000), 0.95, REPLICATES, chains)
+        yield f"bands, simulated, {chains} x 1000 draws", ours, "arviz-stats", peer, 10
+
+
+def chainwise_cost(weights):
+    """Run in a fresh process, whose peak memory is then the weights and the call alone."""
+    x = np.random.default_rng(1).random((4, 200, weights), np.float32)
+    before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
+    bnn.chainwise_rhat(x, threads=1)
+    added = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
+    return time.process_time() - start, added * (1 if sys.platform == "darwin" else 1024) / x.nbytes
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cpu", action="store_true", help="use CPU time, for a busy machine")
+    parser.add_argument("--weights", type=int, default=1_000_000)
+    args = parser.parse_args()
+    clock, rng = time.process_time if args.cpu else time.perf_counter, np.random.default_rng(1)
+    warnings.simplefilter("ignore")
+
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        seconds, added = pool.submit(chainwise_cost, args.weights).result()
+    print_table(
+        "Chainwise R-hat of 4 x 200 float32 draws",
+        ["weights", "CPU s", "added memory", "target"],
+        [[f"{args.weights:,}", f"{seconds:.1f}", f"{added:.1%}", "under 10%"]],
+    )
+
+    rows = []
+    for name, ours, peer_name, peer, target in (
+        *rhat_inf_cases(rng),
+        *nested_cases(rng),
+        *band_cases(),
+    ):
+        own, theirs = best_seconds(ours, 7, clock), best_seconds(peer, 2, clock)
+        times = [f"{1e3 * own:.2f}", peer_name, f"{1e3 * theirs:.1f}"]
+        rows.append([name, *times, f"{theirs / own:.1f}x", f"{target}x"])
+    print_table("One thread", ["", "mixwell ms", "peer", "peer ms", "ratio", "target"], rows)
+
+
+if __name__ == "__main__":
+    main()
