@@ -10,7 +10,7 @@ import numpy as np
 
 from bench.detection.healthy import CHAINS, KINDS, SUPERCHAINS, Array
 from mixwell import Draws, Limits, classic, diagnose, rhat_nested
-from mixwell.verdict.diagnose import _findings
+from mixwell.verdict.diagnose import rule_findings
 from mixwell.verdict.evidence import Evidence
 
 USUAL_RHAT, USUAL_ESS = 1.01, 400
@@ -45,7 +45,7 @@ def embedded(part: Evidence, whole: Evidence) -> Evidence:
 def verdict_fails(evidence: Evidence, suspects: int) -> bool:
     """Whether a failure concerns the run as a whole, or one of the first `suspects` variables."""
     # This leaves out only the advice on burn-in, which reads the draws again and fails nothing new.
-    failures = [finding for finding in _findings(evidence) if finding.severity == "fail"]
+    failures = [finding for finding in rule_findings(evidence) if finding.severity == "fail"]
     names = set(evidence.draws.names[:suspects]) if failures else set()
     return any(not f.variables or not names.isdisjoint(f.variables) for f in failures)
 

@@ -13,7 +13,7 @@ def chains_first(
     values: ArrayLike, label: str, chain_axis: int = 0, draw_axis: int = 1
 ) -> NDArray[Any]:
     """View `values` as (chain, draw, ...). A 1-D array is one chain. `label` names it in errors."""
-    array = _real_array(values, label)
+    array = real_array(values, label)
     if array.ndim == 0:
         raise InputError(f"{label} is a single value; give an array of shape (chain, draw, ...)")
     if array.ndim == 1:
@@ -31,7 +31,7 @@ def chains_first(
     return np.moveaxis(array, (chain_axis, draw_axis), (0, 1))
 
 
-def _real_array(values: ArrayLike, label: str) -> NDArray[Any]:
+def real_array(values: ArrayLike, label: str) -> NDArray[Any]:
     try:
         array = np.asarray(values)
     except ValueError as error:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mixwell.arrays import _real_array
+from mixwell.arrays import real_array
 from mixwell.errors import InputError
 from mixwell.store import Columns, FloatArray
 
@@ -23,7 +23,7 @@ def number_above(value: float, name: str, floor: float) -> float:
 
 def finite_array(values: ArrayLike, name: str, axes: Sequence[str]) -> FloatArray:
     """Return a float copy of `values`, which must have these axes and no NaN or infinity."""
-    array = _real_array(values, name).astype(float)
+    array = real_array(values, name).astype(float)
     if array.ndim != len(axes) or array.size == 0:
         raise InputError(f"{name} has shape {array.shape}; give the shape ({', '.join(axes)})")
     if len(bad := np.argwhere(~np.isfinite(array))):
@@ -34,7 +34,7 @@ def finite_array(values: ArrayLike, name: str, axes: Sequence[str]) -> FloatArra
 
 def per_coordinate(values: ArrayLike, name: str, size: int) -> FloatArray:
     """Expand one number to `size`, or check that there are as many."""
-    array = _real_array(values, name).astype(float)
+    array = real_array(values, name).astype(float)
     if array.shape not in ((), (size,)) or np.isnan(array).any():
         raise InputError(f"{name} is {values!r}; give one number, or {size} of them")
     return np.broadcast_to(array, size)
@@ -42,7 +42,7 @@ def per_coordinate(values: ArrayLike, name: str, size: int) -> FloatArray:
 
 def square_matrix(values: ArrayLike, name: str, size: int) -> FloatArray:
     """Return a (size, size) matrix, given in full, as its diagonal or as one number."""
-    array = _real_array(values, name).astype(float)
+    array = real_array(values, name).astype(float)
     if array.ndim < 2:
         return np.diag(per_coordinate(values, name, size))
     if array.shape != (size, size):

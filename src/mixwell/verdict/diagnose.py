@@ -121,9 +121,9 @@ def findings_of(
 ) -> tuple[Finding, ...]:
     """Apply every rule, and put the failures first."""
     if groups:
-        findings = [*_findings(evidence, _LONG_CHAIN_RULES), *groups.findings()]
+        findings = [*rule_findings(evidence, _LONG_CHAIN_RULES), *groups.findings()]
     else:
-        findings, passes = _findings(evidence), partial(_passes, threads=evidence.threads)
+        findings, passes = rule_findings(evidence), partial(_passes, threads=evidence.threads)
         findings[:0] = initial_transient(evidence, findings, passes)
     if joint:
         findings = [*findings, *joint.findings(findings)]
@@ -133,12 +133,12 @@ def findings_of(
     return tuple(findings)
 
 
-def _findings(evidence: Evidence, skipped: Collection[Rule] = ()) -> list[Finding]:
+def rule_findings(evidence: Evidence, skipped: Collection[Rule] = ()) -> list[Finding]:
     return [finding for rule in _RULES if rule not in skipped for finding in rule(evidence)]
 
 
 def _passes(draws: Draws, limits: Limits, threads: int | None) -> bool:
-    findings = _findings(Evidence.gather(draws, limits, threads))
+    findings = rule_findings(Evidence.gather(draws, limits, threads))
     return not any(limits.strict or finding.severity == "fail" for finding in findings)
 
 
