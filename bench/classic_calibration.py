@@ -59,7 +59,7 @@ def coverage():
         "relative_sd 0.2, monitor": partial(stopping.relative_sd, epsilon=0.2),
         "fixed_width 1, monitor": partial(stopping.fixed_width, epsilon=1),
     }
-    settings = [(0.5, 1), (0.9, 1), (0.9, 4), (0.98, 4)]
+    settings = [(0.5, 1), (0.9, 1), (0.95, 4)]
     rows = []
     for row, (name, rule) in enumerate(rules.items()):
         cells = []
@@ -70,7 +70,7 @@ def coverage():
             ess = np.median([length for _, length in runs]) * chains / time_of(phi)
             cells.append(f"{np.mean(hits):.1%} ({ess:.0f})")
         rows.append([name, *cells])
-        print(f"{name}: done", file=sys.stderr)
+        print(*rows[-1], sep="  ", file=sys.stderr)
     print(f"Coverage of 95% intervals at the stop, {RUNS} runs each (median true ESS); target 93%")
     print(text.table(["rule", *(f"phi {phi} x {chains}" for phi, chains in settings)], rows))
 
