@@ -76,6 +76,8 @@ def test_variables_that_are_missing_or_cut_short_are_made_again(make_fits):
 def test_a_fit_that_changes_while_it_is_read_does_not_pass(make_fit):
     make_fit("runs/grows")
     assert batch().failures == {"incomplete": 1}
+    assert batch(allow_unfinished=True).warned == 1
+    assert batch(allow_unfinished=True, strict=True).failed == 1
 
 
 @pytest.mark.parametrize(

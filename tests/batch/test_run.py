@@ -72,6 +72,18 @@ def test_a_variable_without_figures_is_counted_and_a_constant_hides_nothing():
     assert row.max_rhat == mixwell.rhat(x[:, :, 2])
 
 
+def test_superchains_report_the_figures_that_their_verdict_rests_on():
+    x = np.random.default_rng(0).normal(size=(256, 3, 2))
+    x[:32, :, 1] += 5
+    table = np.column_stack([np.arange(256).repeat(3), x.reshape(-1, 2)])
+    np.savetxt("draws.csv", table, "%.17g", ",", header="chain,a,b", comments="")
+    totals = check_fits("draws.csv", out="out.csv", per_variable="variables.csv", superchains=8)
+    expected = mixwell.diagnose(x, superchains=8).summary["rhat_nested"].tolist()
+    assert (totals.worst[0].max_rhat_nested, totals.worst[0].undefined) == (max(expected), 0)
+    assert [row.rhat_nested for row in read_variables("variables.csv")] == expected
+    assert f"{max(expected):.3f}" in repr(totals)
+
+
 def test_fits_are_named_by_their_own_folder_or_else_their_first_file(make_fit):
     make_fit("runs/alone")
     make_fit("runs/pair", stem="a_chain")

@@ -18,7 +18,7 @@ ROWS = [
     FitRow("=runs", "fail", "Stuck.", ("stuck",), max_rhat=math.inf, worst_variable="-x"),
     FitRow("runs/3", "unreadable", "It is empty."),
 ]
-VARIABLE = VariableRow("runs/1", "@a[1,2]", -1.5, *[None] * 7, math.inf, 1.0, None, "ab")
+VARIABLE = VariableRow("runs/1", "@a[1,2]", -1.5, *[None] * 7, math.inf, 1.0, *[None] * 3, "ab")
 every_format = pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".parquet"])
 
 

@@ -1,12 +1,12 @@
 """Checking the arguments of a batch, so that a mistake is one error and not one for each fit."""
 
-import math
 import os
 from collections.abc import Iterable
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from mixwell.arguments import number_from
 from mixwell.batch.cluster import Cluster
 from mixwell.batch.formats import FORMATS, parquet_module
 from mixwell.batch.local import Machine
@@ -84,8 +84,7 @@ def choose_engine(
 ) -> Machine | Cluster:
     resolve_memory(memory)
     machine = Machine(resolve_threads(threads), memory)
-    if not isinstance(wait, Real) or not 0 < wait < math.inf:
-        raise InputError(f"wait is {wait!r}; give a number of seconds above 0")
+    wait = number_from(wait, "wait", 0.1)
     if scheduler_file is not None:
         if scheduler is not None:
             raise InputError("both scheduler and scheduler_file are given; give one")

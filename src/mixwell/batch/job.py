@@ -74,4 +74,6 @@ class Job:
         is_flagged = any(finding.code == _CHANGED.code for finding in report.findings)
         if is_flagged or file_states(fit.files) == before:
             return report
+        if report.limits.allow_unfinished and not report.limits.strict:
+            return replace(report, findings=(*report.findings, replace(_CHANGED, severity="warn")))
         return replace(report, findings=(_CHANGED, *report.findings))

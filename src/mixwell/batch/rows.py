@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from mixwell.diagnostics.summary import Summary
 from mixwell.verdict.report import Report
+from mixwell.verdict.superchains import COLUMNS as NESTED_COLUMNS
 
 SCHEMA = 1
 
@@ -33,6 +34,8 @@ class FitRow:
         What was judged. Draws are per chain.
     max_rhat, max_rhat_inf, min_ess_bulk, min_ess_tail : float or None
         The worst figures among the variables that have one.
+    max_rhat_nested, min_ess_nested : float or None
+        With `superchains`, the figures that the verdict rests on in their place.
     undefined : int or None
         Variables that are not constant, and yet lack an R-hat or an ESS.
     worst_variable : str or None
@@ -64,6 +67,8 @@ class FitRow:
     max_rhat_inf: float | None = None
     min_ess_bulk: float | None = None
     min_ess_tail: float | None = None
+    max_rhat_nested: float | None = None
+    min_ess_nested: float | None = None
     undefined: int | None = None
     worst_variable: str | None = None
     divergences: int | None = None
@@ -96,6 +101,8 @@ class VariableRow:
     ess_tail: float | None
     rhat: float | None
     rhat_inf: float | None
+    rhat_nested: float | None
+    ess_nested: float | None
     note: str | None
     fingerprint: str | None
     schema: int = SCHEMA
@@ -103,7 +110,8 @@ class VariableRow:
 
 def fit_row(report: Report, path: str, files: tuple[str, ...], fingerprint: str) -> FitRow:
     summary, hmc = report.summary, report.hmc
-    lacks_figure = np.isnan(summary["rhat"] + summary["ess_bulk"] + summary["ess_tail"])
+    judged = NESTED_COLUMNS if report.limits.superchains else ("rhat", "ess_bulk", "ess_tail")
+    lacks_figure = np.isnan([summary[column] for column in judged]).any(axis=0)
     return FitRow(
         path=path,
         verdict=report.verdict,
@@ -117,6 +125,8 @@ def fit_row(report: Report, path: str, files: tuple[str, ...], fingerprint: str)
         max_rhat_inf=_extreme(np.fmax, summary["rhat_inf"]),
         min_ess_bulk=_extreme(np.fmin, summary["ess_bulk"]),
         min_ess_tail=_extreme(np.fmin, summary["ess_tail"]),
+        max_rhat_nested=_extreme(np.fmax, _column(summary, "rhat_nested")),
+        min_ess_nested=_extreme(np.fmin, _column(summary, "ess_nested")),
         undefined=int((lacks_figure & np.not_equal(summary.notes, "constant")).sum()),
         worst_variable=next(iter(report.worst(1)), None),
         divergences=_total(hmc.divergences),
@@ -135,7 +145,7 @@ _FIGURES = [field.name for field in fields(VariableRow) if field.type == float |
 
 def pack_summary(summary: Summary) -> str:
     """Put a fit's variables in one line of text, which is cheap to send and to keep."""
-    figures = [map(_defined, summary[column].tolist()) for column in _FIGURES]
+    figures = [map(_defined, _column(summary, column).tolist()) for column in _FIGURES]
     notes = [note or None for note in summary.notes]
     return json.dumps(list(zip(summary.names, *figures, notes, strict=True)))
 
@@ -148,6 +158,10 @@ def unpack_rows(packed: str, fit: FitRow) -> Iterator[VariableRow]:
     for cells in json.loads(packed):
         values: list[Any] = [fit.path, *cells, fit.fingerprint]
         yield VariableRow(*values)
+
+
+def _column(summary: Summary, name: str) -> NDArray[Any]:
+    return summary[name] if name in summary.columns else np.full(len(summary), np.nan)
 
 
 def _defined(figure: float) -> float | None:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -104,9 +104,8 @@ class Totals:
         )
         if self.failures:
             yield "Failures: " + ", ".join(f"{code} {n:,}" for code, n in self.failures.items())
-        if failed := [_cells(row) for row in self.worst if row.verdict == "fail"]:
-            header = ["worst fits", "rhat", "ess_bulk", "ess_tail", "divergences", "first failure"]
-            yield from ["", *text.table(header, failed).splitlines()]
+        if failed := [row for row in self.worst if row.verdict == "fail"]:
+            yield from ["", *_table(failed).splitlines()]
         if self.unreadable:
             yield from ["", "unreadable"]
             yield from (_with_path(row) for row in self.worst if row.verdict == "unreadable")
@@ -117,19 +116,30 @@ class Totals:
 
 
 def _badness(row: FitRow) -> float:
-    return math.inf if row.max_rhat is None or row.undefined else row.max_rhat
+    rhat = row.max_rhat_nested or row.max_rhat
+    return math.inf if rhat is None or row.undefined else rhat
 
 
-def _cells(row: FitRow) -> list[str]:
-    def shown(figure: float | None, spec: str) -> str:
-        return text.number(math.nan if figure is None else figure, spec)
-
-    return [
-        text.shorten(row.path, 48),
-        shown(row.max_rhat, ".3f" if (row.max_rhat or 0) < 1000 else ".3g"),
-        *(shown(n, ".0f") for n in (row.min_ess_bulk, row.min_ess_tail, row.divergences)),
-        "".join(row.failures[:1]),
+def _table(rows: Sequence[FitRow]) -> str:
+    fields = ["max_rhat", "min_ess_bulk", "min_ess_tail", "divergences"]
+    if any(row.max_rhat_nested for row in rows):
+        fields[:3] = ["max_rhat_nested", "min_ess_nested"]
+    cells = [
+        [
+            text.shorten(row.path, 40),
+            *(_shown(row, name) for name in fields),
+            "".join(row.failures[:1]),
+        ]
+        for row in rows
     ]
+    names = [name.removeprefix("max_").removeprefix("min_") for name in fields]
+    return text.table(["worst fits", *names, "first failure"], cells)
+
+
+def _shown(row: FitRow, field: str) -> str:
+    if (figure := getattr(row, field)) is None:
+        return "-"
+    return format(figure, ".0f" if "rhat" not in field else ".3f" if figure < 1000 else ".3g")
 
 
 def _with_path(row: FitRow) -> str:
