@@ -29,6 +29,12 @@ def test_the_command_exits_by_the_verdict(tmp_path, options, status, verdict):
     assert "4 chains of 1,000 draws, 2 variables" in page
 
 
+def test_a_page_beside_the_chains_is_not_taken_for_one(fits):
+    folder = fits / GOOD.name
+    assert run("report", folder, "-o", folder / "page.html").status == 0
+    assert run("check", folder, "--chains", 4).status == 0
+
+
 def test_a_forgotten_output_name_does_not_cost_a_chain(fits):
     chains = sorted((fits / GOOD.name).iterdir())
     outcome = run("report", "-o", *chains)

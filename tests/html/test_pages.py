@@ -40,6 +40,23 @@ def test_chains_that_differ_in_shape_get_the_local_rhat(tmp_path):
     assert plots_by_finding(tmp_path / "fit.html")["high_rhat_inf"][0] == "local_rhat"
 
 
+def test_superchains_are_shown_by_their_nested_figures(tmp_path):
+    x = normal(1024, 1, 3)
+    x[:64, :, 1] += 2
+    report = write_report(x, path := tmp_path / "fit.html", superchains=16)
+    assert plots_by_finding(path) == {"high_rhat_nested": ["rank_histogram"]}
+    worst = report.summary["rhat_nested"][1]
+    assert f'<td>x[1]<td class="beyond">{worst:.3f}<' in path.read_text()
+
+
+def test_a_joint_fault_gets_the_pair_by_chain(tmp_path):
+    pytest.importorskip("sklearn")
+    x = normal(4, 300, 2)
+    x[3, :, 1] = x[3, :, 0]
+    write_report(x, tmp_path / "fit.html", joint=True)
+    assert plots_by_finding(tmp_path / "fit.html")["high_joint_rhat_inf"] == ["pairs_by_chain"]
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "x",

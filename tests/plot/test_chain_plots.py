@@ -25,6 +25,13 @@ def test_trace_marks_draws_that_are_not_finite(x):
     assert curve(plot.trace(x), "not finite")[0].tolist() == [10, 100]
 
 
+def test_a_stuck_chain_is_drawn_thick_and_in_front(x):
+    x[2] = 0.1
+    lines = plot.trace(x).lines
+    assert np.argmax([each.get_zorder() for each in lines]) == 2
+    assert np.argmax([each.get_linewidth() for each in lines]) == 2
+
+
 def test_a_trace_of_a_million_draws_is_small_and_keeps_its_spike():
     x = np.random.default_rng(1).normal(size=(4, 250_000))
     x[2, 123_456] = 40
@@ -117,6 +124,14 @@ def test_pairs_shows_every_named_pair_and_says_what_it_left_out():
     assert [title(ax) for ax in axes] == [f"x[{a}] against x[{b}]" for a, b in ("02", "12", "10")]
     shown = curve(axes[0], "10,000 of 20,000 ordinary")
     np.testing.assert_array_equal(shown, x.reshape(-1, 3)[::2, [2, 0]].T)
+
+
+def test_pairs_by_chain_singles_out_the_chain_with_another_correlation():
+    x = np.random.default_rng(1).normal(size=(16, 200, 2))
+    x[9, :, 1] = x[9, :, 0]
+    ax = plot.pairs(x, variables="x", by_chain=True)
+    np.testing.assert_array_equal(curve(ax, "chain 10"), x[9].T)
+    assert curve(ax, "13 more").shape == (2, 13 * 200)
 
 
 def test_energy_shows_levels_wider_than_steps_when_ebfmi_is_low():

@@ -1,8 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from mixwell import InputError, bnn, classic, cv, discrete, ecdf, multivariate, plot
-from mixwell.diagnostics.local_rhat import local_rhat
+from mixwell import InputError, bnn, classic, cv, discrete, ecdf, local_rhat, multivariate, plot
 from support.plots import band_limits, curve, line, title
 
 
@@ -44,6 +45,17 @@ def test_local_rhat_keeps_its_peak_and_draws_both_limits(length):
     assert peak.ravel().tolist() == [result.peak, result.rhat_inf]
     assert limit[1][0] == result.rhat_inf_limit
     np.testing.assert_array_equal(pointwise, [result.grid, result.limit])
+
+
+def test_local_rhat_says_when_no_peak_could_fail(x):
+    ax = plot.local_rhat(replace(local_rhat(x), rhat_inf_limit=np.inf, rhat_inf_p_value=np.nan))
+    assert "too few effective draws" in ax.get_xlabel()
+
+
+def test_local_rhat_of_chains_that_never_meet_reaches_infinity():
+    ax = plot.local_rhat(np.arange(16.0).reshape(2, 8))
+    assert ax.get_yticklabels()[-1].get_text() == "∞"
+    assert curve(ax, "peak inf").ravel().tolist() == [7, ax.get_yticks()[-1]]
 
 
 def test_gelman_rubin_ends_at_the_figure_of_the_whole_run(x):

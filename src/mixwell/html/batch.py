@@ -14,23 +14,21 @@ from mixwell.batch.totals import Totals
 from mixwell.errors import InputError
 from mixwell.html.page import MAX_ROWS, Column, Row, Table, check_output, write_page
 from mixwell.io.reading import PathLike
-from mixwell.text import number, some_of
+from mixwell.text import some_of
 
 _VERDICTS = ("unreadable", "fail", "warn", "pass")
 _FIGURES = {
-    "max_rhat": (".3f", "The largest R-hat"),
-    "min_ess_bulk": (".0f", "The least bulk ESS"),
-    "min_ess_tail": (".0f", "The least tail ESS"),
-    "divergences": (".0f", "Divergent transitions, over all chains"),
-    "chains": (".0f", "Chains"),
-    "draws": (".0f", "Draws per chain"),
-    "variables": (".0f", "Scalar variables"),
+    "max_rhat": Column("rhat", "The largest R-hat"),
+    "min_ess_bulk": Column("ess_bulk", "The least bulk ESS"),
+    "min_ess_tail": Column("ess_tail", "The least tail ESS"),
+    "divergences": Column("divergences", "Divergent transitions, over all chains"),
+    "chains": Column("chains", "Chains"),
+    "draws": Column("draws", "Draws per chain"),
 }
 _COLUMNS = [
     Column("fit", "The fit's folder or first file", is_text=True),
     Column("verdict", "pass, fail or unreadable", is_text=True),
-    *(Column(name, meaning) for name, (_, meaning) in _FIGURES.items()),
-    Column("worst", "The variable of most concern", is_text=True),
+    *_FIGURES.values(),
     Column("findings", "Failures, then warnings", is_text=True),
 ]
 
@@ -100,10 +98,7 @@ def _worst_first(fit: FitRow) -> tuple[int, float]:
 
 
 def _fit_row(fit: FitRow) -> Row:
-    figures = [
-        number(math.nan if (figure := getattr(fit, name)) is None else figure, spec)
-        for name, (spec, _) in _FIGURES.items()
-    ]
+    figures = [_figure(getattr(fit, name), name) for name in _FIGURES]
     codes = ", ".join((*fit.failures, *fit.warnings))
     severities = [severity for severity, _ in _labels(fit)]
     details = [*zip(severities, fit.messages, strict=False), *(("note", n) for n in fit.notes)]
@@ -111,8 +106,12 @@ def _fit_row(fit: FitRow) -> Row:
         details.insert(0, ("unreadable", fit.reason or ""))
     else:
         details.append(("plots", shlex.join(["mixwell", "report", "-o", "fit.html", *_named(fit)])))
-    cells = [fit.path, fit.verdict, *figures, fit.worst_variable or "", codes]
+    cells = [fit.path, fit.verdict, *figures, codes]
     return Row(_status(fit), cells, [1] if fit.verdict != "pass" else [], details)
+
+
+def _figure(value: float | None, name: str) -> str:
+    return "-" if value is None else format(value, "#.4g" if name == "max_rhat" else ".0f")
 
 
 def _named(fit: FitRow) -> list[str]:

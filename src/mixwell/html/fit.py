@@ -10,18 +10,25 @@ import numpy as np
 
 from mixwell.draws import Draws
 from mixwell.html.page import MAX_ROWS, Column, Row, Table, check_output, write_page
-from mixwell.html.pictures import Pictures
+from mixwell.html.pictures import ABOUT_SINGLE_CHAINS, Pictures
 from mixwell.inputs import DrawsLike, as_draws
+from mixwell.plot.whole_fit import judged_figures
 from mixwell.text import describe_size, number, shorten
 from mixwell.verdict.diagnose import chosen_draws, diagnose
 from mixwell.verdict.finding import Finding
 from mixwell.verdict.report import Report
 
-_COLUMNS = {
+_MIXING = {
     "rhat": "Rank-normalised split R-hat: near 1 when the chains agree",
     "rhat_inf": "The largest local R-hat: near 1 when the chains share one distribution",
     "ess_bulk": "Effective sample size for the centre",
     "ess_tail": "Effective sample size for the 5% and 95% quantiles",
+}
+_NESTED = {
+    "rhat_nested": "Nested R-hat: near 1 when the superchains agree",
+    "ess_nested": "Effective sample size, from the chain means",
+}
+_ESTIMATES = {
     "mean": "Mean over all chains",
     "mcse_mean": "Monte Carlo standard error of the mean",
     "sd": "Standard deviation",
@@ -29,7 +36,12 @@ _COLUMNS = {
     "median": "Median",
     "q95": "95% quantile",
 }
-_COLUMN_OF_FINDING = {"high_rhat": "rhat", "rhat_by_chance": "rhat", "high_rhat_inf": "rhat_inf"}
+_COLUMN_OF_FINDING = {
+    "high_rhat": "rhat",
+    "rhat_by_chance": "rhat",
+    "high_rhat_inf": "rhat_inf",
+    "high_rhat_nested": "rhat_nested",
+}
 _MAX_CHAINS_LISTED = 64
 
 
@@ -91,15 +103,15 @@ def _name_of(draws: Draws) -> str:
 
 
 def _extremes(report: Report) -> str:
-    summary = report.summary
-    ess = np.minimum(summary["ess_bulk"], summary["ess_tail"])
-    if np.isnan(ess).all() or np.isnan(summary["rhat"]).all():
+    rhat, ess = judged_figures(report)
+    if np.isnan(ess).all() or np.isnan(rhat).all():
         return ""
-    highest, lowest = int(np.nanargmax(summary["rhat"])), int(np.nanargmin(ess))
-    first, second = (shorten(summary.names[row], 40) for row in (highest, lowest))
+    highest, lowest = int(np.nanargmax(rhat)), int(np.nanargmin(ess))
+    first, second = (shorten(report.summary.names[row], 40) for row in (highest, lowest))
+    kind = "nested " if report.limits.superchains else ""
     return (
-        f"The largest R-hat is {summary['rhat'][highest]:#.4g}, in {first}. "
-        f"The least ESS is {int(ess[lowest]):,}, in {second}."
+        f"The largest {kind}R-hat is {rhat[highest]:#.4g}, in {first}. "
+        f"The least ESS is {np.floor(ess[lowest]):,.0f}, in {second}."
     )
 
 
@@ -111,28 +123,40 @@ def _variable_table(report: Report) -> Table:
             findings.setdefault(name, []).append(finding)
     is_clear = np.array([name not in findings for name in summary.names])
     order = np.lexsort((-report.concern, is_clear))[:MAX_ROWS].tolist()
-    _, cells = summary.cells(order, list(_COLUMNS))
+    meanings = _meanings(report)
+    _, cells = summary.cells(order, list(meanings))
+    rows = []
+    for row, (name, *figures) in zip(order, cells, strict=True):
+        own = findings.get(name, [])
+        codes = [finding.code for finding in own]
+        beyond = _columns_beyond_limit(report, row, codes)
+        flagged = [place for place, column in enumerate(meanings, start=1) if column in beyond]
+        note = "" if "non_finite" in codes else summary.notes[row]
+        remarks = ", ".join(filter(None, [*codes, note]))
+        status = own[0].severity if own else "clear"
+        rows.append(Row(status, [name, *figures[: len(meanings)], remarks], flagged))
     columns = [
         Column("variable", "The variable's name", is_text=True),
-        *(Column(name, meaning) for name, meaning in _COLUMNS.items()),
+        *(Column(name, meaning) for name, meaning in meanings.items()),
         Column("findings", "The findings that name this variable, and any note", is_text=True),
-    ]
-    rows = [
-        _variable_row(report, row, texts[: 1 + len(_COLUMNS)], findings.get(texts[0], []))
-        for row, texts in zip(order, cells, strict=True)
     ]
     return Table("variables", columns, rows, len(summary))
 
 
-def _variable_row(report: Report, row: int, cells: list[str], findings: list[Finding]) -> Row:
-    summary, codes = report.summary, [finding.code for finding in findings]
-    beyond = {_COLUMN_OF_FINDING.get(code) for code in codes}
-    if {"low_ess", "ess_by_chance"} & {*codes}:
-        limit = report.limits.min_ess
-        beyond |= {name for name in ("ess_bulk", "ess_tail") if summary[name][row] < limit}
-    flagged = [place for place, name in enumerate(_COLUMNS, start=1) if name in beyond]
-    remarks = ", ".join(filter(None, [*codes, summary.notes[row]]))
-    return Row(findings[0].severity if findings else "clear", [*cells, remarks], flagged)
+def _meanings(report: Report) -> dict[str, str]:
+    """Choose the table's columns: the figures that the verdict went by, then the estimates."""
+    if not report.limits.superchains:
+        return _MIXING | _ESTIMATES
+    needs_both = any(finding.code in ABOUT_SINGLE_CHAINS for finding in report.findings)
+    return _NESTED | (_MIXING if needs_both else {}) | _ESTIMATES
+
+
+def _columns_beyond_limit(report: Report, row: int, codes: list[str]) -> set[str]:
+    beyond = {_COLUMN_OF_FINDING[code] for code in codes if code in _COLUMN_OF_FINDING}
+    if "low_ess" in codes or "ess_by_chance" in codes:
+        sizes = [name for name in report.summary.columns if name.startswith("ess")]
+        beyond |= {name for name in sizes if report.summary[name][row] < report.limits.min_ess}
+    return beyond
 
 
 def _sampler_figures(report: Report) -> dict[str, list[str]]:

@@ -59,19 +59,23 @@ def trace(
         draw_trace(panel, values, "value", threads)
         if "divergent" in draws.stats:
             _mark_draws(panel, draws.stats["divergent"] != 0, 0.02, "|", "divergent")
-        _mark_draws(panel, ~np.isfinite(values), 0.98, "x", "not finite")
+        if np.isfinite(values).any():
+            _mark_draws(panel, ~np.isfinite(values), 0.98, "x", "not finite")
 
     return each_variable(draw, draws, variables, ax, threads, needs_variation=False)
 
 
 def draw_trace(ax: Axes, values: FloatArray, label: str, threads: int | None) -> None:
-    chains, length = values.shape
-    is_finite = np.isfinite(values)
+    length, is_finite = values.shape[1], np.isfinite(values)
+    if not is_finite.any():
+        style.remark(ax, "Every draw is NaN or infinite")
+        return
     oddness = np.count_nonzero(~is_finite, axis=1).astype(np.float64)
-    if is_finite.all() and chains > len(style.CHAIN_COLOURS):
+    if is_finite.all():
         counts = _rank_counts(values, _RANK_BINS, threads)
         oddness = np.square(counts - counts.mean(axis=0)).sum(axis=1)
     values, label = style.within_range(np.where(is_finite, values, np.nan), label)
+    drawn = len(ax.lines)
     if length <= _STRETCHES or (length <= _MAX_TRACE_LENGTH and values.size <= _MAX_TRACE_POINTS):
         dots = {"marker": "."} if length < 50 else {}
         steps = np.arange(1, length + 1)
@@ -79,6 +83,9 @@ def draw_trace(ax: Axes, values: FloatArray, label: str, threads: int | None) ->
         ax.set_xlabel("draw")
     else:
         _draw_stretches(ax, values, oddness)
+    for line in ax.lines[drawn:]:
+        if np.ptp(np.asarray(line.get_ydata())) == 0:
+            line.set(linewidth=2.2, alpha=1)  # A stuck chain is otherwise lost among the others.
     ax.set_ylabel(label)
     ax.margins(x=0.01, y=0.08)
 
@@ -174,7 +181,11 @@ def _rank_map(ax: Axes, counts: NDArray[np.intp]) -> None:
 
     expected = counts.mean(axis=0)
     ratios = np.divide(counts, expected, out=np.ones(counts.shape), where=expected > 0)
-    shades = colors.LinearSegmentedColormap.from_list("ranks", [style.BLUE, "#f4f4f4", style.RED])
+    # An even share is transparent, so the map suits any background.
+    stops = [(0, style.BLUE, 1), (0.499, style.BLUE, 0), (0.501, style.RED, 0), (1, style.RED, 1)]
+    shades = colors.LinearSegmentedColormap.from_list(
+        "ranks", [(place, colors.to_rgba(colour, alpha)) for place, colour, alpha in stops]
+    )
     image = ax.imshow(
         ratios,
         cmap=shades,

@@ -13,6 +13,7 @@ from mixwell.inputs import DrawsLike, as_draws
 from mixwell.plot import panels, style
 from mixwell.plot.panels import Panels, Variables
 from mixwell.store import FloatArray
+from mixwell.verdict.limits import Limits
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -110,8 +111,9 @@ def _draw_local_rhat(ax: Axes, curve: LocalRhat) -> None:
         return
     places, label = style.within_range(np.array([curve.peak, *curve.grid, *curve.points]), "x")
     peak, grid, points = np.split(places, [1, 1 + len(curve.grid)])
-    figures = [curve.rhat, curve.limit, np.array([curve.rhat_inf_limit])]
-    top = style.rhat_scale(ax, np.concatenate(figures), np.nan_to_num(curve.rhat_inf_limit, nan=1))
+    has_limit = np.isfinite(curve.rhat_inf_limit)
+    least_top = curve.rhat_inf_limit if has_limit else Limits.rhat_fail
+    top = style.rhat_scale(ax, np.concatenate([curve.rhat, curve.limit]), least_top)
     # Each step stands at the highest R-hat within it, so that thinning hides no peak.
     starts = np.arange(0, len(points), -(-len(points) // _MAX_CURVE_POINTS))
     heights = np.minimum(np.maximum.reduceat(curve.rhat, starts), top)
@@ -119,7 +121,10 @@ def _draw_local_rhat(ax: Axes, curve: LocalRhat) -> None:
     ax.plot(*steps, drawstyle="steps-post", color=style.BLUE, linewidth=1.2)
     colour = style.RED if curve.outcome == "fail" else style.BLUE
     ax.plot(peak, min(curve.rhat_inf, top), "o", color=colour, label=f"peak {curve.rhat_inf:.4g}")
-    style.limit(ax, curve.rhat_inf_limit, f"limit {curve.rhat_inf_limit:.4g}")
+    if has_limit:
+        style.limit(ax, curve.rhat_inf_limit, f"limit {curve.rhat_inf_limit:.4g}")
+    if curve.outcome == "inconclusive":
+        label += " (too few effective draws to judge the peak)"
     ax.plot(grid, curve.limit, ":", color=style.ink(ax), linewidth=1, label="pointwise")
     ax.set(xlabel=label, ylabel="R-hat(x)")
     # A few far draws would otherwise squeeze the rest into a line.

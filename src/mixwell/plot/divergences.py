@@ -26,12 +26,14 @@ _MAX_DOTS, _MAX_DIVERGENT_DOTS = 10_000, 2000
 # With fewer divergences, chance would pick the variable in which they stand out most.
 _MIN_DIVERGENCES_TO_SEARCH = 10
 _DRAWS_SEARCHED = 200
+_FAINT = {"alpha": 0.35, "markersize": 2.5}
 
 
 def pairs(
     x: DrawsLike,
     *,
     variables: Variables = None,
+    by_chain: bool = False,
     ax: Panels = None,
     chain_axis: int = 0,
     draw_axis: int = 1,
@@ -50,6 +52,9 @@ def pairs(
         Two to six variables; each pair gets a panel. By default, the variable whose divergent
         draws lie furthest to one side is shown against the three in which they bunch most.
         With fewer than ten divergences, the worst variables are shown.
+    by_chain : bool
+        Colour the draws by chain, which shows a chain whose variables depend on one another
+        differently. Of more than six chains, the three oddest are coloured.
     """
     draws = as_draws(x, chain_axis, draw_axis)
     if variables is None:
@@ -66,7 +71,7 @@ def pairs(
         raise InputError(f"pairs needs two variables that vary; there is only {some_of([*values])}")
     axes = panels.axes_for(len(chosen), ax)
     for panel, names in zip(axes, chosen, strict=False):
-        draw_pair(panel, {name: values[name] for name in names}, draws)
+        draw_pair(panel, {name: values[name] for name in names}, draws, by_chain)
     return panels.returned(axes, ax)
 
 
@@ -105,26 +110,52 @@ def _where_divergences_lie(
     return draws.per_variable(locate)
 
 
-def draw_pair(ax: Axes, pair: dict[str, FloatArray], draws: Draws) -> None:
+def draw_pair(ax: Axes, pair: dict[str, FloatArray], draws: Draws, by_chain: bool) -> None:
     (across, x_label), (up, y_label) = (
         style.within_range(values.ravel(), shorten(name, 28)) for name, values in pair.items()
     )
     divergent = _divergent(draws)
-    kinds: list[tuple[NDArray[np.bool_], int, str, dict[str, Any]]] = [
-        (~divergent, _MAX_DOTS, "ordinary", {"color": style.BLUE, "alpha": 0.35, "ms": 2.5}),
-        (divergent, _MAX_DIVERGENT_DOTS, "divergent", {"color": style.RED, "marker": "X", "ms": 6}),
-    ]
-    for is_kind, most, label, look in kinds:
-        if total := np.count_nonzero(is_kind):
-            shown = _evenly(is_kind, most)
-            count = f"{most:,} of {total:,}" if total > most else f"{total:,}"
-            style.dots(ax, across[shown], up[shown], f"{count} {label}", **look)
+    if by_chain:
+        _draw_by_chain(ax, across, up, draws.n_chains)
+    else:
+        _draw_some(ax, across, up, ~divergent, _MAX_DOTS, "ordinary", color=style.BLUE, **_FAINT)
+    cross = {"color": style.ink(ax) if by_chain else style.RED, "marker": "X", "markersize": 6}
+    _draw_some(ax, across, up, divergent, _MAX_DIVERGENT_DOTS, "divergent", **cross)
     for which, values in (("x", across), ("y", up)):
         if _is_skewed_and_positive(values):
             style.log_scale(ax, which)
     ax.set_xlabel(x_label, **style.USER_TEXT)
     ax.set_ylabel(y_label, **style.USER_TEXT)
     style.finish(ax, " against ".join(shorten(name, 19) for name in reversed(pair)))
+
+
+def _draw_some(
+    ax: Axes,
+    across: FloatArray,
+    up: FloatArray,
+    is_kind: NDArray[np.bool_],
+    most: int,
+    kind: str,
+    **look: Any,
+) -> None:
+    if total := np.count_nonzero(is_kind):
+        shown, count = _evenly(is_kind, most), f"{most:,} of " if total > most else ""
+        style.dots(ax, across[shown], up[shown], f"{count}{total:,} {kind}", **look)
+
+
+def _draw_by_chain(ax: Axes, across: FloatArray, up: FloatArray, chains: int) -> None:
+    chain = np.repeat(np.arange(chains), len(across) // chains)
+    scores = rank_normalize(np.stack([across, up], axis=-1)[np.newaxis])[0]
+    moments = np.column_stack([scores, scores.prod(axis=1)]).reshape(chains, -1, 3).mean(axis=1)
+    oddness = np.abs(moments - np.median(moments, axis=0)).sum(axis=1)
+    colours = style.coloured_chains(oddness)
+    for place, (index, colour) in enumerate(colours.items()):
+        shown = _evenly(chain == index, _MAX_DOTS // len(style.CHAIN_COLOURS))
+        look = {"color": colour, "ms": 3, "alpha": 0.6, "zorder": style.layer(oddness, index)}
+        style.dots(ax, across[shown], up[shown], style.chain_label(index, place), **look)
+    if len(rest := _evenly(~np.isin(chain, list(colours)), _MAX_DOTS // 2)):
+        label = f"{chains - len(colours):,} more"
+        style.dots(ax, across[rest], up[rest], label, color=style.GREY, zorder=1.5, **_FAINT)
 
 
 def _divergent(draws: Draws) -> NDArray[np.bool_]:

@@ -59,6 +59,7 @@ def finish(ax: Axes, title: str) -> None:
     key.set_in_layout(False)
     for line in key.get_lines():
         line.set(alpha=1, linewidth=max(line.get_linewidth(), 1.4))
+        line.set_markersize(max(line.get_markersize(), 4.5))
 
 
 def remark(ax: Axes, text: str) -> None:
@@ -90,6 +91,16 @@ def coloured_chains(oddness: FloatArray) -> dict[int, str]:
     return dict(zip(oddest.tolist(), CHAIN_COLOURS, strict=False))
 
 
+def layer(oddness: FloatArray, chain: int) -> float:
+    """Give a z-order that puts the odder chains in front, and all of them behind the limits."""
+    return 1.99 - 0.01 * int(np.count_nonzero(oddness > oddness[chain]))
+
+
+def chain_label(chain: int, place: int) -> str:
+    """Name a chain in a key, which has room to say "chain" only once."""
+    return f"{chain + 1}" if place else f"chain {chain + 1}"
+
+
 def chain_lines(
     ax: Axes,
     steps: NDArray[Any],
@@ -105,12 +116,12 @@ def chain_lines(
         oddness = np.abs(filled - np.median(filled, axis=0)).max(axis=1)
     colours = coloured_chains(oddness)
     for place, (chain, colour) in enumerate(colours.items()):
-        label = f"{chain + 1}" if place else f"chain {chain + 1}"
-        look = {"color": colour, "linewidth": 1.2, "zorder": 2 - place / 100, **line}
-        ax.plot(steps, curves[chain], label=label, **look)
+        look = {"color": colour, "linewidth": 1.2, "zorder": layer(oddness, chain), **line}
+        ax.plot(steps, curves[chain], label=chain_label(chain, place), **look)
     if len(others := np.delete(curves, list(colours), axis=0)):
         paths = np.stack(np.broadcast_arrays(steps, others), axis=-1)
-        crowd = LineCollection(list(paths), colors=GREY, linewidths=0.5, alpha=0.35, zorder=1.5)
+        crowd = LineCollection(list(paths), colors=GREY, linewidths=0.5, zorder=1.5)
+        crowd.set_alpha(min(0.35, max(20 / len(others), 0.03)))
         crowd.set(label=f"{len(others):,} more", rasterized=True)
         ax.add_collection(crowd)
         ax.autoscale_view()

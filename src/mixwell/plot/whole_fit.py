@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from mixwell.inputs import DrawsLike
 from mixwell.plot import panels, style
 from mixwell.plot.panels import Panels
+from mixwell.store import FloatArray
 from mixwell.text import counted, shorten
 from mixwell.verdict.diagnose import diagnose
+from mixwell.verdict.limits import Limits
 from mixwell.verdict.report import Report
 
 if TYPE_CHECKING:
@@ -40,8 +42,8 @@ def overview(x: DrawsLike | Report, *, ax: Panels = None, **options: Any) -> Axe
     """
     report = panels.result_of(x, Report, diagnose, options)
     summary, limits, panel = report.summary, report.limits, panels.one_axes(ax)
-    ess = np.minimum(summary["ess_bulk"], summary["ess_tail"])
-    rhat = np.minimum(summary["rhat"], style.rhat_scale(panel, summary["rhat"], limits.rhat_fail))
+    rhat, ess = judged_figures(report)
+    rhat = np.minimum(rhat, style.rhat_scale(panel, rhat, limits.rhat_fail))
     is_shown = ~np.isnan(ess + rhat)
     failing = {name for f in report.findings if f.severity == "fail" for name in f.variables}
     fails = np.array([name in failing for name in summary.names])
@@ -57,18 +59,33 @@ def overview(x: DrawsLike | Report, *, ax: Panels = None, **options: Any) -> Axe
     ):
         if count := np.count_nonzero(rows):
             style.dots(panel, ess[rows], rhat[rows], f"{count:,} {label}", **look)
-    style.limit(panel, limits.rhat_fail, "limits")
-    style.limit(panel, limits.rhat_warn, "warning", linestyle=":")
-    if limits.min_ess:
-        style.limit(panel, limits.min_ess, vertical=True)
+    _draw_limits(panel, limits)
     reach = [*ess[is_shown], limits.min_ess or report.chains * report.draws]
     panel.set_xlim(min(reach) / 1.5, max(reach) * 1.5)
     style.log_scale(panel, "x")
     worst = [row for row in np.argsort(-report.concern) if is_shown[row] and fails[row]][:_NAMED]
     _name_dots(panel, {summary.names[row]: (ess[row], rhat[row]) for row in worst})
-    panel.set(xlabel="the lesser of bulk and tail ESS", ylabel="R-hat")
     style.finish(panel, _title(report, is_shown))
     return panel
+
+
+def judged_figures(report: Report) -> tuple[FloatArray, FloatArray]:
+    """Give the R-hat and the ESS that the verdict went by."""
+    summary = report.summary
+    if report.limits.superchains:
+        return summary["rhat_nested"], summary["ess_nested"]
+    return summary["rhat"], np.minimum(summary["ess_bulk"], summary["ess_tail"])
+
+
+def _draw_limits(ax: Axes, limits: Limits) -> None:
+    if limits.superchains:
+        ax.set(xlabel="ESS from the chain means", ylabel="nested R-hat")
+    else:
+        ax.set(xlabel="the lesser of bulk and tail ESS", ylabel="R-hat")
+        style.limit(ax, limits.rhat_fail, "limits")
+        style.limit(ax, limits.rhat_warn, "warning", linestyle=":")
+    if limits.min_ess:
+        style.limit(ax, limits.min_ess, "limit" if limits.superchains else "", vertical=True)
 
 
 def _name_dots(ax: Axes, dots: dict[str, tuple[float, float]]) -> None:
