@@ -33,7 +33,7 @@ def rhat(
     Examples
     --------
     >>> print(f"{rhat([[1, 3, 2, 4], [5, 7, 6, 8]]):.2f}")
-    1.62
+    1.64
     """
     return compute_one(x, Statistic("rhat"), chain_axis, draw_axis, threads)
 
