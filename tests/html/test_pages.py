@@ -101,6 +101,19 @@ def test_an_index_cut_to_its_limit_still_counts_every_fit(tmp_path, monkeypatch)
     assert "the worst 2 of 7 fits" in path.read_text()
 
 
+def test_an_index_of_superchains_shows_and_sorts_by_the_nested_figures(tmp_path):
+    fits = [
+        FitRow("a", "fail", max_rhat=3, max_rhat_nested=1.1, min_ess_nested=50),
+        FitRow("b", "fail", max_rhat=2, max_rhat_nested=1.2, min_ess_nested=70),
+    ]
+    write_rows(tmp_path / "rows.jsonl", FitRow, fits)
+    write_index(tmp_path / "rows.jsonl", path := tmp_path / "index.html")
+    assert re.findall(r">fail<td>(.*?)<td>(.*?)<", path.read_text()) == [
+        ("1.200", "70"),
+        ("1.100", "50"),
+    ]
+
+
 def test_the_page_ignores_and_keeps_the_users_matplotlib_settings(tmp_path):
     import matplotlib
 

@@ -17,20 +17,20 @@ from mixwell.io.reading import PathLike
 from mixwell.text import some_of
 
 _VERDICTS = ("unreadable", "fail", "warn", "pass")
-_FIGURES = {
+_USUAL = {
     "max_rhat": Column("rhat", "The largest R-hat"),
     "min_ess_bulk": Column("ess_bulk", "The least bulk ESS"),
     "min_ess_tail": Column("ess_tail", "The least tail ESS"),
+}
+_NESTED = {
+    "max_rhat_nested": Column("rhat_nested", "The largest nested R-hat"),
+    "min_ess_nested": Column("ess_nested", "The least ESS from the chain means"),
+}
+_COUNTS = {
     "divergences": Column("divergences", "Divergent transitions, over all chains"),
     "chains": Column("chains", "Chains"),
     "draws": Column("draws", "Draws per chain"),
 }
-_COLUMNS = [
-    Column("fit", "The fit's folder or first file", is_text=True),
-    Column("verdict", "pass, fail or unreadable", is_text=True),
-    *_FIGURES.values(),
-    Column("findings", "Failures, then warnings", is_text=True),
-]
 
 
 def write_index(
@@ -71,14 +71,13 @@ def write_index(
     totals = Totals.of(fits(), os.fspath(path), reused=0, notes=())
     if not worst:
         raise InputError(f"there is no fit in {some_of(files) or 'results'}; give a batch's rows")
-    rows = [_fit_row(fit) for fit in sorted(worst, key=_worst_first)[:MAX_ROWS]]
     write_page(
         path,
         "batch.html",
         title=title or some_of([file.name for file in files]),
         totals=totals,
         codes=sorted(codes.items(), key=lambda entry: (entry[0][0], -entry[1])),
-        table=Table("fits", _COLUMNS, rows, totals.fits),
+        table=_fit_table(sorted(worst, key=_worst_first)[:MAX_ROWS], totals.fits),
     )
     return totals
 
@@ -92,13 +91,25 @@ def _labels(fit: FitRow) -> list[tuple[str, str]]:
 
 
 def _worst_first(fit: FitRow) -> tuple[int, float]:
-    return _VERDICTS.index(_status(fit)), -math.inf if fit.undefined else -(
-        fit.max_rhat or math.inf
-    )
+    rhat = None if fit.undefined else fit.max_rhat_nested or fit.max_rhat
+    return _VERDICTS.index(_status(fit)), -(rhat or math.inf)
 
 
-def _fit_row(fit: FitRow) -> Row:
-    figures = [_figure(getattr(fit, name), name) for name in _FIGURES]
+def _fit_table(fits: list[FitRow], total: int) -> Table:
+    has_usual = any(fit.max_rhat and not fit.max_rhat_nested for fit in fits)
+    has_nested = any(fit.max_rhat_nested for fit in fits)
+    figures = (_USUAL if has_usual else {}) | (_NESTED if has_nested else {}) | _COUNTS
+    columns = [
+        Column("fit", "The fit's folder or first file", is_text=True),
+        Column("verdict", "pass, fail or unreadable", is_text=True),
+        *figures.values(),
+        Column("findings", "Failures, then warnings", is_text=True),
+    ]
+    return Table("fits", columns, [_fit_row(fit, figures) for fit in fits], total)
+
+
+def _fit_row(fit: FitRow, fields: Iterable[str]) -> Row:
+    figures = [_figure(getattr(fit, name), name) for name in fields]
     codes = ", ".join((*fit.failures, *fit.warnings))
     severities = [severity for severity, _ in _labels(fit)]
     details = [*zip(severities, fit.messages, strict=False), *(("note", n) for n in fit.notes)]
@@ -111,7 +122,7 @@ def _fit_row(fit: FitRow) -> Row:
 
 
 def _figure(value: float | None, name: str) -> str:
-    return "-" if value is None else format(value, "#.4g" if name == "max_rhat" else ".0f")
+    return "-" if value is None else format(value, "#.4g" if "rhat" in name else ".0f")
 
 
 def _named(fit: FitRow) -> list[str]:
