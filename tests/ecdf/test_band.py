@@ -79,6 +79,22 @@ def test_simulation_agrees_with_the_recursion_on_any_threads(chains, instruction
 
 
 @pytest.mark.parametrize(
+    ("chains", "draws", "points"), [(1, 10_001, 500), (2, 5001, 100), (2, 100_000, 20)]
+)
+def test_bridges_stand_in_for_long_chains(chains, draws, points):
+    size = {"draws": draws, "chains": chains, "points": points}
+    gamma = bands(**size, method="simulate", replicates=10_000).gamma
+    assert 0.945 < bands(**size, gamma=gamma).coverage < 0.962
+
+
+@pytest.mark.parametrize(("chains", "points", "least"), [(4, 50, 0.75), (100, 20, 0.35)])
+def test_bridges_continue_cautiously_where_shuffles_stop(chains, points, least):
+    longest = 10_000 // chains
+    shuffled, bridged = (bands(n, chains=chains, points=points) for n in (longest, longest + 1))
+    assert least < bridged.gamma / shuffled.gamma < 1.1
+
+
+@pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"draws": 1}, "draws is 1"),

@@ -23,6 +23,8 @@ Counts: TypeAlias = NDArray[np.int64]
 DEFAULT_POINTS = 1000
 _MAX_TAILS = 50_000_000
 _SMALLEST_ALPHA = 1e-9
+_MOST_SHUFFLED = 10_000
+_STEPS_PER_PASS = 1 << 16
 # Tails that are equal in theory differ in their last digits.
 _ROUNDING = 1e-10
 
@@ -85,7 +87,9 @@ class CountLaw:
     """The null law of the counts. A count's tail is twice its smaller one-sided probability."""
 
     def __init__(self, chains: int, draws: int, points: int | None, search: Search) -> None:
-        wanted = min(draws, DEFAULT_POINTS) if points is None else whole_number(points, "points", 2)
+        # A simulation takes time for every chain at every point.
+        usual = min(draws, DEFAULT_POINTS, max(4 * DEFAULT_POINTS // chains, 20))
+        wanted = usual if points is None else whole_number(points, "points", 2)
         self._chains, self._draws, self._points, self._search = chains, draws, wanted, search
         self._is_exact = search.method == "optimize" or (search.method == "auto" and chains <= 2)
         if self._is_exact and chains > 2:
@@ -150,7 +154,27 @@ class CountLaw:
     @cached_property
     def _simulated(self) -> FloatArray:
         search, table = self._search, (self._chains, self._draws, self._first, self._tails)
+        if self._chains * self._draws > _MOST_SHUFFLED and self._draws >= 5 * self._points:
+            return _smallest_bridge_tails(self._chains, self._points, search)
         return _core.ecdf_simulate(*table, search.replicates, search.seed, search.threads)
+
+
+def _smallest_bridge_tails(chains: int, points: int, search: Search) -> FloatArray:
+    """Simulate the limit of long chains, in which the counts are Brownian bridges.
+
+    Real counts move in whole steps, so this band errs on the wide side for them.
+    """
+    rng, z = np.random.default_rng(search.seed), np.arange(1, points) / points
+    sds = np.sqrt(points * z * (1 - z) * (1 - 1 / chains if chains > 1 else 1))
+    per_pass, largest = max(_STEPS_PER_PASS // (chains * points), 1), []
+    for done in range(0, search.replicates, per_pass):
+        walks = rng.standard_normal((min(per_pass, search.replicates - done), chains, points))
+        if chains > 1:
+            walks -= walks.mean(axis=1, keepdims=True)
+        walks = walks.cumsum(axis=2)
+        bridges = walks[:, :, :-1] - z * walks[:, :, -1:]
+        largest += (np.abs(bridges).max(axis=1) / sds).max(axis=1).tolist()
+    return np.array([math.erfc(deviate / math.sqrt(2)) for deviate in largest])
 
 
 def bands(
@@ -174,7 +198,7 @@ def bands(
     chains : int
         1 for a sample of uniforms. More for the ranks of chains among their pooled draws.
     points : int, optional
-        Steps in the grid; by default `draws`, up to 1,000.
+        Steps in the grid; by default `draws`, up to 1,000, or fewer beyond four chains.
     gamma : float, optional
         A pointwise level to use as it is, in place of the search for `alpha`.
     method : {"auto", "optimize", "simulate"}
