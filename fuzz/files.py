@@ -18,7 +18,7 @@ import mixwell
 for module in [name for name in sys.modules if name.startswith("mixwell.io")]:
     del sys.modules[module]
 with atheris.instrument_imports(include=["mixwell"]):
-    from mixwell.io import coda, find_fits, posteriordb, read, tables  # noqa: F401
+    from mixwell.io import coda, dispatch, find_fits, posteriordb, read, tables  # noqa: F401
     from mixwell.io.text.follow import Follower, draws_so_far
 
 FOLDER = tempfile.TemporaryDirectory()

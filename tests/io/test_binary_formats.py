@@ -184,9 +184,9 @@ def test_one_npy_file_per_chain(tmp_path):
     assert_holds(mixwell.read(tmp_path / "chain1.npy"), VALUES[1:2])
 
 
-def test_an_array_that_looks_transposed_is_refused(tmp_path):
+def test_an_array_that_looks_transposed_gets_a_note(tmp_path):
     np.save(tmp_path / "a.npy", normal(1000, 4))
-    assert "more chains than draws" in refusal(tmp_path / "a.npy").cause
+    assert "more chains than draws" in mixwell.read(tmp_path / "a.npy").provenance.notes[0]
 
 
 def test_npz(tmp_path):

@@ -148,6 +148,15 @@ def test_one_column_with_decimal_commas(tmp_path):
     assert_holds(draws, [[0.5, 2, -1.25]], ["mu"])
 
 
+@pytest.mark.parametrize("text", ["a\tb\n1,234\t5\n2,500\t6\n", "a;b\n1.234;5\n2.500;6\n"])
+def test_a_mark_that_may_separate_thousands_is_never_taken_silently(tmp_path, text):
+    draws = mixwell.read(written(tmp_path / "t.csv", text))
+    assert_holds(draws, [[[1.234, 5], [2.5, 6]]])
+    assert "read as a decimal mark" in draws.provenance.notes[0]
+    path = written(tmp_path / "t.csv", f"{text}987{text[1]}7\n")
+    assert "may separate thousands" in refusal(path).cause
+
+
 def test_pandas_default_column_numbers_are_a_header(tmp_path):
     values = normal(1, 5, 3)
     pd.DataFrame(values[0]).to_csv(tmp_path / "t.csv")

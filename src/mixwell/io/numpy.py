@@ -3,6 +3,7 @@
 import math
 import mmap
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixwell.draws import Draws, Provenance
-from mixwell.errors import ReadError
 from mixwell.io import labelled
 from mixwell.io.columns import stat_name
 from mixwell.io.combine import combine
@@ -19,7 +19,6 @@ from mixwell.io.options import Options
 from mixwell.io.sliced import Box, Sliceable, in_memory
 from mixwell.io.source import NPY, Source
 from mixwell.io.streams import library_errors
-from mixwell.text import shorten
 
 
 def read(sources: Sequence[Source], options: Options) -> Draws:
@@ -36,27 +35,23 @@ def _read_file(source: Source, per_chain: bool, options: Options) -> Draws:
         else:
             with np.load(source.path, allow_pickle=False) as archive:
                 arrays = {name: in_memory(archive[name]) for name in archive.files}
-    variables = _as_variables(source.path, arrays, per_chain)
+    variables = _as_variables(arrays, per_chain)
     posterior = {name: each for name, each in variables.items() if not stat_name(name)}
     stats = {stat: each for name, each in variables.items() if (stat := stat_name(name))}
     provenance = Provenance(source.format, (source.path,), warmup_unmarked=True)
-    return labelled.from_file(posterior, stats, provenance, options)
+    draws = labelled.from_file(posterior, stats, provenance, options)
+    # A file has no way to state its axes, and transposed draws look well mixed.
+    if draws.n_chains > draws.n_draws:
+        note = f"{source.path} was read as (chain, draw, ...), which gives more chains than draws."
+        draws.provenance = replace(draws.provenance, notes=(*draws.provenance.notes, note))
+    return draws
 
 
-def _as_variables(
-    path: str, arrays: Mapping[str, Sliceable], per_chain: bool
-) -> dict[str, labelled.Variable]:
+def _as_variables(arrays: Mapping[str, Sliceable], per_chain: bool) -> dict[str, labelled.Variable]:
     variables = {}
     for name, array in arrays.items():
         rank = len(array.shape)
         dims: tuple[str, ...] = ("draw",) if per_chain or rank == 1 else labelled.SAMPLE_DIMS
-        # A file has no way to state its axes, and transposed draws look well mixed.
-        if rank > 1 and "chain" in dims and array.shape[0] > array.shape[1] > 0:
-            raise ReadError(
-                path,
-                f"{shorten(name, 40)} has shape {array.shape}, which is more chains than draws; "
-                "save it as (chain, draw, ...), or load it and pass chain_axis and draw_axis",
-            )
         dims += tuple(f"axis {axis}" for axis in range(len(dims), rank))
         variables[name] = labelled.Variable(array, dims[:rank])
     return variables

@@ -5,11 +5,14 @@ import re
 from collections.abc import Sequence
 
 from mixwell import _core
+from mixwell.errors import InputError
 
 _QUOTED = re.compile(r'"[^"]*+"')
 # People write names such as Z[1,2] without quotes.
 _CELL_WITH_INDICES = re.compile(r"((?:[^,\[]++|\[[^\[\]]*+\]|\[)*+),")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+_HUNDREDS = re.compile(r"-?[1-9]\d\d")
 # Such cells are numbers in a form that is not understood, and must not pass for text.
 _NUMBER_LIKE = re.compile(r"[-+(\u2212$€£]*+[.,'\s]*+\d[\d.,'\s]*+[%)]?|#[A-Z/0]+[!?]?")
 
@@ -74,6 +77,27 @@ def is_header_row(cells: Sequence[str], mark: str) -> bool:
 def decimal_mark(rows: Sequence[Sequence[str]]) -> str:
     cells = (cell for row in rows for cell in row if "," in cell)
     return "," if any(map(_DECIMAL_COMMA.fullmatch, cells)) else "."
+
+
+def thousands_doubt(rows: Sequence[Sequence[str]], mark: str) -> str | None:
+    """Return a note if every mark may separate thousands, and raise if that is likely."""
+    marked = {
+        (column, cell)
+        for row in rows
+        for column, cell in enumerate(row)
+        if mark in cell and _is_number(cell, mark)
+    }
+    if not marked or not all(_THOUSANDS.fullmatch(cell) for _, cell in marked):
+        return None
+    examples = dict(sorted(marked))
+    for row in rows:
+        for column, cell in enumerate(row):
+            if column in examples and _HUNDREDS.fullmatch(cell):
+                raise InputError(
+                    f"beside {cell}, the mark in {examples[column]} may separate thousands; "
+                    "save the numbers without such separators"
+                )
+    return f"The mark in numbers such as {min(marked)[1]} was read as a decimal mark."
 
 
 def text_columns(rows: Sequence[Sequence[str]], mark: str) -> set[int]:

@@ -4,7 +4,7 @@ import csv
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -173,6 +173,9 @@ def _table_header(path: str, head: bytes, lines: Sequence[_Line]) -> Header:
             columns = ["", *columns]
     text = dialect.text_columns([row[: len(columns)] for row in body], mark)
     roles = table_roles(columns, text)
+    # Files with semicolons come from places where a point separates thousands.
+    if (mark == "," or separator == ";") and (doubt := dialect.thousands_doubt(body, mark)):
+        roles = replace(roles, notes=(*roles.notes, doubt))
     layout = Layout(columns, roles, separator, mark, text=text, empty_is_nan=True)
     is_ragged = len({len(row) for row in body[:-1]}) > 1
     return Header(TABLE, layout, offset, number, has_names=has_names, is_ragged=is_ragged)
