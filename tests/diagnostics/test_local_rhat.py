@@ -26,7 +26,7 @@ def test_curve_matches_the_authors_package(name, instruction_set):
     np.testing.assert_array_equal(result.points, case["grid"])
     np.testing.assert_allclose(result.rhat, expected, rtol=1e-13)
     np.testing.assert_allclose(result.rhat_inf, OUR_PEAKS.get(name, case["rhat_inf_all"]), 1e-13)
-    assert (result.outcome == "pass") == (name in ("iid_normal", "tiny_odd"))
+    assert (result.outcome == "pass") == (name == "iid_normal")
 
 
 @given(st.integers(2, 6), st.integers(4, 40), st.sampled_from([0, 1, 8]), st.integers(0, 999))
@@ -63,6 +63,11 @@ def test_disagreement_does_not_raise_its_own_limit():
     assert result.min_ess < 30
     assert np.median(result.limit) < 1.01
     assert "differ in distribution" in repr(result)
+
+
+def test_chains_too_slow_to_judge_never_pass():
+    results = local_rhat(ar1(np.random.default_rng(9), 0.98, (4, 1000, 20))).values()
+    assert "pass" not in {result.outcome for result in results}
 
 
 def test_only_split_chains_show_a_shared_drift():

@@ -69,6 +69,11 @@ def test_disjoint_chains_give_the_number_of_classes():
     assert (result.classes, result.outcome) == (2, "fail")
 
 
+def test_chains_too_slow_to_judge_never_pass():
+    walks = np.random.default_rng(11).normal(size=(10, 4, 500)).cumsum(axis=2)
+    assert "pass" not in {rstar(x, trees=2).outcome for x in walks}
+
+
 def test_constant_draws_give_chance_but_no_pass():
     result = rstar(np.ones((4, 1000, 2)), trees=5)
     assert result.value == pytest.approx(1, abs=0.25)

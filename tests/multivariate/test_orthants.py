@@ -82,7 +82,7 @@ def test_slow_or_constant_chains_never_pass():
 
 
 def test_many_dimensions_sample_directions_and_admit_weakness():
-    result = rhat_inf(np.random.default_rng(7).normal(size=(2, 100, 20)))
+    result = rhat_inf(np.random.default_rng(7).normal(size=(2, 200, 20)))
     assert result.directions.shape == (32, 20)
     assert "weak in so many dimensions" in repr(result)
 

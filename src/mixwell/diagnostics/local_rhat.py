@@ -40,7 +40,7 @@ class LocalRhat:
         For R-hat(x) at one point chosen beforehand. Healthy curves cross `limit` somewhere.
     rhat_inf, peak : float
         The largest R-hat(x), and the first point that reaches it.
-    rhat_inf_limit, rhat_inf_p_value : float
+    rhat_inf_limit, rhat_inf_p_value, rhat_inf_ess : float
         For the whole curve, as in `rhat_inf_test`.
     alpha : float
     """
@@ -55,6 +55,7 @@ class LocalRhat:
     peak: float
     rhat_inf_limit: float
     rhat_inf_p_value: float
+    rhat_inf_ess: float
     alpha: float
 
     @property
@@ -64,7 +65,7 @@ class LocalRhat:
 
     @property
     def outcome(self) -> Outcome:
-        return outcome_of(self.rhat_inf_p_value, self.alpha)
+        return outcome_of(self.rhat_inf_p_value, self.alpha, self.rhat_inf_ess)
 
     def __repr__(self) -> str:
         if math.isnan(self.rhat_inf):
@@ -170,5 +171,6 @@ def _curves(
             peak=float(cuts[row, -1]) if is_defined else math.nan,
             rhat_inf_limit=float(whole["limit"][row]),
             rhat_inf_p_value=float(whole["p_value"][row]),
+            rhat_inf_ess=float(whole["ess"][row]),
             alpha=alpha,
         )

@@ -12,13 +12,15 @@ from mixwell.store import FloatArray
 
 Outcome: TypeAlias = Literal["pass", "fail", "inconclusive"]
 
+# With fewer effective draws a test misses gross faults, so its silence is no pass.
+ENOUGH_DRAWS = 100
 _SHOWN_ROWS = 10
 
 
-def outcome_of(p_value: float, alpha: float) -> Outcome:
-    if math.isnan(p_value):
-        return "inconclusive"
-    return "fail" if p_value <= alpha else "pass"
+def outcome_of(p_value: float, alpha: float, ess: float = math.inf) -> Outcome:
+    if p_value <= alpha:
+        return "fail"
+    return "inconclusive" if math.isnan(p_value) or ess < ENOUGH_DRAWS else "pass"
 
 
 def one_or_by_name(draws: Draws, results: Sequence[Any]) -> Any:

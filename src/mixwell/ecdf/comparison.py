@@ -11,7 +11,7 @@ import numpy as np
 from mixwell import _core
 from mixwell.arguments import Seed, one_of, require_size, whole_number
 from mixwell.diagnostics.dependence import thinning_for, within_times
-from mixwell.diagnostics.results import Outcome, one_or_by_name
+from mixwell.diagnostics.results import ENOUGH_DRAWS, Outcome, one_or_by_name
 from mixwell.diagnostics.statistics import TAIL_ESS, Statistic, checked_draws, compute
 from mixwell.draws import Draws
 from mixwell.ecdf.band import DEFAULT_POINTS, Bands, CountLaw, Method, Search
@@ -21,8 +21,6 @@ from mixwell.store import Block, FloatArray
 from mixwell.text import counted, printable, some_of
 
 Thin: TypeAlias = Literal["auto", "ess"] | int
-
-_ENOUGH_DRAWS = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,7 +81,7 @@ class EcdfTest:
         """Never a pass if thinning left fewer than 100 draws in all."""
         if self.outside:
             return "fail"
-        too_few = self.thinning > 1 and self.bands.chains * self.bands.draws < _ENOUGH_DRAWS
+        too_few = self.thinning > 1 and self.bands.chains * self.bands.draws < ENOUGH_DRAWS
         return "inconclusive" if too_few or math.isnan(self.p_value) else "pass"
 
     def __repr__(self) -> str:

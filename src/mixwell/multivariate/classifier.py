@@ -51,6 +51,8 @@ class RStar:
         The exact distribution of R* when labels are drawn from the predicted probabilities.
     importance : dict of str to float
         Each variable's share of the trees' gain, largest first. Read it only if R* fails.
+    ess : float
+        Effective draws of the slowest variable, from its autocorrelation within chains.
     classes : int
         The chains, after splitting.
     alpha : float
@@ -62,6 +64,7 @@ class RStar:
     support: FloatArray
     probabilities: FloatArray
     importance: dict[str, float]
+    ess: float
     classes: int
     alpha: float
 
@@ -81,13 +84,13 @@ class RStar:
 
     @property
     def outcome(self) -> Outcome:
-        return outcome_of(self.p_value, self.alpha)
+        return outcome_of(self.p_value, self.alpha, self.ess)
 
     def __repr__(self) -> str:
         meaning = {
             "fail": f"the chains can be told apart, most by {some_of(list(self.importance)[:3])}",
             "pass": "a classifier cannot tell the chains apart",
-            "inconclusive": "no test is possible on these held-out draws",
+            "inconclusive": "these held-out draws cannot show that the chains have mixed",
         }[self.outcome]
         test = f" (limit {self.limit:.3f}, p = {self.p_value:.2g})" if self.p_value > 0 else ""
         return (
@@ -167,6 +170,7 @@ def rstar(
         support=np.arange(len(hit_chances) + 1) / held_out.shape[1],
         probabilities=poisson_binomial(hit_chances),
         importance={draws.names[i]: float(gains[i]) for i in np.argsort(-gains, kind="stable")},
+        ess=draws.n_chains * draws.n_draws / time,
         classes=classes,
         alpha=alpha,
     )

@@ -51,6 +51,8 @@ class JointRhatInf:
         0 stands for "at or below the corner", and 1 for "at or above".
     by_direction : ndarray, shape (direction,)
     variables : tuple of str
+    ess : float
+        Effective draws of the slowest variable, from its autocorrelation within chains.
     alpha : float
     """
 
@@ -60,11 +62,12 @@ class JointRhatInf:
     directions: NDArray[np.uint8]
     by_direction: FloatArray
     variables: tuple[str, ...]
+    ess: float
     alpha: float
 
     @property
     def outcome(self) -> Outcome:
-        return outcome_of(self.p_value, self.alpha)
+        return outcome_of(self.p_value, self.alpha, self.ess)
 
     def __repr__(self) -> str:
         meaning = {
@@ -136,7 +139,8 @@ def rhat_inf(
     value, limit, p_value = float(by_deal[0]), math.nan, math.nan
     if len(deals) > 1:
         limit, p_value = shuffled_limit(by_deal[1:], alpha), shuffled_p_value(value, by_deal[1:])
-    return JointRhatInf(value, limit, p_value, sides, by_direction, draws.names, alpha)
+    ess = chains * length / time
+    return JointRhatInf(value, limit, p_value, sides, by_direction, draws.names, ess, alpha)
 
 
 def _directions(wanted: Directions, variables: int, rng: np.random.Generator) -> NDArray[np.uint8]:

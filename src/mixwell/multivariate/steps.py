@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from mixwell.arguments import Seed, generator, level, require_size
 from mixwell.diagnostics.dependence import within_times
 from mixwell.diagnostics.local_rhat_peak import rhat_inf_figures
-from mixwell.diagnostics.results import Outcome
+from mixwell.diagnostics.results import Outcome, outcome_of
 from mixwell.diagnostics.series import rank_normalize
 from mixwell.diagnostics.statistics import MIN_DRAWS_FOR_ESS, checked_draws
 from mixwell.draws import Draws
@@ -100,7 +100,8 @@ def two_step(
     if draws.n_variables == 0 or np.isnan(margins["p_value"]).any():
         return TwoStep("inconclusive", (), None, alpha)
     if draws.n_variables == 1:
-        return TwoStep("pass", (), None, alpha)
+        outcome = outcome_of(margins["p_value"][0], 0, margins["ess"][0])
+        return TwoStep(outcome, (), None, alpha)
     joint = dependence_test(draws, alpha / 2, rng, threads)
     return TwoStep(joint.outcome, (), joint, alpha)
 
