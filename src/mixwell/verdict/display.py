@@ -9,6 +9,7 @@ from mixwell.verdict.finding import Finding
 
 _INDENT = " " * len("fail  ")
 _MAX_LINES_PER_ENTRY = 4
+_BAR_COLOURS = {"fail": "#d55e00", "warn": "#e69f00", "pass": "#009e73"}
 
 
 class Page(NamedTuple):
@@ -70,6 +71,9 @@ def as_html(page: Page) -> str:
     ]
     items += [f"<li>{text.html_text(note)}</li>" for note in page.notes]
     worst = text.html_table(["worst variables", *page.header[1:]], page.worst_rows)
+    # A bar carries the colour, since no one text colour suits both light and dark notebooks.
+    colour = _BAR_COLOURS[page.findings[0].severity if page.findings else "pass"]
     return (
-        f"<div><p><b>{text.html_text(page.headline)}</b></p><ul>{''.join(items)}</ul>{worst}</div>"
+        f'<div style="border-left: 5px solid {colour}; padding-left: 1em">'
+        f"<p><b>{text.html_text(page.headline)}</b></p><ul>{''.join(items)}</ul>{worst}</div>"
     )
