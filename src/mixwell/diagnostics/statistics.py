@@ -61,7 +61,8 @@ def checked_draws(x: DrawsLike, chain_axis: int, draw_axis: int, stacklevel: int
 
 
 def axes_look_swapped(draws: Draws) -> bool:
-    return draws.provenance.format == "array" and draws.n_chains > 10 * draws.n_draws
+    has_bare_axes = draws.provenance.format in ("array", "Dask array", "npy", "npz")
+    return has_bare_axes and draws.n_chains > 10 * draws.n_draws
 
 
 def probability(value: float, name: str = "prob") -> float:
