@@ -162,6 +162,12 @@ def test_a_bad_file_is_refused_with_the_cause(tmp_path, content, cause):
     assert cause in refusal(written(tmp_path / "a.csv", content)).cause
 
 
+@pytest.mark.parametrize("space", ["\f", "\xa0"])
+@pytest.mark.parametrize("above", ["# stan_version_major = 2\n", ""])
+def test_a_line_of_unusual_white_space_is_no_header(tmp_path, above, space):
+    assert refusal(written(tmp_path / "a.csv", f"{above}{space}\n{space}\n")).path.endswith("a.csv")
+
+
 def test_a_missing_file_and_a_pipe_are_refused(tmp_path):
     assert refusal(tmp_path / "absent.csv").cause == "no such file or directory"
     os.mkfifo(tmp_path / "pipe.csv")

@@ -41,7 +41,7 @@ def split(line: str, separator: str) -> list[str]:
     if '"' in line:
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     elif separator == " ":
-        cells = line.split()
+        cells = line.split() or [""]
     elif separator == "," and "[" in line:
         cells = _CELL_WITH_INDICES.findall(line + ",")
     else:
