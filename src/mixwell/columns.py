@@ -6,8 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import mixwell
 from mixwell import bnn, classic, warmup
+from mixwell.diagnostics import ess, mcse
+from mixwell.diagnostics.initial_sequence import initial_sequence
+from mixwell.diagnostics.pareto import pareto_khat
+from mixwell.diagnostics.rhat import rhat_basic
 from mixwell.diagnostics.statistics import Statistic, compute_one, probability
 from mixwell.diagnostics.summary import COLUMNS
 from mixwell.draws import Draws
@@ -35,13 +38,18 @@ def _farthest_from_zero(z: FloatArray) -> FloatArray:
     return np.take_along_axis(z, np.abs(z).argmax(axis=0, keepdims=True), axis=0)
 
 
-_CORE = ("rhat_basic", "ess_mean", "ess_sd", "ess_median", "mcse_sd", "mcse_median", "pareto_khat")
 _COLUMNS = {
-    **{name: _Column(getattr(mixwell, name)) for name in _CORE},
+    "rhat_basic": _Column(rhat_basic),
+    "ess_mean": _Column(ess.ess_mean),
+    "ess_sd": _Column(ess.ess_sd),
+    "ess_median": _Column(ess.ess_median),
+    "mcse_sd": _Column(mcse.mcse_sd),
+    "mcse_median": _Column(mcse.mcse_median),
+    "pareto_khat": _Column(pareto_khat),
     "quantile": _Column(_quantile, option="prob"),
-    "ess_quantile": _Column(mixwell.ess_quantile, option="prob"),
-    "mcse_quantile": _Column(mixwell.mcse_quantile, option="prob"),
-    "ess_initial_sequence": _Column(mixwell.initial_sequence, lambda r: r.ess.sum(axis=0)),
+    "ess_quantile": _Column(ess.ess_quantile, option="prob"),
+    "mcse_quantile": _Column(mcse.mcse_quantile, option="prob"),
+    "ess_initial_sequence": _Column(initial_sequence, lambda r: r.ess.sum(axis=0)),
     "rhat_kappa": _Column(bnn.rhat_kappa, option="kappa"),
     "chainwise_rhat": _Column(bnn.chainwise_rhat, lambda r: r.max(axis=0), "kappa"),
     "gelman_rubin": _Column(classic.gelman_rubin, lambda r: r.point),

@@ -7,10 +7,10 @@ import numpy as np
 
 from mixwell import _core
 from mixwell.arguments import require_size, whole_number
-from mixwell.classic.printout import Printed, Printout
 from mixwell.diagnostics.statistics import MIN_DRAWS_FOR_ESS, PerVariable, checked_draws
 from mixwell.draws import Draws
 from mixwell.inputs import DrawsLike
+from mixwell.printout import Printed, Printout
 from mixwell.store import FloatArray
 from mixwell.text import counted
 from mixwell.threads import resolve_threads

@@ -6,9 +6,9 @@ import numpy as np
 
 from mixwell import _core
 from mixwell.arguments import level, require_size, whole_number
-from mixwell.classic.printout import Printed, Printout
 from mixwell.diagnostics.statistics import PerVariable, Statistic, checked_draws
 from mixwell.inputs import DrawsLike
+from mixwell.printout import Printed, Printout
 from mixwell.store import Block, FloatArray
 from mixwell.threads import resolve_threads
 

@@ -7,10 +7,10 @@ import numpy as np
 from mixwell import _core
 from mixwell.arguments import Seed, generator, require_size
 from mixwell.classic.joint_sample import joint_sample
-from mixwell.classic.printout import Printed, Printout
 from mixwell.diagnostics.statistics import PerVariable, checked_draws
 from mixwell.errors import InputError
 from mixwell.inputs import DrawsLike
+from mixwell.printout import Printed, Printout
 from mixwell.store import FloatArray
 from mixwell.threads import resolve_threads
 

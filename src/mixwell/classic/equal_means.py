@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from mixwell import _core
 from mixwell.arguments import level, require_size, whole_number
-from mixwell.classic.printout import Printed, Printout
 from mixwell.classic.spectrum import MIN_WINDOW
 from mixwell.diagnostics.statistics import PerVariable, checked_draws
 from mixwell.draws import Draws
 from mixwell.errors import InputError
 from mixwell.inputs import DrawsLike
+from mixwell.printout import Printed, Printout
 from mixwell.store import FloatArray
 from mixwell.threads import resolve_threads
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from mixwell import _core
 from mixwell.arguments import level, require_size
-from mixwell.classic.printout import Printed, Printout
 from mixwell.diagnostics.statistics import PerVariable, checked_draws
 from mixwell.inputs import DrawsLike
+from mixwell.printout import Printed, Printout
 from mixwell.threads import resolve_threads
 
 

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from mixwell import _core
 from mixwell.arguments import level, require_size, whole_number
-from mixwell.classic.printout import Printed, Printout
 from mixwell.diagnostics.statistics import PerVariable, checked_draws
 from mixwell.draws import Draws
 from mixwell.inputs import DrawsLike
+from mixwell.printout import Printed, Printout
 from mixwell.store import FloatArray
 from mixwell.threads import resolve_threads
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from mixwell import _core
 from mixwell.arguments import require_size
-from mixwell.classic.printout import Printed, Printout
 from mixwell.diagnostics.statistics import MIN_DRAWS_FOR_ESS, PerVariable, checked_draws
 from mixwell.draws import Draws
 from mixwell.inputs import DrawsLike
+from mixwell.printout import Printed, Printout
 from mixwell.store import FloatArray
 from mixwell.threads import resolve_threads
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from mixwell import _core
 from mixwell.arguments import level, positive, require_size
-from mixwell.classic.printout import Printed, Printout
 from mixwell.classic.spectrum import MIN_WINDOW
 from mixwell.diagnostics.statistics import PerVariable, checked_draws
 from mixwell.inputs import DrawsLike
+from mixwell.printout import Printed, Printout
 from mixwell.store import FloatArray
 from mixwell.threads import resolve_threads
 

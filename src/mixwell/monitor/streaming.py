@@ -8,12 +8,12 @@ from functools import partial
 import numpy as np
 
 from mixwell import _core
-from mixwell.classic.printout import Printed, Printout
 from mixwell.diagnostics.statistics import PerVariable
 from mixwell.draws import Draws
 from mixwell.errors import InputError
 from mixwell.inputs import DrawsLike, as_draws
 from mixwell.monitor.state import State
+from mixwell.printout import Printed, Printout
 from mixwell.store import FloatArray
 from mixwell.text import counted, some_of
 from mixwell.threads import resolve_threads

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixwell.arguments import whole_number
-from mixwell.classic.printout import Printed, Printout
 from mixwell.diagnostics.statistics import MIN_DRAWS_FOR_ESS, PerVariable
 from mixwell.errors import InputError
+from mixwell.printout import Printed, Printout
 from mixwell.stopping.estimates import Estimates
 from mixwell.store import FloatArray
 from mixwell.text import counted, shorten
