@@ -1,6 +1,6 @@
 """Checks of the arguments that many diagnostics share."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from typing import TypeAlias
 
@@ -12,6 +12,7 @@ from mixwell.text import counted
 
 # In quotes, since naming `np.random` would load it with mixwell.
 Seed: TypeAlias = "int | np.random.Generator | None"
+Names: TypeAlias = str | Iterable[str]
 
 
 def whole_number(value: int, name: str, least: int = 1, most: int = 10**9) -> int:
@@ -43,6 +44,14 @@ def one_of(value: str, name: str, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} is {value!r}; give one of {', '.join(map(repr, choices))}")
     return value
+
+
+def name_list(names: Names, name: str) -> list[str]:
+    """Check one name or pattern, or any number of them."""
+    items = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    if not all(isinstance(item, str) for item in items):
+        raise InputError(f"{name} is {names!r:.80}; give a name or a list of names")
+    return list(map(str, items))
 
 
 def generator(seed: Seed) -> "np.random.Generator":

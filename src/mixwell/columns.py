@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mixwell import bnn, classic, warmup
+from mixwell.arguments import name_list
 from mixwell.diagnostics import ess, mcse
 from mixwell.diagnostics.initial_sequence import initial_sequence
 from mixwell.diagnostics.pareto import pareto_khat
@@ -107,8 +108,7 @@ def extra_columns(
 
 def parse_columns(names: str | Iterable[str]) -> dict[str, tuple[_Column, dict[str, float]]]:
     """Check the names, which a command does before it reads a large fit."""
-    typed = [names] if isinstance(names, str) else names
-    labels = (str(name).lower().replace(" ", "") for name in typed)
+    labels = (name.lower().replace(" ", "") for name in name_list(names, "names"))
     return {label: _parse(label) for label in labels if label.replace("-", "_") not in COLUMNS}
 
 

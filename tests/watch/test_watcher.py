@@ -223,3 +223,14 @@ def test_odd_figures_and_names_stay_strict_json_and_plain_text(tmp_path):
     page = screen(status, 80, 24)
     assert "\x1b" not in page
     assert len(page.splitlines()) <= 24
+
+
+@pytest.mark.parametrize("bad", ["", 3, "a\0b", [None]])
+def test_what_is_no_path_is_refused_at_once(bad):
+    with pytest.raises(InputError, match="give a path"):
+        Watcher(bad)
+
+
+def test_a_selection_given_as_an_iterator_holds_for_every_check(paths):
+    write_both(paths, 1000)
+    assert Watcher(paths, exclude=iter(["a"])).poll(0).check.report.summary.names == ("lp__", "b")

@@ -1,41 +1,25 @@
 """Checking the arguments of a batch, so that a mistake is one error and not one for each fit."""
 
 import os
-from collections.abc import Iterable
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from mixwell.arguments import number_from
+from mixwell.arguments import Names, name_list, number_from
 from mixwell.batch.cluster import Cluster
 from mixwell.batch.formats import FORMATS, parquet_module
 from mixwell.batch.local import Machine
 from mixwell.draws import burnin_count
 from mixwell.errors import InputError
+from mixwell.files import PathLike, as_path
 from mixwell.io.options import resolve_memory
-from mixwell.io.reading import PathLike
 from mixwell.threads import resolve_threads
 from mixwell.verdict.limits import Limits
-
-Names = str | Iterable[str]
-
-
-def as_path(name: str, path: object) -> Path:
-    text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
-    # Path("") is the working folder, which an unset shell variable does not mean.
-    if not text or not isinstance(text, str) or "\0" in text:
-        raise InputError(f"{name} is {path!r:.80}; give a path")
-    return Path(text)
-
-
-def as_paths(name: str, paths: PathLike | Iterable[PathLike]) -> list[Path]:
-    is_many = isinstance(paths, Iterable) and not isinstance(paths, str | bytes)
-    return [as_path(name, path) for path in (paths if is_many else [paths])]  # type: ignore[union-attr]
 
 
 def output_paths(out: PathLike, per_variable: PathLike | None) -> list[Path]:
     named = {"out": out} | ({} if per_variable is None else {"per_variable": per_variable})
-    paths = [as_path(name, path) for name, path in named.items()]
+    paths = [Path(as_path(path, name)) for name, path in named.items()]
     for name, path in zip(named, paths, strict=True):
         if path.suffix.lower() not in FORMATS:
             raise InputError(f"{name} is '{path}'; end its name in .jsonl, .csv or .parquet")
@@ -54,19 +38,11 @@ def diagnose_options(
     settings = vars(Limits.from_keywords(limits))
     burnin = str(burnin).strip()
     return {
-        "variables": None if variables is None else _names("variables", variables),
-        "exclude": _names("exclude", exclude),
+        "variables": None if variables is None else sorted(set(name_list(variables, "variables"))),
+        "exclude": sorted(set(name_list(exclude, "exclude"))),
         "burnin": int(burnin) if burnin.isdecimal() else burnin,
         **{name: _plain(value) for name, value in settings.items()},
     }
-
-
-def _names(name: str, patterns: Names) -> list[str]:
-    is_many = isinstance(patterns, Iterable) and not isinstance(patterns, str)
-    items = list(patterns) if is_many else [patterns]
-    if not all(isinstance(item, str) for item in items):
-        raise InputError(f"{name} is {patterns!r:.80}; give a name or a list of names")
-    return sorted(set(map(str, items)))
 
 
 def _plain(value: Any) -> Any:
@@ -88,11 +64,11 @@ def choose_engine(
     if scheduler_file is not None:
         if scheduler is not None:
             raise InputError("both scheduler and scheduler_file are given; give one")
-        return Cluster(as_path("scheduler_file", scheduler_file), wait, memory)
+        return Cluster(Path(as_path(scheduler_file, "scheduler_file")), wait, memory)
     if scheduler is None:
         return machine
     if isinstance(scheduler, str | os.PathLike) and str(scheduler).endswith(".json"):
-        return Cluster(as_path("scheduler", scheduler), wait, memory)
+        return Cluster(Path(as_path(scheduler, "scheduler")), wait, memory)
     if not (hasattr(scheduler, "submit") or (isinstance(scheduler, str) and scheduler.strip())):
         raise InputError(f"scheduler is {scheduler!r}; give tcp://HOST:PORT or a Dask client")
     return Cluster(scheduler, wait, memory)

@@ -18,17 +18,17 @@ from mixwell.batch.rows import FitRow, VariableRow
 from mixwell.batch.tables import write_rows
 from mixwell.batch.totals import Totals
 from mixwell.errors import InputError
+from mixwell.files import PathLike, Paths, as_paths
 from mixwell.io.options import Progress
-from mixwell.io.reading import PathLike
 from mixwell.text import counted, some_of
 
 
 def check_fits(
-    roots: PathLike | Iterable[PathLike],
+    roots: Paths,
     *,
     out: PathLike,
     per_variable: PathLike | None = None,
-    reuse: PathLike | Iterable[PathLike] = (),
+    reuse: Paths = (),
     shard: str | None = None,
     scheduler: Any = None,
     scheduler_file: PathLike | None = None,
@@ -82,7 +82,8 @@ def check_fits(
     InputError
         If there is no fit at all, or if an output names a file that is not this batch's.
     """
-    places, others = arguments.as_paths("roots", roots), arguments.as_paths("reuse", reuse)
+    places = list(map(Path, as_paths(roots, "roots")))
+    others = list(map(Path, as_paths(reuse, "reuse")))
     outputs, part = arguments.output_paths(out, per_variable), Shard.parse(shard)
     engine = arguments.choose_engine(scheduler, scheduler_file, wait, threads, memory)
     options = arguments.diagnose_options(variables, exclude, burnin, limits)

@@ -1,7 +1,6 @@
 """Reading and writing the result files of a batch."""
 
 import csv
-import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -9,12 +8,12 @@ from mixwell.batch.cells import COLUMNS, Row, as_row
 from mixwell.batch.formats import FORMATS, Format
 from mixwell.batch.rows import FitRow, VariableRow
 from mixwell.errors import MissingExtraError, ReadError
-from mixwell.files import replacing
+from mixwell.files import PathLike, replacing
 
 _CSV_STARTS = tuple(",".join([*COLUMNS[row]][:4]).encode() for row in (FitRow, VariableRow))
 
 
-def read_results(path: str | os.PathLike[str]) -> Iterator[FitRow]:
+def read_results(path: PathLike) -> Iterator[FitRow]:
     """Yield the rows of a batch's result file, one for each fit.
 
     Parameters
@@ -34,12 +33,12 @@ def read_results(path: str | os.PathLike[str]) -> Iterator[FitRow]:
     return read_rows(path, FitRow)
 
 
-def read_variables(path: str | os.PathLike[str]) -> Iterator[VariableRow]:
+def read_variables(path: PathLike) -> Iterator[VariableRow]:
     """Yield the rows of a batch's per-variable file. It is otherwise like `read_results`."""
     return read_rows(path, VariableRow)
 
 
-def read_rows(path: str | os.PathLike[str], row_type: type[Row]) -> Iterator[Row]:
+def read_rows(path: PathLike, row_type: type[Row]) -> Iterator[Row]:
     file, line = Path(path), None
     try:
         if file.exists() and not file.is_file():
@@ -65,7 +64,7 @@ def format_of(path: Path) -> Format:
     return FORMATS[path.suffix.lower()]
 
 
-def is_result_file(path: str | os.PathLike[str]) -> bool:
+def is_result_file(path: PathLike) -> bool:
     """Tell from its start whether `mixwell batch` wrote this file, per fit or per variable."""
     file = Path(path)
     try:

@@ -1,7 +1,7 @@
 """Judging the draws so far against a target and the verdict."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -31,8 +31,8 @@ class Target:
     ess: float
     rule: Rule | None
     limits: Limits
-    variables: str | Iterable[str] | None
-    exclude: str | Iterable[str]
+    variables: list[str] | None
+    exclude: list[str]
     burnin: int | str
     threads: int
 

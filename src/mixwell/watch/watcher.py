@@ -1,13 +1,13 @@
 """Polling the files, deciding when to judge them, and when to give up."""
 
 import math
-import os
 import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from mixwell.arguments import positive
+from mixwell.arguments import name_list, positive
 from mixwell.errors import InputError, ReadError
+from mixwell.files import Paths, as_paths
 from mixwell.io.options import Options, resolve_memory
 from mixwell.io.text.follow import draws_so_far
 from mixwell.text import counted, printable
@@ -49,7 +49,7 @@ class Watcher:
 
     def __init__(
         self,
-        paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+        paths: Paths,
         *,
         ess: float | None = None,
         rule: Rule | None = None,
@@ -63,17 +63,15 @@ class Watcher:
         threads: int | None = None,
         **limits: Any,
     ) -> None:
-        given = [paths] if isinstance(paths, str | os.PathLike) else paths
-        names = [os.fspath(path) for path in given]
-        if not names:
+        if not (names := as_paths(paths, "paths")):
             raise InputError("paths is empty; give files, a folder or a pattern")
         self._places = Places(names)
         self._target = Target(
             0 if ess is None else positive(ess, "ess"),
             rule,
             Limits.from_keywords(limits),
-            variables,
-            exclude,
+            None if variables is None else name_list(variables, "variables"),
+            name_list(exclude, "exclude"),
             burnin,
             resolve_threads(threads),
         )
