@@ -234,3 +234,12 @@ def test_what_is_no_path_is_refused_at_once(bad):
 def test_a_selection_given_as_an_iterator_holds_for_every_check(paths):
     write_both(paths, 1000)
     assert Watcher(paths, exclude=iter(["a"])).poll(0).check.report.summary.names == ("lp__", "b")
+
+
+def test_chains_too_short_for_a_bulk_ess_must_reach_the_target_by_the_nested_one(tmp_path):
+    write_fit(tmp_path, np.random.default_rng(0).normal(size=(128, 8, 2)))
+    # Independent draws are worth about their number, 1,024.
+    assert Watcher(tmp_path, ess=500, superchains=8).poll(0).state == "met"
+    status = Watcher(tmp_path, ess=5000, superchains=8).poll(0)
+    assert (status.state, status.check.report.ok) == ("finished", True)
+    assert status.reason.endswith("of 5,000")

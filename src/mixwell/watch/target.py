@@ -9,8 +9,10 @@ import numpy as np
 
 from mixwell import _core
 from mixwell.diagnostics.statistics import MIN_DRAWS_FOR_ESS
+from mixwell.diagnostics.summary import Summary
 from mixwell.draws import Draws
 from mixwell.errors import InputError
+from mixwell.store import FloatArray
 from mixwell.text import shorten
 from mixwell.verdict.diagnose import chosen_draws, diagnose
 from mixwell.verdict.limits import Limits
@@ -69,9 +71,7 @@ class Target:
         """Return the further draws per chain that the ESS and the rule call for, and why."""
         is_low = any(finding.code == "low_ess" for finding in report.findings)
         summary, wanted = report.summary, max(self.ess, self.limits.min_ess if is_low else 0)
-        ess = np.nan_to_num(
-            np.minimum(summary["ess_bulk"], summary["ess_tail"]), nan=np.inf, posinf=np.inf
-        )
+        ess = _least_ess(summary)
         worst = int(ess.argmin())
         shortfalls = [(0.0, "the target is met and the verdict passes")]
         if ess[worst] < wanted:
@@ -82,6 +82,15 @@ class Target:
         if self.rule and not (decision := self.rule(draws, threads=self.threads)):
             shortfalls.append((decision.draws_needed, decision.reason))
         return max(shortfalls)
+
+
+def _least_ess(summary: Summary) -> FloatArray:
+    """Give each variable's ESS. Where chains are too short for the usual ones, it is the nested."""
+    ess = np.minimum(summary["ess_bulk"], summary["ess_tail"])
+    if "ess_nested" in summary.columns:
+        ess = np.where(np.isnan(ess), summary["ess_nested"], ess)
+    # The verdict speaks for a variable that has none: it fails, unless it is constant.
+    return np.where(np.isnan(ess), np.inf, ess)
 
 
 def lasting_failure(report: Report) -> str | None:
