@@ -11,7 +11,7 @@ from mixwell.diagnostics.statistics import MIN_DRAWS_FOR_ESS, PerVariable, check
 from mixwell.draws import Draws
 from mixwell.inputs import DrawsLike
 from mixwell.printout import Printed, Printout
-from mixwell.store import FloatArray
+from mixwell.store import Block, FloatArray
 from mixwell.text import counted
 from mixwell.threads import resolve_threads
 
@@ -88,9 +88,12 @@ def autocovariance_rule(
     draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
     require_size(draws, "autocovariance_rule", length=2 * MIN_DRAWS_FOR_ESS)
     half = draws.n_draws // 2
-    lags = draws.per_variable(
-        lambda block: _core.correlation_lags(block[:, -half:], False, thread_count)
-    )
+
+    def examine(block: Block) -> FloatArray:
+        lags = _core.correlation_lags(block[:, -half:], False, thread_count)
+        return np.where(np.isfinite(block[:, :-half]).all(axis=(0, 1)), lags, np.nan)
+
+    lags = draws.per_variable(examine)
     # Correlations about a chain's own mean turn negative by about a third of its length, whatever
     # the truth is. A single chain has no others to show that up, so it is trusted less.
     limit = max(half // (5 if draws.n_chains > 1 else 10), 4)

@@ -23,6 +23,7 @@ METHODS = {
     "batch_means": (classic.batch_means, 12),
     "overlapping": (partial(classic.batch_means, overlapping=True, size="mcmcse"), 12),
     "hellinger": (classic.hellinger, 12),
+    "hellinger_thinned": (partial(classic.hellinger, thin=2), 24),
     "hellinger_batches": (classic.hellinger_batches, 120),
     "mser": (warmup.mser, 50),
     "autocovariance_rule": (warmup.autocovariance_rule, 24),
@@ -66,6 +67,12 @@ def test_a_bad_variable_spoils_no_other(method, least, x, bad):
     assert_same(figures(result, slice(1, None)), expected)
     assert bad == "constant" or any(np.isnan(figure).any() for figure in figures(result, 0))
     assert repr(result)
+
+
+@pytest.mark.parametrize("place", [0, 1, 150, 300])
+def test_a_bad_draw_shows_wherever_it_lies(method, least, x, place):
+    x[2, place, 0] = np.nan
+    assert any(np.isnan(figure).any() for figure in figures(method(x), 0))
 
 
 def test_too_short_a_chain_is_told_how_many_draws_it_needs(method, least, x):

@@ -85,7 +85,10 @@ def hellinger(
     def examine(block: Block) -> FloatArray:
         kept = block[:, ::thin]
         threshold = _threshold(kept, kept.shape[1], thread_count)
-        return np.vstack([threshold, _core.hellinger_between(kept, thread_count)])
+        distances = _core.hellinger_between(kept, thread_count)
+        # Thinning must not hide a bad draw.
+        distances[:, ~np.isfinite(block).all(axis=(0, 1))] = np.nan
+        return np.vstack([threshold, distances])
 
     figures = draws.per_variable(examine)
     threshold, by_chain = figures[0], figures[1:]
@@ -119,8 +122,13 @@ def hellinger_batches(
     require_size(
         draws, "hellinger_batches", length=_MIN_SAMPLE * whole_number(batches, "batches", 2)
     )
-    distance = draws.per_variable(lambda block: _core.hellinger_along(block, batches, thread_count))
     size, half = draws.n_draws // batches, draws.n_draws // 2
+
+    def examine(block: Block) -> FloatArray:
+        is_finite = np.isfinite(block[:, size * batches :]).all(axis=1, keepdims=True)
+        return np.where(is_finite, _core.hellinger_along(block, batches, thread_count), np.nan)
+
+    distance = draws.per_variable(examine)
     if threshold is None:
         limit = draws.per_variable(lambda block: _threshold(block[:, half:], size, thread_count))
     else:
