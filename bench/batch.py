@@ -14,6 +14,7 @@ from pathlib import Path
 
 import psutil
 
+from bench.stan_fit import measure
 from mixwell.batch import read_results
 from mixwell.text import table
 
@@ -54,11 +55,9 @@ def check_rows(out: Path, count: int) -> None:
 
 
 def seconds(root: Path, out: Path, *options: str) -> float:
-    start = time.perf_counter()
-    subprocess.run(command(root, out, *options), stdout=subprocess.DEVNULL)
-    elapsed = time.perf_counter() - start
+    cost = measure(command(root, out, *options), statuses=(1,))
     check_rows(out, FITS)
-    return elapsed
+    return cost.seconds
 
 
 def compare_times(folder: Path, peer_fits: int) -> None:

@@ -10,12 +10,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from bench.classic_calibration import Ar1
-from mixwell import classic, text
+from bench.timing import best_seconds, print_table
+from mixwell import classic
+from tests.support.chains import ar1
 
 TARGET = 50
 METHODS = {
@@ -42,30 +44,21 @@ def time_coda(x):
     return {row[0]: (float(row[1]), np.array(row[2:], dtype=float)) for row in rows}
 
 
-def time_ours(method, x):
-    times = []
-    for _ in range(5):
-        start = time.process_time()
-        figures = method(x)
-        times.append(time.process_time() - start)
-    return min(times), figures
-
-
 def main(variables=1000):
-    x = np.ascontiguousarray(Ar1(np.random.default_rng(0), 0.5, 4, variables).take(1000))
+    x = ar1(np.random.default_rng(0), 0.5, (4, 1000, variables))
     if (coda := time_coda(x)) is None:
         print("coda is skipped: put Rscript on PATH, with r-coda from conda-forge or Debian")
     rows = []
     for name, method in METHODS.items():
-        ours, figures = time_ours(method, x)
+        ours, figures = best_seconds(partial(method, x), clock=time.process_time), method(x)
         cells = ["-"] * 3
         if coda:
             theirs, expected = coda[name]
             agree = np.isclose(figures, expected, rtol=1e-9, atol=1e-11, equal_nan=True).sum()
             cells = [f"{1000 * theirs:,.0f}", f"{theirs / ours:,.0f}", f"{agree:,}"]
         rows.append([name, f"{1000 * ours:.1f}", *cells, str(TARGET)])
-    print(f"{variables:,} variables, AR(1) with phi 0.5")
-    print(text.table(["method", "mixwell ms", "coda ms", "ratio", "same figure", "target"], rows))
+    header = ["method", "mixwell ms", "coda ms", "ratio", "same figure", "target"]
+    print_table(f"{variables:,} variables, AR(1) with phi 0.5", header, rows)
 
 
 if __name__ == "__main__":
