@@ -34,7 +34,7 @@ def test_mser_on_the_stored_cases(case, cuts):
 def test_mser_matches_a_plain_twin_however_wild_the_start(size, height):
     x = ar1(np.random.default_rng(size), 0.7, (5, 403)) + height * 0.7 ** np.arange(403)
     expected = [plain_mser(chain, size) for chain in x]
-    assert warmup.mser(x, size=size).estimates.tolist() == expected
+    assert warmup.mser(x, batch_size=size).estimates.tolist() == expected
 
 
 def test_mser_cannot_tell_when_the_chain_is_still_moving():

@@ -67,10 +67,10 @@ _COLUMNS = {
     "raftery_lewis_dependence": _Column(
         classic.raftery_lewis, lambda r: r.dependence.max(axis=0), "accuracy"
     ),
-    "mcse_batch_means": _Column(classic.batch_means, lambda r: r.mcse, "size"),
-    "ess_batch_means": _Column(classic.batch_means, lambda r: r.ess, "size"),
+    "mcse_batch_means": _Column(classic.batch_means, lambda r: r.mcse, "batch_size"),
+    "ess_batch_means": _Column(classic.batch_means, lambda r: r.ess, "batch_size"),
     "hellinger": _Column(classic.hellinger, lambda r: r.distance, "thin"),
-    "mser": _Column(warmup.mser, lambda r: r.estimates.max(axis=0), "size"),
+    "mser": _Column(warmup.mser, lambda r: r.estimates.max(axis=0), "batch_size"),
 }
 NAMES = tuple(_COLUMNS)
 

@@ -42,7 +42,7 @@ class Warmup(Printed):
 def mser(
     x: DrawsLike,
     *,
-    size: int = 5,
+    batch_size: int = 5,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -54,7 +54,7 @@ def mser(
 
     Parameters
     ----------
-    size : int
+    batch_size : int
         Draws are averaged in batches of this size first; a chain needs 10 batches. The other
         arguments are those of `mixwell.rhat`.
 
@@ -64,11 +64,12 @@ def mser(
 
     Examples
     --------
-    >>> mser([9, 7, 5, 3] + [0, 1] * 8, size=2).draws
+    >>> mser([9, 7, 5, 3] + [0, 1] * 8, batch_size=2).draws
     4
     """
     draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
-    require_size(draws, "mser", length=_MIN_BATCHES * whole_number(size, "size"))
+    size = whole_number(batch_size, "batch_size")
+    require_size(draws, "mser", length=_MIN_BATCHES * size)
     cuts = size * draws.per_variable(lambda block: _core.mser(block, size, thread_count))
     return _warmup(draws, "MSER", cuts, size * (draws.n_draws // size // 2))
 

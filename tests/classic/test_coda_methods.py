@@ -87,8 +87,8 @@ def test_a_long_table_shows_its_worst_rows_first(rng):
         (classic.heidelberger_welch, {"epsilon": np.nan}, "epsilon is nan"),
         (classic.raftery_lewis, {}, "accuracy=0.005 needs at least 3,?746"),
         (classic.raftery_lewis, {"prob": "low"}, "prob is 'low'"),
-        (classic.batch_means, {"size": 501}, "1 to 500 draws"),
-        (classic.batch_means, {"size": "cube"}, "size is 'cube'"),
+        (classic.batch_means, {"batch_size": 501}, "1 to 500 draws"),
+        (classic.batch_means, {"batch_size": "cube"}, "size is 'cube'"),
     ],
 )
 def test_a_bad_argument_is_named(method, options, message):

@@ -21,7 +21,7 @@ METHODS = {
     "heidelberger_welch": (classic.heidelberger_welch, 20),
     "raftery_lewis": (partial(classic.raftery_lewis, prob=0.25, accuracy=0.05), 289),
     "batch_means": (classic.batch_means, 12),
-    "overlapping": (partial(classic.batch_means, overlapping=True, size="mcmcse"), 12),
+    "overlapping": (partial(classic.batch_means, overlapping=True, batch_size="mcmcse"), 12),
     "hellinger": (classic.hellinger, 12),
     "hellinger_thinned": (partial(classic.hellinger, thin=2), 24),
     "hellinger_batches": (classic.hellinger_batches, 120),

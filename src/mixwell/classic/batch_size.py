@@ -23,7 +23,7 @@ def check_size(size: BatchSize, chains: int, draws: int) -> None:
         isinstance(size, Integral) and 1 <= int(size) <= largest
     ):
         raise InputError(
-            f'size is {size!r}; give "auto", "sqrt", "mcmcse" or 1 to {largest:,} draws'
+            f'batch_size is {size!r}; give "auto", "sqrt", "mcmcse" or 1 to {largest:,} draws'
         )
 
 

@@ -26,7 +26,7 @@ class BatchMeans(Printed):
     mcse, ess : float or ndarray
         The standard error of `mean`, and the effective sample size that it implies. NaN for a
         constant or non-finite variable.
-    size, batches : int or ndarray
+    batch_size, batches : int or ndarray
         The draws in a batch, and how many such batches fit into the chains side by side.
     """
 
@@ -34,14 +34,14 @@ class BatchMeans(Printed):
     sd: PerVariable
     mcse: PerVariable
     ess: PerVariable
-    size: PerVariable
+    batch_size: PerVariable
     batches: PerVariable
 
 
 def batch_means(
     x: DrawsLike,
     *,
-    size: BatchSize = "auto",
+    batch_size: BatchSize = "auto",
     lugsail: bool = True,
     overlapping: bool = False,
     chain_axis: int = 0,
@@ -54,7 +54,7 @@ def batch_means(
     ----------
     x : array_like, shape (chain, draw, ...), or any other form of draws
         At least 12 draws per chain. Batches of all chains are compared with their common mean.
-    size : int or {"auto", "sqrt", "mcmcse"}
+    batch_size : int or {"auto", "sqrt", "mcmcse"}
         Draws in a batch. "sqrt" is the root of the chain length, and "mcmcse" the default of R's
         mcmcse; both can be far too short for a slow variable. "auto" outlasts the correlation,
         and never lets `lugsail` lower the error.
@@ -73,12 +73,12 @@ def batch_means(
     """
     draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
     require_size(draws, "batch_means", length=MIN_DRAWS_FOR_ESS)
-    check_size(size, draws.n_chains, draws.n_draws)
+    check_size(batch_size, draws.n_chains, draws.n_draws)
     mean, sd, mcse, ess, sizes, batches = draws.per_variable(
-        lambda block: estimate(block, thread_count, size, lugsail, overlapping)
+        lambda block: estimate(block, thread_count, batch_size, lugsail, overlapping)
     )
     columns = {"mean": mean, "sd": sd, "mcse": mcse, "ess": ess}
-    columns |= {"size": sizes.astype(np.int64), "batches": batches.astype(np.int64)}
+    columns |= {"batch_size": sizes.astype(np.int64), "batches": batches.astype(np.int64)}
     meaning = "Batch means: mcse is the standard error of the mean, if the chains have converged."
     printout = Printout(meaning, draws.name_source, columns, -ess)
     return BatchMeans(*map(draws.arrange, columns.values()), printout=printout)

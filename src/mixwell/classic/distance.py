@@ -48,14 +48,14 @@ class HellingerBatches(Printed):
         The draws before the batch from which every distance is below the threshold. NaN if the
         last distance is not.
     threshold : float or ndarray, shape (...)
-    size : int
+    batch_size : int
         The draws in a batch.
     """
 
     distance: PerVariable
     warmup: PerVariable
     threshold: PerVariable
-    size: int
+    batch_size: int
 
 
 def hellinger(

@@ -6,7 +6,7 @@ import numpy as np
 
 from mixwell import _core
 from mixwell.arguments import Seed, generator, require_size
-from mixwell.classic.joint_sample import joint_sample
+from mixwell.classic.joint_sample import Thin, joint_sample
 from mixwell.diagnostics.statistics import PerVariable, checked_draws
 from mixwell.errors import InputError
 from mixwell.inputs import DrawsLike
@@ -51,7 +51,7 @@ class KlDivergence(Printed):
 def kl_divergence(
     x: DrawsLike,
     *,
-    thin: int | None = None,
+    thin: Thin = "auto",
     seed: Seed = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
@@ -67,8 +67,8 @@ def kl_divergence(
     ----------
     x : array_like, shape (chain, draw, ...), or any other form of draws
         2 to 64 chains of at most 10 continuous variables.
-    thin : int, optional
-        By default the autocorrelation time of the slowest variable. It is raised until at most
+    thin : "auto" or int
+        "auto" is the autocorrelation time of the slowest variable. It is raised until at most
         2,000 draws per chain remain.
     seed : int or Generator
         For the draws from the estimates, over which the divergence is averaged.

@@ -86,7 +86,7 @@ def geweke(
 def geweke_scan(
     x: DrawsLike,
     *,
-    points: int = 20,
+    steps: int = 20,
     first: float = 0.1,
     last: float = 0.5,
     chain_axis: int = 0,
@@ -97,16 +97,16 @@ def geweke_scan(
 
     Parameters
     ----------
-    points : int
+    steps : int
         Most starting points to try. The other arguments are those of `geweke`.
     """
     draws = checked_draws(x, chain_axis, draw_axis)
     require_size(draws, "geweke_scan", length=2 * _least_length(first, last))
-    steps = min(whole_number(points, "points", 2), draws.n_draws // 2) - 1
-    dropped = -(-np.arange(steps + 1) * (draws.n_draws - 1) // (2 * steps))
+    gaps = min(whole_number(steps, "steps", 2), draws.n_draws // 2) - 1
+    dropped = -(-np.arange(gaps + 1) * (draws.n_draws - 1) // (2 * gaps))
     z = _z_scores(draws, dropped, first, last, threads)
-    columns = {f"z from {dropped[step] + 1}": z[:, step] for step in (0, steps // 2, steps)}
-    meaning = f"Geweke's z from {steps + 1} starting points: it settles once warm-up is left out."
+    columns = {f"z from {dropped[step] + 1}": z[:, step] for step in (0, gaps // 2, gaps)}
+    meaning = f"Geweke's z from {gaps + 1} starting points: it settles once warm-up is left out."
     printout = Printout(meaning, draws.name_source, columns, np.abs(z).max(axis=1))
     return GewekeScan(dropped, draws.arrange(z), printout=printout)
 

@@ -1,21 +1,24 @@
 """Nearly independent draws of a few continuous variables, for estimates of their joint density."""
 
 import math
+from typing import Literal, TypeAlias
 
 import numpy as np
 
-from mixwell.arguments import require_size, whole_number
+from mixwell.arguments import one_of, require_size, whole_number
 from mixwell.diagnostics.statistics import MIN_DRAWS_FOR_ESS, Statistic, compute
 from mixwell.draws import Draws
 from mixwell.errors import InputError
 from mixwell.store import FloatArray
 from mixwell.text import some_of
 
+Thin: TypeAlias = Literal["auto"] | int
+
 MAX_DIMENSIONS = 10
 
 
 def joint_sample(
-    draws: Draws, method: str, thin: int | None, least: int, most: int, threads: int
+    draws: Draws, method: str, thin: Thin, least: int, most: int, threads: int
 ) -> tuple[FloatArray, int]:
     """Return `least` to `most` draws of each chain, and the thinning that gave them."""
     if not 1 <= draws.n_variables <= MAX_DIMENSIONS:
@@ -31,7 +34,8 @@ def joint_sample(
             f"{method} needs finite draws that vary; leave out "
             f"{some_of([draws.names[column] for column in bad])}"
         )
-    if thin is None:
+    if isinstance(thin, str):
+        one_of(thin, "thin", ("auto",))
         # The time within chains, since chains that disagree have hardly any pooled ESS.
         thin = round(float(np.nan_to_num(figures["time_bulk"], nan=1).max()))
     thin = max(whole_number(thin, "thin"), math.ceil(draws.n_draws / most))

@@ -11,7 +11,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mixwell.classic.joint_sample import joint_sample
+from mixwell.classic.joint_sample import Thin, joint_sample
 from mixwell.diagnostics.statistics import checked_draws
 from mixwell.errors import InputError
 from mixwell.inputs import DrawsLike
@@ -65,7 +65,7 @@ def missed_mass(
     *,
     log_normalizer: float | None = None,
     bounds: ArrayLike | None = None,
-    thin: int | None = None,
+    thin: Thin = "auto",
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -85,8 +85,8 @@ def missed_mass(
         The log of the integral of the density. Give either this or `bounds`.
     bounds : array_like, shape (variable, 2), optional
         A box that holds the whole target, to be integrated on a grid. At most 3 variables.
-    thin : int, optional
-        By default the autocorrelation time of the slowest variable.
+    thin : "auto" or int
+        "auto" is the autocorrelation time of the slowest variable.
     chain_axis, draw_axis, threads
         As in `mixwell.rhat`.
 

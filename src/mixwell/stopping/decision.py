@@ -15,7 +15,8 @@ from mixwell.text import counted, shorten
 
 # Short of these, an estimate of the error is itself not to be trusted.
 MIN_ESS, MAX_RHAT = 100, 1.05
-_GROWTH_BETWEEN_CHECKS = 1.1
+# All checks together then cost about eleven times the last, and few can pass by luck.
+GROWTH_BETWEEN_CHECKS = 1.1
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -82,7 +83,7 @@ def decide(
         met=needed == 0,
         reason=reason,
         draws_needed=needed,
-        next_check=max(math.ceil(_GROWTH_BETWEEN_CHECKS * estimates.draws), least),
+        next_check=max(math.ceil(GROWTH_BETWEEN_CHECKS * estimates.draws), least),
         mean=estimates.arrange(estimates.mean),
         half_width=estimates.arrange(half_width),
         printout=Printout(meaning, estimates.name_source, columns, table.max(axis=0)),

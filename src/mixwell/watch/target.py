@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from mixwell.diagnostics.statistics import MIN_DRAWS_FOR_ESS
 from mixwell.diagnostics.summary import Summary
 from mixwell.draws import Draws
 from mixwell.errors import InputError
+from mixwell.stopping import Decision
 from mixwell.store import FloatArray
 from mixwell.text import shorten
 from mixwell.verdict.diagnose import chosen_draws, diagnose
@@ -19,10 +20,7 @@ from mixwell.verdict.limits import Limits
 from mixwell.verdict.report import Report
 from mixwell.watch.status import Check
 
-if TYPE_CHECKING:
-    from mixwell.stopping import Decision
-
-Rule: TypeAlias = Callable[..., "Decision"]
+Rule: TypeAlias = Callable[..., Decision]
 
 # These stay in the draws however long the run goes on.
 _LASTING = ("divergences", "non_finite", "identical_chains")

@@ -10,6 +10,7 @@ from mixwell.errors import InputError, ReadError
 from mixwell.files import Paths, as_paths
 from mixwell.io.options import Options, resolve_memory
 from mixwell.io.text.follow import draws_so_far
+from mixwell.stopping.decision import GROWTH_BETWEEN_CHECKS
 from mixwell.text import counted, printable
 from mixwell.threads import resolve_threads
 from mixwell.verdict.limits import Limits
@@ -20,8 +21,6 @@ from mixwell.watch.target import Rule, Target, lasting_failure
 
 DEFAULT_STALL = 3600.0
 _USUAL_CHAINS = 4
-# All checks together then cost about eleven times the last, and few can pass by luck.
-_GROWTH_BETWEEN_CHECKS = 1.1
 
 
 class Watcher:
@@ -100,7 +99,7 @@ class Watcher:
         chains = self._chains()
         ending = self._ending(chains, elapsed)
         length = min((chain.draws for chain in chains), default=0)
-        if length and (ending or length >= _GROWTH_BETWEEN_CHECKS * self._checked_length):
+        if length and (ending or length >= GROWTH_BETWEEN_CHECKS * self._checked_length):
             self._judge(length, is_finished=all(chain.phase == "finished" for chain in chains))
         if self._check and self._check.met:
             # Judging takes time, in which the draws that passed may have been overwritten.
