@@ -83,7 +83,7 @@ def test_a_long_table_shows_its_worst_rows_first(rng):
         (classic.gelman_rubin_evolution, {"steps": 0}, "steps is 0"),
         (classic.geweke, {"first": 0.6}, "overlap"),
         (classic.geweke, {"first": 1e-320}, "first=1e-320 .* needs at least"),
-        (classic.geweke_scan, {"points": 1.5}, "points is 1.5"),
+        (classic.geweke_scan, {"steps": 1.5}, "steps is 1.5"),
         (classic.heidelberger_welch, {"epsilon": np.nan}, "epsilon is nan"),
         (classic.raftery_lewis, {}, "accuracy=0.005 needs at least 3,?746"),
         (classic.raftery_lewis, {"prob": "low"}, "prob is 'low'"),
