@@ -158,7 +158,8 @@ class Summary:
 
 def _format(column: str, value: float) -> str:
     if column.startswith("ess"):
-        return text.number(value, ".0f")
+        # Rounding up could show an ESS at the very limit that it fails.
+        return text.number(np.floor(value), ".0f")
     if column.startswith("rhat") and value < 1000:
         return text.number(value, ".3f")
     return text.number(value, ".2g" if column.startswith("mcse") else ".4g")
