@@ -2,7 +2,7 @@ project(
   'mixwell', 'cpp', 'cython',
   version: '0.1.0',
   license: 'MIT',
-  meson_version: '>=1.3',
+  meson_version: '>=1.11',
   default_options: ['cpp_std=c++17', 'buildtype=release'],
 )
 
