@@ -7,28 +7,28 @@ from functools import partial
 import arviz_base
 import arviz_stats
 import numpy as np
-from scipy.signal import lfilter
 
+from bench.timing import best_seconds
 from mixwell.interop import accelerate_arviz
 from mixwell.text import table
+from tests.support.chains import ar1
 
 SHAPE, PHI, TARGET = (4, 1000, 2000), 0.5, 20
 
 
 def timed(call, clock, repeats):
-    times = []
-    for _ in range(repeats):
-        start = clock()
-        result = call()
-        times.append(clock() - start)
-    return min(times), np.asarray(result if isinstance(result, np.ndarray) else result["x"])
+    """Return the best time, and the figures of the last call."""
+    results = []
+    seconds = best_seconds(lambda: results.append(call()), repeats, clock)
+    last = results[-1]
+    return seconds, np.asarray(last if isinstance(last, np.ndarray) else last["x"])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cpu", action="store_true", help="use CPU time, for a busy machine")
     clock = time.process_time if parser.parse_args().cpu else time.perf_counter
-    x = lfilter([1.0], [1.0, -PHI], np.random.default_rng(1).normal(size=SHAPE), axis=1)
+    x = ar1(np.random.default_rng(1), PHI, SHAPE)
     tree = arviz_base.from_dict({"posterior": {"x": x}})
     calls = {
         "rhat, DataTree": partial(arviz_stats.rhat, tree),
