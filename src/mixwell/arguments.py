@@ -2,13 +2,15 @@
 
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from mixwell.draws import Draws
 from mixwell.errors import InputError
 from mixwell.text import counted
+
+if TYPE_CHECKING:
+    from mixwell.draws import Draws
 
 # In quotes, since naming `np.random` would load it with mixwell.
 Seed: TypeAlias = "int | np.random.Generator | None"
@@ -68,7 +70,7 @@ def kernel_seed(seed: Seed) -> int:
     return int(generator(seed).integers(2**63))
 
 
-def require_size(draws: Draws, method: str, *, chains: int = 1, length: int = 1) -> None:
+def require_size(draws: "Draws", method: str, *, chains: int = 1, length: int = 1) -> None:
     """Refuse draws with too few chains, or too few draws in each, for `method`."""
     if draws.n_chains < chains:
         raise InputError(

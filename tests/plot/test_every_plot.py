@@ -74,7 +74,7 @@ def test_named_variables_keep_their_order_and_their_own_draws(fit):
         ("trace", {"variables": "x"}, "matches 30 or more, with room for 24"),
         ("trace", {"variables": "y"}, "no variable matches 'y'"),
         ("trace", {"variables": []}, "variables is empty"),
-        ("trace", {"variables": [0]}, "give names such as"),
+        ("trace", {"variables": [0]}, "give a name or a list of names"),
         ("trace", {"ax": "left"}, "give a matplotlib Axes"),
         ("rank_histogram", {"bins": 1}, "bins is 1"),
         ("autocorrelation", {"max_lag": 500}, "max_lag is 500"),

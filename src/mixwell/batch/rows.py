@@ -140,6 +140,12 @@ def fit_row(report: Report, path: str, files: tuple[str, ...], fingerprint: str)
     )
 
 
+def badness(row: FitRow) -> float:
+    """Rank fits by the R-hat that their verdict rests on. An undefined one is the worst."""
+    rhat = row.max_rhat_nested or row.max_rhat
+    return math.inf if rhat is None or row.undefined else rhat
+
+
 _FIGURES = [field.name for field in fields(VariableRow) if field.type == float | None]
 
 

@@ -1,6 +1,5 @@
 """What a batch found, in brief."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from typing import Any, Literal
 
 from mixwell import text
 from mixwell.batch.cells import json_cells
-from mixwell.batch.rows import SCHEMA, FitRow
+from mixwell.batch.rows import SCHEMA, FitRow, badness
 from mixwell.strict_json import dumps
 
 _SHOWN = 5
@@ -55,7 +54,7 @@ class Totals:
             verdicts[row.verdict] += 1
             codes.update(dict.fromkeys(row.failures, 1))
             if row.verdict == "fail":
-                failed = sorted([*failed, row], key=_badness, reverse=True)[:_SHOWN]
+                failed = sorted([*failed, row], key=badness, reverse=True)[:_SHOWN]
             elif row.verdict == "unreadable":
                 unreadable = [*unreadable, row][:_SHOWN]
             elif row.warnings:
@@ -113,11 +112,6 @@ class Totals:
                 yield f"and {self.unreadable - _SHOWN:,} more"
         reused = f"; {self.reused:,} were unchanged and not read again" if self.reused else ""
         yield from ["", *self.notes, f"The rows are in {self.out}{reused}."]
-
-
-def _badness(row: FitRow) -> float:
-    rhat = row.max_rhat_nested or row.max_rhat
-    return math.inf if rhat is None or row.undefined else rhat
 
 
 def _table(rows: Sequence[FitRow]) -> str:

@@ -14,6 +14,7 @@ from mixwell.printout import Printed, Printout
 from mixwell.store import FloatArray
 from mixwell.threads import resolve_threads
 
+TRADITIONAL_LIMIT = 1.1
 _FIRST_END = 51
 # Beyond this many degrees of freedom, R's `qf` takes the chi-square limit.
 _MANY_DEGREES = 4e5
@@ -154,5 +155,5 @@ def _shrink_factors(
 
 
 def _printout(draws: Draws, title: str, point: FloatArray, upper: FloatArray) -> Printout:
-    meaning = f"{title}: near 1 when the chains agree; the traditional limit is 1.1."
+    meaning = f"{title}: near 1 if the chains agree; the traditional limit is {TRADITIONAL_LIMIT}."
     return Printout(meaning, draws.name_source, {"point": point, "upper": upper}, upper)

@@ -1,6 +1,5 @@
 """The index of a batch of fits."""
 
-import math
 import os
 import shlex
 from collections import Counter
@@ -8,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
-from mixwell.batch.rows import FitRow
+from mixwell.batch.rows import FitRow, badness
 from mixwell.batch.tables import read_results
 from mixwell.batch.totals import Totals
 from mixwell.errors import InputError
+from mixwell.files import PathLike, Paths, as_paths
 from mixwell.html.page import MAX_ROWS, Column, Row, Table, check_output, write_page
-from mixwell.io.reading import PathLike
 from mixwell.text import some_of
 
 _VERDICTS = ("unreadable", "fail", "warn", "pass")
@@ -33,9 +32,7 @@ _COUNTS = {
 }
 
 
-def write_index(
-    results: PathLike | Iterable[PathLike], path: PathLike, *, title: str | None = None
-) -> Totals:
+def write_index(results: Paths, path: PathLike, *, title: str | None = None) -> Totals:
     """Write a page that lists the fits of a batch, worst first, each with its findings.
 
     The fits themselves are not read, and need not be on this machine.
@@ -53,8 +50,7 @@ def write_index(
     -------
     Totals
     """
-    named = [results] if isinstance(results, str | os.PathLike) else results
-    files = list(dict.fromkeys(map(Path, named)))
+    files = list(dict.fromkeys(map(Path, as_paths(results, "results"))))
     check_output(path, files)
     codes: Counter[tuple[str, str]] = Counter()
     worst: list[FitRow] = []
@@ -91,8 +87,7 @@ def _labels(fit: FitRow) -> list[tuple[str, str]]:
 
 
 def _worst_first(fit: FitRow) -> tuple[int, float]:
-    rhat = None if fit.undefined else fit.max_rhat_nested or fit.max_rhat
-    return _VERDICTS.index(_status(fit)), -(rhat or math.inf)
+    return _VERDICTS.index(_status(fit)), -badness(fit)
 
 
 def _fit_table(fits: list[FitRow], total: int) -> Table:

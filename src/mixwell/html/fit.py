@@ -1,6 +1,5 @@
 """The page about one fit."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mixwell.draws import Draws
+from mixwell.files import PathLike
 from mixwell.html.page import MAX_ROWS, Column, Row, Table, check_output, write_page
 from mixwell.html.pictures import ABOUT_SINGLE_CHAINS, Pictures
 from mixwell.inputs import DrawsLike, as_draws
@@ -47,7 +47,7 @@ _MAX_CHAINS_LISTED = 64
 
 def write_report(
     x: DrawsLike,
-    path: str | os.PathLike[str],
+    path: PathLike,
     *,
     title: str | None = None,
     variables: str | Iterable[str] | None = None,

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 import mixwell
 from mixwell.errors import InputError, WriteError
 from mixwell.extras import require
-from mixwell.files import replacing
+from mixwell.files import PathLike, as_path, replacing
 from mixwell.text import printable
 
 MAX_ROWS = 50_000
@@ -41,12 +40,11 @@ class Table(NamedTuple):
     """How many rows there were, before all but the worst `MAX_ROWS` were left out."""
 
 
-def check_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:
+def check_output(path: PathLike, inputs: Iterable[PathLike]) -> None:
     """Refuse, before any slow work, a path that cannot or must not be written."""
     require("jinja2", "plot", "the HTML report")
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(f"path is {path!r:.60}; give a file name such as 'report.html'")
-    target, name = Path(path).resolve(), os.fspath(path)
+    name = as_path(path, "path")
+    target = Path(name).resolve()
     # With the name forgotten, `-o fit/*.csv` would otherwise replace the first chain.
     if target.suffix.lower() not in _SUFFIXES:
         linked = f", a link to {target.name}" if Path(path).is_symlink() else ""
@@ -57,7 +55,7 @@ def check_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLik
         raise InputError(f"the output {name} is one of the inputs; give another name")
 
 
-def write_page(path: str | os.PathLike[str], template: str, **content: Any) -> None:
+def write_page(path: PathLike, template: str, **content: Any) -> None:
     jinja2 = require("jinja2", "plot", "the HTML report")
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),

@@ -9,6 +9,7 @@ import numpy as np
 
 from mixwell.arguments import level
 from mixwell.classic import gelman_rubin_evolution, geweke_scan
+from mixwell.classic.shrink_factor import TRADITIONAL_LIMIT
 from mixwell.inputs import DrawsLike, as_draws
 from mixwell.plot import style
 from mixwell.plot.panels import Panels, Variables, each_variable
@@ -16,8 +17,6 @@ from mixwell.store import FloatArray
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_USUAL_LIMIT = 1.1
 
 
 def gelman_rubin(
@@ -43,14 +42,14 @@ def gelman_rubin(
 
     def draw(panel: Axes, values: FloatArray) -> None:
         result = gelman_rubin_evolution(values, threads=threads, **options)
-        top = style.rhat_scale(panel, [result.point, result.upper], _USUAL_LIMIT)
+        top = style.rhat_scale(panel, [result.point, result.upper], TRADITIONAL_LIMIT)
         dots = "o" if len(result.draws) < 10 else ""
         for figures, line, colour, label in (
             (result.point, "-", style.BLUE, "estimate"),
             (result.upper, "-.", style.ORANGE, "upper bound"),
         ):
             panel.plot(result.draws, np.minimum(figures, top), dots + line, c=colour, label=label)
-        style.limit(panel, _USUAL_LIMIT, f"limit {_USUAL_LIMIT}")
+        style.limit(panel, TRADITIONAL_LIMIT, f"limit {TRADITIONAL_LIMIT}")
         panel.set(xlabel="draws per chain", ylabel="shrink factor")
         panel.locator_params(axis="x", nbins=6)
 

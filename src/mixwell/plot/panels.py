@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 
+from mixwell.arguments import name_list
 from mixwell.draws import Draws
 from mixwell.errors import InputError
 from mixwell.extras import require
@@ -75,9 +76,7 @@ def worst_columns(draws: Draws, count: int, threads: int | None) -> list[int]:
 def named_columns(draws: Draws, variables: str | Iterable[str], room: int) -> list[int]:
     """Find the variables in the order asked for, and refuse more than there is `room` for."""
     columns: dict[int, None] = {}
-    for pattern in [variables] if isinstance(variables, str) else variables:
-        if not isinstance(pattern, str):
-            raise InputError(f"variables holds {pattern!r}; give names such as 'x[0]'")
+    for pattern in name_list(variables, "variables"):
         columns |= dict.fromkeys(find_columns(draws.names, [pattern]).tolist())
         if len(columns) > room:
             raise InputError(
