@@ -1,5 +1,7 @@
 """Labelled input gives labelled output, in every layout."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -31,3 +33,17 @@ def test_a_dataset_or_a_tree_gives_a_dataset(beta):
         result = mixwell.ess_bulk(fit)
         assert result["mu"].item() == mixwell.ess_bulk(VALUES[:, :, 2, 0])
         assert result["beta"].sel(site="c", level=0) == result["mu"]
+
+
+def test_figures_of_single_chains_keep_the_labels_of_the_chains(beta):
+    chosen = beta.assign_coords(chain=[1, 2, 3, 4]).sel(chain=[2, 4])
+    z = mixwell.classic.geweke(chosen).z
+    assert z.dims == ("chain", "level", "site")
+    assert z.sel(chain=4, site="b", level=1).item() == mixwell.classic.geweke(VALUES[3, :, 1, 1]).z
+    assert mixwell.classic.geweke(chosen.sel(chain=4)).z.shape == (1, 2, 3)
+
+
+def test_a_monitor_of_labelled_chunks_can_be_pickled(beta):
+    monitor = mixwell.monitor.Monitor()
+    monitor.update(beta)
+    assert pickle.loads(pickle.dumps(monitor)).result().mean.equals(monitor.result().mean)

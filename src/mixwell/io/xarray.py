@@ -1,6 +1,7 @@
 """xarray objects and InferenceData. Results come back with their labels."""
 
 import math
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -25,9 +26,12 @@ def from_data_array(array: Any) -> Draws | None:
         return None
     name = "x" if array.name is None or array.name in array.coords else array.name
     draws = from_dataset(array.to_dataset(name=name))
-    as_dataset = draws.arrange
-    draws.arrange = lambda flat: as_dataset(flat)[name].rename(array.name)
+    draws.arrange = partial(_only_array, draws.arrange, name, array.name)
     return draws
+
+
+def _only_array(as_dataset: Callable[..., Any], key: Any, name: Any, *arguments: Any) -> Any:
+    return as_dataset(*arguments)[key].rename(name)
 
 
 def from_tree(tree: Any) -> Draws:
@@ -101,10 +105,10 @@ def _variable(array: Any) -> Variable:
     return Variable(sliceable, tuple(map(str, array.dims)))
 
 
-def _labelled_like(arrays: list[Any], flat: NDArray[Any]) -> Any:
+def _labelled_like(arrays: list[Any], flat: NDArray[Any], axes: Sequence[str] = SAMPLE_DIMS) -> Any:
     xarray = require("xarray", "io", "labelling results")
-    # Only a series for each chain has two axes in front. Its lags then count as draws.
-    added = SAMPLE_DIMS if flat.ndim == 3 else [f"dim_{axis}" for axis in range(flat.ndim - 1)]
+    taken = {name for array in arrays for name in (array.name, *array.dims, *array.coords)}
+    added = [_unused(axis, taken - {*SAMPLE_DIMS}) for axis in axes[: flat.ndim - 1]]
     coords: dict[str, Any] = {}
     variables, start = {}, 0
     for array in arrays:
@@ -112,5 +116,13 @@ def _labelled_like(arrays: list[Any], flat: NDArray[Any]) -> Any:
         stop = start + math.prod(sizes.values())
         values = flat[..., start:stop].reshape((*flat.shape[:-1], *sizes.values()))
         variables[array.name], start = ([*added, *sizes], values), stop
-        coords |= {key: each for key, each in array.coords.items() if set(each.dims) <= set(sizes)}
+        # Selecting one chain leaves its label as a scalar, which cannot share an axis's name.
+        own = array.drop_vars(added, errors="ignore").coords
+        coords |= {key: each for key, each in own.items() if set(each.dims) <= set(sizes)}
+    if added[:1] == ["chain"] and "chain" in arrays[0].indexes:
+        coords["chain"] = arrays[0].indexes["chain"]
     return xarray.Dataset(variables, coords)
+
+
+def _unused(name: str, taken: set[Any]) -> str:
+    return _unused(f"{name}_", taken) if name in taken else name
