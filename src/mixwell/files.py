@@ -27,6 +27,10 @@ def as_paths(paths: object, name: str) -> list[str]:
     return [as_path(paths, name)]
 
 
+def cannot_write(path: PathLike, error: OSError) -> WriteError:
+    return WriteError(f"{os.fspath(path)}: cannot write: {error.strerror or error}")
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` once the block ends without error."""
@@ -40,7 +44,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
             os.fsync(written.fileno())
         temporary.replace(target)
     except OSError as error:
-        raise WriteError(f"{os.fspath(path)}: cannot write: {error.strerror or error}") from error
+        raise cannot_write(path, error) from error
     finally:
         with suppress(OSError):
             temporary.unlink()

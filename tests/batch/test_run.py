@@ -123,7 +123,7 @@ def test_nothing_to_check_never_passes(make_fit):
         with pytest.raises(InputError, match="no fits under"):
             batch(roots)
     make_fit("runs/a")
-    with pytest.raises(ReadError, match="typo: No such file"):
+    with pytest.raises(ReadError, match="typo: no such file"):
         batch(["runs", "typo"])
     assert sorted(map(str, Path().iterdir())) == ["empty", "runs"]
     assert [row.verdict for row in batch(["empty", "runs"]).values()] == ["unreadable", "pass"]

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mixwell.batch.tables import is_result_file
-from mixwell.errors import InputError, ReadError
+from mixwell.errors import InputError
 from mixwell.io.discovery import find_fits, group_files
+from mixwell.io.streams import system_error
 from mixwell.strict_json import dumps
 
 Files = tuple[str, ...]
@@ -58,7 +59,7 @@ def discover(roots: Sequence[Path]) -> Iterator[Fit]:
         try:
             is_folder = stat.S_ISDIR(root.stat().st_mode)
         except OSError as error:
-            raise ReadError(root, error.strerror or str(error)) from None
+            raise system_error(str(root), error) from None
         (folders if is_folder else loose[root.parent]).append(str(root))
     for folder in folders:
         is_empty = True

@@ -13,6 +13,7 @@ from mixwell.batch.cells import as_row, json_cells
 from mixwell.batch.job import Checked
 from mixwell.batch.rows import SCHEMA, FitRow
 from mixwell.errors import WriteError
+from mixwell.files import cannot_write
 from mixwell.strict_json import dumps
 
 _HEADING = f"mixwell batch, unfinished; schema {SCHEMA}\n".encode()
@@ -44,7 +45,7 @@ class Journal:
             while line:
                 line = line[self._file.write(line) :]
         except OSError as error:
-            raise _cannot_write(self.output, error) from error
+            raise cannot_write(self.output, error) from error
         self.has_rows = self._is_appending = True
 
     def _opening(self) -> bytes:
@@ -73,7 +74,7 @@ def open_journal(output: Path) -> Iterator[Journal]:
             output.stat()
         file = FileIO(path, "a+")
     except OSError as error:
-        raise _cannot_write(output, error) from error
+        raise cannot_write(output, error) from error
     with file:
         if not _lock(file) or _inode(path) != os.fstat(file.fileno()).st_ino:
             raise WriteError(
@@ -114,7 +115,3 @@ def _state(path: Path) -> tuple[int, int, int] | None:
 
 def _in_the_way(path: Path) -> WriteError:
     return WriteError(f"{path}: it is in the way, and is not from mixwell batch; move it")
-
-
-def _cannot_write(output: Path, error: OSError) -> WriteError:
-    return WriteError(f"{output}: cannot write: {error.strerror or error}")

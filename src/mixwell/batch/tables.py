@@ -9,6 +9,7 @@ from mixwell.batch.formats import FORMATS, Format
 from mixwell.batch.rows import FitRow, VariableRow
 from mixwell.errors import MissingExtraError, ReadError
 from mixwell.files import PathLike, replacing
+from mixwell.io.streams import system_error
 
 _CSV_STARTS = tuple(",".join([*COLUMNS[row]][:4]).encode() for row in (FitRow, VariableRow))
 
@@ -46,7 +47,7 @@ def read_rows(path: PathLike, row_type: type[Row]) -> Iterator[Row]:
         for line, cells in format_of(file).read(file, COLUMNS[row_type]):  # noqa: B007
             yield as_row(row_type, cells)
     except OSError as error:
-        raise ReadError(path, error.strerror or str(error)) from None
+        raise system_error(str(path), error) from None
     except UnicodeError:
         raise ReadError(path, "it is not UTF-8 text") from None
     except (ValueError, csv.Error) as error:

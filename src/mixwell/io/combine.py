@@ -61,9 +61,8 @@ def _stack_stats(parts: Sequence[Draws], draws: int) -> dict[str, NDArray[Any]]:
         # A divergence must be seen even if another chain's sampler records none.
         if name in FLAGS and any(piece is not None and piece.any() for piece in pieces):
             pieces = [part.stats.get(name, np.zeros(part.shape[:2], bool)) for part in parts]
-        if len(present := [piece[:, :draws] for piece in pieces if piece is not None]) == len(
-            parts
-        ):
+        present = [piece[:, :draws] for piece in pieces if piece is not None]
+        if len(present) == len(parts):
             stats[name] = np.concatenate(present)
     return stats
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from mixwell.errors import MissingExtraError, ReadError
+from mixwell.files import PathLike
 from mixwell.io.source import (
     CODA,
     NPY,
@@ -64,7 +65,7 @@ class Found:
     source: Source | None = None
 
 
-def find_fits(root: str | os.PathLike[str]) -> Iterator[tuple[str, ...]]:
+def find_fits(root: PathLike) -> Iterator[tuple[str, ...]]:
     """Walk a tree, and yield the files of each fit in it.
 
     Chain files belong together if they share a folder, their names differ only in the chain

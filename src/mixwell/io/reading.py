@@ -1,18 +1,15 @@
 """`read`: from paths to `Draws`."""
 
-import os
-from collections.abc import Callable, Iterable
-from typing import TypeAlias
+from collections.abc import Callable
 
 from mixwell.draws import Draws
 from mixwell.errors import InputError
+from mixwell.files import Paths, as_paths
 from mixwell.threads import resolve_threads
-
-PathLike: TypeAlias = str | os.PathLike[str]
 
 
 def read(
-    paths: PathLike | Iterable[PathLike],
+    paths: Paths,
     *,
     memory: int | str | None = None,
     threads: int | None = None,
@@ -50,12 +47,6 @@ def read(
     from mixwell.io.options import Options, resolve_memory
 
     options = Options(resolve_memory(memory), resolve_threads(threads), progress)
-    return read_files(_as_paths(paths), options)
-
-
-def _as_paths(paths: PathLike | Iterable[PathLike]) -> list[str]:
-    items = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
-    texts = [os.fspath(item) for item in items if isinstance(item, str | os.PathLike)]
-    if not items or len(texts) < len(items) or any("\0" in text for text in texts):
-        raise InputError(f"paths is {paths!r:.80}; give a file, a folder or a list of files")
-    return texts
+    if not (files := as_paths(paths, "paths")):
+        raise InputError("paths is empty; give a file, a folder or a list of files")
+    return read_files(files, options)

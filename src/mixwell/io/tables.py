@@ -128,13 +128,13 @@ def _to_draws(table: Table, provenance: Provenance, options: Options, may_resume
 
 def _check_keys(keys: Mapping[str, FloatArray], labels: Mapping[str, Sequence[str]]) -> None:
     for role, values in keys.items():
+        if role == "value":
+            continue
         blank = labels[role].index("") if "" in labels.get(role, ()) else np.nan
-        if role != "value" and len(
-            gaps := np.flatnonzero(~np.isfinite(values) | (values == blank))
-        ):
+        if len(gaps := np.flatnonzero(~np.isfinite(values) | (values == blank))):
             raise InputError(f"row {gaps[0] + 1:,} of the draws has no {role}")
         # Sorting by a parameter that has a key's name would shuffle all the others.
-        if role != "value" and len(odd := np.flatnonzero(values % 1)):
+        if len(odd := np.flatnonzero(values % 1)):
             raise InputError(
                 f"the {role} in row {odd[0] + 1:,} of the draws is {values[odd[0]]:g}, "
                 "not a whole number; if that column is a parameter, rename it"
