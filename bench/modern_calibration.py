@@ -13,6 +13,7 @@ import numpy as np
 import mixwell
 from bench.timing import print_table
 from mixwell import cv, discrete, ecdf, multivariate
+from mixwell.multivariate.steps import dependence_test
 from tests.support import scenarios
 from tests.support.chains import ar1
 from tests.support.faults import SHAPE_FAULTS
@@ -92,6 +93,15 @@ def joint_levels(rng):
         fits = [make((*SHAPE, 2)) for _ in range(400)]
         trees = failed(multivariate.rstar(x, trees=3, seed=rng, threads=1) for x in fits)
         yield [name, trees, failed(multivariate.rhat_inf(x, corners=200, seed=rng) for x in fits)]
+
+
+def pair_level(rng):
+    """The second step of the two-step check, which picks its pairs from the draws."""
+    yield ["healthy 4 x 1000 x 20, phi 0.5", "fails"]
+    fits = (mixwell.Draws(ar1(rng, 0.5, (*SHAPE, 20))) for _ in range(1000))
+    least = np.array([dependence_test(x, 0.015, rng, 1).p_value for x in fits])
+    for alpha in (0.015, 0.005):
+        yield [f"alpha {alpha}", share(least <= alpha / 3)]
 
 
 def rstar(rng):
@@ -178,7 +188,18 @@ def clustering(rng):
 
 STUDIES = {
     study.__name__: study
-    for study in (local, superchains, joint, joint_levels, rstar, bands, folds, maps, clustering)
+    for study in (
+        local,
+        superchains,
+        joint,
+        joint_levels,
+        pair_level,
+        rstar,
+        bands,
+        folds,
+        maps,
+        clustering,
+    )
 }
 
 

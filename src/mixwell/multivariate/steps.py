@@ -122,7 +122,7 @@ def dependence_test(draws: Draws, alpha: float, seed: Seed, threads: int | None)
             rhat_inf(rest, directions="all", alpha=alpha / len(pairs), seed=rng, threads=threads)
         )
     urgency = ("pass", "inconclusive", "fail")
-    return max(tests, key=lambda test: (urgency.index(test.outcome), test.value))
+    return max(tests, key=lambda test: (urgency.index(test.outcome), -test.p_value))
 
 
 def _suspect_pairs(scores: Block, times: FloatArray) -> NDArray[np.intp]:
