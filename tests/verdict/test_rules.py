@@ -63,6 +63,11 @@ def test_chains_that_merge_fail_too(x):
     assert "(2=4)" in found(x)["identical_chains", "fail"].message
 
 
+def test_short_discrete_chains_that_agree_by_chance_are_not_identical():
+    flips = np.random.default_rng(0).random((1024, 16)) < 0.5
+    assert ("identical_chains", "fail") not in found(flips)
+
+
 def test_chains_must_agree_in_every_variable_to_be_identical(x):
     assert ("identical_chains", "fail") not in found({"a": x[[0, 0, 1, 2]], "b": x})
 
