@@ -13,6 +13,7 @@ from mixwell.verdict import mixing_rules, run_rules, sampler_rules, value_rules
 from mixwell.verdict.evidence import Evidence
 from mixwell.verdict.finding import Finding
 from mixwell.verdict.limits import Limits
+from mixwell.verdict.lockstep import lockstep
 from mixwell.verdict.notes import notes
 from mixwell.verdict.report import Report
 from mixwell.verdict.superchains import Superchains
@@ -125,6 +126,9 @@ def findings_of(
     else:
         findings, passes = rule_findings(evidence), partial(_passes, threads=evidence.threads)
         findings[:0] = initial_transient(evidence, findings, passes)
+        # A start that the chains share also moves them together, and has its own findings.
+        if all(finding.severity != "fail" for finding in findings):
+            findings += lockstep(evidence)
     if joint:
         findings = [*findings, *joint.findings(findings)]
     findings.sort(key=lambda finding: finding.severity != "fail")
