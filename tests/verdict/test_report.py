@@ -38,7 +38,7 @@ def test_json_is_strict_and_tells_infinite_from_missing(report):
 def test_text_fits_the_screen_and_mentions_every_finding(report, width, height):
     text = report.to_text(width, height)
     assert len(text.splitlines()) <= height
-    assert max(map(len, text.splitlines())) <= max(width, 80)
+    assert max(map(len, text.splitlines())) <= width
     assert "\x1b" not in text
     flowed = " ".join(text.split())
     for finding in report.findings:

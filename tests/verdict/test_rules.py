@@ -163,3 +163,14 @@ def test_what_the_reader_saw_reaches_the_verdict(x, provenance, finding):
 def test_bad_options_are_refused(x, options, message):
     with pytest.raises(mixwell.InputError, match=message):
         mixwell.diagnose(x, **options)
+
+
+@pytest.mark.parametrize("last", [10.0 ** np.arange(2, 7), np.full(5, -100)])
+def test_a_blow_up_or_unfilled_rows_at_the_end_fail(x, last):
+    x[:, -5:, 1] = last
+    assert found(x)["wild_end", "fail"].variables == ("x[1]",)
+
+
+def test_heavy_tails_are_not_taken_for_a_wild_end():
+    fits = np.random.default_rng(0).standard_cauchy(size=(100, 4, 500))
+    assert not any(("wild_end", "fail") in found(fit) for fit in fits)

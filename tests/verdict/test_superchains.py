@@ -110,3 +110,8 @@ def test_the_command_groups_files_in_the_order_of_their_numbers(tmp_path):
     expected = mixwell.rhat_nested(x[:, :, 0], np.arange(48) // 12, rank=True)
     assert bad["variables"]["x[1]"]["rhat_nested"] == pytest.approx(expected)
     assert run("check", tmp_path / "bad", "--superchains", 5).status == 2
+
+
+def test_groups_that_take_turns_do_not_hide_their_starts():
+    x = np.random.default_rng(0).normal(size=(512, 5)) + 5 * (np.arange(512) % 8)[:, None]
+    assert "interleaved_superchains" in codes(x, 8)

@@ -129,3 +129,9 @@ def test_it_loads_no_scipy():
     )
     output = subprocess.check_output([sys.executable, "-c", program], text=True)
     assert output.split() == ["initial_transient", "False"]
+
+
+def test_a_wild_start_in_one_chain_alone_fails():
+    x = np.random.default_rng(0).normal(size=(4, 1000))
+    x[3, :5] = [1e6, 1e5, 1e4, 1e3, 1e2]
+    assert mixwell.diagnose(x).findings[0].code == "initial_transient"

@@ -9,7 +9,7 @@ from mixwell.diagnostics.summary import Summary
 from mixwell.draws import Draws
 from mixwell.errors import InputError
 from mixwell.inputs import DrawsLike, as_draws
-from mixwell.verdict import mixing_rules, run_rules, sampler_rules, value_rules
+from mixwell.verdict import mixing_rules, run_rules, sampler_rules, value_rules, wild_edges
 from mixwell.verdict.evidence import Evidence
 from mixwell.verdict.finding import Finding
 from mixwell.verdict.limits import Limits
@@ -36,6 +36,7 @@ _RULES: tuple[Rule, ...] = (
     value_rules.nothing_varies,
     value_rules.stuck_chains,
     value_rules.stalls,
+    wild_edges.wild_end,
     value_rules.undefined,
     mixing_rules.agreement,
     mixing_rules.effective_size,

@@ -56,7 +56,12 @@ def _layouts(page: Page, width: int) -> Iterator[list[str]]:
     def worst(shown: int) -> list[str]:
         rows = [[text.shorten(row[0], max(width - 62, 16)), *row[1:]] for row in page.worst_rows]
         header = ["worst variables", *page.header[1:]]
-        return text.table(header, rows[:shown]).splitlines() if rows else []
+        # A narrow terminal loses the last columns, so that no row breaks in two.
+        for kept in range(len(header), 1, -1):
+            lines = text.table(header[:kept], [row[:kept] for row in rows[:shown]]).splitlines()
+            if max(map(len, lines)) <= width:
+                break
+        return lines if rows else []
 
     yield top + listing(len(entries)) + worst(len(page.worst_rows))
     for shown in range(len(entries), -1, -1):

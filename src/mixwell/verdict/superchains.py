@@ -22,6 +22,8 @@ _LONG_CHAIN = 100
 _FEW_CHAINS = 32
 # The share of `alpha` that goes to the test for drift.
 _DRIFT_SHARE = 0.25
+# The other order of chains is tested so strictly that it adds next to no false alarms.
+_IN_TURN_SHARE = 1e-3
 _TOO_ALIKE = 1e-6
 
 
@@ -88,6 +90,7 @@ class Superchains:
         yield from (f for f in value_rules.stuck_chains(evidence) if f.severity == "fail")
         yield from self._too_alike()
         yield from self._agreement()
+        yield from self._interleaved()
         yield from self._drift()
         if self._is_usual:
             yield from mixing_rules.agreement(evidence)
@@ -124,6 +127,23 @@ class Superchains:
                 f"Nested R-hat is {self._test['value'][worst]:.5g} in the first; chance explains "
                 f"up to {self._test['limit'][worst]:.5g}.",
                 "Lengthen warm-up, so that the chains forget where they started.",
+                names,
+            )
+
+    def _interleaved(self) -> Iterator[Finding]:
+        """Groups that take turns put every start in every superchain, which hides the starts."""
+        evidence, chains = self._evidence, self._evidence.draws.n_chains
+        in_turn = np.arange(chains, dtype=np.int64) % self._count
+        figures = nested_figures(evidence.draws, in_turn, True, evidence.threads)
+        test = judge_nested(figures, self._count, chains, self._level * _IN_TURN_SHARE, TOLERANCE)
+        flagged = (test["value"] > test["limit"]) & ~(self._surprise > 1)
+        if names := evidence.worst_first(flagged, test["value"]):
+            yield Finding(
+                "interleaved_superchains",
+                "fail",
+                f"Chains that are {self._count} apart form groups that disagree in "
+                f"{some_of(names)}.",
+                "Put each superchain's chains next to one another, and lengthen warm-up.",
                 names,
             )
 

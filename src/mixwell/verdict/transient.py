@@ -15,6 +15,7 @@ from mixwell.text import counted, some_of
 from mixwell.verdict.evidence import Evidence
 from mixwell.verdict.finding import Finding
 from mixwell.verdict.limits import Limits
+from mixwell.verdict.wild_edges import heavy_tailed, starts_wild
 
 # Anything else, such as a divergence, is no less a fault for having come early.
 _SYMPTOMS = {"high_rhat", "high_rhat_inf", "low_ess"}
@@ -25,8 +26,6 @@ _BATCH = 5
 # How many standard errors off a chain's start must be. Without this, some cut of a borderline
 # fit would pass by luck.
 _FAR = 5.0
-# A first draw this many sds out is wild, if the start also inflates the sd by this factor.
-_WILD, _INFLATION = 20.0, 1.5
 
 
 def initial_transient(
@@ -60,24 +59,11 @@ def initial_transient(
 
 
 def _wild_start(evidence: Evidence, passes: Callable[[Draws, Limits], bool]) -> Iterator[Finding]:
-    """Catch a start too brief to show in ranks, which still ruins the mean and sd.
-
-    Such a start looks like a heavy tail, so a fit without one costs nothing here.
-    """
-    draws, shapes = evidence.draws, evidence["pareto_both"]
-    heavy = np.flatnonzero(shapes >= evidence.limits.max_pareto_k)
-    if len(heavy) == 0:
+    draws, probed = evidence.draws, heavy_tailed(evidence)
+    if probed.n_variables == 0:
         return
-    probed = draws.take(heavy[np.argsort(-shapes[heavy], kind="stable")[:_PROBED_VARIABLES]])
     values = probed.to_numpy()
-    wanted = [Statistic("mean"), Statistic("sd")]
-    _, whole_sd = _core.statistics(values, wanted, evidence.threads)
-    # Everything but the first tenth, so that a truly heavy tail has had time to show itself.
-    mean, sd = _core.statistics(values[:, draws.n_draws // 10 :], wanted, evidence.threads)
-    with np.errstate(all="ignore"):
-        is_wild = (np.abs(values[:, 0] - mean) / sd > _WILD) & (whole_sd > _INFLATION * sd)
-    # A heavy tail can put one chain's first draw that far out, but hardly two.
-    is_wild &= is_wild.sum(axis=0) >= min(draws.n_chains, 2)
+    is_wild = starts_wild(values, evidence.threads)
     if not is_wild.any():
         return
     length = _BATCH * _core.mser(values, _BATCH, evidence.threads)[is_wild].max()
