@@ -88,9 +88,9 @@ class Superchains:
         evidence = self._evidence
         # Among thousands of short chains, some stay put by chance.
         yield from (f for f in value_rules.stuck_chains(evidence) if f.severity == "fail")
-        yield from self._too_alike()
+        # Reused seeds also make chains alike when grouped in turn.
+        yield from list(self._too_alike()) or self._interleaved()
         yield from self._agreement()
-        yield from self._interleaved()
         yield from self._drift()
         if self._is_usual:
             yield from mixing_rules.agreement(evidence)
