@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterator, Mapping
 from functools import partial
+from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,12 +22,21 @@ DrawsLike: TypeAlias = Any
 
 _NamedShapes: TypeAlias = list[tuple[str, tuple[int, ...]]]
 _MAX_NESTING = 32
+_MAX_ITEMS = 1_000_000
+_DIVERGENCE_KEYS = ("divergent", "diverging", "divergent__", "is_divergent")
 
 
 def as_draws(x: DrawsLike, chain_axis: int = 0, draw_axis: int = 1) -> Draws:
     """Return `x` as `Draws`. The axes apply to arrays; anything else names its own."""
     if isinstance(x, Draws):
         return x
+    if isinstance(x, Iterator):
+        x = _items_of(x)
+    if isinstance(x, list | tuple) and any(hasattr(item, "columns") for item in x[:1]):
+        raise InputError(
+            "x is a list of tables; join them, as in "
+            "pandas.concat(x, keys=range(len(x)), names=['chain', 'draw'])"
+        )
     if _is_paths(x):
         from mixwell.io import read
 
@@ -40,6 +50,16 @@ def as_draws(x: DrawsLike, chain_axis: int = 0, draw_axis: int = 1) -> Draws:
         return _from_mapping(x, chain_axis, draw_axis)
     array = chains_first(x, "x", chain_axis, draw_axis)
     return Draws(array, arrange=partial(_in_shape, array.shape[2:]))
+
+
+def _items_of(iterator: Iterator[Any]) -> list[Any]:
+    """List what an iterator such as `Path.glob` yields, unless it never ends."""
+    items = list(islice(iterator, _MAX_ITEMS + 1))
+    if not items:
+        raise InputError("x is an empty iterator; give draws, or a pattern that matches some files")
+    if len(items) > _MAX_ITEMS:
+        raise InputError(f"x yields more than {_MAX_ITEMS:,} items; give an array")
+    return items
 
 
 def _is_paths(x: object) -> bool:
@@ -79,7 +99,14 @@ def _from_mapping(tree: Mapping[Any, Any], chain_axis: int, draw_axis: int) -> D
             )
     shapes = [(name, array.shape[2:]) for name, array in arrays]
     store = JoinedStore([ArrayStore(array) for _, array in arrays])
-    return Draws(store, partial(_names_of, shapes), arrange=partial(_in_shapes, shapes))
+    flags = [
+        array
+        for name, array in arrays
+        if name.rpartition("/")[2].lower() in _DIVERGENCE_KEYS and array.ndim == 2
+    ]
+    stats = {"divergent": np.any(flags, axis=0)} if flags else {}
+    names = partial(_names_of, shapes)
+    return Draws(store, names, stats=stats, arrange=partial(_in_shapes, shapes))
 
 
 def _names_of(shapes: _NamedShapes) -> list[str]:

@@ -8,9 +8,13 @@ from mixwell.errors import InputError
 from mixwell.names import repeated
 from mixwell.text import shorten, some_of
 
+_NUMBER_WORDS = ("id", "no", "no.", "num", "number", "idx", "index", "#")
 # Earlier names win: posterior's `.draw` counts across chains, and its `.iteration` within them.
 _KEY_NAMES = {
-    "chain": (".chain", "chain__", "chain", "chain_id", "chain_no", "chain_number"),
+    "chain": (
+        *(".chain", "chain__", "chain", "chains", "walker", "chainid"),
+        *(f"chain{gap}{word}" for gap in "_." for word in _NUMBER_WORDS),
+    ),
     "draw": (".iteration", "iter__", "iteration", "iter", "draw", ".draw", "draw__"),
 }
 _LONG_NAMES = {
@@ -22,6 +26,9 @@ STEP_NAMES = ("state", "sample", "gen", "generation", "iteration", "step")
 _ROW_NAMES = ("", "unnamed:_0", "...1", "index", "__index_level_0__")
 
 _INDICES = re.compile(r"\.(\d+(?:\.\d+)*)(?=$|[.:])")
+_ONE_CHAIN = re.compile(r"chain[-_.: ]?\d+", re.IGNORECASE)
+# How `InferenceData.to_dataframe` names a sampler's column.
+_ARVIZ_STAT = re.compile(r"\('sample_stats', '(\w+)'\)")
 
 _STAT_NAMES = {
     "divergent__": "divergent",
@@ -56,6 +63,8 @@ class NoNumbersError(InputError):
 def stat_name(column: str) -> str | None:
     """Return the name under which a sampler's column goes in `Draws.stats`, or None."""
     column = column.lower()
+    if match := _ARVIZ_STAT.fullmatch(column):
+        return _STAT_NAMES.get(match[1], match[1])
     if column in _STAT_NAMES:
         return _STAT_NAMES[column]
     return column[:-2] if column.endswith("__") and column != "lp__" else None
@@ -110,6 +119,8 @@ def table_roles(columns: Sequence[str], text: Collection[int]) -> Roles:
     for position, column in enumerate(columns):
         if position in counters:
             continue
+        if position in text and stat_name(column) == "divergent":
+            raise InputError(f"the column {column} holds text; write it as 0 and 1")
         if position in text or not column:
             left_out.append(column or f"column {position + 1}")
         elif name := stat_name(column):
@@ -122,6 +133,7 @@ def table_roles(columns: Sequence[str], text: Collection[int]) -> Roles:
             f"it is a long table, but also has the columns {others}; "
             "keep only chain, draw, variable and value"
         )
+    _check_not_chains([columns[position] for position in variables])
     if not variables and "value" not in keys:
         raise NoNumbersError(f"no column holds draws; there are {some_of(columns, 5)}")
     notes = (f"Columns without a name or without numbers were left out: {some_of(left_out)}.",)
@@ -152,6 +164,13 @@ def _find_keys(folded: Sequence[str], text: Collection[int]) -> tuple[dict[str, 
         keys["draw"] = 0
         counters.add(0)
     return keys, counters | ({0} if folded[0] in _ROW_NAMES else set())
+
+
+def _check_not_chains(names: Sequence[str]) -> None:
+    if len(names) > 1 and all(map(_ONE_CHAIN.fullmatch, names)):
+        raise InputError(
+            "each column seems to be a chain; stack them, and number them in a column named chain"
+        )
 
 
 def _check_distinct(columns: Sequence[str]) -> None:

@@ -46,6 +46,8 @@ _CHAIN_NUMBERS = (
     re.compile(r"(?<=-\d{12}-)\d+(?=-\w+\.csv$)"),
     re.compile(r"\d+(?=\D*\.\w+$)"),
 )
+# Only gzip is read. A chain packed otherwise must be refused, and not passed over.
+_PACKED = re.compile(r"\.(?:gz|bz2|xz|zst)$", re.IGNORECASE)
 _CODA_PART = re.compile(r"(?:index|(?:chain)?\d*)\.\w+(?:\.gz)?$", re.IGNORECASE)
 
 
@@ -143,16 +145,15 @@ def natural_order(name: str) -> list[str]:
 
 
 def _suffix(name: str) -> str:
-    return name.lower().removesuffix(".gz").rpartition(".")[2]
+    return _PACKED.sub("", name).lower().rpartition(".")[2]
 
 
 def group_files(paths: Sequence[str], *, assume_draws: bool = False) -> list[list[Found]]:
     """Group one folder's files into fits. `assume_draws` falls back on plain numbers."""
     present = set(paths)
     # `gzip --keep` leaves two copies of one chain.
-    files = [
-        _examine(path) for path in paths if not (path.endswith(".gz") and path[:-3] in present)
-    ]
+    copies = {path for path in paths if _PACKED.search(path) and _PACKED.sub("", path) in present}
+    files = [_examine(path) for path in paths if path not in copies]
     namesakes: dict[str, list[Found]] = defaultdict(list)
     for found in files:
         namesakes[_name_pattern(found)].append(found)
@@ -186,7 +187,7 @@ def _fits_among(family: Sequence[Found]) -> list[list[Found]]:
 
 
 def _name_pattern(found: Found) -> str:
-    name = os.path.basename(found.path).removesuffix(".gz")  # noqa: PTH119
+    name = _PACKED.sub("", os.path.basename(found.path))  # noqa: PTH119
     if found.source and found.source.format == CODA:
         return f"{coda_stem(name)}chain/.txt"
     for number in _CHAIN_NUMBERS:

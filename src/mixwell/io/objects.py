@@ -31,7 +31,22 @@ def from_object(x: Any, chain_axis: int = 0, draw_axis: int = 1) -> Draws | None
     return next((convert(x) for kind, convert in _CONVERTERS.items() if kind in kinds), None)
 
 
+def _from_series(series: Any) -> Draws | None:
+    """Let a named index say which chain each value belongs to."""
+    if series.index.nlevels == 1:
+        return None
+    if all(name is None for name in series.index.names):
+        raise InputError("x has an index of several levels; name them chain and draw")
+    draws = _from_pandas(series.to_frame("x" if series.name is None else series.name))
+    if draws.n_variables == 1:
+        draws.arrange = as_draws(np.zeros(1)).arrange
+    return draws
+
+
 def _from_pandas(frame: Any) -> Draws:
+    # xarray's `to_pandas` gives a row or a column for each chain.
+    if frame.columns.name in ("chain", "draw"):
+        frame = frame.unstack().to_frame("x")
     if any(name is not None for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     frame = frame.infer_objects()
@@ -109,6 +124,7 @@ _CONVERTERS: dict[str, Callable[[Any], Draws | None]] = {
     "xarray.DataTree": xarray.from_tree,
     "arviz.InferenceData": xarray.from_tree,
     "pandas.DataFrame": _from_pandas,
+    "pandas.Series": _from_series,
     "pyarrow.Table": _from_arrow,
     "pyarrow.RecordBatch": _from_arrow,
     "polars.DataFrame": _from_arrow,
