@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any, TypeAlias
@@ -67,7 +67,7 @@ def _is_paths(x: object) -> bool:
     return all(isinstance(item, str | os.PathLike) for item in items)
 
 
-def _in_shape(shape: tuple[int, ...], flat: NDArray[Any]) -> Any:
+def _in_shape(shape: tuple[int, ...], flat: NDArray[Any], axes: Sequence[str] = ()) -> Any:
     result = flat.reshape(flat.shape[:-1] + shape)
     return result[()] if result.ndim == 0 else result
 
@@ -118,7 +118,9 @@ def _names_of(shapes: _NamedShapes) -> list[str]:
     return names
 
 
-def _in_shapes(shapes: _NamedShapes, flat: NDArray[Any]) -> dict[str, Any]:
+def _in_shapes(
+    shapes: _NamedShapes, flat: NDArray[Any], axes: Sequence[str] = ()
+) -> dict[str, Any]:
     cuts = np.cumsum([math.prod(shape) for _, shape in shapes[:-1]], dtype=int)
     pieces = zip(shapes, np.split(flat, cuts, axis=-1), strict=True)
     return {name: _in_shape(shape, piece) for (name, shape), piece in pieces}
