@@ -243,3 +243,36 @@ def test_chains_too_short_for_a_bulk_ess_must_reach_the_target_by_the_nested_one
     status = Watcher(tmp_path, ess=5000, superchains=8).poll(0)
     assert (status.state, status.check.report.ok) == ("finished", True)
     assert status.reason.endswith("of 5,000")
+
+
+def test_a_chain_without_its_comments_is_not_passed_over(paths):
+    write_both(paths, 1000)
+    lines = paths[1].read_text().splitlines(keepends=True)
+    paths[1].write_text("".join(line for line in lines if not line.startswith("#")))
+    with pytest.raises(ReadError, match="2 fits"):
+        Watcher(paths[0].parent).poll(0)
+
+
+def test_a_binary_format_is_sent_to_check(tmp_path):
+    np.save(tmp_path / "draws.npy", X)
+    with pytest.raises(ReadError, match="use mixwell check"):
+        Watcher(tmp_path / "draws.npy").poll(0)
+
+
+def test_a_folder_with_only_a_fit_that_cannot_be_followed_is_not_waited_on(tmp_path):
+    np.save(tmp_path / "draws.npy", X)
+    with pytest.raises(ReadError, match=r"draws\.npy.*not npy; use mixwell check"):
+        Watcher(tmp_path).poll(0)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("fit_1.csv", start(0, 2)), ("a.log", trace_log(X[0, :2]))],
+    ids=["Stan", "log"],
+)
+def test_a_file_that_has_only_begun_is_waited_on(tmp_path, name, text):
+    (tmp_path / "data.csv").write_text("y,z\n1,2\n3,4\n")
+    watcher = Watcher(tmp_path)
+    for length in range(len(text)):
+        (tmp_path / name).write_text(text[:length])
+        assert not watcher.poll(0).is_final

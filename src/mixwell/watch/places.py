@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mixwell.errors import ReadError
-from mixwell.io.discovery import group_files, list_folder, natural_order
+from mixwell.io.discovery import Found, group_files, list_folder, natural_order
 from mixwell.io.streams import system_error
-from mixwell.io.text.header import STAN, TRACE_LOG
+from mixwell.io.text.header import STAN, TABLE, TRACE_LOG
 from mixwell.text import some_of
 
 # A console log beside the chains grows all the time, but has shown what it is by this size.
@@ -50,12 +50,27 @@ class Places:
         return self._chains_in[folder]
 
 
+def _can_follow(found: Found) -> bool:
+    return found.source is not None and found.source.format in (STAN, TRACE_LOG)
+
+
+def _is_stan_table(found: Found) -> bool:
+    header = found.source.header if found.source else None
+    return header is not None and header.format == TABLE and "lp__" in header.layout.columns
+
+
 def _one_fit(folder: str, files: Sequence[str]) -> list[str]:
-    fits = [
-        [found.path for found in group]
-        for group in group_files(files)
-        if any(found.source and found.source.format in (STAN, TRACE_LOG) for found in group)
-    ]
+    groups = group_files(files)
+    fits = [[found.path for found in group] for group in groups if any(map(_can_follow, group))]
+    if fits:
+        # A chain that has lost its comments reads as a table, and the others must not pass alone.
+        fits += [[group[0].path] for group in groups if all(map(_is_stan_table, group))]
+    elif others := [found.source for group in groups for found in group if found.source]:
+        raise ReadError(
+            others[0].path,
+            f"only Stan CSV files and trace logs can be followed, not {others[0].format}; "
+            "use mixwell check, or give a pattern for the files that are to come",
+        )
     if len(fits) > 1:
         names = some_of([Path(fit[0]).name for fit in fits])
         raise ReadError(

@@ -13,6 +13,9 @@ from mixwell.io.text.chains import to_draws
 from mixwell.io.text.header import Header, parse_header
 from mixwell.io.text.rows import Rows
 
+# gzip, zip, HDF5, Parquet and NumPy.
+_WHOLE_FILE_SIGNATURES = (b"\x1f\x8b", b"PK\x03\x04", b"\x89HDF", b"PAR1", b"\x93NUMPY")
+
 
 class Follower:
     """Parses a growing file from its bytes, which may be cut anywhere.
@@ -37,6 +40,10 @@ class Follower:
         before = self.n_draws
         self._held += data
         if self.body is None:
+            if self._held.startswith(_WHOLE_FILE_SIGNATURES):
+                raise ReadError(
+                    self.path, "only plain text can be followed; use mixwell check on this file"
+                )
             check_is_text(self.path, self._held)
             if not (header := parse_header(self.path, self._held)):
                 return 0
