@@ -70,3 +70,11 @@ def test_damage_is_refused(folder, name, text, cause):
     error = refusal(folder)
     assert error.path.endswith(name)
     assert cause in error.cause
+
+
+def test_a_chain_cut_within_its_last_number_is_incomplete_and_that_number_is_not_used(folder):
+    path = written(folder / "CODAchain2.txt", chain(2)[:-2])
+    draws = mixwell.read(folder)
+    assert_holds(draws, [rows[:2] for rows in expected(range(1, 12))])
+    assert draws.provenance.incomplete == (f"{path} ends in the middle of line 6",)
+    assert "incomplete" in [finding.code for finding in mixwell.diagnose(draws).findings]

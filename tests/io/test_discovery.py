@@ -119,3 +119,13 @@ def test_a_root_that_is_a_file_or_missing_is_handed_to_read(tmp_path):
 def test_a_folder_of_folders_points_to_batch(tmp_path):
     written(tmp_path / "a/chain_1.csv", CHAIN)
     assert "mixwell batch" in refusal(tmp_path).cause
+
+
+@pytest.mark.parametrize("start", ["# BEAST v1.10.4\n# Gen", "#\nSample\tposter", "state\ta\tb\n"])
+def test_a_trace_log_that_ends_before_its_first_sample_is_a_damaged_fit(tmp_path, start):
+    written(tmp_path / "hky_1.log", "")
+    written(tmp_path / "console.log", "Starting the run\n")
+    assert list(find_fits(tmp_path)) == []
+    path = written(tmp_path / "hky_2.log", start)
+    assert list(find_fits(tmp_path)) == [(str(path),)]
+    assert refusal(tmp_path).path == str(path)

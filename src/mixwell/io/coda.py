@@ -39,16 +39,21 @@ def read(sources: Sequence[Source], options: Options) -> Draws:
     entries = _read_index(index.path)
     in_memory = replace(options, memory=1 << 62)
     bodies = load([_with_header(source) for source in chains], in_memory)
+    # A sampler ends every line. Without that the last number may be cut, and would still parse.
+    cut = [b for b in bodies if b.ends_without_newline and b.rows.count == entries[-1].last]
+    lengths = tuple(entries[0].draws - (body in cut) for body in bodies)
     values = np.stack([_chain_values(body, index.path, entries) for body in bodies])
     provenance = Provenance(
         CODA,
         (index.path, *(source.path for source in chains)),
-        chain_lengths=(entries[0].draws,) * len(chains),
+        chain_lengths=lengths,
+        incomplete=tuple(f"{body.path} ends in the middle of line {body.lines:,}" for body in cut),
         warmup_unmarked=True,
     )
-    return Draws(
-        values.transpose(0, 2, 1), [entry.name for entry in entries], provenance=provenance
-    )
+    if min(lengths) == 0:
+        raise ReadError(cut[0].path, "it ends in the middle of its only draw")
+    whole = values[:, :, : min(lengths)].transpose(0, 2, 1)
+    return Draws(whole, [entry.name for entry in entries], provenance=provenance)
 
 
 def _index_and_chains(sources: Sequence[Source]) -> tuple[Source, list[Source]]:

@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -19,25 +20,17 @@ from mixwell.io.source import (
     is_zarr_folder,
     why_not_a_chain,
 )
-from mixwell.io.streams import NotDrawsError
-from mixwell.io.text.header import TABLE
+from mixwell.io.streams import NotDrawsError, open_stream
+from mixwell.io.text.header import TABLE, starts_like_a_trace_log
 
 # A file with one of the first suffixes is expected to be readable. The others are put to many uses.
 _DATA_SUFFIXES = {
-    "csv",
-    "tsv",
-    "nc",
-    "nc4",
-    "netcdf",
-    "h5",
-    "hdf5",
-    "zarr",
-    "parquet",
-    "npy",
-    "npz",
-    "p",
+    *("csv", "tsv", "p", "parquet", "npy", "npz"),
+    *("nc", "nc4", "netcdf", "h5", "hdf5", "zarr"),
 }
 _OTHER_SUFFIXES = {"txt", "log", "json", "zip", "dat", "out", "ind", "pq", "hdf"}
+_ARCHIVE_SUFFIXES = (".zarr.zip", ".json.zip")
+_TRACE_LOG_PREAMBLE_BYTES = 1 << 20
 _DRAWS_IN_NAME = re.compile(r"chain|draws|samples|trace|posterior|mcmc", re.IGNORECASE)
 CHAIN_IN_NAME = re.compile(r"(?<=chain)[-_. ]?\d+", re.IGNORECASE)
 _CHAIN_NUMBERS = (
@@ -203,20 +196,24 @@ def coda_stem(path: str) -> str:
 
 def _examine(path: str) -> Found:
     name = os.path.basename(path)  # noqa: PTH119
-    is_expected = _suffix(name) in _DATA_SUFFIXES or name.lower().endswith(
-        (".zarr.zip", ".json.zip")
-    )
+    is_expected = _suffix(name) in _DATA_SUFFIXES or name.lower().endswith(_ARCHIVE_SUFFIXES)
     try:
         source = identify(path)
         return Found(path, _kind_of(source, name), source)
-    except NotDrawsError:
-        if not is_expected:
-            return Found(path, _Kind.SIDE)
-        return Found(path, _Kind.BROKEN if _DRAWS_IN_NAME.search(name) else _Kind.NOT_MCMC)
     except MissingExtraError:
         return Found(path, _Kind.FIT)
-    except ReadError:
-        return Found(path, _Kind.BROKEN if is_expected else _Kind.SIDE)
+    except ReadError as error:
+        if not is_expected:
+            return Found(path, _Kind.BROKEN if _is_begun_trace_log(path) else _Kind.SIDE)
+        is_other_data = isinstance(error, NotDrawsError) and not _DRAWS_IN_NAME.search(name)
+        return Found(path, _Kind.NOT_MCMC if is_other_data else _Kind.BROKEN)
+
+
+def _is_begun_trace_log(path: str) -> bool:
+    """Tell a run that died before its first sample from a console log of the same suffix."""
+    with suppress(ReadError), open_stream(path) as stream:
+        return starts_like_a_trace_log(stream.read(_TRACE_LOG_PREAMBLE_BYTES))
+    return False
 
 
 def _kind_of(source: Source, name: str) -> _Kind:

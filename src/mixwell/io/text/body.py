@@ -23,6 +23,7 @@ class Body:
         self.warmup_is_marked = False
         self.has_timing = False
         self.ends_mid_row = False
+        self.ends_without_newline = False
         self.labels: dict[str, dict[str, int]] = {role: {} for role in header.layout.labels}
         """For each key that is text, the code that stands for each of its values."""
         self._warmup_left = header.run.warmup_rows if header.run else 0
@@ -55,6 +56,7 @@ class Body:
 
     def finish(self, tail: bytes) -> None:
         """Take what follows the last newline. From a sampler it is no draw: a cut number parses."""
+        self.ends_without_newline = bool(tail) and not tail[-1:].isspace()
         if self.header.format == TABLE or tail.lstrip(b' "').startswith(b"#"):
             self.consume(memoryview(tail + b"\n"))
         else:

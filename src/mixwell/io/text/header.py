@@ -58,6 +58,15 @@ def parse_header(path: str, head: bytes, *, is_whole: bool = False) -> Header | 
         raise ReadError(path, f"it is not a table of draws ({error})") from None
 
 
+def starts_like_a_trace_log(head: bytes) -> bool:
+    """Recognise a trace log that may end before its first row."""
+    head = head[content_start(head) :]
+    comments = SKIPPED_LINES.match(head)
+    name, tab, _ = head[comments.end() if comments else 0 :].partition(b"\t")
+    has_step_column = tab and name.decode(errors="replace").strip(' "').lower() in STEP_NAMES
+    return head.startswith(b"# BEAST") or bool(has_step_column)
+
+
 def content_start(head: bytes) -> int:
     return len(BOM_UTF8) if head.startswith(BOM_UTF8) else 0
 
