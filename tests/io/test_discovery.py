@@ -125,6 +125,7 @@ def test_a_folder_of_folders_points_to_batch(tmp_path):
 def test_a_trace_log_that_ends_before_its_first_sample_is_a_damaged_fit(tmp_path, start):
     written(tmp_path / "hky_1.log", "")
     written(tmp_path / "console.log", "Starting the run\n")
+    written(tmp_path / "sites.txt", "Sample\tsite\nA\tOslo\nB\tLima\n")
     assert list(find_fits(tmp_path)) == []
     path = written(tmp_path / "hky_2.log", start)
     assert list(find_fits(tmp_path)) == [(str(path),)]

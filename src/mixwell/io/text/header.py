@@ -59,12 +59,12 @@ def parse_header(path: str, head: bytes, *, is_whole: bool = False) -> Header | 
 
 
 def starts_like_a_trace_log(head: bytes) -> bool:
-    """Recognise a trace log that may end before its first row."""
+    """Recognise a trace log that ends before its first row."""
     head = head[content_start(head) :]
     comments = SKIPPED_LINES.match(head)
-    name, tab, _ = head[comments.end() if comments else 0 :].partition(b"\t")
+    name, tab, rest = head[comments.end() if comments else 0 :].partition(b"\t")
     has_step_column = tab and name.decode(errors="replace").strip(' "').lower() in STEP_NAMES
-    return head.startswith(b"# BEAST") or bool(has_step_column)
+    return head.startswith(b"# BEAST") or bool(has_step_column and rest.count(b"\n") <= 1)
 
 
 def content_start(head: bytes) -> int:
