@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -109,3 +111,12 @@ def test_poisson_binomial_is_a_sum_of_binomials():
 def test_bad_calls_name_their_cause(x, options, message):
     with pytest.raises(mixwell.InputError, match=message):
         rstar(x, **options)
+
+
+def test_threads_raise_no_warning_and_leave_the_warning_filters_alone(recwarn):
+    x = np.random.default_rng(0).normal(size=(4, 100, 3))
+    rstar(x, trees=1)
+    filters = list(warnings.filters)
+    rstar(x, trees=200, threads=8)
+    assert warnings.filters == filters
+    assert not recwarn.list

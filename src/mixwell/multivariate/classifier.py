@@ -22,7 +22,7 @@ from mixwell.diagnostics.statistics import checked_draws
 from mixwell.draws import Draws
 from mixwell.errors import InputError
 from mixwell.inputs import DrawsLike
-from mixwell.multivariate.trees import predict, untrained
+from mixwell.multivariate.trees import predict, trainers
 from mixwell.multivariate.usable import varying_columns
 from mixwell.store import Block, FloatArray
 from mixwell.text import some_of
@@ -142,7 +142,7 @@ def rstar(
     """
     draws, rng, alpha = checked_draws(x, chain_axis, draw_axis), generator(seed), level(alpha)
     is_blocked = one_of(holdout, "holdout", ("blocked", "random")) == "blocked"
-    models = untrained(classifier, trees, rng)
+    models = trainers(classifier, trees, rng)
     classes = _class_count(draws, split)
     varying = varying_columns(draws, threads)
     # Trees see only order, and ranks keep it through scikit-learn's rounding to float32.
