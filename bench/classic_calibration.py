@@ -101,7 +101,7 @@ def joint_ess():
         fits = [Ar1(rng, phi, 4, variables).take(1000) for _ in range(100)]
         cells = []
         for size in ("auto", "sqrt", "mcmcse"):
-            ratio = np.array([multi_ess(x, size=size) for x in fits]) * time_of(phi) / 4000
+            ratio = np.array([multi_ess(x, batch_size=size) for x in fits]) * time_of(phi) / 4000
             cells.append("{:.2f} ({:.2f} to {:.2f})".format(*np.quantile(ratio, [0.5, 0.05, 0.95])))
         rows.append([f"phi {phi}, {variables} variables", *cells])
     print("multi_ess over the truth for 4 x 1,000 draws: median (5% to 95%) of 100 runs")

@@ -103,7 +103,7 @@ def test_thinning_stops_the_tour_from_following_converged_chains():
     assert nearest_neighbour(fits[0][:, :250], thin=1).rhat > 1.3
     results = [nearest_neighbour(x) for x in fits]
     assert np.median([result.rhat for result in results]) < 1.02
-    assert results[0].draw_numbers[1] == results[0].thinning > 10
+    assert results[0].draw_numbers[1] == results[0].thin > 10
     fits[0][0] += 2
     assert nearest_neighbour(fits[0]).rhat > 1.2
 

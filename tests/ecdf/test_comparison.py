@@ -70,10 +70,10 @@ def test_unmixed_chains_are_not_thinned_into_a_pass():
     x[2] += 2
     result = compare_chains(x)
     assert result.outcome == "fail"
-    assert result.thinning <= 2
+    assert result.thin <= 2
     assert 2 in result.outside
     by_ess = compare_chains(x, thin="ess")
-    assert by_ess.thinning == np.ceil(4000 / min(mixwell.ess_bulk(x), mixwell.ess_tail(x)))
+    assert by_ess.thin == np.ceil(4000 / min(mixwell.ess_bulk(x), mixwell.ess_tail(x)))
     assert by_ess.outcome == "inconclusive"
 
 

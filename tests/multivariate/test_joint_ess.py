@@ -28,7 +28,7 @@ def x():
     ],
 )
 def test_multi_ess_matches_mcmcse(size, lugsail, expected):
-    value = multi_ess(core_cases()["mv_one_chain"], size=size, lugsail=lugsail)
+    value = multi_ess(core_cases()["mv_one_chain"], batch_size=size, lugsail=lugsail)
     assert value == pytest.approx(expected, rel=1e-11)
 
 
@@ -41,7 +41,7 @@ def test_min_ess_matches_mcmcse():
 def test_the_default_is_not_flattered_by_many_variables():
     x, truth = ar1(np.random.default_rng(0), 0.9, (4, 1000, 50)), 4000 / 19
     assert 0.8 < multi_ess(x) / truth < 1.05
-    assert multi_ess(x, size="sqrt") / truth > 1.25
+    assert multi_ess(x, batch_size="sqrt") / truth > 1.25
 
 
 def test_mpsrf_sees_a_shift_that_no_single_variable_shows():
@@ -91,4 +91,4 @@ def test_too_few_draws_for_the_variables_are_told_how_many_it_takes():
     with pytest.raises(InputError, match=r"at least 50$"):
         multi_ess(x)
     with pytest.raises(InputError, match=r"more batches than variables.* 30 draws"):
-        multi_ess(x[:, :, :10], size=5)
+        multi_ess(x[:, :, :10], batch_size=5)

@@ -39,8 +39,8 @@ class MappedDraws:
         The state that is mapped to 0.
     states : int
         Distinct states among the kept draws.
-    thinning : int
-        Every `thinning`-th draw was kept.
+    thin : int
+        Every `thin`-th draw was kept.
     """
 
     values: FloatArray
@@ -50,15 +50,15 @@ class MappedDraws:
     method: str
     reference: Any
     states: int
-    thinning: int
+    thin: int
 
     @property
     def draw_numbers(self) -> Indices:
         """The position of each kept draw in its chain, from 0."""
-        return np.arange(self.values.shape[1]) * self.thinning
+        return np.arange(self.values.shape[1]) * self.thin
 
     def __repr__(self) -> str:
-        thinned = f", thinned by {self.thinning}" if self.thinning > 1 else ""
+        thinned = f", thinned by {self.thin}" if self.thin > 1 else ""
         start = f"{self.method.capitalize()} map of {counted(self.states, 'state')}{thinned}"
         if math.isnan(self.rhat):
             return f"{start}: all draws map to one value, so nothing shows that the chains mix."
@@ -134,7 +134,7 @@ def lanfear(
         method="Lanfear",
         reference=states.distinct[origins[worst]],
         states=visited,
-        thinning=1,
+        thin=1,
     )
 
 
@@ -199,7 +199,7 @@ def nearest_neighbour(
         method="nearest-neighbour",
         reference=states.distinct[tour[cut]],
         states=len(tour),
-        thinning=thin,
+        thin=thin,
     )
 
 

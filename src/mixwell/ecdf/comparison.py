@@ -34,15 +34,15 @@ class EcdfTest:
     bands : Bands
         The limits as counts. `z`, `lower` and `upper` give them as shares.
     p_value : float
-    thinning : int
-        Every `thinning`-th draw was kept.
+    thin : int
+        Every `thin`-th draw was kept.
     alpha : float
     """
 
     ecdf: FloatArray
     bands: Bands
     p_value: float
-    thinning: int
+    thin: int
     alpha: float
 
     @property
@@ -81,7 +81,7 @@ class EcdfTest:
         """Never a pass if thinning left fewer than 100 draws in all."""
         if self.outside:
             return "fail"
-        too_few = self.thinning > 1 and self.bands.chains * self.bands.draws < ENOUGH_DRAWS
+        too_few = self.thin > 1 and self.bands.chains * self.bands.draws < ENOUGH_DRAWS
         return "inconclusive" if too_few or math.isnan(self.p_value) else "pass"
 
     def __repr__(self) -> str:
@@ -93,7 +93,7 @@ class EcdfTest:
             "pass": "within the band",
             "inconclusive": "too few draws left to tell",
         }[self.outcome]
-        thinned = f", thinned by {self.thinning}" if self.thinning > 1 else ""
+        thinned = f", thinned by {self.thin}" if self.thin > 1 else ""
         return (
             f"ECDF test at level {self.alpha:g}: {meaning} (p = {self.p_value:.2g}; "
             f"{counted(self.bands.chains * self.bands.draws, 'draw')}{thinned})."
@@ -134,10 +134,10 @@ def compare_chains(
     search = Search.checked(alpha, method, replicates, seed, threads)
     law_of = _laws(draws.n_chains, points, search)
     results = []
-    for kept, thinning in _thinned(draws, thin, search.threads):
+    for kept, step in _thinned(draws, thin, search.threads):
         law = law_of(kept.shape[1])
         counts = _core.ecdf_counts(kept, law.points, search.seed + 1, search.threads)[0]
-        results.append(_judge(counts, law, thinning, alpha))
+        results.append(_judge(counts, law, step, alpha))
     return one_or_by_name(draws, results)
 
 
@@ -176,7 +176,7 @@ def uniformity(
         points = _points_dividing(whole_number(levels, "levels", 2), points)
     law_of = _laws(1, points, search)
     results = []
-    for column, (kept, thinning) in enumerate(_thinned(draws, thin, search.threads)):
+    for column, (kept, step) in enumerate(_thinned(draws, thin, search.threads)):
         law, values = law_of(kept.size), np.sort(kept, axis=None).astype(np.float64)
         counts = np.full(law.points + 1, np.nan)
         if np.isfinite(values).all():
@@ -185,7 +185,7 @@ def uniformity(
             counts[:] = np.searchsorted(values, cuts, side="right" if levels is None else "left")
             # A value of exactly 0 belongs to the first step of the grid.
             counts[0] = 0
-        results.append(_judge(counts[np.newaxis], law, thinning, alpha))
+        results.append(_judge(counts[np.newaxis], law, step, alpha))
     return one_or_by_name(draws, results)
 
 
@@ -194,9 +194,9 @@ def _laws(chains: int, points: int | None, search: Search) -> Callable[[int], Co
     return lru_cache(maxsize=32)(lambda length: CountLaw(chains, length, points, search))
 
 
-def _judge(counts: FloatArray, law: CountLaw, thinning: int, alpha: float) -> EcdfTest:
+def _judge(counts: FloatArray, law: CountLaw, thin: int, alpha: float) -> EcdfTest:
     p_value = math.nan if np.isnan(counts).any() else law.p_value(counts.astype(np.int64))
-    return EcdfTest(counts / law.bands.draws, law.bands, p_value, thinning, alpha)
+    return EcdfTest(counts / law.bands.draws, law.bands, p_value, thin, alpha)
 
 
 def _thinned(draws: Draws, thin: Thin, threads: int) -> Iterator[tuple[Block, int]]:

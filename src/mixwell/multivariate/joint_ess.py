@@ -18,7 +18,7 @@ from mixwell.threads import resolve_threads
 def multi_ess(
     x: DrawsLike,
     *,
-    size: BatchSize = "auto",
+    batch_size: BatchSize = "auto",
     lugsail: bool = True,
     chain_axis: int = 0,
     draw_axis: int = 1,
@@ -33,7 +33,7 @@ def multi_ess(
     x : array_like, shape (chain, draw, ...), or any other form of draws
         At most 5,000 variables. Non-finite, constant or linearly dependent ones raise an error
         that names them.
-    size : int or {"auto", "sqrt", "mcmcse"}
+    batch_size : int or {"auto", "sqrt", "mcmcse"}
         As in `mixwell.classic.batch_means`. "auto" also corrects the determinant for the number
         of batches. Without that, the result is too high unless batches far outnumber variables.
     lugsail : bool
@@ -54,20 +54,21 @@ def multi_ess(
     chains, length, variables = draws.shape
     method = f"multi_ess of {variables:,} variables"
     require_size(draws, method, length=least_draws(chains, variables))
-    check_size(size, chains, length)
+    check_size(batch_size, chains, length)
     values = finite_values(draws, "multi_ess", thread_count)
     with np.errstate(invalid="ignore"):  # Constant variables are about to be refused.
-        batch = joint_batch_size(values, size, thread_count)
+        size = joint_batch_size(values, batch_size, thread_count)
     standardize(values)
     whiten = whitener(scatter(values) / (chains * length - 1), draws.names, "the covariance")
-    if (batches := chains * (length // batch)) <= variables:
+    if (batches := chains * (length // size)) <= variables:
         raise InputError(
-            f"{method} needs more batches than variables, but size {batch:,} makes {batches:,}; "
-            f"give a smaller size, or {batch * (variables // chains + 1):,} draws per chain"
+            f"{method} needs more batches than variables, but batch_size {size:,} makes "
+            f"{batches:,}; give a smaller batch_size, or "
+            f"{size * (variables // chains + 1):,} draws per chain"
         )
-    sizes = [batch, int(lugsail_sizes(batch)) if lugsail else batch]
+    sizes = [size, int(lugsail_sizes(size)) if lugsail else size]
     long, short = (whiten.T @ _batch_covariance(values, each) @ whiten for each in sizes)
-    if size == "auto":
+    if batch_size == "auto":
         plain = _mean_time(long) / _shrinkage(batches, variables)
         lower = _mean_time(short) / _shrinkage(chains * (length // sizes[1]), variables)
         time = max(2 * plain - lower, plain)

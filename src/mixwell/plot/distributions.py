@@ -66,9 +66,9 @@ def _draw_ecdf(ax: Axes, test: EcdfTest) -> None:
     style.chain_lines(ax, test.z, test.difference, excess[:, 1:-1].max(axis=1, initial=-1))
     label = f"{100 * (1 - test.alpha):g}% band"
     style.band(ax, test.z, test.lower_difference, test.upper_difference, label)
-    thinned = f" (1 draw in {test.thinning:,})" if test.thinning > 1 else ""
+    thinned = f" (1 draw in {test.thin:,})" if test.thin > 1 else ""
     if test.outcome == "inconclusive":
-        thinned = f" (1 draw in {test.thinning:,}: too few left to tell)"
+        thinned = f" (1 draw in {test.thin:,}: too few left to tell)"
     ax.set(xlabel=f"rank, as a share{thinned}", ylabel="ECDF, less the share", xlim=(0, 1))
 
 
