@@ -127,3 +127,13 @@ def test_choosing_pairs_does_not_raise_false_alarms():
 def test_bad_calls_name_their_cause(shape, options, message):
     with pytest.raises(mixwell.InputError, match=message):
         rhat_inf(np.random.default_rng(0).normal(size=shape), **options)
+
+
+def test_a_slow_variable_outside_the_tested_pairs_makes_the_two_step_check_inconclusive():
+    rng = np.random.default_rng(2)
+    x = rng.normal(size=(4, 1000, 8))
+    # Its autocorrelation time of 99 leaves about 40 effective draws.
+    x[:, :, 3] = ar1(rng, 0.98, (4, 1000))
+    result = two_step(x)
+    assert (result.joint.outcome, result.outcome) == ("pass", "inconclusive")
+    assert "inconclusive" in repr(result)

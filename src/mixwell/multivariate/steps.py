@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from mixwell.arguments import Seed, generator, level, require_size
 from mixwell.diagnostics.dependence import within_times
 from mixwell.diagnostics.local_rhat_peak import rhat_inf_figures
-from mixwell.diagnostics.results import Outcome, outcome_of
+from mixwell.diagnostics.results import ENOUGH_DRAWS, Outcome
 from mixwell.diagnostics.series import rank_normalize
 from mixwell.diagnostics.statistics import MIN_DRAWS_FOR_ESS, checked_draws
 from mixwell.draws import Draws
@@ -51,7 +51,7 @@ class TwoStep:
                 f"Two-step check fails at step 1: the chains differ in "
                 f"{counted(len(self.failed_margins), 'variable')}: {some_of(self.failed_margins)}."
             )
-        if self.joint is not None:
+        if self.joint is not None and self.joint.outcome == self.outcome:
             return f"Two-step check: each variable passes alone. {self.joint}"
         if self.outcome == "pass":
             return "Two-step check: the one variable that varies passes."
@@ -99,11 +99,11 @@ def two_step(
         return TwoStep("fail", tuple(draws.names[column] for column in worst_first), None, alpha)
     if draws.n_variables == 0 or np.isnan(margins["p_value"]).any():
         return TwoStep("inconclusive", (), None, alpha)
+    alone: Outcome = "pass" if margins["ess"].min() >= ENOUGH_DRAWS else "inconclusive"
     if draws.n_variables == 1:
-        outcome = outcome_of(margins["p_value"][0], 0, margins["ess"][0])
-        return TwoStep(outcome, (), None, alpha)
+        return TwoStep(alone, (), None, alpha)
     joint = dependence_test(draws, alpha / 2, rng, threads)
-    return TwoStep(joint.outcome, (), joint, alpha)
+    return TwoStep(alone if joint.outcome == "pass" else joint.outcome, (), joint, alpha)
 
 
 def dependence_test(draws: Draws, alpha: float, seed: Seed, threads: int | None) -> JointRhatInf:
