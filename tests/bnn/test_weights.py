@@ -93,3 +93,10 @@ def test_layer_table_keeps_layers_and_biases_apart():
 def test_bad_calls_name_their_cause(call, message):
     with pytest.raises(mixwell.InputError, match=message):
         call()
+
+
+def test_a_bad_draw_among_those_dropped_to_fit_kappa_still_shows():
+    x = np.random.default_rng(0).normal(size=(2, 43, 2))
+    x[1, 0, 1] = np.nan
+    assert np.isnan(rhat_kappa(x)).tolist() == [False, True]
+    assert np.isnan(chainwise_rhat(x)).tolist() == [[False, False], [False, True]]

@@ -185,3 +185,9 @@ def test_faults_of_shape_are_found(fault, chains):
 def test_bad_calls_name_their_cause(call, message):
     with pytest.raises(mixwell.InputError, match=message):
         call()
+
+
+def test_a_bad_middle_draw_is_not_lost_by_splitting():
+    x = np.random.default_rng(0).normal(size=(2, 41))
+    x[1, 20] = np.inf
+    assert np.isnan(local_rhat(x, split=True).rhat_inf)

@@ -1,5 +1,7 @@
 """R-hat of chains cut into pieces, together or one chain at a time."""
 
+import numpy as np
+
 from mixwell import _core
 from mixwell.arguments import require_size, whole_number
 from mixwell.diagnostics.statistics import PerVariable, checked_draws
@@ -77,7 +79,9 @@ def piece_rhat(
     require_size(draws, method, chains=2 if kappa == 1 else 1, length=2 * kappa)
 
     def kernel(block: Block) -> FloatArray:
-        kept = block[:, block.shape[1] % kappa :]
-        return _core.piece_rhat(kept, kappa, rank, chainwise, thread_count)
+        dropped, kept = np.split(block, [block.shape[1] % kappa], axis=1)
+        rhat = _core.piece_rhat(kept, kappa, rank, chainwise, thread_count)
+        rhat[~np.isfinite(dropped).all(axis=1 if chainwise else (0, 1))] = np.nan
+        return rhat
 
     return draws.per_variable(kernel)

@@ -10,4 +10,8 @@ def half_chains(block: Block) -> Block:
     chains, draws, variables = block.shape
     length = draws // 2
     halves = np.stack([block[:, :length], block[:, draws - length :]], axis=1)
+    if draws % 2:
+        # Losing that draw must not hide that it is NaN or infinite.
+        middle = block[:, length]
+        np.copyto(halves[:, 1, 0], middle, where=~np.isfinite(middle))
     return halves.reshape(2 * chains, length, variables)
