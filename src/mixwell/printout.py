@@ -22,10 +22,11 @@ class Printout:
     name_source: Callable[[], Sequence[str]]
     columns: Mapping[str, NDArray[Any]]
     badness: NDArray[Any]
+    formats: Mapping[str, str] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[Any, ...]:
         names = partial(tuple, tuple(self.name_source()))
-        return Printout, (self.meaning, names, self.columns, self.badness)
+        return Printout, (self.meaning, names, self.columns, self.badness, self.formats)
 
     def __str__(self) -> str:
         names, count = self.name_source(), self.badness.size
@@ -34,19 +35,23 @@ class Printout:
         rows = []
         for entry in shown:
             variable, *chain = np.unravel_index(entry, self.badness.T.shape)
-            cells = [_cell(column[(*chain, variable)]) for column in self.columns.values()]
+            cells = [
+                _cell(column[(*chain, variable)], self.formats.get(name))
+                for name, column in self.columns.items()
+            ]
             rows.append([text.shorten(names[variable], 40), *(str(c + 1) for c in chain), *cells])
         header = [*("variable", "chain")[: self.badness.ndim], *self.columns]
-        lines = [textwrap.fill(self.meaning, 100), text.table(header, rows)]
+        lines = [textwrap.fill(line, 100) for line in self.meaning.splitlines()]
+        lines.append(text.table(header, rows))
         if count > _SHOWN_ROWS:
             lines.append(f"(the worst {_SHOWN_ROWS} of {count:,})")
         return "\n".join(lines)
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any, spec: str | None) -> str:
     if isinstance(value, np.bool_):
         return "yes" if value else "no"
-    return text.number(value, ".0f" if 1e3 <= abs(value) < 1e12 else ".4g")
+    return text.number(value, spec or (".0f" if 1e3 <= abs(value) < 1e12 else ".4g"))
 
 
 @dataclass(frozen=True, repr=False, eq=False)

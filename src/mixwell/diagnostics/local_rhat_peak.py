@@ -1,13 +1,12 @@
 """R-hat-infinity against what chance explains, for each variable."""
 
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
 
 from mixwell.arguments import Seed, kernel_seed, level, require_size
 from mixwell.diagnostics.local_rhat_null import NullLaw, from_pearson, to_pearson
-from mixwell.diagnostics.results import p_value_table
+from mixwell.diagnostics.results import p_value_printout
 from mixwell.diagnostics.statistics import (
     MIN_DRAWS_FOR_RHAT,
     PerVariable,
@@ -17,12 +16,13 @@ from mixwell.diagnostics.statistics import (
 )
 from mixwell.draws import Draws
 from mixwell.inputs import DrawsLike
+from mixwell.printout import Printed
 from mixwell.store import FloatArray
 from mixwell.threads import resolve_threads
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RhatInfTest:
+class RhatInfTest(Printed):
     """R-hat-infinity with its limit. Each figure has the form that `rhat` gives.
 
     Attributes
@@ -41,10 +41,6 @@ class RhatInfTest:
     p_value: PerVariable
     ess: PerVariable
     alpha: float
-    _table: partial[str] = field(kw_only=True)
-
-    def __repr__(self) -> str:
-        return f"R-hat-infinity: {self._table()}"
 
 
 def rhat_inf_test(
@@ -73,9 +69,9 @@ def rhat_inf_test(
     """
     draws = checked_draws(x, chain_axis, draw_axis)
     columns = rhat_inf_figures(draws, level(alpha), seed, threads)
-    table = partial(p_value_table, draws.name_source, columns, alpha)
+    printout = p_value_printout("R-hat-infinity", draws, columns, alpha)
     value, limit, p_value, ess = map(draws.arrange, columns.values())
-    return RhatInfTest(value, limit, p_value, ess, alpha, _table=table)
+    return RhatInfTest(value, limit, p_value, ess, alpha, printout=printout)
 
 
 def rhat_inf_figures(

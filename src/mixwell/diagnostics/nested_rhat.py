@@ -1,8 +1,7 @@
 """Nested R-hat: do groups of many short chains agree?"""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +9,12 @@ from numpy.typing import NDArray
 
 from mixwell import _core
 from mixwell.arguments import level, number_from
-from mixwell.diagnostics.results import p_value_table
+from mixwell.diagnostics.results import p_value_printout
 from mixwell.diagnostics.statistics import PerVariable
 from mixwell.draws import Draws
 from mixwell.errors import InputError
 from mixwell.inputs import DrawsLike, as_draws
+from mixwell.printout import Printed
 from mixwell.store import FloatArray
 from mixwell.text import counted, some_of
 from mixwell.threads import resolve_threads
@@ -120,7 +120,7 @@ def superchain_numbers(superchain_ids: Iterable[Hashable], draws: Draws) -> NDAr
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NestedRhatTest:
+class NestedRhatTest(Printed):
     """Nested R-hat with its limit. Each figure has the form that `rhat` gives.
 
     Attributes
@@ -144,10 +144,6 @@ class NestedRhatTest:
     ess: PerVariable
     rule_limit: float
     alpha: float
-    _table: partial[str] = field(kw_only=True)
-
-    def __repr__(self) -> str:
-        return f"Nested R-hat: {self._table()}"
 
 
 def rhat_nested_test(
@@ -189,9 +185,9 @@ def rhat_nested_test(
         figures = figures._replace(damping=np.ones_like(figures.damping))
     columns = judge_nested(figures, count, draws.n_chains, alpha, tolerance)
     rule = np.sqrt(1 + count / draws.n_chains + tolerance) if draws.n_draws == 1 else _USUAL_LIMIT
-    table = partial(p_value_table, draws.name_source, columns, alpha)
+    printout = p_value_printout("Nested R-hat", draws, columns, alpha)
     value, limit, p_value, ess = map(draws.arrange, columns.values())
-    return NestedRhatTest(value, limit, p_value, ess, float(rule), alpha, _table=table)
+    return NestedRhatTest(value, limit, p_value, ess, float(rule), alpha, printout=printout)
 
 
 def judge_nested(
