@@ -71,3 +71,9 @@ def test_a_dict_that_contains_itself_is_refused():
     loop["again"] = loop
     with pytest.raises(InputError, match="more than 32 deep"):
         mixwell.rhat(loop)
+
+
+@pytest.mark.parametrize("selection", [{"variables": 3}, {"exclude": [3]}])
+def test_a_selection_that_is_not_names_is_refused(selection):
+    with pytest.raises(InputError, match="give a name or a list of names"):
+        DRAWS.select(**selection)

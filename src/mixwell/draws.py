@@ -2,16 +2,17 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from numbers import Integral
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mixwell import _core
+from mixwell.arguments import name_list
 from mixwell.arrays import chains_first
 from mixwell.errors import InputError
 from mixwell.names import element_names, find_columns, repeated
@@ -59,6 +60,19 @@ class Provenance:
     notes: tuple[str, ...] = ()
 
 
+class Arrange(Protocol):
+    """Puts an array whose last axis runs over the variables into the form of the user's input.
+
+    Labelled data takes the names of any axes before that one from `axes`.
+    """
+
+    def __call__(self, flat: NDArray[Any], axes: Sequence[str] = ..., /) -> Any: ...
+
+
+def _as_it_is(flat: NDArray[Any], axes: Sequence[str] = ()) -> NDArray[Any]:
+    return np.asarray(flat)
+
+
 class Draws:
     """The draws of one fit, as scalar variables with names.
 
@@ -84,7 +98,7 @@ class Draws:
         *,
         stats: Mapping[str, ArrayLike] | None = None,
         provenance: Provenance | None = None,
-        arrange: Callable[[NDArray[Any]], Any] = np.asarray,
+        arrange: Arrange = _as_it_is,
     ) -> None:
         if isinstance(values, Store):
             self.store, element_shape = values, tuple(values.shape[2:])
@@ -146,11 +160,17 @@ class Draws:
 
     def to_numpy(self) -> FloatArray:
         """Copy every variable into one (chain, draw, variable) array."""
-        values, done = np.empty(self.shape), 0
-        for block in self.store.blocks(np.arange(self.n_variables)):
-            values[:, :, done : done + block.shape[2]] = block
-            done += block.shape[2]
+        values = np.empty(self.shape)
+        for columns, block in self.blocks():
+            values[:, :, columns] = block
         return values
+
+    def blocks(self) -> Iterator[tuple[slice, Block]]:
+        """Yield every variable, a (chain, draw, variable) block at a time, with its positions."""
+        start = 0
+        for block in self.store.blocks(np.arange(self.n_variables)):
+            yield slice(start, start + block.shape[2]), block
+            start += block.shape[2]
 
     def per_variable(self, kernel: Callable[[Block], NDArray[Any]]) -> NDArray[Any]:
         """Apply `kernel` to each block, and join the results along their last axis."""
@@ -167,11 +187,12 @@ class Draws:
         A pattern is a name (`theta[1]`), a container (`theta`), or either with `*` for any text.
         One that matches nothing is an error.
         """
-        columns = np.arange(self.n_variables) if variables is None else self._find(variables)
-        return self.take(np.setdiff1d(columns, self._find(exclude)) if exclude else columns)
-
-    def _find(self, patterns: str | Iterable[str]) -> Columns:
-        return find_columns(self.names, [patterns] if isinstance(patterns, str) else patterns)
+        columns = np.arange(self.n_variables)
+        if variables is not None:
+            columns = find_columns(self.names, name_list(variables, "variables"))
+        if exclude:
+            columns = np.setdiff1d(columns, find_columns(self.names, name_list(exclude, "exclude")))
+        return self.take(columns)
 
     def take(self, columns: ArrayLike) -> "Draws":
         """Keep the variables at these positions, in their own order."""

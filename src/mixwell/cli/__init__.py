@@ -14,6 +14,7 @@ from mixwell.errors import MixwellError
 from mixwell.text import printable
 
 PASS, FAIL, UNUSABLE = 0, 1, 2
+STATUS_OF_VERDICT = {"pass": PASS, "fail": FAIL, "unreadable": UNUSABLE}
 # As a shell reports death by SIGINT and by SIGPIPE.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 

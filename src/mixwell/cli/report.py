@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mixwell.batch import Totals, check_fits
 from mixwell.batch.tables import is_result_file
-from mixwell.cli import FAIL, PASS, UNUSABLE, options
+from mixwell.cli import STATUS_OF_VERDICT, options
 from mixwell.errors import InputError, ReadError
 from mixwell.extras import require
 from mixwell.html import write_index, write_report
@@ -15,8 +15,6 @@ from mixwell.io import find_fits
 from mixwell.progress import progress_bar
 from mixwell.text import printable
 from mixwell.verdict.limits import Limits
-
-_STATUS = {"pass": PASS, "fail": FAIL, "unreadable": UNUSABLE}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -46,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
         return _announce(_index_of_folders(args))
     report = write_report(draws, args.out, title=args.title, threads=args.threads, **limits)
     print(report.headline(), printable(f"The report is in {args.out}."), sep="\n")
-    return _STATUS[report.verdict]
+    return STATUS_OF_VERDICT[report.verdict]
 
 
 def _is_folder_of_fits(paths: list[str], error: ReadError) -> bool:
@@ -74,4 +72,4 @@ def _index_of_folders(args: argparse.Namespace) -> Totals:
 
 def _announce(totals: Totals) -> int:
     print(totals)
-    return _STATUS[totals.verdict]
+    return STATUS_OF_VERDICT[totals.verdict]
