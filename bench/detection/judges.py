@@ -10,7 +10,7 @@ import numpy as np
 
 from bench.detection.healthy import CHAINS, KINDS, SUPERCHAINS, Array
 from mixwell import Draws, Limits, classic, diagnose, rhat_nested
-from mixwell.verdict.diagnose import rule_findings
+from mixwell.verdict.diagnose import findings_of, rule_findings
 from mixwell.verdict.evidence import Evidence
 
 USUAL_RHAT, USUAL_ESS = 1.01, 400
@@ -42,11 +42,12 @@ def embedded(part: Evidence, whole: Evidence) -> Evidence:
     return replace(whole, figures=figures, identical_chains=part.identical_chains)
 
 
-def verdict_fails(evidence: Evidence, suspects: int) -> bool:
-    """Whether a failure concerns the run as a whole, or one of the first `suspects` variables."""
-    # This leaves out only the advice on burn-in, which reads the draws again and fails nothing new.
-    failures = [finding for finding in rule_findings(evidence) if finding.severity == "fail"]
-    names = set(evidence.draws.names[:suspects]) if failures else set()
+def verdict_fails(fit: Evidence, own: Evidence) -> bool:
+    """Whether a failure concerns the run as a whole, or a variable of `own`."""
+    # The further checks of `findings_of` read the draws again, which a spliced fit does not have.
+    findings = findings_of(fit) if fit is own else rule_findings(fit)
+    failures = [finding for finding in findings if finding.severity == "fail"]
+    names = set(fit.draws.names[: own.draws.n_variables]) if failures else set()
     return any(not f.variables or not names.isdisjoint(f.variables) for f in failures)
 
 
@@ -66,7 +67,7 @@ def judge(x: Array, among: Evidence | None = None) -> Outcome:
     fit = own if among is None or among.draws.n_variables <= count else embedded(own, among)
     shape = {"R-hat-inf": not own["rhat_inf"].max() <= RHAT_INF_LIMIT}
     others = shape | classic_alarms(x, fit.draws.n_variables)
-    return usual_outcome(own, verdict_fails(fit, count), others)
+    return usual_outcome(own, verdict_fails(fit, own), others)
 
 
 def judge_short(x: Array, size: int) -> Outcome:

@@ -24,7 +24,7 @@ JOINT_CASES = (
     *("transient 20 sd", "one mode missed by all", "Jacobian left out"),
 )
 # For each size: the fits of one case in all, and in one batch.
-HEALTHY_FITS = {1: (1000, 100), JOINT_SIZE: (20, 5), 100: (400, 20), 10_000: (30, 1)}
+HEALTHY_FITS = {1: (1000, 100), JOINT_SIZE: (20, 5), 100: (400, 20), 10_000: (24, 1)}
 FAULTY_FITS = {1: (200, 50), JOINT_SIZE: (20, 5), 100: (200, 50), 10_000: (200, 50)}
 SIZES = tuple(HEALTHY_FITS)
 
