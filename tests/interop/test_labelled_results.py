@@ -47,3 +47,21 @@ def test_a_monitor_of_labelled_chunks_can_be_pickled(beta):
     monitor = mixwell.monitor.Monitor()
     monitor.update(beta)
     assert pickle.loads(pickle.dumps(monitor)).result().mean.equals(monitor.result().mean)
+
+
+@pytest.mark.parametrize(
+    ("figures", "axes"),
+    [
+        (lambda x: mixwell.classic.gelman_rubin_evolution(x, steps=3).point, ("step",)),
+        (lambda x: mixwell.classic.geweke_scan(x).z, ("chain", "step")),
+        (lambda x: mixwell.classic.hellinger_batches(x).distance, ("chain", "batch")),
+        (lambda x: mixwell.cv.starting_points(x, folds=5, chains=2), ("fold", "chain")),
+    ],
+)
+def test_added_axes_are_named_for_what_they_are(beta, figures, axes):
+    assert figures(beta.assign_coords(chain=[1, 2, 3, 4])).dims == (*axes, "level", "site")
+
+
+def test_an_added_axis_gives_way_to_a_dimension_of_the_same_name(beta):
+    z = mixwell.classic.geweke_scan(beta.rename(level="step")).z
+    assert z.dims == ("chain", "step_", "step", "site")

@@ -143,7 +143,7 @@ def hellinger_batches(
     columns["threshold"] = np.broadcast_to(limit, warmup.shape)
     printout = Printout(meaning, draws.name_source, columns, warmup)
     return HellingerBatches(
-        draws.arrange(distance),
+        draws.arrange(distance, ["chain", "batch"]),
         draws.arrange(warmup),
         draws.arrange(limit),
         size,

@@ -108,7 +108,7 @@ def geweke_scan(
     columns = {f"z from {dropped[step] + 1}": z[:, step] for step in (0, gaps // 2, gaps)}
     meaning = f"Geweke's z from {gaps + 1} starting points: it settles once warm-up is left out."
     printout = Printout(meaning, draws.name_source, columns, np.abs(z).max(axis=1))
-    return GewekeScan(dropped, draws.arrange(z), printout=printout)
+    return GewekeScan(dropped, draws.arrange(z, ["chain", "step"]), printout=printout)
 
 
 def _least_length(first: float, last: float) -> int:

@@ -129,7 +129,8 @@ def gelman_rubin_evolution(
     point, upper = _shrink_factors(draws, windows, transform, alpha, threads)
     title = f"Gelman-Rubin shrink factor at the last of {len(ends)} lengths"
     printout = _printout(draws, title, point[-1], upper[-1])
-    return GelmanRubinEvolution(ends, draws.arrange(point), draws.arrange(upper), printout=printout)
+    by_step = (draws.arrange(figures, ["step"]) for figures in (point, upper))
+    return GelmanRubinEvolution(ends, *by_step, printout=printout)
 
 
 def _shrink_factors(

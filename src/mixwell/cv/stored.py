@@ -118,11 +118,10 @@ def starting_points(
     Returns
     -------
     ndarray, shape (fold, chain, ...), or a dict of them
-        No draw is used twice while others are left. Labelled data keeps its labels, with the
-        folds along `chain` and their chains along `draw`.
+        No draw is used twice while others are left.
     """
     draws = as_draws(x, chain_axis, draw_axis)
     shape = whole_number(folds, "folds", most=10**7), whole_number(chains, "chains", most=10**6)
     order = generator(seed).permutation(draws.n_chains * draws.n_draws)
     chain, draw = np.divmod(np.resize(order, shape), draws.n_draws)
-    return draws.arrange(draws.per_variable(lambda block: block[chain, draw]))
+    return draws.arrange(draws.per_variable(lambda block: block[chain, draw]), ["fold", "chain"])
