@@ -156,7 +156,7 @@ def _predictive(densities: Draws) -> tuple[FloatArray, FloatArray, dict[str, Flo
         raise InputError("x has no test points; give at least one")
     totals = np.zeros((4, chains, draws))
     totals[3] = -np.inf
-    for block in densities.store.blocks(np.arange(points)):
+    for _, block in densities.blocks():
         _core.add_predictive(block, totals)
     seen = np.outer(np.arange(1, chains + 1), np.arange(1, draws + 1))
     traces = {
@@ -174,15 +174,14 @@ def _errors(predictions: Draws, targets: ArrayLike) -> tuple[FloatArray, FloatAr
             f"targets has {observed.size:,} values of dtype {observed.dtype}; "
             f"give a number for each of the {points:,} predictions of a draw"
         )
-    by_draw, by_chain, done = np.zeros(predictions.shape[:2]), np.zeros(predictions.n_chains), 0
+    by_draw, by_chain = np.zeros(predictions.shape[:2]), np.zeros(predictions.n_chains)
     with np.errstate(invalid="ignore", over="ignore"):
-        for block in predictions.store.blocks(np.arange(points)):
-            wanted = observed[done : done + block.shape[2]].astype(np.float64)
+        for columns, block in predictions.blocks():
+            wanted = observed[columns].astype(np.float64)
             for chain, predicted in enumerate(block):
                 errors = predicted - wanted
                 by_draw[chain] += np.einsum("dp,dp->d", errors, errors)
                 by_chain[chain] += np.square(errors.mean(axis=0)).sum()
-            done += block.shape[2]
     return np.sqrt(by_draw / points), np.sqrt(by_chain / points)
 
 

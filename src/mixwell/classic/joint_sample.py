@@ -40,5 +40,5 @@ def joint_sample(
         thin = round(float(np.nan_to_num(figures["time_bulk"], nan=1).max()))
     thin = max(whole_number(thin, "thin"), math.ceil(draws.n_draws / most))
     require_size(draws, f"{method}, thinning by {thin:,},", length=least * thin)
-    blocks = draws.store.blocks(np.arange(draws.n_variables))
-    return np.concatenate([block[:, ::thin] for block in blocks], axis=2, dtype=np.float64), thin
+    kept = [block[:, ::thin] for _, block in draws.blocks()]
+    return np.concatenate(kept, axis=2, dtype=np.float64), thin

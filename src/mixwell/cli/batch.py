@@ -7,13 +7,12 @@ from pathlib import Path
 
 from mixwell.batch import ClusterError, check_fits
 from mixwell.batch.journal import journal_path
-from mixwell.cli import FAIL, PASS, UNUSABLE, options
+from mixwell.cli import STATUS_OF_VERDICT, options
 from mixwell.errors import WriteError
 from mixwell.io.options import Progress
 from mixwell.progress import progress_bar
 from mixwell.text import printable
 
-_STATUS = {"pass": PASS, "fail": FAIL, "unreadable": UNUSABLE}
 _LOG_SECONDS = 10
 
 
@@ -69,7 +68,7 @@ def run(args: argparse.Namespace) -> int:
             print(printable(message), file=sys.stderr)
         raise
     print(totals.to_json() if args.format == "json" else totals)
-    return _STATUS[totals.verdict]
+    return STATUS_OF_VERDICT[totals.verdict]
 
 
 class _Progress:

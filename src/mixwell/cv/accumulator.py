@@ -95,9 +95,8 @@ class Accumulator:
 
     def _add(self, draws: Draws) -> None:
         # Working on copies leaves the sums as they were if a read fails or the user interrupts.
-        densities, moments, first = self._densities.copy(), self._moments.copy(), 0
-        for block in draws.store.blocks(np.arange(draws.n_variables)):
-            folds = slice(first, first := first + block.shape[2])
+        densities, moments = self._densities.copy(), self._moments.copy()
+        for folds, block in draws.blocks():
             seen, length = self.n_draws, self._block_length
             while block.shape[1]:
                 if seen == self._slots * length:

@@ -129,7 +129,7 @@ def local_rhat(
 
     results: list[LocalRhat] = []
     width = max(_DRAWS_PER_PASS // (draws.n_chains * draws.n_draws), 1)
-    for block in draws.store.blocks(np.arange(draws.n_variables)):
+    for _, block in draws.blocks():
         for start in range(0, block.shape[2], width):
             some = block[:, :, start : start + width]
             some = half_chains(some) if split else some

@@ -206,7 +206,7 @@ def _thinned(draws: Draws, thin: Thin, threads: int) -> Iterator[tuple[Block, in
         one_of(thin, "thin", ("auto", "ess"))
     else:
         whole_number(thin, "thin", most=longest)
-    for block in draws.store.blocks(np.arange(draws.n_variables)):
+    for _, block in draws.blocks():
         for column, wanted in enumerate(_intervals(Draws(block), thin, threads)):
             values, interval = block[:, :, column : column + 1], min(wanted, longest)
             # Thinning must not hide a bad draw.

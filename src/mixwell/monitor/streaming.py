@@ -102,10 +102,8 @@ class Monitor:
         if not isinstance(x, np.ndarray | list | tuple):
             _check_same_names(self._chunk_names, chunk.names, "x")
         # Loading first keeps an error in a later block from leaving the chunk half added.
-        blocks, done = list(chunk.store.blocks(np.arange(chunk.n_variables))), 0
-        for block in blocks:
-            _core.monitor_update(block, state.values, state.seen, done, thread_count)
-            done += block.shape[2]
+        for columns, block in list(chunk.blocks()):
+            _core.monitor_update(block, state.values, state.seen, columns.start, thread_count)
         state.seen += chunk.n_draws
 
     def _start(self, chunk: Draws) -> State:
