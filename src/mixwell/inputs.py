@@ -90,6 +90,10 @@ def _from_mapping(tree: Mapping[Any, Any], chain_axis: int, draw_axis: int) -> D
     ]
     if not arrays:
         raise InputError("x is an empty dict; give at least one array of draws")
+    if any(name.lower() in ("chain", ".chain") and _varies_along_draws(a) for name, a in arrays):
+        raise InputError(
+            "x has a key that numbers the chains, so it is a table; give pandas.DataFrame(x)"
+        )
     first_name, first = arrays[0]
     for name, array in arrays:
         if array.shape[:2] != first.shape[:2]:
@@ -107,6 +111,10 @@ def _from_mapping(tree: Mapping[Any, Any], chain_axis: int, draw_axis: int) -> D
     stats = {"divergent": np.any(flags, axis=0)} if flags else {}
     names = partial(_names_of, shapes)
     return Draws(store, names, stats=stats, arrange=partial(_in_shapes, shapes))
+
+
+def _varies_along_draws(array: NDArray[Any]) -> bool:
+    return array.ndim == 2 and bool((array != array[:, :1]).any())
 
 
 def _names_of(shapes: _NamedShapes) -> list[str]:

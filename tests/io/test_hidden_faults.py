@@ -49,6 +49,7 @@ def test_divergences_are_counted(x):
         (pd.DataFrame({"a": APART[0], "divergent__": "WAHR"}), "holds text"),
         (pd.DataFrame({"chain1": APART[0], "chain2": APART[3]}), "each column"),
         ([pd.DataFrame({"a": chain}) for chain in APART], "list of tables"),
+        ({"chain": np.tile(range(4), 500), "a": APART.T.ravel()}, "so it is a table"),
     ],
 )
 def test_refusals(x, cause):
