@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.special import ndtri, softmax
-from scipy.stats import rankdata
 
 
 def split(x):
@@ -11,7 +10,9 @@ def split(x):
 
 
 def normal_scores(x):
-    return ndtri((rankdata(x).reshape(x.shape) - 3 / 8) / (x.size + 1 / 4))
+    ordered = np.sort(x, axis=None)
+    ranks = (ordered.searchsorted(x, "left") + 1 + ordered.searchsorted(x, "right")) / 2
+    return ndtri((ranks - 3 / 8) / (x.size + 1 / 4))
 
 
 def fold(x):
