@@ -1,0 +1,90 @@
+"""Compile and run Stan programs with the CmdStan that the variable CMDSTAN points to."""
+
+import hashlib
+import json
+import os
+import resource
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from corpus.simulate import Data
+
+_STOCK_CALL = "log_prob_impl<propto__, jacobian__>(params_r, params_i, pstream)"
+
+
+def home() -> Path:
+    if "CMDSTAN" not in os.environ:
+        raise SystemExit("set CMDSTAN to CmdStan's folder (conda install -c conda-forge cmdstan)")
+    return Path(os.environ["CMDSTAN"])
+
+
+def _translate(name: str, text: str, folder: Path) -> str:
+    source = folder / f"{name}.stan"
+    source.write_text(text, encoding="utf-8")
+    subprocess.run([home() / "bin" / "stanc", source.name], cwd=folder, check=True)
+    return source.with_suffix(".hpp").read_text(encoding="utf-8")
+
+
+def _make(executable: Path, optimisation: int) -> None:
+    # With -o, make leaves the C++ as it is.
+    command = ["make", "-s", "-o", f"{executable}.hpp", f"O={optimisation}", str(executable)]
+    subprocess.run(command, cwd=home(), check=True, stdout=subprocess.DEVNULL)
+
+
+def build(programs: Mapping[str, str], work: Path, *, optimisation: int = 2) -> Path:
+    """Compile `programs` into one executable, unless `work` holds it already."""
+    digest = hashlib.sha256(json.dumps([programs, optimisation]).encode()).hexdigest()[:12]
+    executable = work.resolve() / f"build-{digest}" / "bundle"
+    if executable.exists():
+        return executable
+    executable.parent.mkdir(parents=True, exist_ok=True)
+    parts = [Path(__file__).with_name("bundle.hpp").read_text(encoding="utf-8")]
+    choices = []
+    for name, text in programs.items():
+        code = _translate(name, text, executable.parent).partition("using stan_model =")[0]
+        parts.append(code.replace(_STOCK_CALL, "sampler_log_prob(*this, params_r, pstream)"))
+        model = f"{name}_model_namespace::{name}_model"
+        choices.append(f'if (name == "{name}") return *new {model}(data, seed, messages);')
+    parts += [
+        "stan::model::model_base& new_model(stan::io::var_context& data, unsigned int seed,",
+        'std::ostream* messages) { const std::string name = std::getenv("PROGRAM");',
+        *choices,
+        'throw std::invalid_argument("no program " + name); }',
+    ]
+    executable.with_suffix(".stan").touch()
+    executable.with_suffix(".hpp").write_text("\n".join(parts), encoding="utf-8")
+    _make(executable, optimisation)
+    return executable
+
+
+def build_stock(text: str, folder: Path, *, optimisation: int) -> Path:
+    """Compile one program from the C++ that stanc writes, unchanged."""
+    _translate("stock", text, folder)
+    _make(folder / "stock", optimisation)
+    return folder / "stock"
+
+
+@dataclass(frozen=True)
+class Exit:
+    status: int
+    seconds: float
+    errors: str
+
+
+def run(executable: Path, name: str, data: Data, folder: Path, options: str, limit: int) -> Exit:
+    """Run program `name` in `folder`, for at most `limit` CPU seconds."""
+    (folder / "data.json").write_text(json.dumps(data), encoding="utf-8")
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    done = subprocess.run(
+        [executable, *options.split(), "data", "file=data.json"],
+        cwd=folder,
+        env=os.environ | {"PROGRAM": name},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (limit, limit)),
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        check=False,
+    )
+    seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    return Exit(done.returncode, seconds, done.stderr[-1000:].decode(errors="replace"))
