@@ -23,7 +23,7 @@ MODULES = [module.name for module in pkgutil.walk_packages(mixwell.__path__, "mi
 )
 def test_examples_in_the_manual_run(page, tmp_path, monkeypatch):
     # Examples name files from the repository's root, and may write some.
-    for folder in ("examples", "tests"):
+    for folder in ("examples", "tests", "corpus"):
         (tmp_path / folder).symlink_to(ROOT / folder)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
