@@ -29,10 +29,14 @@ def number_from(value: float, name: str, least: float = 0) -> float:
     return float(value)
 
 
-def positive(value: float, name: str) -> float:
-    if not isinstance(value, Real) or not 0 < float(value) < np.inf:
-        raise InputError(f"{name} is {value!r}; give a finite number above 0")
+def number_above(value: float, name: str, floor: float) -> float:
+    if not isinstance(value, Real) or not floor < float(value) < np.inf:
+        raise InputError(f"{name} is {value!r}; give a finite number above {floor:g}")
     return float(value)
+
+
+def positive(value: float, name: str) -> float:
+    return number_above(value, name, 0)
 
 
 def level(alpha: float, name: str = "alpha") -> float:

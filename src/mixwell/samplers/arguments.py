@@ -1,7 +1,6 @@
 """Checks of the arguments that several samplers share."""
 
 from collections.abc import Sequence
-from numbers import Real
 from typing import TypeAlias
 
 import numpy as np
@@ -11,14 +10,8 @@ from mixwell.arrays import real_array
 from mixwell.errors import InputError
 from mixwell.store import Columns, FloatArray
 
-Block: TypeAlias = int | Sequence[int] | None
+Coordinates: TypeAlias = int | Sequence[int] | None
 """The positions of the coordinates that an update moves. `None` is all of them."""
-
-
-def number_above(value: float, name: str, floor: float) -> float:
-    if not isinstance(value, Real) or not floor < value < np.inf:
-        raise InputError(f"{name} is {value!r}; give a finite number above {floor:g}")
-    return float(value)
 
 
 def finite_array(values: ArrayLike, name: str, axes: Sequence[str]) -> FloatArray:
@@ -50,7 +43,7 @@ def square_matrix(values: ArrayLike, name: str, size: int) -> FloatArray:
     return array
 
 
-def block_columns(block: Block, size: int, name: str = "block") -> Columns:
+def block_columns(block: Coordinates, size: int, name: str = "block") -> Columns:
     if block is None:
         return np.arange(size)
     columns = np.atleast_1d(block)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mixwell.samplers.arguments import (
-    Block,
+    Coordinates,
     block_columns,
     finite_array,
     per_coordinate,
@@ -50,7 +50,7 @@ class Gibbs:
 
     draw: DrawBlock
     _: KW_ONLY
-    block: Block = None
+    block: Coordinates = None
     vectorized: bool = False
 
     def moves(self, chains: Chains) -> Iterator[None]:
@@ -83,7 +83,7 @@ class GaussianGibbs:
     precision: ArrayLike
     _: KW_ONLY
     mean: ArrayLike = 0.0
-    block: Block = None
+    block: Coordinates = None
 
     def moves(self, chains: Chains) -> Iterator[None]:
         precision = square_matrix(self.precision, "precision", chains.dim)

@@ -54,9 +54,8 @@ class Regression:
     ) -> None:
         self.family = _FAMILIES[one_of(family, "family", _FAMILIES)]
         self.design, self.y = regression_data(design, y)
-        if len(
-            bad := np.flatnonzero((self.y < 0) | (self.y > self.family.most) | (self.y % 1 > 0))
-        ):
+        bad = np.flatnonzero((self.y < 0) | (self.y > self.family.most) | (self.y % 1 > 0))
+        if len(bad):
             raise InputError(f"y[{bad[0]}] is {self.y[bad[0]]:g}; give {self.family.responses}")
         size = self.design.shape[1]
         mean = per_coordinate(mean, "prior_mean", size)

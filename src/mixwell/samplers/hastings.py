@@ -10,8 +10,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mixwell.arguments import number_above
 from mixwell.errors import InputError
-from mixwell.samplers.arguments import Block, block_columns, number_above
+from mixwell.samplers.arguments import Coordinates, block_columns
 from mixwell.samplers.chains import Accepted, Chains, LogDensity, Target, as_rows, refuse
 from mixwell.samplers.gaussian import Gaussian, times
 from mixwell.samplers.gibbs import DrawBlock, drawn_points
@@ -53,7 +54,7 @@ class MetropolisHastings:
     _: KW_ONLY
     propose: DrawBlock
     log_proposal: Callable[[FloatArray, FloatArray], ArrayLike] | None
-    block: Block = None
+    block: Coordinates = None
     vectorized: bool = False
 
     def moves(self, chains: Chains) -> Iterator[Accepted]:
@@ -102,7 +103,7 @@ class NormalApproximation:
     log_density: LogDensity
     _: KW_ONLY
     derivatives: VectorAndMatrix
-    block: Block = None
+    block: Coordinates = None
     vectorized: bool = False
 
     def moves(self, chains: Chains) -> Iterator[Accepted]:
@@ -155,7 +156,7 @@ class JointUpdate:
     _: KW_ONLY
     hyperparameter: int
     conditional: VectorAndMatrix
-    field: Block = None
+    field: Coordinates = None
     factor: float = 2.0
     tune: bool = True
     vectorized: bool = False

@@ -6,11 +6,11 @@ from typing import Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mixwell.arguments import generator, whole_number
+from mixwell.arguments import generator, positive, whole_number
 from mixwell.draws import Draws
 from mixwell.errors import InputError
 from mixwell.names import element_names
-from mixwell.samplers.arguments import number_above, regression_data
+from mixwell.samplers.arguments import regression_data
 from mixwell.samplers.driver import RunOptions, sample
 from mixwell.samplers.gaussian import Gaussian
 from mixwell.samplers.gibbs import Gibbs
@@ -89,7 +89,7 @@ def ridge(
         `intercept`, `beta[0]`, `beta[1]` and so on, and `sigma`.
     """
     model = _LinearModel(design, y)
-    variances = np.full(model.size, 1 / number_above(penalty, "penalty", 0))
+    variances = np.full(model.size, 1 / positive(penalty, "penalty"))
     return model.run(lambda points, streams: model.draw(points, variances, streams), chains, run)
 
 
@@ -139,12 +139,12 @@ def lasso(
         return np.column_stack([model.draw(points, variances, streams), drawn])
 
     if penalty is not None and penalty_prior is None:
-        fixed = number_above(penalty, "penalty", 0)
+        fixed = positive(penalty, "penalty")
         return model.run(draw_fixed, chains, run)
     if penalty is not None or penalty_prior is None or np.shape(penalty_prior) != (2,):
         raise InputError(
             f"penalty is {penalty!r} and penalty_prior is {penalty_prior!r}; "
             "give either penalty, or penalty_prior=(shape, rate)"
         )
-    shape, rate = (number_above(value, "an entry of penalty_prior", 0) for value in penalty_prior)
+    shape, rate = (positive(value, "an entry of penalty_prior") for value in penalty_prior)
     return model.run(draw_with_penalty, chains, run, penalty=np.sqrt(shape / rate))

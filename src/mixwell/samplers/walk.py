@@ -9,13 +9,12 @@ from typing import ClassVar, Literal, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mixwell.arguments import one_of
+from mixwell.arguments import one_of, positive
 from mixwell.draws import Draws
 from mixwell.samplers.arguments import (
-    Block,
+    Coordinates,
     block_columns,
     finite_array,
-    number_above,
     square_matrix,
 )
 from mixwell.samplers.bounds import Bounds
@@ -64,7 +63,7 @@ class RandomWalk:
 
     log_density: LogDensity
     _: KW_ONLY
-    block: Block = None
+    block: Coordinates = None
     proposal: Literal["normal", "uniform"] = "normal"
     step: float | None = None
     covariance: ArrayLike = 1.0
@@ -90,7 +89,7 @@ class RandomWalk:
         one_of(self.proposal, "proposal", ("normal", "uniform"))
         sd = OPTIMAL_STEP / math.sqrt(size)
         if self.step is not None:
-            sd = number_above(self.step, "step", 0)
+            sd = positive(self.step, "step")
             sd /= _UNIFORM_HALF_WIDTH_PER_SD if self.proposal == "uniform" else 1
         covariance = square_matrix(self.covariance, "covariance", size)
         factor = cholesky(covariance, "covariance", chains.points)
