@@ -28,7 +28,7 @@ int padded_fft_bits(size_t length) { return max(ceil_log2(2 * length), 4); }
 // The measured price of one such FFT, in direct lags over one group.
 double padded_fft_price(size_t length) {
   const int bits = padded_fft_bits(length);
-  return 4.2 * bits * (size_t{1} << bits) / length;
+  return 5.5 * bits * (size_t{1} << bits) / length;
 }
 
 void fill_padded(ComplexQuad* work, size_t size, const Quad* re, const Quad* im, size_t length) {
