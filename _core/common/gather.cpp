@@ -4,9 +4,10 @@ namespace mixwell::MIXWELL_ISA {
 namespace {
 
 constexpr size_t kCacheLine = 64;
-constexpr size_t kMaxTileBytes = 8 << 20;
+// A narrow tile reads each cache line several times, so long variables get room for four.
+constexpr size_t kMaxTileBytes = 16 << 20;
 // Draws lie too far apart for the hardware to prefetch them.
-constexpr ptrdiff_t kPrefetchDraws = 24;
+constexpr ptrdiff_t kPrefetchDraws = 48;
 
 template <class Real>
 Quad load_four(const char* source) {
@@ -41,14 +42,14 @@ void gather_chain(const DrawsView& view, const char* source, size_t width, size_
   } else if (width % 4 == 0 && view.variable_stride == sizeof(Real)) {
     for (; draw + 4 <= draws; draw += 4) {
       for (ptrdiff_t ahead = kPrefetchDraws; ahead < kPrefetchDraws + 4; ++ahead) {
-        const uintptr_t row = reinterpret_cast<uintptr_t>(source) + (draw + ahead) * step;
-        __builtin_prefetch(reinterpret_cast<const void*>(row));
-        __builtin_prefetch(reinterpret_cast<const void*>(row + width * sizeof(Real) - 1));
+        prefetch(source, (draw + ahead) * step);
+        prefetch(source, (draw + ahead) * step + width * sizeof(Real) - 1);
       }
       transpose_four_draws<Real>(source + draw * step, step, width, pitch, out + draw);
     }
   }
   for (; draw < draws; ++draw) {
+    prefetch(source, (draw + kPrefetchDraws) * step);
     for (ptrdiff_t column = 0; column < static_cast<ptrdiff_t>(width); ++column) {
       out[column * pitch + draw] = load<Real>(source + draw * step + column * view.variable_stride);
     }

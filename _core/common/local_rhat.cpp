@@ -72,15 +72,16 @@ void LocalRhatScan::scan(const Sorted& sorted, size_t chains, const uint32_t* co
     gains[chain] = chains * (2 * size_t{counts[chain]} + 1);
   int64_t imbalance = imbalance_of(counts, chains, begin);
   Best found = best;
-  for (int64_t taken = begin + 1; taken <= end; ++taken) {
-    int64_t& gain = gains[chain_of(sorted.order[taken - 1])];
+  for_each_index(sorted.order, begin, end, [&](int64_t rank, uint32_t index) {
+    const int64_t taken = rank + 1;
+    int64_t& gain = gains[chain_of(index)];
     imbalance += gain - (2 * taken - 1);
     gain += 2 * chains;
     const double spread = spread_at(sorted, taken);
     if (imbalance > found.share * spread && is_point(sorted, taken)) {
       found = {imbalance / spread, imbalance, taken};
     }
-  }
+  });
   best = found;
 }
 

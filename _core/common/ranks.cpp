@@ -78,8 +78,8 @@ void NormalScores::assign(const Sorted& sorted, double* scores) const {
   const double* table = whole_ranks_.data();
   const uint32_t* order = sorted.order;
   in_stretches(count_, [=](size_t begin, size_t end) {
-#pragma GCC unroll 4
-    for (size_t rank = begin; rank < end; ++rank) scores[order[rank]] = table[rank];
+    for_each_index(order, begin, end,
+                   [=](size_t rank, uint32_t index) { scores[index] = table[rank]; });
   });
 
   const auto are_tied = [](auto left, auto right) { return left == right; };

@@ -42,6 +42,11 @@ inline void store(void* target, Value value) {
   std::memcpy(target, &value, sizeof value);
 }
 
+// The address may lie outside the array, so it is never formed as a pointer into it.
+inline void prefetch(const void* base, ptrdiff_t bytes) {
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(base) + bytes));
+}
+
 // Lane by lane on vectors. Unlike std::min, these get a separate symbol in each build.
 template <class Value>
 inline Value min(Value a, Value b) {
@@ -82,6 +87,24 @@ inline unsigned lane_bits(Ints mask) {
 #else
   return (mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8);
 #endif
+}
+
+// Calls `visit(i, indices[i])` for each i in [begin, end). A load can have to wait until the
+// addresses of all earlier stores are known, so the indices are loaded eight at a time.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_index(const uint32_t* indices, size_t begin, size_t end,
+                                                  Visit visit) {
+  for (; begin + 8 <= end; begin += 8) {
+    uint32_t loaded[8];
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; ++i) {
+      loaded[i] = indices[begin + i];
+      asm volatile("" : "+r"(loaded[i]));
+    }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; ++i) visit(begin + i, loaded[i]);
+  }
+  for (; begin < end; ++begin) visit(begin, indices[begin]);
 }
 
 // The first i in [from, count - 1) at which `test(values[i], values[i + 1])` holds, or `count`.

@@ -115,7 +115,7 @@ void Sorter::partition(Segment segment, const double* values, const uint32_t* or
   const size_t count = segment.count;
   const int bin_bits = min(ceil_log2(count) - 4, 16);
   const size_t bins = size_t{1} << bin_bits;
-  int32_t* bin_of = keys_.reserve(count);
+  uint32_t* bin_of = reinterpret_cast<uint32_t*>(keys_.reserve(count));
   uint32_t* bin_sizes = bin_sizes_.reserve(bins);
   uint32_t* bucket_of_bin = bucket_of_bin_.reserve(bins);
   uint32_t* ends = bucket_ends_.reserve(bins + 1);
@@ -123,7 +123,7 @@ void Sorter::partition(Segment segment, const double* values, const uint32_t* or
   const SortKey key_of(values, count, range, bin_bits);
   for (size_t i = 0; i < count; ++i) bin_of[i] = key_of(values[i]);
   std::memset(bin_sizes, 0, bins * sizeof(uint32_t));
-  for (size_t i = 0; i < count; ++i) ++bin_sizes[bin_of[i]];
+  for_each_index(bin_of, 0, count, [=](size_t, uint32_t bin) { ++bin_sizes[bin]; });
 
   size_t last_bucket = 0;
   uint32_t filled = ends[0] = segment.begin;
@@ -135,12 +135,18 @@ void Sorter::partition(Segment segment, const double* values, const uint32_t* or
 
   double* out_values = values_.data();
   uint32_t* out_order = order_.data();
+  // Each value's bin gives way to its bucket, and then to its place in that bucket.
+  uint32_t* slots = bin_of;
+  for (size_t i = 0; i < count; ++i) slots[i] = bucket_of_bin[bin_of[i]];
   in_stretches(count, [&](size_t begin, size_t end) {
-    for (size_t i = begin; i < end; ++i) {
-      const uint32_t slot = ends[bucket_of_bin[bin_of[i]]]++;
+    for_each_index(slots, begin, end,
+                   [=](size_t i, uint32_t bucket) { slots[i] = ends[bucket]++; });
+    for_each_index(slots, begin, end, [=](size_t i, uint32_t slot) {
+      prefetch(out_values + slot, 64);
+      prefetch(out_order + slot, 64);
       out_values[slot] = values[i];
       out_order[slot] = order ? order[i] : i;
-    }
+    });
   });
 
   for (uint32_t bucket = 0, begin = segment.begin; bucket <= last_bucket; begin = ends[bucket++]) {
