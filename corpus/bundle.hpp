@@ -1,7 +1,6 @@
 // Lets many stanc-generated models share one executable, and so their template instantiations.
-#include <stan/model/model_header.hpp>
-
 #include <cstdlib>
+#include <stan/model/model_header.hpp>
 #include <string>
 
 // A stock model compiles its density 16 times. NUTS needs two: with the Jacobian, and either with
