@@ -174,3 +174,11 @@ def test_a_blow_up_or_unfilled_rows_at_the_end_fail(x, last):
 def test_heavy_tails_are_not_taken_for_a_wild_end():
     fits = np.random.default_rng(0).standard_cauchy(size=(100, 4, 500))
     assert not any(("wild_end", "fail") in found(fit) for fit in fits)
+
+
+def test_interleaved_chains_read_as_one_fail(x):
+    x[3] += 2
+    table = {"run": np.tile([1, 2, 3, 4], 1000), "a": x[:, :, 0].T.ravel()}
+    assert mixwell.rhat(table["a"]) < 1.01
+    assert found(table)["interleaved_chains", "fail"].variables == ("run",)
+    assert ("interleaved_chains", "fail") not in found(x[0, :, 0] > 0)

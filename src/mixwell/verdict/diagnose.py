@@ -12,6 +12,7 @@ from mixwell.inputs import DrawsLike, as_draws
 from mixwell.verdict import mixing_rules, run_rules, sampler_rules, value_rules, wild_edges
 from mixwell.verdict.evidence import Evidence
 from mixwell.verdict.finding import Finding
+from mixwell.verdict.interleaving import interleaved_chains
 from mixwell.verdict.limits import Limits
 from mixwell.verdict.lockstep import lockstep
 from mixwell.verdict.notes import notes
@@ -29,6 +30,7 @@ _RULES: tuple[Rule, ...] = (
     run_rules.completeness,
     run_rules.chain_count,
     run_rules.independence,
+    interleaved_chains,
     run_rules.length,
     sampler_rules.hamiltonian,
     sampler_rules.random_walk,
