@@ -21,7 +21,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     limits = options.limits(args)
     report = diagnose(options.read_fit(args), threads=args.threads, **limits)
-    print(report.to_json() if args.format == "json" else one_screen(report))
+    # One write, so that a reader such as `head` cannot close the pipe before the last line break.
+    sys.stdout.write(f"{report.to_json() if args.format == 'json' else one_screen(report)}\n")
     return PASS if report.ok else FAIL
 
 
