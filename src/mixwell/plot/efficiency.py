@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mixwell.arguments import number_from
 from mixwell.diagnostics.statistics import MIN_DRAWS_FOR_ESS, TAIL_ESS, Statistic, compute
 from mixwell.draws import Draws
 from mixwell.inputs import DrawsLike, as_draws
@@ -42,7 +43,7 @@ def ess_quantile(
     min_ess : float
         The limit to draw.
     """
-    Limits(min_ess=min_ess)
+    number_from(min_ess, "min_ess")
     probs = np.array([0.01, *_EDGES[1:-1], 0.99])
     wanted = [Statistic("ess_quantile", prob) for prob in probs]
 
@@ -67,7 +68,7 @@ def ess_interval(
 
     The arguments are those of `ess_quantile`.
     """
-    Limits(min_ess=min_ess)
+    number_from(min_ess, "min_ess")
     wanted = [Statistic("ess_interval", *ends) for ends in pairwise(_EDGES)]
     middles = (_EDGES[:-1] + _EDGES[1:]) / 2
 
@@ -93,7 +94,7 @@ def ess_evolution(
     Healthy ESS grows in a straight line. If it levels off or falls, a longer run will not help.
     The arguments are those of `ess_quantile`.
     """
-    Limits(min_ess=min_ess)
+    number_from(min_ess, "min_ess")
     draws = as_draws(x, chain_axis, draw_axis)
     lengths = np.unique(np.arange(1, _POINTS + 1) * draws.n_draws // _POINTS)
     lengths = lengths[lengths >= min(MIN_DRAWS_FOR_ESS, draws.n_draws)]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mixwell.arguments import number_from, whole_number
 from mixwell.diagnostics.hmc import ebfmi
 from mixwell.draws import Draws
 from mixwell.errors import InputError
@@ -39,7 +40,7 @@ def energy(x: DrawsLike, *, min_ebfmi: float = Limits.min_ebfmi, ax: Panels = No
     -------
     Axes
     """
-    Limits(min_ebfmi=min_ebfmi)
+    number_from(min_ebfmi, "min_ebfmi")
     values, panel = _recorded(as_draws(x), "energy"), panels.one_axes(ax)
     fractions = ebfmi(values)
     if np.isnan(fractions).all():
@@ -79,7 +80,8 @@ def tree_depth(x: DrawsLike, *, max_tree_depth: int | None = None, ax: Panels = 
     -------
     Axes
     """
-    Limits(max_tree_depth=max_tree_depth)
+    if max_tree_depth is not None:
+        whole_number(max_tree_depth, "max_tree_depth")
     draws = as_draws(x)
     values, limit = (
         _recorded(draws, "tree_depth"),
