@@ -17,8 +17,9 @@ def interleaved_chains(evidence: Evidence) -> Iterator[Finding]:
     """Chains that take turns look well mixed as one, but their label counts round and round."""
     if evidence.draws.n_chains > 1:
         return
-    has_whole_median = evidence["median"] * 2 == np.round(evidence["median"] * 2)
-    columns = np.flatnonzero(evidence.varying & has_whole_median)
+    # The median of whole numbers is a whole or a half.
+    could_be_label = evidence["median"] * 2 == np.round(evidence["median"] * 2)
+    columns = np.flatnonzero(evidence.varying & could_be_label)
     if len(columns) == 0:
         return
     # A label is written first or last.
