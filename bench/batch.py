@@ -15,8 +15,8 @@ from pathlib import Path
 import psutil
 
 from bench.stan_fit import measure
+from mixwell._base.text import table
 from mixwell.batch import read_results
-from mixwell.text import table
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 MODELS = ("eight_schools", "eight_schools_centered")

@@ -14,7 +14,7 @@ import numpy as np
 
 import mixwell
 from bench.stan_fit import CHAINS, DRAWS, measure, write_chain
-from mixwell.text import table
+from mixwell._base.text import table
 
 TARGET_MEGABYTES = 600
 COMPARED = ("mean", "sd", "rhat", "ess_bulk", "ess_tail", "mcse_mean")

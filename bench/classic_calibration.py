@@ -10,9 +10,10 @@ from functools import partial
 import numpy as np
 from scipy.signal import lfilter
 
-from mixwell import classic, stopping, text
+from mixwell import classic, stopping
+from mixwell._base import text
 from mixwell.monitor import Monitor
-from mixwell.multivariate.joint_ess import multi_ess
+from mixwell.multivariate._joint_ess import multi_ess
 
 RUNS = 1000
 TRUE_MEAN = 2.0

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from bench.stan_fit import CHAINS, DRAWS, Cost, measure, write_chain
-from mixwell.text import table
+from mixwell._base.text import table
 
 PARAMETERS = 5000
 TARGET_RATIO, TARGET_MEGABYTES = 35, 300

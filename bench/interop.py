@@ -9,8 +9,8 @@ import arviz_stats
 import numpy as np
 
 from bench.timing import best_seconds
+from mixwell._base.text import table
 from mixwell.interop import accelerate_arviz
-from mixwell.text import table
 from tests.support.chains import ar1
 
 SHAPE, PHI, TARGET = (4, 1000, 2000), 0.5, 20

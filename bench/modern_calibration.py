@@ -13,7 +13,7 @@ import numpy as np
 import mixwell
 from bench.timing import print_table
 from mixwell import cv, discrete, ecdf, multivariate
-from mixwell.multivariate.steps import dependence_test
+from mixwell.multivariate._steps import dependence_test
 from tests.support import scenarios
 from tests.support.chains import ar1
 from tests.support.faults import SHAPE_FAULTS

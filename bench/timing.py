@@ -2,7 +2,7 @@
 
 import time
 
-from mixwell.text import table
+from mixwell._base.text import table
 
 
 def best_seconds(call, repeats=5, clock=time.perf_counter):

@@ -9,8 +9,8 @@ from collections import Counter
 from pathlib import Path
 
 from corpus import cmdstan
-from mixwell.errors import ReadError
-from mixwell.predict.syntax import Node, parse
+from mixwell._base.errors import ReadError
+from mixwell.predict._syntax import Node, parse
 
 _TOKEN = re.compile(r'//.*|/\*[\s\S]*?\*/|"[^"]*"|[\w.]+|[-+*/<>=!|&%]+|\S')
 _OPERATORS = "+ - * / % %/% \\ .* ./ ^ .^ < <= > >= == != && ||".split()  # noqa: SIM905

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from corpus.learn import Example, fit, fit_sizes_only, folds
-from mixwell.predict.blame import apportion
+from mixwell.predict._blame import apportion
 
 _RESAMPLES = 1000
 Rows = np.ndarray

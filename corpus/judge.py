@@ -12,7 +12,7 @@ import mixwell
 from corpus.labels import TABLE, Run
 from corpus.mutants import Mutant
 from corpus.sample import FOLDERS
-from mixwell.files import replacing
+from mixwell._base.files import replacing
 
 _MAX_DEPTH, _DRAWS = 10, 1000  # CmdStan's defaults
 

@@ -10,12 +10,12 @@ from sklearn.tree import DecisionTreeClassifier
 
 from corpus.bases import bases
 from corpus.labels import Run
-from mixwell.predict.features import Features, extract
-from mixwell.predict.forest import Forest
-from mixwell.predict.measures import SIZES
-from mixwell.predict.model import Model
-from mixwell.predict.outline import Source
-from mixwell.predict.syntax import parse
+from mixwell.predict._features import Features, extract
+from mixwell.predict._forest import Forest
+from mixwell.predict._measures import SIZES
+from mixwell.predict._model import Model
+from mixwell.predict._outline import Source
+from mixwell.predict._syntax import parse
 
 FOLDS = 11
 _FEWEST_BASES = 3

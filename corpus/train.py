@@ -10,7 +10,7 @@ from corpus import labels, report
 from corpus.bases import bases
 from corpus.evaluate import HeldOut, balanced_accuracy
 from corpus.learn import example, fit
-from mixwell.predict.model import Scores, save
+from mixwell.predict._model import Scores, save
 
 MODEL = Path(__file__).parents[1] / "src" / "mixwell" / "predict" / "model.npz"
 # Features and forest settings were chosen without looking at the results of these.

@@ -18,8 +18,8 @@ import mixwell
 for module in [name for name in sys.modules if name.startswith("mixwell.io")]:
     del sys.modules[module]
 with atheris.instrument_imports(include=["mixwell"]):
-    from mixwell.io import coda, dispatch, find_fits, posteriordb, read, tables  # noqa: F401
-    from mixwell.io.text.follow import Follower, draws_so_far
+    from mixwell.io import find_fits, read
+    from mixwell.io._text.follow import Follower, draws_so_far
 
 FOLDER = tempfile.TemporaryDirectory()
 STAN = b"""# stan_version_major = 2

@@ -23,7 +23,7 @@ MODULES = [module.name for module in pkgutil.walk_packages(mixwell.__path__, "mi
 )
 def test_examples_in_the_manual_run(page, tmp_path, monkeypatch):
     # Examples name files from the repository's root, and may write some.
-    for folder in ("examples", "tests", "corpus"):
+    for folder in ("examples", "tests", "bench"):
         (tmp_path / folder).symlink_to(ROOT / folder)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
@@ -40,7 +40,7 @@ def test_examples_in_docstrings_give_their_output():
 
 
 def test_every_finding_is_in_the_manual():
-    sources = "".join(path.read_text("utf-8") for path in ROOT.glob("src/mixwell/verdict/*.py"))
+    sources = "".join(path.read_text("utf-8") for path in ROOT.glob("src/mixwell/_verdict/*.py"))
     codes = set(re.findall(r'Finding\(\s*"(\w+)"', sources))
     manual = (ROOT / "docs" / "check.md").read_text("utf-8")
     assert "divergences" in codes

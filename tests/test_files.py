@@ -2,9 +2,9 @@ import errno
 
 import pytest
 
-from mixwell.errors import MissingExtraError, WriteError
-from mixwell.extras import require
-from mixwell.files import replacing
+from mixwell._base.errors import MissingExtraError, WriteError
+from mixwell._base.extras import require
+from mixwell._base.files import replacing
 
 
 def test_a_failed_write_keeps_the_old_file_and_leaves_nothing_behind(tmp_path):

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import mixwell
-from mixwell.threads import resolve_threads
+from mixwell._base.threads import resolve_threads
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux process details")
 unsanitized = pytest.mark.skipif(

@@ -10,8 +10,8 @@ import numpy as np
 
 from bench.detection.healthy import CHAINS, KINDS, SUPERCHAINS, Array
 from mixwell import Draws, Limits, classic, diagnose, rhat_nested
-from mixwell.verdict.diagnose import findings_of, rule_findings
-from mixwell.verdict.evidence import Evidence
+from mixwell._verdict.diagnose import findings_of, rule_findings
+from mixwell._verdict.evidence import Evidence
 
 USUAL_RHAT, USUAL_ESS = 1.01, 400
 RHAT_INF_LIMIT, GELMAN_RUBIN_LIMIT, CLASSIC_ALPHA = 1.02, 1.1, 0.05

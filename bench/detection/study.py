@@ -14,7 +14,7 @@ import numpy as np
 from bench.detection.faults import FAULTS
 from bench.detection.healthy import KINDS, SHORT, Array
 from bench.detection.judges import Outcome, background, judge, judge_joint, judge_short
-from mixwell.progress import progress_bar
+from mixwell._base.progress import progress_bar
 
 SCHEMA = 1
 # The joint check costs a second a fit, so it runs on pairs of variables, and on few cases.

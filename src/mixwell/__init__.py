@@ -3,7 +3,8 @@
 import importlib
 from typing import Any
 
-from mixwell.diagnostics.ess import (
+from mixwell._base.errors import AxisOrderWarning, InputError, MixwellError, ReadError
+from mixwell._diagnostics.ess import (
     ess_bulk,
     ess_interval,
     ess_mean,
@@ -12,24 +13,23 @@ from mixwell.diagnostics.ess import (
     ess_sd,
     ess_tail,
 )
-from mixwell.diagnostics.hmc import HmcChecks, ebfmi, hmc_checks
-from mixwell.diagnostics.initial_sequence import InitialSequence, initial_sequence
-from mixwell.diagnostics.local_rhat import LocalRhat, local_rhat
-from mixwell.diagnostics.local_rhat_null import rhat_inf_limit, rhat_inf_p_value
-from mixwell.diagnostics.local_rhat_peak import RhatInfTest, rhat_inf_test
-from mixwell.diagnostics.mcse import mcse_mean, mcse_median, mcse_quantile, mcse_sd
-from mixwell.diagnostics.nested_rhat import NestedRhatTest, rhat_nested, rhat_nested_test
-from mixwell.diagnostics.pareto import pareto_khat
-from mixwell.diagnostics.rhat import rhat, rhat_basic, rhat_inf
-from mixwell.diagnostics.series import autocorrelation, autocovariance, rank_normalize
-from mixwell.diagnostics.summary import Summary, summary
-from mixwell.draws import Draws, Provenance
-from mixwell.errors import AxisOrderWarning, InputError, MixwellError, ReadError
+from mixwell._diagnostics.hmc import HmcChecks, ebfmi, hmc_checks
+from mixwell._diagnostics.initial_sequence import InitialSequence, initial_sequence
+from mixwell._diagnostics.local_rhat import LocalRhat, local_rhat
+from mixwell._diagnostics.local_rhat_null import rhat_inf_limit, rhat_inf_p_value
+from mixwell._diagnostics.local_rhat_peak import RhatInfTest, rhat_inf_test
+from mixwell._diagnostics.mcse import mcse_mean, mcse_median, mcse_quantile, mcse_sd
+from mixwell._diagnostics.nested_rhat import NestedRhatTest, rhat_nested, rhat_nested_test
+from mixwell._diagnostics.pareto import pareto_khat
+from mixwell._diagnostics.rhat import rhat, rhat_basic, rhat_inf
+from mixwell._diagnostics.series import autocorrelation, autocovariance, rank_normalize
+from mixwell._diagnostics.summary import Summary, summary
+from mixwell._draws.draws import Draws, Provenance
+from mixwell._verdict.diagnose import diagnose
+from mixwell._verdict.finding import Finding
+from mixwell._verdict.limits import Limits
+from mixwell._verdict.report import Report
 from mixwell.io import read
-from mixwell.verdict.diagnose import diagnose
-from mixwell.verdict.finding import Finding
-from mixwell.verdict.limits import Limits
-from mixwell.verdict.report import Report
 
 __all__ = [
     "AxisOrderWarning",

@@ -2,7 +2,7 @@
 
 import sys
 
-from mixwell.cli import main
+from mixwell._cli import main
 
 if __name__ == "__main__":
     sys.exit(main())

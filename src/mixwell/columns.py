@@ -7,18 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mixwell import bnn, classic, warmup
-from mixwell.arguments import name_list
-from mixwell.diagnostics import ess, mcse
-from mixwell.diagnostics.initial_sequence import initial_sequence
-from mixwell.diagnostics.pareto import pareto_khat
-from mixwell.diagnostics.rhat import rhat_basic
-from mixwell.diagnostics.statistics import Statistic, compute_one, probability
-from mixwell.diagnostics.summary import COLUMNS
-from mixwell.draws import Draws
-from mixwell.errors import InputError
-from mixwell.inputs import DrawsLike, as_draws
-from mixwell.store import FloatArray
-from mixwell.text import shorten
+from mixwell._base.arguments import name_list
+from mixwell._base.errors import InputError
+from mixwell._base.text import shorten
+from mixwell._diagnostics import ess, mcse
+from mixwell._diagnostics.initial_sequence import initial_sequence
+from mixwell._diagnostics.pareto import pareto_khat
+from mixwell._diagnostics.rhat import rhat_basic
+from mixwell._diagnostics.statistics import Statistic, compute_one, probability
+from mixwell._diagnostics.summary import COLUMNS
+from mixwell._draws.draws import Draws
+from mixwell._draws.store import FloatArray
+from mixwell.io._inputs import DrawsLike, as_draws
 
 __all__ = ["NAMES", "extra_columns"]
 

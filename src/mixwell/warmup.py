@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixwell import _core
-from mixwell.arguments import require_size, whole_number
-from mixwell.diagnostics.statistics import MIN_DRAWS_FOR_ESS, PerVariable, checked_draws
-from mixwell.draws import Draws
-from mixwell.inputs import DrawsLike
-from mixwell.printout import Printed, Printout
-from mixwell.store import Block, FloatArray
-from mixwell.text import counted
-from mixwell.threads import resolve_threads
+from mixwell._base.arguments import require_size, whole_number
+from mixwell._base.text import counted
+from mixwell._base.threads import resolve_threads
+from mixwell._diagnostics.printout import Printed, Printout
+from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS, PerVariable, checked_draws
+from mixwell._draws.draws import Draws
+from mixwell._draws.store import Block, FloatArray
+from mixwell.io._inputs import DrawsLike
 
 __all__ = ["Warmup", "autocovariance_rule", "mser"]
 

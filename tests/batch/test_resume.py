@@ -7,9 +7,9 @@ import pytest
 
 import mixwell
 from mixwell import InputError
+from mixwell._base.errors import WriteError
 from mixwell.batch import check_fits, read_results, read_variables
-from mixwell.batch.fits import Fit, Shard, file_states
-from mixwell.errors import WriteError
+from mixwell.batch._fits import Fit, Shard, file_states
 
 
 def batch(roots="runs", out="out.jsonl", **options):

@@ -11,8 +11,8 @@ import pytest
 
 import mixwell
 from mixwell import InputError, ReadError
+from mixwell._cli import main
 from mixwell.batch import check_fits, read_results, read_variables
-from mixwell.cli import main
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from mixwell import ReadError
 from mixwell.batch import FitRow, VariableRow, read_results, read_variables
-from mixwell.batch.tables import is_result_file, write_rows
+from mixwell.batch._tables import is_result_file, write_rows
 
 ROWS = [
     FitRow("runs/é, 1", "pass", chains=4, max_rhat=1 + 2**-50, files=("a;b", 'c"d')),

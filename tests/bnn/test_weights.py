@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import mixwell
 from mixwell.bnn import chainwise_rhat, layerwise, rhat_kappa
+from mixwell.io._inputs import as_draws
 from support import twins
 from support.chains import ar1
 
@@ -78,7 +79,7 @@ def test_layer_table_keeps_layers_and_biases_apart():
     np.testing.assert_allclose(row["rhat_mean":"chainwise_sd"], expected)
     np.testing.assert_allclose(row["between"], bias.mean(axis=1).var(axis=0).mean())
     np.testing.assert_allclose(row["within"], bias.var(axis=1).mean())
-    assert repr(layerwise(mixwell.inputs.as_draws(x))) == repr(table)
+    assert repr(layerwise(as_draws(x))) == repr(table)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mixwell import InputError, classic
-from mixwell.classic.stationarity import cramer_von_mises_tail
+from mixwell.classic._stationarity import cramer_von_mises_tail
 from support.chains import ar1
 from support.reference import core_cases
 

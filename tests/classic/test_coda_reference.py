@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mixwell import classic
-from mixwell.multivariate.scale_reduction import mpsrf
+from mixwell.multivariate._scale_reduction import mpsrf
 from support.reference import core_cases, load
 
 CASES = [case for case, stored in load("core_expected").items() if "geweke.diag" in stored]

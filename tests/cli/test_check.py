@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from mixwell import progress
+from mixwell._base import progress
 from support.command import EXAMPLES, run
 
 GOOD, BAD = EXAMPLES / "eight_schools", EXAMPLES / "eight_schools_centered"

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import mixwell
-from mixwell.diagnostics.local_rhat import local_rhat
-from mixwell.diagnostics.local_rhat_null import rhat_inf_limit, rhat_inf_p_value
-from mixwell.diagnostics.local_rhat_peak import rhat_inf_test
+from mixwell._diagnostics.local_rhat import local_rhat
+from mixwell._diagnostics.local_rhat_null import rhat_inf_limit, rhat_inf_p_value
+from mixwell._diagnostics.local_rhat_peak import rhat_inf_test
 from support import reference, twins
 from support.chains import ar1
 from support.faults import SHAPE_FAULTS

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import mixwell
-from mixwell.diagnostics.nested_rhat import rhat_nested, rhat_nested_test
+from mixwell._diagnostics.nested_rhat import rhat_nested, rhat_nested_test
 from support import reference, twins
 from support.chains import ar1
 from support.scenarios import short_chains

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import mixwell
-from mixwell.diagnostics.statistics import Statistic, compute_one
+from mixwell._diagnostics.statistics import Statistic, compute_one
 from support.reference import core_cases, load
 
 pytestmark = pytest.mark.filterwarnings("ignore::mixwell.AxisOrderWarning")

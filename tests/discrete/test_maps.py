@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import mixwell
 from mixwell import classic
 from mixwell.discrete import MetropolisHastings, lanfear, nearest_neighbour
-from mixwell.discrete.tour import best_cut
+from mixwell.discrete._tour import best_cut
 from support import reference, scenarios
 from support.chains import ar1
 

@@ -3,7 +3,7 @@ import pytest
 
 import mixwell
 from mixwell.batch import FitRow
-from mixwell.batch.tables import write_rows
+from mixwell.batch._tables import write_rows
 from mixwell.html import write_index, write_report
 
 SCRIPT = "<script>alert(1)</script>"

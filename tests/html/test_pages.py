@@ -5,8 +5,8 @@ import pytest
 
 import mixwell
 from mixwell.batch import FitRow
-from mixwell.batch.tables import write_rows
-from mixwell.html import batch, fit, write_index, write_report
+from mixwell.batch._tables import write_rows
+from mixwell.html import _batch, _fit, write_index, write_report
 from support.command import EXAMPLES
 
 
@@ -84,7 +84,7 @@ def test_5000_variables_take_under_5_mb_and_all_have_a_row(tmp_path):
 
 
 def test_a_table_cut_to_its_limit_keeps_the_worst_and_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(fit, "MAX_ROWS", 2)
+    monkeypatch.setattr(_fit, "MAX_ROWS", 2)
     x = normal(4, 1000, 6)
     x[0, 0, 5] = np.nan
     write_report(x, path := tmp_path / "fit.html")
@@ -93,7 +93,7 @@ def test_a_table_cut_to_its_limit_keeps_the_worst_and_says_so(tmp_path, monkeypa
 
 
 def test_an_index_cut_to_its_limit_still_counts_every_fit(tmp_path, monkeypatch):
-    monkeypatch.setattr(batch, "MAX_ROWS", 2)
+    monkeypatch.setattr(_batch, "MAX_ROWS", 2)
     fits = [FitRow(f"fit{k}", "fail", max_rhat=2 + k * 3 % 7) for k in range(7)]
     write_rows(tmp_path / "rows.csv", FitRow, fits)
     assert write_index(tmp_path / "rows.csv", path := tmp_path / "index.html").failed == 7

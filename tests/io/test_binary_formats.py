@@ -12,7 +12,7 @@ import pytest
 import xarray as xr
 
 import mixwell
-from mixwell.io import find_fits, limits
+from mixwell.io import _limits, find_fits
 from support.reading import DATA, assert_holds, normal, refusal, written
 
 pytestmark = pytest.mark.filterwarnings("ignore:::zarr")
@@ -235,6 +235,6 @@ def test_bad_json_is_refused(tmp_path, text, cause):
 
 
 def test_a_zip_bomb_is_refused_before_it_is_unpacked(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "UNCHECKED_EXPANSION_BYTES", 1000)
+    monkeypatch.setattr(_limits, "UNCHECKED_EXPANSION_BYTES", 1000)
     np.savez_compressed(tmp_path / "a.npz", x=np.zeros(1_000_000))
     assert "unpacks" in refusal(tmp_path / "a.npz").cause

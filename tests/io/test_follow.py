@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 import mixwell
-from mixwell.io.text.follow import Follower, draws_so_far
+from mixwell.io._text.follow import Follower, draws_so_far
 from support import stan_files as stan
 from support.reading import DATA, assert_holds, normal
 

@@ -8,7 +8,7 @@ import pytest
 import xarray as xr
 
 import mixwell
-from mixwell.errors import InputError, ReadError
+from mixwell._base.errors import InputError, ReadError
 from support.reading import normal
 
 APART = normal(4, 500) + np.array([[0], [0], [0], [2]])

@@ -13,7 +13,7 @@ import pytest
 import xarray as xr
 
 import mixwell
-from mixwell.inputs import as_draws
+from mixwell.io._inputs import as_draws
 from support import stan_files as stan
 from support.reading import assert_holds, normal
 
@@ -175,7 +175,7 @@ def test_numpyro_and_jax():
     # JAX starts threads, which would make later tests that fork unsafe.
     script = """
 import jax, mixwell, numpy as np
-from mixwell.inputs import as_draws
+from mixwell.io._inputs import as_draws
 from numpyro.infer import MCMC, NUTS
 kernel = NUTS(potential_fn=lambda p: (p["z"] ** 2).sum(), max_tree_depth=2, step_size=0.01)
 mcmc = MCMC(kernel, num_warmup=0, num_samples=20, progress_bar=False)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import mixwell
-from mixwell.io import limits
+from mixwell.io import _limits
 from support import stan_files as stan
 from support.reading import assert_holds, normal, refusal, written
 
@@ -222,7 +222,7 @@ def test_a_promise_of_endless_draws_allocates_nothing(tmp_path):
     ids=range(5),
 )
 def test_limits(tmp_path, monkeypatch, limit, content, cause):
-    monkeypatch.setattr(limits, limit, 1000)
+    monkeypatch.setattr(_limits, limit, 1000)
     assert cause in refusal(written(tmp_path / "a.csv", content)).cause
 
 

@@ -6,7 +6,7 @@ from scipy import stats
 
 import mixwell
 from mixwell.multivariate import rstar
-from mixwell.multivariate.classifier import poisson_binomial
+from mixwell.multivariate._classifier import poisson_binomial
 from support.chains import ar1
 from support.scenarios import one_correlated_chain, sticky
 

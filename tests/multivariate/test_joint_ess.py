@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from mixwell import InputError
-from mixwell.multivariate.joint_ess import ess_precision, min_ess, multi_ess
-from mixwell.multivariate.scale_reduction import mpsrf
+from mixwell.multivariate._joint_ess import ess_precision, min_ess, multi_ess
+from mixwell.multivariate._scale_reduction import mpsrf
 from support.chains import ar1
 from support.reference import core_cases
 

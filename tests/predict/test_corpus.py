@@ -8,8 +8,8 @@ from sklearn.metrics import balanced_accuracy_score, brier_score_loss, roc_auc_s
 from corpus import evaluate, labels, learn, switchboard
 from corpus.bases import bases
 from corpus.mutants import Mutant
-from mixwell.predict.model import shipped
-from mixwell.predict.syntax import parse
+from mixwell.predict._model import shipped
+from mixwell.predict._syntax import parse
 
 RUNS = labels.read()
 LABELLED = [run for run in RUNS if not run.repeat and run.failed is not None]

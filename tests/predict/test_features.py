@@ -3,9 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from mixwell.predict.features import ABSENT, extract
-from mixwell.predict.outline import Source
-from mixwell.predict.syntax import parse
+from mixwell.predict._features import ABSENT, extract
+from mixwell.predict._outline import Source
+from mixwell.predict._syntax import parse
 
 # y has mean 30 and spread 10; x has mean 0 and spread 0.01.
 DATA = {"N": 100, "y": [20, 40] * 50, "x": [-0.01, 0.01] * 50, "s": 5}

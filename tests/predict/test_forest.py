@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from mixwell.predict.blame import apportion
-from mixwell.predict.features import Features
-from mixwell.predict.forest import Forest
-from mixwell.predict.measures import Reading
+from mixwell.predict._blame import apportion
+from mixwell.predict._features import Features
+from mixwell.predict._forest import Forest
+from mixwell.predict._measures import Reading
 
 
 def test_contributions_match_two_trees_followed_by_hand():

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mixwell.cli import main
-from mixwell.errors import InputError, ReadError
+from mixwell._base.errors import InputError, ReadError
+from mixwell._cli import main
 from mixwell.predict import predict
 
 PROGRAMS = Path(__file__).parent / "programs"

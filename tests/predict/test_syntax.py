@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from mixwell.errors import ReadError
-from mixwell.predict.syntax import MAX_DEPTH, parse
+from mixwell._base.errors import ReadError
+from mixwell.predict._syntax import MAX_DEPTH, parse
 
 LANGUAGE = (Path(__file__).parent / "programs" / "language.stan").read_text()
 

@@ -110,7 +110,7 @@ def test_progress_shows_on_a_terminal_only(monkeypatch, on_terminal):
     screen = StringIO()
     screen.isatty = lambda: on_terminal
     monkeypatch.setattr(sys, "stderr", screen)
-    monkeypatch.setattr("mixwell.progress._PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("mixwell._base.progress._PATIENCE_SECONDS", 0)
     monkeypatch.setenv("TERM", "xterm")
     walk(draws=20)
     assert ("Sampling" in screen.getvalue()) == on_terminal

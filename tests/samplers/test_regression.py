@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 from scipy.special import log_expit, log_ndtr, ndtr
 
-from mixwell.samplers import Streams, iwls, lasso, logit, mixing_laws, probit, ridge
+from mixwell.samplers import Streams, _mixing_laws, iwls, lasso, logit, probit, ridge
 from support.monte_carlo import assert_mean, assert_moments
 
 RUN = {"chains": 50, "draws": 600, "warmup": 50, "seed": 1}
@@ -57,13 +57,13 @@ def test_a_slope_under_a_correlated_prior_matches_quadrature(sampler, options, l
 
 def test_both_series_agree_where_they_meet():
     either_side = np.array([4 / 3, np.nextafter(4 / 3, 2)])
-    np.testing.assert_allclose(mixing_laws.variance_acceptance(either_side), 0.50138683, atol=5e-9)
+    np.testing.assert_allclose(_mixing_laws.variance_acceptance(either_side), 0.50138683, atol=5e-9)
 
 
 def test_truncated_draws_hold_far_into_the_tail():
     streams = Streams(np.random.default_rng(0), 1)
-    normal = mixing_laws.normal_below(np.full((1, 2000), -50.0), streams)[0]
-    logistic = mixing_laws.logistic_below(np.full((1, 2000), -900.0), streams)[0]
+    normal = _mixing_laws.normal_below(np.full((1, 2000), -50.0), streams)[0]
+    logistic = _mixing_laws.logistic_below(np.full((1, 2000), -900.0), streams)[0]
     assert stats.kstest(normal, stats.truncnorm(-np.inf, -50).cdf).pvalue > 1e-3
     assert stats.kstest(-900 - logistic, "expon").pvalue > 1e-3
 
@@ -71,7 +71,7 @@ def test_truncated_draws_hold_far_into_the_tail():
 @pytest.mark.parametrize("rate", [0, 1e-12, 0.7, 1e4])
 def test_the_reciprocal_inverse_gaussian_has_its_law(rate):
     rng = np.random.default_rng(0)
-    drawn = mixing_laws.reciprocal_inverse_gaussian(rate, rng.normal(size=3000), rng.random(3000))
+    drawn = _mixing_laws.reciprocal_inverse_gaussian(rate, rng.normal(size=3000), rng.random(3000))
     law = stats.recipinvgauss(1 / rate) if 0.1 < rate < 10 else stats.chi2(1)
     law = stats.norm(rate + 1, np.sqrt(rate)) if rate > 10 else law
     assert stats.kstest(drawn, law.cdf).pvalue > 1e-3

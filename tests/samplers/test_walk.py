@@ -5,7 +5,7 @@ import pytest
 
 import mixwell
 from mixwell.samplers import RandomWalk, random_walk, sample
-from mixwell.samplers.tuning import WalkTuner, optimal_acceptance
+from mixwell.samplers._tuning import WalkTuner, optimal_acceptance
 from support.monte_carlo import assert_mean, assert_moments, correlated_normal, standard_normal
 
 CHAINS = 100
@@ -94,7 +94,7 @@ def test_tuning_finds_the_optimal_scale_and_rate(monkeypatch):
         tuners.append(WalkTuner(*arguments))
         return tuners[-1]
 
-    monkeypatch.setattr("mixwell.samplers.walk.WalkTuner", recorded)
+    monkeypatch.setattr("mixwell.samplers._walk.WalkTuner", recorded)
     log_density = correlated_normal([0.1, 1, 1, 3, 10], 0.9)[1]
     fit = random_walk(log_density, np.zeros((30, 5)), vectorized=True, warmup=10_000, seed=1)
     assert_mean(fit.stats["accepted"], 0.2875, precision=0.006)

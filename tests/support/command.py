@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from mixwell.cli import main
+from mixwell._cli import main
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

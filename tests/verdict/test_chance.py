@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from mixwell import _core
-from mixwell.verdict import chance
+from mixwell._verdict import chance
 
 
 @pytest.mark.parametrize("degrees", [1, 3, 7, 127, 4095])

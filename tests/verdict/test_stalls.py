@@ -7,7 +7,7 @@ import pytest
 
 import mixwell
 from mixwell import _core
-from mixwell.diagnostics.statistics import Statistic
+from mixwell._diagnostics.statistics import Statistic
 
 
 def stall_messages(x):

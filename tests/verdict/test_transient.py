@@ -9,7 +9,7 @@ import pytest
 
 import mixwell
 from mixwell import Draws
-from mixwell.verdict.evidence import Evidence
+from mixwell._verdict.evidence import Evidence
 from support.chains import ar1
 from support.reference import core_cases
 

@@ -9,9 +9,9 @@ import pytest
 
 import mixwell
 from mixwell import InputError, ReadError, stopping
-from mixwell.io.text.follow import Follower
+from mixwell.io._text.follow import Follower
 from mixwell.watch import Watcher
-from mixwell.watch.display import screen
+from mixwell.watch._display import screen
 from support.stan_files import ADAPTATION, TIMING, chain, header, rows, write_fit
 
 NAMES = ["a", "b"]

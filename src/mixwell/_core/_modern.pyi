@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from mixwell.store import Block, FloatArray
+from mixwell._draws.store import Block, FloatArray
 
 _Integers: TypeAlias = NDArray[np.int64]
 

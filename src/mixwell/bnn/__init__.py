@@ -1,8 +1,8 @@
 """Diagnostics for Bayesian neural networks, whose chains settle in different but equal modes."""
 
-from mixwell.bnn.functions import FunctionSpace, function_space
-from mixwell.bnn.layers import LayerTable, layerwise
-from mixwell.bnn.pieces import chainwise_rhat, rhat_kappa
+from mixwell.bnn._functions import FunctionSpace, function_space
+from mixwell.bnn._layers import LayerTable, layerwise
+from mixwell.bnn._pieces import chainwise_rhat, rhat_kappa
 
 __all__ = [
     "FunctionSpace",

@@ -3,9 +3,9 @@
 The input is the log density of each fold's held-out data, shaped (chain, draw, fold).
 """
 
-from mixwell.cv.accumulator import Accumulator
-from mixwell.cv.results import Comparison, RhatMax, Score
-from mixwell.cv.stored import compare, rhat_max, score, starting_points
+from mixwell.cv._accumulator import Accumulator
+from mixwell.cv._results import Comparison, RhatMax, Score
+from mixwell.cv._stored import compare, rhat_max, score, starting_points
 
 __all__ = [
     "Accumulator",

@@ -1,6 +1,6 @@
 """Self-contained HTML pages about a fit or a batch. They need the `plot` extra."""
 
-from mixwell.html.batch import write_index
-from mixwell.html.fit import write_report
+from mixwell.html._batch import write_index
+from mixwell.html._fit import write_report
 
 __all__ = ["write_index", "write_report"]

@@ -1,10 +1,10 @@
 """Diagnostics of all variables together, which see faults that no single variable shows."""
 
-from mixwell.multivariate.classifier import RStar, rstar
-from mixwell.multivariate.joint_ess import ess_precision, min_ess, multi_ess
-from mixwell.multivariate.orthants import JointRhatInf, rhat_inf
-from mixwell.multivariate.scale_reduction import mpsrf
-from mixwell.multivariate.steps import TwoStep, two_step
+from mixwell.multivariate._classifier import RStar, rstar
+from mixwell.multivariate._joint_ess import ess_precision, min_ess, multi_ess
+from mixwell.multivariate._orthants import JointRhatInf, rhat_inf
+from mixwell.multivariate._scale_reduction import mpsrf
+from mixwell.multivariate._steps import TwoStep, two_step
 
 __all__ = [
     "JointRhatInf",

@@ -3,14 +3,14 @@
 Each takes `ax=` and returns its axes. With no `variables`, it shows the worst few.
 """
 
-from mixwell.plot.chains import autocorrelation, rank_histogram, trace
-from mixwell.plot.classic import gelman_rubin, geweke
-from mixwell.plot.distributions import local_rhat, rank_ecdf
-from mixwell.plot.divergences import pairs
-from mixwell.plot.efficiency import ess_evolution, ess_interval, ess_quantile
-from mixwell.plot.hmc import energy, tree_depth
-from mixwell.plot.joint import discrete_trace, layer_rhat, rhat_max, rstar
-from mixwell.plot.whole_fit import overview
+from mixwell.plot._chains import autocorrelation, rank_histogram, trace
+from mixwell.plot._classic import gelman_rubin, geweke
+from mixwell.plot._distributions import local_rhat, rank_ecdf
+from mixwell.plot._divergences import pairs
+from mixwell.plot._efficiency import ess_evolution, ess_interval, ess_quantile
+from mixwell.plot._hmc import energy, tree_depth
+from mixwell.plot._joint import discrete_trace, layer_rhat, rhat_max, rstar
+from mixwell.plot._whole_fit import overview
 
 __all__ = [
     "autocorrelation",

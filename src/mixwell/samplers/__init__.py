@@ -3,13 +3,13 @@
 `sample` runs a sweep of updates. The lower-case functions are ready-made samplers built on it.
 """
 
-from mixwell.samplers.driver import sample
-from mixwell.samplers.gibbs import GaussianGibbs, Gibbs
-from mixwell.samplers.hastings import JointUpdate, MetropolisHastings, NormalApproximation
-from mixwell.samplers.regression import iwls, logit, probit
-from mixwell.samplers.shrinkage import lasso, ridge
-from mixwell.samplers.streams import Streams
-from mixwell.samplers.walk import RandomWalk, random_walk
+from mixwell.samplers._driver import sample
+from mixwell.samplers._gibbs import GaussianGibbs, Gibbs
+from mixwell.samplers._hastings import JointUpdate, MetropolisHastings, NormalApproximation
+from mixwell.samplers._regression import iwls, logit, probit
+from mixwell.samplers._shrinkage import lasso, ridge
+from mixwell.samplers._streams import Streams
+from mixwell.samplers._walk import RandomWalk, random_walk
 
 __all__ = [
     "GaussianGibbs",

@@ -1,0 +1,108 @@
+"""Monte Carlo standard errors from the means of batches of draws."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mixwell import _core
+from mixwell._base.arguments import require_size
+from mixwell._base.threads import resolve_threads
+from mixwell._diagnostics.batch_size import BatchSize, Sizes, batch_sizes, check_size
+from mixwell._diagnostics.printout import Printed, Printout
+from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS, PerVariable, checked_draws
+from mixwell._draws.store import Block, FloatArray
+from mixwell.io._inputs import DrawsLike
+
+_LUGSAIL_RATIO = 3
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class BatchMeans(Printed):
+    """Estimates over all chains, shaped (...).
+
+    Attributes
+    ----------
+    mean, sd : float or ndarray
+    mcse, ess : float or ndarray
+        The standard error of `mean`, and the effective sample size that it implies. NaN for a
+        constant or non-finite variable.
+    batch_size, batches : int or ndarray
+        The draws in a batch, and how many such batches fit into the chains side by side.
+    """
+
+    mean: PerVariable
+    sd: PerVariable
+    mcse: PerVariable
+    ess: PerVariable
+    batch_size: PerVariable
+    batches: PerVariable
+
+
+def batch_means(
+    x: DrawsLike,
+    *,
+    batch_size: BatchSize = "auto",
+    lugsail: bool = True,
+    overlapping: bool = False,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+) -> BatchMeans:
+    """Estimate the error of each variable's mean from how much the means of batches vary.
+
+    Parameters
+    ----------
+    x : array_like, shape (chain, draw, ...), or any other form of draws
+        At least 12 draws per chain. Batches of all chains are compared with their common mean.
+    batch_size : int or {"auto", "sqrt", "mcmcse"}
+        Draws in a batch. "sqrt" is the root of the chain length, and "mcmcse" the default of R's
+        mcmcse; both can be far too short for a slow variable. "auto" outlasts the correlation,
+        and never lets `lugsail` lower the error.
+    lugsail : bool
+        Double the variance and subtract that from batches a third as long. This errs upwards,
+        where plain batch means err downwards.
+    overlapping : bool
+        Start a batch at every draw, which takes a third off the variance of the estimate.
+    chain_axis, draw_axis, threads
+        As in `mixwell.rhat`.
+
+    References
+    ----------
+    Vats and Flegal (2022), Biometrika 109(3). Liu, Vats and Flegal (2022), Methodology and
+    Computing in Applied Probability 24.
+    """
+    draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
+    require_size(draws, "batch_means", length=MIN_DRAWS_FOR_ESS)
+    check_size(batch_size, draws.n_chains, draws.n_draws)
+    mean, sd, mcse, ess, sizes, batches = draws.per_variable(
+        lambda block: estimate(block, thread_count, batch_size, lugsail, overlapping)
+    )
+    columns = {"mean": mean, "sd": sd, "mcse": mcse, "ess": ess}
+    columns |= {"batch_size": sizes.astype(np.int64), "batches": batches.astype(np.int64)}
+    meaning = "Batch means: mcse is the standard error of the mean, if the chains have converged."
+    printout = Printout(meaning, draws.name_source, columns, -ess)
+    return BatchMeans(*map(draws.arrange, columns.values()), printout=printout)
+
+
+def estimate(
+    block: Block,
+    threads: int,
+    size: BatchSize = "auto",
+    lugsail: bool = True,
+    overlapping: bool = False,
+) -> FloatArray:
+    """Return the fields of `BatchMeans`, as (field, variable)."""
+    chains, draws, _ = block.shape
+    sizes = batch_sizes(block, size, overlapping, threads)
+    pairs = np.stack([sizes, lugsail_sizes(sizes) if lugsail else sizes], axis=1)
+    mean, sd, plain, short = _core.batch_means(block, pairs, overlapping, threads)
+    lifted = 2 * plain - short
+    time = np.where(lifted > (plain if size == "auto" else 0), lifted, plain)
+    with np.errstate(divide="ignore"):
+        ess = chains * draws / time
+    return np.stack([mean, sd, sd / np.sqrt(ess), ess, sizes, chains * (draws // sizes)])
+
+
+def lugsail_sizes(sizes: Sizes | int) -> Sizes:
+    """Return the sizes of the shorter batches. Short batches stay, which turns lugsail off."""
+    return np.where(sizes < 2 * _LUGSAIL_RATIO, sizes, sizes // _LUGSAIL_RATIO)

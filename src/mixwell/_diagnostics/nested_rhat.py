@@ -1,0 +1,214 @@
+"""Nested R-hat: do groups of many short chains agree?"""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mixwell import _core
+from mixwell._base.arguments import level, number_from
+from mixwell._base.errors import InputError
+from mixwell._base.text import counted, some_of
+from mixwell._base.threads import resolve_threads
+from mixwell._diagnostics.printout import Printed
+from mixwell._diagnostics.results import p_value_printout
+from mixwell._diagnostics.statistics import PerVariable
+from mixwell._draws.draws import Draws
+from mixwell._draws.store import FloatArray
+from mixwell.io._inputs import DrawsLike, as_draws
+
+TOLERANCE = 1e-4
+_USUAL_LIMIT = 1.01
+
+
+class NestedFigures(NamedTuple):
+    """`Figures` of _core/modern/nested.cpp, each shaped (view, variable)."""
+
+    ratio: FloatArray
+    noise: FloatArray
+    damping: FloatArray
+    ess: FloatArray
+    drift: FloatArray
+
+    @property
+    def rhat(self) -> FloatArray:
+        # Folded draws can be constant, which leaves the plain ones alone to speak.
+        return np.asarray(np.sqrt(1 + np.fmax.reduce(self.ratio)))
+
+
+def nested_figures(
+    draws: Draws, superchain_of: NDArray[np.int64], rank: bool, threads: int | None
+) -> NestedFigures:
+    thread_count = resolve_threads(threads)
+    table = draws.per_variable(
+        lambda block: _core.nested_figures(block, superchain_of, rank, thread_count)
+    )
+    return NestedFigures(*table.swapaxes(0, 1))
+
+
+def rhat_nested(
+    x: DrawsLike,
+    superchain_ids: Iterable[Hashable],
+    *,
+    rank: bool = False,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+) -> PerVariable:
+    """Nested R-hat, which compares groups of chains and so needs only one draw from each chain.
+
+    All chains of a superchain must start from one point, and the superchains from dispersed
+    points. Otherwise the statistic can pass before convergence, and the draws cannot show it.
+
+    Parameters
+    ----------
+    superchain_ids : sequence, one per chain
+        Any labels, in any order, that form two or more superchains of one size.
+    rank : bool
+        Split the chains (unless they have one draw), rank-normalise, and take the larger of the
+        plain and the folded value. The other arguments are those of `rhat`.
+
+    Returns
+    -------
+    float or ndarray, shape (...)
+        At least 1; `rhat_nested_test` gives the limit. NaN for a constant or non-finite variable.
+
+    References
+    ----------
+    Margossian, Hoffman, Sountsov, Riou-Durand, Vehtari and Gelman (2024), arXiv:2110.13017.
+
+    Examples
+    --------
+    >>> print(f"{rhat_nested([[0], [2], [4], [6]], ['a', 'a', 'b', 'b']):.3f}")
+    2.236
+    """
+    draws = as_draws(x, chain_axis, draw_axis)
+    superchain_of = superchain_numbers(superchain_ids, draws)
+    return draws.arrange(nested_figures(draws, superchain_of, rank, threads).rhat)
+
+
+def superchain_numbers(superchain_ids: Iterable[Hashable], draws: Draws) -> NDArray[np.int64]:
+    """Check the ids, and number the superchains from 0."""
+    try:
+        is_array = hasattr(superchain_ids, "__array__")
+        ids = np.asarray(superchain_ids if is_array else list(superchain_ids))
+        labels = np.unique(ids)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"superchain_ids is a {type(superchain_ids).__name__}; give one number or string per "
+            "chain, such as np.repeat(range(16), 128)"
+        ) from None
+    if ids.shape != (draws.n_chains,):
+        raise InputError(
+            f"superchain_ids has shape {ids.shape}, but x has "
+            f"{counted(draws.n_chains, 'chain')}; give one id per chain"
+        )
+    numbers = np.searchsorted(labels, ids)
+    sizes = np.bincount(numbers)
+    if len(labels) < 2:
+        raise InputError("superchain_ids names one superchain; nested R-hat needs at least 2")
+    if sizes.min() != sizes.max():
+        raise InputError(
+            f"superchain_ids gives unequal superchains, of {some_of(sizes.tolist(), 8)} chains; "
+            "give each the same number"
+        )
+    if sizes[0] == 1 and draws.n_draws == 1:
+        raise InputError("x has too few draws, one per superchain; give each more chains or draws")
+    return numbers.astype(np.int64)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NestedRhatTest(Printed):
+    """Nested R-hat with its limit. Each figure has the form that `rhat` gives.
+
+    Attributes
+    ----------
+    value, limit : float or ndarray
+        The superchains differ where `value` is above `limit`. With `rank`, both belong to the
+        plain or the folded draws, whichever differ more surely.
+    p_value : float or ndarray
+        From the F law of the chain means, given the tolerance.
+    ess : float or ndarray
+        Effective draws for the mean, from the spread of the chain means.
+    rule_limit : float
+        The authors' rule for one draw per chain, and otherwise 1.01. It is no test: converged
+        variables often exceed it.
+    alpha : float
+    """
+
+    value: PerVariable
+    limit: PerVariable
+    p_value: PerVariable
+    ess: PerVariable
+    rule_limit: float
+    alpha: float
+
+
+def rhat_nested_test(
+    x: DrawsLike,
+    superchain_ids: Iterable[Hashable],
+    *,
+    rank: bool = False,
+    alpha: float = 0.05,
+    tolerance: float = TOLERANCE,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+) -> NestedRhatTest:
+    """Test whether superchains differ by more than their chains do, by `rhat_nested`.
+
+    Parameters
+    ----------
+    rank : bool
+        As in `rhat_nested`. Use it for skewed, heavy-tailed or discrete variables.
+    alpha : float
+        The false-alarm rate of each variable. `diagnose` allows for their number.
+    tolerance : float
+        The variance that the starting points may still cause, as a share of the posterior's.
+
+    Returns
+    -------
+    NestedRhatTest
+    """
+    draws = as_draws(x, chain_axis, draw_axis)
+    superchain_of = superchain_numbers(superchain_ids, draws)
+    alpha, tolerance = level(alpha), number_from(tolerance, "tolerance")
+    count = int(superchain_of.max()) + 1
+    if count == draws.n_chains:
+        raise InputError(
+            "superchain_ids gives each chain its own superchain; the test needs 2 each"
+        )
+    figures = nested_figures(draws, superchain_of, rank, threads)
+    if not rank:
+        figures = figures._replace(damping=np.ones_like(figures.damping))
+    columns = judge_nested(figures, count, draws.n_chains, alpha, tolerance)
+    rule = np.sqrt(1 + count / draws.n_chains + tolerance) if draws.n_draws == 1 else _USUAL_LIMIT
+    printout = p_value_printout("Nested R-hat", draws, columns, alpha)
+    value, limit, p_value, ess = map(draws.arrange, columns.values())
+    return NestedRhatTest(value, limit, p_value, ess, float(rule), alpha, printout=printout)
+
+
+def judge_nested(
+    figures: NestedFigures, superchains: int, chains: int, alpha: float, tolerance: float
+) -> dict[str, FloatArray]:
+    """Give the figures of `NestedRhatTest`, flat. The views share `alpha`."""
+    from scipy.special import betaincinv, fdtrc
+
+    views, between, within = len(figures.ratio), superchains - 1, chains - superchains
+    # Inverting the upper tail keeps its digits at any level.
+    critical = within / between * (1 / betaincinv(within / 2, between / 2, alpha / views) - 1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        noise = figures.noise / figures.damping
+        excess = np.maximum(figures.ratio - tolerance, 0) / noise
+    # Superchains that are each constant leave no noise to compare with, and need none.
+    is_stuck = np.isinf(figures.ratio)
+    excess, noise = np.where(is_stuck, np.inf, excess), np.where(is_stuck, 0, noise)
+    worst = np.nan_to_num(excess, nan=-1).argmax(axis=0), np.arange(excess.shape[1])
+    return {
+        "value": np.sqrt(1 + figures.ratio[worst]),
+        "limit": np.sqrt(1 + tolerance + critical * noise[worst]),
+        "p_value": np.minimum(views * fdtrc(between, within, excess[worst]), 1),
+        "ess": np.fmin.reduce(figures.ess),
+    }

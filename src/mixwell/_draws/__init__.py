@@ -1,0 +1,1 @@
+"""`Draws`, and how arrays and trees of arrays become one."""

@@ -1,0 +1,253 @@
+"""`Draws`: named variables, sampler statistics, and where they came from."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from numbers import Integral
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mixwell import _core
+from mixwell._base.arguments import name_list
+from mixwell._base.errors import InputError
+from mixwell._base.text import counted, describe_size, some_of
+from mixwell._draws.arrays import chains_first
+from mixwell._draws.names import element_names, find_columns, repeated
+from mixwell._draws.store import ArrayStore, Block, Columns, FloatArray, Store
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What a reader learned about a run that its values do not show.
+
+    Attributes
+    ----------
+    format : str
+        The file format or kind of object, for people to read.
+    paths : tuple of str
+        The files that were read.
+    chain_lengths : tuple of int
+        Whole draws found in each chain, before all were cut to the shortest.
+    incomplete : tuple of str
+        For each chain that stopped early, its file and where it ends.
+    warmup_dropped : int
+        Draws per chain that the source marked as warm-up.
+    burnin_dropped : int
+        Draws per chain dropped on request.
+    warmup_unmarked : bool
+        The source may hold warm-up and does not say where it ends.
+    max_tree_depth : int or None
+        The NUTS depth limit, if the source states it.
+    dependent_walkers : bool
+        The chains are the walkers of one ensemble.
+    notes : tuple of str
+        Anything else that the user should know, such as a column left out.
+    """
+
+    format: str = "array"
+    paths: tuple[str, ...] = ()
+    chain_lengths: tuple[int, ...] = ()
+    incomplete: tuple[str, ...] = ()
+    warmup_dropped: int = 0
+    burnin_dropped: int = 0
+    warmup_unmarked: bool = False
+    max_tree_depth: int | None = None
+    dependent_walkers: bool = False
+    notes: tuple[str, ...] = ()
+
+
+class Arrange(Protocol):
+    """Puts an array whose last axis runs over the variables into the form of the user's input.
+
+    Labelled data takes the names of any axes before that one from `axes`.
+    """
+
+    def __call__(self, flat: NDArray[Any], axes: Sequence[str] = ..., /) -> Any: ...
+
+
+def _as_it_is(flat: NDArray[Any], axes: Sequence[str] = ()) -> NDArray[Any]:
+    return np.asarray(flat)
+
+
+class Draws:
+    """The draws of one fit, as scalar variables with names.
+
+    Parameters
+    ----------
+    values : array_like, shape (chain, draw, ...), or Store
+        The draws after warm-up. They are neither copied nor changed.
+    names : sequence of str, optional
+        One per scalar variable, in C order. By default `x[0]`, `x[1]` and so on. A function that
+        returns the names puts off that work until they are needed.
+    stats : mapping of str to array_like, shape (chain, draw), optional
+        Sampler statistics. The verdict reads `divergent`, `energy`, `tree_depth`,
+        `reached_max_tree_depth` and `random_walk_accepted`.
+    provenance : Provenance, optional
+    arrange : callable, optional
+        Puts an array whose last axis runs over the variables into the form of the user's input.
+    """
+
+    def __init__(
+        self,
+        values: ArrayLike | Store,
+        names: Sequence[str] | Callable[[], Sequence[str]] | None = None,
+        *,
+        stats: Mapping[str, ArrayLike] | None = None,
+        provenance: Provenance | None = None,
+        arrange: Arrange = _as_it_is,
+    ) -> None:
+        if isinstance(values, Store):
+            self.store, element_shape = values, tuple(values.shape[2:])
+        else:
+            array = chains_first(values, "values")
+            self.store, element_shape = ArrayStore(array), array.shape[2:]
+        self.stats = {name: np.asarray(stat) for name, stat in (stats or {}).items()}
+        self.provenance = provenance or Provenance()
+        self.arrange = arrange
+        self._check_sizes()
+        # It holds no reference to the values, so a result can keep it and let them go.
+        self.name_source = _name_source(names, element_shape)
+
+    def _check_sizes(self) -> None:
+        if not 0 < self.n_chains * self.n_draws <= _core.MAX_DRAWS_PER_VARIABLE:
+            raise InputError(
+                f"there are {counted(self.n_chains, 'chain')} of {counted(self.n_draws, 'draw')}; "
+                f"a variable needs 1 to {_core.MAX_DRAWS_PER_VARIABLE:,} draws in all"
+            )
+        for name, stat in self.stats.items():
+            if stat.shape != self.shape[:2]:
+                raise InputError(f"stats[{name!r}] has shape {stat.shape}, not {self.shape[:2]}")
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """Chains, draws per chain and scalar variables."""
+        return self.store.shape
+
+    @property
+    def n_chains(self) -> int:
+        return self.shape[0]
+
+    @property
+    def n_draws(self) -> int:
+        """Draws per chain."""
+        return self.shape[1]
+
+    @property
+    def n_variables(self) -> int:
+        return self.shape[2]
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.name_source())
+
+    @cached_property
+    def _column_of(self) -> dict[str, int]:
+        return {name: column for column, name in enumerate(self.names)}
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._column_of
+
+    def __getitem__(self, name: str) -> FloatArray:
+        """Return one scalar variable as a (chain, draw) array."""
+        return self.take([self._column_of[name]]).to_numpy()[:, :, 0]
+
+    def __repr__(self) -> str:
+        return f"<Draws: {describe_size(*self.shape)}: {some_of(self.names, 5)}>"
+
+    def to_numpy(self) -> FloatArray:
+        """Copy every variable into one (chain, draw, variable) array."""
+        values = np.empty(self.shape)
+        for columns, block in self.blocks():
+            values[:, :, columns] = block
+        return values
+
+    def blocks(self) -> Iterator[tuple[slice, Block]]:
+        """Yield every variable, a (chain, draw, variable) block at a time, with its positions."""
+        start = 0
+        for block in self.store.blocks(np.arange(self.n_variables)):
+            yield slice(start, start + block.shape[2]), block
+            start += block.shape[2]
+
+    def per_variable(self, kernel: Callable[[Block], NDArray[Any]]) -> NDArray[Any]:
+        """Apply `kernel` to each block, and join the results along their last axis."""
+        if self.n_variables == 0:
+            return kernel(np.empty(self.shape))
+        results = self.store.map_blocks(kernel)
+        return results[0] if len(results) == 1 else np.concatenate(results, axis=-1)
+
+    def select(
+        self, variables: str | Iterable[str] | None = None, *, exclude: str | Iterable[str] = ()
+    ) -> "Draws":
+        """Keep the variables that match, in their own order.
+
+        A pattern is a name (`theta[1]`), a container (`theta`), or either with `*` for any text.
+        One that matches nothing is an error.
+        """
+        columns = np.arange(self.n_variables)
+        if variables is not None:
+            columns = find_columns(self.names, name_list(variables, "variables"))
+        if exclude:
+            columns = np.setdiff1d(columns, find_columns(self.names, name_list(exclude, "exclude")))
+        return self.take(columns)
+
+    def take(self, columns: ArrayLike) -> "Draws":
+        """Keep the variables at these positions, in their own order."""
+        kept = np.unique(np.asarray(columns, dtype=np.intp))
+        if len(kept) and not 0 <= kept[0] <= kept[-1] < self.n_variables:
+            raise InputError(f"columns must lie from 0 to {self.n_variables - 1}")
+        return Draws(
+            self.store.subset(kept, slice(None)),
+            partial(_names_at, self.name_source, kept),
+            stats=self.stats,
+            provenance=self.provenance,
+        )
+
+    def drop_burnin(self, burnin: int | str) -> "Draws":
+        """Drop the start of each chain: a count, or a percentage such as `"25%"`, rounded down."""
+        count = burnin_count(burnin, self.n_draws)
+        if count >= self.n_draws:
+            raise InputError(
+                f"a burn-in of {burnin} leaves nothing of {counted(self.n_draws, 'draw')} per chain"
+            )
+        kept = slice(count, None)
+        dropped = self.provenance.burnin_dropped + count
+        return Draws(
+            self.store.subset(np.arange(self.n_variables), kept),
+            self.name_source,
+            stats={name: stat[:, kept] for name, stat in self.stats.items()},
+            provenance=replace(self.provenance, burnin_dropped=dropped),
+            arrange=self.arrange,
+        )
+
+
+def _name_source(
+    names: Sequence[str] | Callable[[], Sequence[str]] | None, element_shape: tuple[int, ...]
+) -> Callable[[], Sequence[str]]:
+    if names is None:
+        return partial(element_names, "x", [range(size) for size in element_shape])
+    if callable(names):
+        return names
+    if len(names) != math.prod(element_shape):
+        raise InputError(f"names has {len(names)} entries for {math.prod(element_shape)} variables")
+    if len(set(names)) != len(names):
+        raise InputError(f"names repeats {some_of(repeated(names))}; give each variable its own")
+    return partial(tuple, tuple(map(str, names)))
+
+
+def _names_at(source: Callable[[], Sequence[str]], columns: Columns) -> list[str]:
+    names = source()
+    return [names[column] for column in columns]
+
+
+def burnin_count(burnin: int | str, draws: int) -> int:
+    text = str(burnin).strip() if isinstance(burnin, str | Integral) else ""
+    if text.isdecimal():
+        return int(text)
+    if percentage := re.fullmatch(r"(\d+)(?:\.(\d*))? *%", text):
+        whole, decimals = percentage.groups("")
+        return int(whole + decimals) * draws // int(100 * 10 ** len(decimals))
+    raise InputError(f"burnin is {burnin!r}; give a count such as 500 or a percentage such as 25%")

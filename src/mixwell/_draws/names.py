@@ -1,0 +1,59 @@
+"""Naming the scalars of an array, and finding variables by name."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from fnmatch import translate
+from itertools import product
+
+import numpy as np
+
+from mixwell._base.errors import InputError
+from mixwell._base.text import printable, some_of
+from mixwell._draws.store import Columns
+
+_PART_START = re.compile(r"[\[.:/]")
+
+
+def element_names(name: str, labels: Sequence[Iterable[object]]) -> list[str]:
+    """Name an array's elements in C order, as `name[a,b]`, from the labels of each axis."""
+    if not labels:
+        return [name]
+    axes = [list(map(str, axis)) for axis in labels]
+    return [f"{name}[{','.join(position)}]" for position in product(*axes)]
+
+
+def repeated(names: Iterable[str]) -> list[str]:
+    """List the names that occur more than once."""
+    return [name for name, count in Counter(names).items() if count > 1]
+
+
+def find_columns(names: Sequence[str], patterns: Iterable[str]) -> Columns:
+    """Find the variables that match any pattern, in time linear in the number of names.
+
+    A pattern is a name (`theta[1]`), a container (`theta`), or either with `*` for any text.
+    """
+    by_name: dict[str, list[int]] = {}
+    for column, name in enumerate(names):
+        by_name.setdefault(name, []).append(column)
+        for cut in _PART_START.finditer(name):
+            # A dot marks a part only in complex numbers: `sigma.y` is not an element of `sigma`.
+            if cut.group() != "." or name[cut.end() :] in ("real", "imag"):
+                by_name.setdefault(name[: cut.start()], []).append(column)
+
+    chosen = np.zeros(len(names), dtype=bool)
+    for pattern in patterns:
+        columns = by_name.get(pattern) or _wildcard_columns(by_name, pattern)
+        if not columns:
+            containers = list(dict.fromkeys(name.split("[")[0] for name in names))
+            raise InputError(
+                f"no variable matches '{printable(pattern)}'; there are {some_of(containers, 8)}"
+            )
+        chosen[columns] = True
+    return np.flatnonzero(chosen)
+
+
+def _wildcard_columns(by_name: dict[str, list[int]], pattern: str) -> list[int]:
+    # Brackets are indices here, not character classes.
+    matches = re.compile(translate(pattern.replace("[", "[[]"))).match
+    return [column for name, columns in by_name.items() if matches(name) for column in columns]

@@ -1,0 +1,96 @@
+"""Rows as plain values, and back, with their types checked."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import fields
+from typing import Any, Literal, TypeAlias, TypeVar, get_args
+
+from mixwell._base.strict_json import json_number
+from mixwell._base.text import some_of
+from mixwell.batch._rows import SCHEMA, FitRow, VariableRow
+
+Row = TypeVar("Row", FitRow, VariableRow)
+Kind: TypeAlias = Literal["name", "text", "verdict", "list", "int", "float"]
+Cells: TypeAlias = dict[str, Any]
+
+_VERDICT = FitRow.__annotations__["verdict"]
+_KINDS: dict[object, Kind] = {
+    str: "name",
+    str | None: "text",
+    _VERDICT: "verdict",
+    tuple[str, ...]: "list",
+    int: "int",
+    int | None: "int",
+    float | None: "float",
+}
+
+
+COLUMNS: dict[type, dict[str, Kind]] = {
+    row_type: {field.name: _KINDS[field.type] for field in fields(row_type)}
+    for row_type in (FitRow, VariableRow)
+}
+
+
+def json_cells(row: FitRow | VariableRow) -> Cells:
+    return {
+        name: json_number(value) if isinstance(value, float) else value
+        for name, value in vars(row).items()
+    }
+
+
+def as_row(row_type: type[Row], cells: object) -> Row:
+    """Build a row from what a file holds, or raise ValueError with the cause."""
+    kinds = COLUMNS[row_type]
+    if not isinstance(cells, Mapping) or not {"path", "fingerprint", "schema"} <= cells.keys():
+        raise ValueError("it is not a result file of mixwell batch")
+    if str(cells["schema"]) != str(SCHEMA):
+        raise ValueError(
+            f"its schema is {cells['schema']!r:.20}, but this version of mixwell reads {SCHEMA}"
+        )
+    if cells.keys() != kinds.keys():
+        raise ValueError(_column_difference(cells, kinds))
+    values = {}
+    for name, kind in kinds.items():
+        try:
+            values[name] = _PARSERS[kind](cells[name])
+        except (TypeError, ValueError, OverflowError):
+            raise ValueError(f"its {name} cannot be {cells[name]!r:.40}") from None
+    return row_type(**values)
+
+
+def _column_difference(found: Mapping[str, object], expected: Mapping[str, object]) -> str:
+    if missing := [name for name in expected if name not in found]:
+        return f"it lacks the columns {some_of(missing)}"
+    added = [name for name in found if name not in expected]
+    return f"it has columns that mixwell batch does not write: {some_of(added)}"
+
+
+def _name(cell: object) -> str:
+    if not isinstance(cell, str):
+        raise TypeError
+    return cell
+
+
+def _verdict(cell: object) -> object:
+    if cell not in get_args(_VERDICT):
+        raise ValueError
+    return cell
+
+
+def _list(cell: object) -> tuple[str, ...]:
+    if not isinstance(cell, list):
+        raise TypeError
+    return tuple(map(_name, cell))
+
+
+def _optional(parse: Callable[[Any], object]) -> Callable[[Any], object]:
+    return lambda cell: None if cell is None or cell == "" else parse(cell)
+
+
+_PARSERS: dict[Kind, Callable[[Any], Any]] = {
+    "name": _name,
+    "text": _optional(_name),
+    "verdict": _verdict,
+    "list": _list,
+    "int": _optional(int),
+    "float": _optional(float),
+}

@@ -1,0 +1,139 @@
+"""Child processes that check fits, so that a crash costs one fit and not the batch.
+
+They are started afresh: `multiprocessing` would either fork a process that may hold locks, or run
+the user's script again. Dask's workers use them too.
+"""
+
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from mixwell.batch._fits import Fit
+from mixwell.batch._job import Checked, Job, unreadable
+
+# Each child gets its share of the cores through `Job.threads` alone.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class Checker:
+    """One child process."""
+
+    def __init__(self) -> None:
+        search_path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", f"import {__name__} as checker; checker.serve()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | _ONE_THREAD | {"PYTHONPATH": search_path},
+            # Ctrl-C is for the parent to handle.
+            process_group=0,
+        )
+        assert self._process.stdin and self._process.stdout  # noqa: PT018
+        self._requests, self._answers = self._process.stdin, self._process.stdout
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def check(self, job: Job, fit: Fit) -> Checked:
+        try:
+            _send((job, fit), self._requests)
+            checked: Checked = pickle.load(self._answers)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self.close()
+            return unreadable(fit, _cause_of_death(self._process.returncode))
+        return checked
+
+    def kill(self) -> None:
+        self._process.kill()
+
+    def close(self) -> None:
+        self.kill()
+        self._process.wait()
+        self._answers.close()
+        with suppress(OSError):
+            self._requests.close()
+
+
+def _cause_of_death(status: int) -> str:
+    if status == -signal.SIGKILL:
+        return "the process that read it was killed, perhaps for lack of memory; lower --memory"
+    ending = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+    return f"the process that read it died ({ending})"
+
+
+class Checkers:
+    """Lends a child to each thread that asks, and starts one when none is idle."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._idle: list[Checker] = []
+        self._busy: set[Checker] = set()
+        self._is_stopped = False
+
+    def check(self, job: Job, fit: Fit) -> Checked:
+        checker = self._borrow()
+        try:
+            return checker.check(job, fit)
+        finally:
+            with self._lock:
+                self._busy.remove(checker)
+                self._idle.append(checker)
+
+    def _borrow(self) -> Checker:
+        with self._lock:
+            if self._is_stopped:
+                raise RuntimeError("the batch has ended")
+            while self._idle and not self._idle[-1].is_alive:
+                self._idle.pop().close()
+            checker = self._idle.pop() if self._idle else Checker()
+            self._busy.add(checker)
+            return checker
+
+    def close_idle(self) -> None:
+        with self._lock:
+            while self._idle:
+                self._idle.pop().close()
+
+    def stop(self) -> None:
+        """Abandon the fits in hand, and take no more."""
+        with self._lock:
+            self._is_stopped = True
+            for checker in self._busy:
+                checker.kill()
+
+
+def _send(message: object, pipe: IO[bytes]) -> None:
+    pickle.dump(message, pipe)
+    pipe.flush()
+
+
+def serve() -> None:
+    """Answer the parent's requests for as long as it lives."""
+    answers = os.fdopen(os.dup(1), "wb")
+    # What a library prints must not get among the answers.
+    os.dup2(2, 1)
+    requests: queue.SimpleQueue[tuple[Job, Fit]] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    try:
+        while True:
+            job, fit = requests.get()
+            _send(job.check(fit), answers)
+    finally:
+        os._exit(1)
+
+
+def _listen(requests: "queue.SimpleQueue[tuple[Job, Fit]]") -> None:
+    """End the process as soon as the parent's pipe closes, even in the middle of a fit."""
+    try:
+        while True:
+            requests.put(pickle.load(sys.stdin.buffer))
+    finally:
+        os._exit(1)

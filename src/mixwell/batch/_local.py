@@ -1,0 +1,41 @@
+"""Checking fits on this machine, one process for each core."""
+
+from collections.abc import Generator, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from mixwell.batch._checker import Checkers
+from mixwell.batch._fits import Fit
+from mixwell.batch._job import Checked, Job
+from mixwell.io._options import resolve_memory
+
+# About what a process takes before it reads anything. A tight budget gets fewer processes.
+_BYTES_PER_PROCESS = 40_000_000
+
+
+@dataclass(frozen=True)
+class Machine:
+    threads: int
+    memory: int | str | None
+
+    def check(self, job: Job, fits: Iterable[Fit], count: int) -> Generator[Checked]:
+        """Yield each fit's result when it is ready, with only a few fits in hand at a time."""
+        budget = resolve_memory(self.memory, self.threads) * self.threads
+        processes = min(self.threads, count, max(budget // _BYTES_PER_PROCESS, 1))
+        memory = resolve_memory(self.memory, processes)
+        job = replace(job, threads=self.threads // processes, memory=memory)
+        checkers, pool = Checkers(), ThreadPoolExecutor(processes)
+        waiting, running = iter(fits), set[Future[Checked]]()
+        try:
+            while True:
+                for fit in islice(waiting, 4 * processes - len(running)):
+                    running.add(pool.submit(checkers.check, job, fit))
+                if not running:
+                    return
+                finished, running = wait(running, return_when=FIRST_COMPLETED)
+                yield from (future.result() for future in finished)
+        finally:
+            checkers.stop()
+            pool.shutdown(cancel_futures=True)
+            checkers.close_idle()

@@ -1,0 +1,146 @@
+"""Which layers of a network disagree between chains, and which drift within them?"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from mixwell import _core
+from mixwell._base import text
+from mixwell._base.arguments import number_from
+from mixwell._base.errors import InputError
+from mixwell._base.extras import require
+from mixwell._base.threads import resolve_threads
+from mixwell._diagnostics.statistics import checked_draws
+from mixwell._draws.draws import Draws
+from mixwell._draws.store import Columns, FloatArray
+from mixwell.bnn._pieces import USUAL_LIMIT, piece_rhat
+from mixwell.io._inputs import DrawsLike, as_draws, leaves
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LayerTable:
+    """Figures for each array of weights. All but `limit` have one entry per name.
+
+    Attributes
+    ----------
+    names : tuple of str
+    size : ndarray
+        Weights in the array.
+    rhat_mean, rhat_sd : ndarray
+        Of rank R-hat between whole chains, over the weights. Symmetric modes make it large.
+    chainwise_mean, chainwise_sd : ndarray
+        Of `chainwise_rhat`, over weights and chains.
+    drifting : ndarray
+        The share of those chainwise values above `limit`.
+    between, within : ndarray
+        The variance of the chain means and the mean chain variance, averaged over the weights.
+    undefined : ndarray
+        Weights that are constant or non-finite in some chain. Means leave out what is undefined.
+    limit : float
+    """
+
+    names: tuple[str, ...]
+    size: FloatArray
+    rhat_mean: FloatArray
+    rhat_sd: FloatArray
+    chainwise_mean: FloatArray
+    chainwise_sd: FloatArray
+    drifting: FloatArray
+    between: FloatArray
+    within: FloatArray
+    undefined: FloatArray
+    limit: float
+
+    def _columns(self) -> dict[str, FloatArray]:
+        return {field.name: getattr(self, field.name) for field in fields(self)[1:-1]}
+
+    def to_pandas(self) -> Any:
+        """Return a DataFrame indexed by layer."""
+        pandas = require("pandas", "io", "LayerTable.to_pandas")
+        return pandas.DataFrame(self._columns(), index=pandas.Index(self.names, name="layer"))
+
+    def __repr__(self) -> str:
+        columns = self._columns()
+        specs = [",.0f", ".3f", ".3f", ".3f", ".3f", ".0%", ".3g", ".3g", ",.0f"]
+        rows = [
+            [name, *map(text.number, figures, specs)]
+            for name, *figures in zip(self.names, *columns.values(), strict=True)
+        ]
+        return (
+            f"{text.table(['layer', *columns], rows)}\n"
+            f"A large R-hat may only mean equivalent modes. Chainwise R-hat above {self.limit:g} "
+            "means drift."
+        )
+
+
+def layerwise(
+    x: DrawsLike,
+    kappa: int = 4,
+    *,
+    limit: float = USUAL_LIMIT,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+) -> LayerTable:
+    """Summarise R-hat and chainwise R-hat for each array of weights or biases.
+
+    Parameters
+    ----------
+    x : nested dict of arrays, or any other form of draws
+        Each array is a row, named by its keys, as in `dense_0/kernel`. Other forms are grouped by
+        the name before the brackets.
+    kappa : int
+        Pieces per chain, for `chainwise_rhat`.
+    limit : float
+        The chainwise R-hat above which a chain counts as drifting. The rest is as in `rhat`.
+
+    Returns
+    -------
+    LayerTable
+    """
+    draws, limit = checked_draws(x, chain_axis, draw_axis), number_from(limit, "limit", 1)
+    if isinstance(x, dict):
+        named = [(name, as_draws(array, chain_axis, draw_axis)) for name, array in leaves(x)]
+    else:
+        named = [(name, draws.take(columns)) for name, columns in _containers(draws).items()]
+    if not named:
+        raise InputError("x has no variables; give at least one array of weights")
+    rows = [_row(layer, kappa, limit, resolve_threads(threads)) for _, layer in named]
+    columns = {column: np.array([row[column] for row in rows]) for column in rows[0]}
+    return LayerTable(names=tuple(name for name, _ in named), limit=limit, **columns)
+
+
+def _containers(draws: Draws) -> Mapping[str, Columns]:
+    groups: dict[str, list[int]] = {}
+    for column, name in enumerate(draws.names):
+        groups.setdefault(name.split("[")[0], []).append(column)
+    return {name: np.array(columns) for name, columns in groups.items()}
+
+
+def _row(layer: Draws, kappa: int, limit: float, threads: int) -> dict[str, float]:
+    chainwise = piece_rhat(layer, kappa, threads, chainwise=True)
+    rhat = piece_rhat(layer, 1, threads) if layer.n_chains > 1 else np.empty(0)
+    between, within = layer.per_variable(lambda block: _core.variance_parts(block, threads))
+    rhat_mean, rhat_sd = _mean_and_sd(rhat)
+    chainwise_mean, chainwise_sd = _mean_and_sd(chainwise)
+    return {
+        "size": layer.n_variables,
+        "rhat_mean": rhat_mean,
+        "rhat_sd": rhat_sd,
+        "chainwise_mean": chainwise_mean,
+        "chainwise_sd": chainwise_sd,
+        "drifting": _mean_and_sd(np.where(np.isnan(chainwise), np.nan, chainwise > limit))[0],
+        "between": _mean_and_sd(between)[0],
+        "within": _mean_and_sd(within)[0],
+        "undefined": int(np.isnan(chainwise).any(axis=0).sum()),
+    }
+
+
+def _mean_and_sd(values: FloatArray) -> tuple[float, float]:
+    defined = values[~np.isnan(values)]
+    if len(defined) == 0:
+        return np.nan, np.nan
+    with np.errstate(invalid="ignore", over="ignore"):
+        return float(defined.mean()), float(defined.std())

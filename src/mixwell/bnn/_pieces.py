@@ -1,0 +1,87 @@
+"""R-hat of chains cut into pieces, together or one chain at a time."""
+
+import numpy as np
+
+from mixwell import _core
+from mixwell._base.arguments import require_size, whole_number
+from mixwell._base.threads import resolve_threads
+from mixwell._diagnostics.statistics import PerVariable, checked_draws
+from mixwell._draws.draws import Draws
+from mixwell._draws.store import Block, FloatArray
+from mixwell.io._inputs import DrawsLike
+
+# One chain has few effective draws, so 1.01 would fail many that are stationary.
+USUAL_LIMIT = 1.1
+
+
+def rhat_kappa(
+    x: DrawsLike,
+    kappa: int = 4,
+    *,
+    rank: bool = True,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+) -> PerVariable:
+    """R-hat with each chain cut into `kappa` pieces, which responds to drift and to disagreement.
+
+    Parameters
+    ----------
+    kappa : int
+        1 compares whole chains. The first draws are dropped if it does not divide their number.
+    rank : bool
+        Rank-normalise first. There is no folding. The other arguments are those of `rhat`.
+
+    Returns
+    -------
+    float or ndarray, shape (...)
+        The usual limit is 1.1. NaN for a constant or non-finite variable.
+
+    References
+    ----------
+    Sommer, Wimmer, Papamarkou, Bothmann, Bischl and Rügamer (2024), ICML, arXiv:2402.01484.
+
+    Examples
+    --------
+    >>> print(f"{rhat_kappa([[0, 1, 0, 1], [4, 5, 4, 5]], 2, rank=False):.2f}")
+    3.34
+    """
+    draws = checked_draws(x, chain_axis, draw_axis)
+    return draws.arrange(piece_rhat(draws, kappa, threads, rank=rank))
+
+
+def chainwise_rhat(
+    x: DrawsLike,
+    kappa: int = 4,
+    *,
+    rank: bool = True,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+) -> PerVariable:
+    """`rhat_kappa` of each chain alone: is it stationary, whichever mode it is in?
+
+    Returns
+    -------
+    ndarray, shape (chain, ...)
+        The usual limit is 1.1; pieces of under 50 draws are noisy. NaN for a constant or
+        non-finite chain.
+    """
+    draws = checked_draws(x, chain_axis, draw_axis)
+    return draws.arrange(piece_rhat(draws, kappa, threads, rank=rank, chainwise=True))
+
+
+def piece_rhat(
+    draws: Draws, kappa: int, threads: int | None, *, rank: bool = True, chainwise: bool = False
+) -> FloatArray:
+    kappa = whole_number(kappa, "kappa", 2 if chainwise else 1)
+    method, thread_count = f"R-hat with kappa={kappa}", resolve_threads(threads)
+    require_size(draws, method, chains=2 if kappa == 1 else 1, length=2 * kappa)
+
+    def kernel(block: Block) -> FloatArray:
+        dropped, kept = np.split(block, [block.shape[1] % kappa], axis=1)
+        rhat = _core.piece_rhat(kept, kappa, rank, chainwise, thread_count)
+        rhat[~np.isfinite(dropped).all(axis=1 if chainwise else (0, 1))] = np.nan
+        return rhat
+
+    return draws.per_variable(kernel)

@@ -1,0 +1,128 @@
+"""Geweke's test: does the start of a chain have the mean of its end?"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mixwell import _core
+from mixwell._base.arguments import level, require_size, whole_number
+from mixwell._base.errors import InputError
+from mixwell._base.threads import resolve_threads
+from mixwell._diagnostics.printout import Printed, Printout
+from mixwell._diagnostics.statistics import PerVariable, checked_draws
+from mixwell._draws.draws import Draws
+from mixwell._draws.store import FloatArray
+from mixwell.classic._spectrum import MIN_WINDOW
+from mixwell.io._inputs import DrawsLike
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Geweke(Printed):
+    """The test of each chain, shaped (chain, ...). NaN for a constant or non-finite chain.
+
+    Attributes
+    ----------
+    z : ndarray
+        The early mean minus the late mean, in standard errors.
+    p_value : ndarray
+        Two-sided, for that one chain and variable.
+    """
+
+    z: PerVariable
+    p_value: PerVariable
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class GewekeScan(Printed):
+    """Geweke's z after dropping more and more of each chain.
+
+    Attributes
+    ----------
+    dropped : ndarray, shape (step,)
+        The draws left out at each step.
+    z : ndarray, shape (chain, step, ...)
+    """
+
+    dropped: NDArray[np.int64]
+    z: PerVariable
+
+
+def geweke(
+    x: DrawsLike,
+    *,
+    first: float = 0.1,
+    last: float = 0.5,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+) -> Geweke:
+    """Compare the means of the start and the end of each chain, like coda's `geweke.diag`.
+
+    Parameters
+    ----------
+    first, last : float
+        The shares of the chain in the two windows. Each window needs 10 draws, so the defaults
+        need 82. The other arguments are those of `mixwell.rhat`.
+
+    References
+    ----------
+    Geweke (1992), in Bayesian Statistics 4.
+    """
+    from scipy.special import ndtr
+
+    draws = checked_draws(x, chain_axis, draw_axis)
+    require_size(
+        draws, f"geweke with first={first} and last={last}", length=_least_length(first, last)
+    )
+    z = _z_scores(draws, np.array([0]), first, last, threads)[:, 0]
+    p_value = 2 * ndtr(-np.abs(z))
+    meaning = "Geweke's z: about standard normal for a stationary chain, so 1 in 20 is beyond 1.96."
+    printout = Printout(meaning, draws.name_source, {"z": z, "p_value": p_value}, np.abs(z))
+    return Geweke(draws.arrange(z), draws.arrange(p_value), printout=printout)
+
+
+def geweke_scan(
+    x: DrawsLike,
+    *,
+    steps: int = 20,
+    first: float = 0.1,
+    last: float = 0.5,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+) -> GewekeScan:
+    """Repeat `geweke` from evenly spaced starts in the first half, like coda's `geweke.plot`.
+
+    Parameters
+    ----------
+    steps : int
+        Most starting points to try. The other arguments are those of `geweke`.
+    """
+    draws = checked_draws(x, chain_axis, draw_axis)
+    require_size(draws, "geweke_scan", length=2 * _least_length(first, last))
+    gaps = min(whole_number(steps, "steps", 2), draws.n_draws // 2) - 1
+    dropped = -(-np.arange(gaps + 1) * (draws.n_draws - 1) // (2 * gaps))
+    z = _z_scores(draws, dropped, first, last, threads)
+    columns = {f"z from {dropped[step] + 1}": z[:, step] for step in (0, gaps // 2, gaps)}
+    meaning = f"Geweke's z from {gaps + 1} starting points: it settles once warm-up is left out."
+    printout = Printout(meaning, draws.name_source, columns, np.abs(z).max(axis=1))
+    return GewekeScan(dropped, draws.arrange(z, ["chain", "step"]), printout=printout)
+
+
+def _least_length(first: float, last: float) -> int:
+    if level(first, "first") + level(last, "last") > 1:
+        raise InputError(f"first ({first}) and last ({last}) overlap; keep their sum within 1")
+    return math.floor(min((MIN_WINDOW - 2) / min(first, last), 1e18)) + 2
+
+
+def _z_scores(
+    draws: Draws, dropped: NDArray[np.int64], first: float, last: float, threads: int | None
+) -> FloatArray:
+    # The bounds count from 1 until they are rounded, so that they round as coda's do.
+    start, end = dropped + 1, np.full_like(dropped, draws.n_draws)
+    early_end, late_start = np.ceil(start + first * (end - start)), end - last * (end - start)
+    bounds = np.stack([dropped, early_end, np.floor(late_start) - 1, end], axis=1)
+    windows, thread_count = bounds.astype(np.int64).reshape(-1, 2), resolve_threads(threads)
+    return draws.per_variable(lambda block: _core.geweke(block, windows, thread_count))

@@ -1,0 +1,240 @@
+"""Comparing ECDFs with their band: of chains' ranks, or of one sample of uniforms."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from mixwell import _core
+from mixwell._base.arguments import Seed, one_of, require_size, whole_number
+from mixwell._base.errors import InputError
+from mixwell._base.text import counted, printable, some_of
+from mixwell._diagnostics.dependence import thinning_for, within_times
+from mixwell._diagnostics.results import ENOUGH_DRAWS, Outcome, one_or_by_name
+from mixwell._diagnostics.statistics import TAIL_ESS, Statistic, checked_draws, compute
+from mixwell._draws.draws import Draws
+from mixwell._draws.store import Block, FloatArray
+from mixwell.ecdf._band import DEFAULT_POINTS, Bands, CountLaw, Method, Search
+from mixwell.io._inputs import DrawsLike, as_draws
+
+Thin: TypeAlias = Literal["auto", "ess"] | int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EcdfTest:
+    """ECDFs beside their simultaneous band. Shares are of one chain's draws, after thinning.
+
+    Attributes
+    ----------
+    ecdf : ndarray, shape (chain, points + 1)
+        One row for a test of uniformity. NaN for a variable that cannot be ranked.
+    bands : Bands
+        The limits as counts. `z`, `lower` and `upper` give them as shares.
+    p_value : float
+    thin : int
+        Every `thin`-th draw was kept.
+    alpha : float
+    """
+
+    ecdf: FloatArray
+    bands: Bands
+    p_value: float
+    thin: int
+    alpha: float
+
+    @property
+    def z(self) -> FloatArray:
+        return self.bands.z
+
+    @property
+    def lower(self) -> FloatArray:
+        return self.bands.lower / self.bands.draws
+
+    @property
+    def upper(self) -> FloatArray:
+        return self.bands.upper / self.bands.draws
+
+    @property
+    def difference(self) -> FloatArray:
+        """`ecdf` minus `z`, which is easier to read."""
+        return self.ecdf - self.z
+
+    @property
+    def lower_difference(self) -> FloatArray:
+        return self.lower - self.z
+
+    @property
+    def upper_difference(self) -> FloatArray:
+        return self.upper - self.z
+
+    @property
+    def outside(self) -> tuple[int, ...]:
+        """The rows of `ecdf` that leave the band."""
+        leaves = ((self.ecdf < self.lower) | (self.ecdf > self.upper)).any(axis=1)
+        return tuple(np.flatnonzero(leaves).tolist())
+
+    @property
+    def outcome(self) -> Outcome:
+        """Never a pass if thinning left fewer than 100 draws in all."""
+        if self.outside:
+            return "fail"
+        too_few = self.thin > 1 and self.bands.chains * self.bands.draws < ENOUGH_DRAWS
+        return "inconclusive" if too_few or math.isnan(self.p_value) else "pass"
+
+    def __repr__(self) -> str:
+        if math.isnan(self.p_value):
+            return "ECDF test is undefined: the variable is constant or has non-finite draws."
+        culprits = f"chain {some_of([row + 1 for row in self.outside])}"
+        meaning = {
+            "fail": f"{'the sample' if self.bands.chains == 1 else culprits} outside the band",
+            "pass": "within the band",
+            "inconclusive": "too few draws left to tell",
+        }[self.outcome]
+        thinned = f", thinned by {self.thin}" if self.thin > 1 else ""
+        return (
+            f"ECDF test at level {self.alpha:g}: {meaning} (p = {self.p_value:.2g}; "
+            f"{counted(self.bands.chains * self.bands.draws, 'draw')}{thinned})."
+        )
+
+
+def compare_chains(
+    x: DrawsLike,
+    *,
+    thin: Thin = "auto",
+    points: int | None = None,
+    alpha: float = 0.05,
+    method: Method = "auto",
+    replicates: int | None = None,
+    seed: Seed = 0,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+) -> Any:
+    """Test whether chains share one distribution, by the ECDF of each chain's pooled ranks.
+
+    Parameters
+    ----------
+    thin : {"auto", "ess"} or int
+        The band assumes independent draws. "auto" thins until little correlation is left within
+        chains. "ess" thins by draws over the smaller of bulk and tail ESS, which leaves unmixed
+        chains too few draws to fail.
+    seed : int, Generator or None
+        Breaks ties and seeds the simulation. The other arguments are those of `bands` and `rhat`.
+
+    Returns
+    -------
+    EcdfTest, or dict of them
+        A dict by variable name wherever `rhat` would give more than a float.
+    """
+    draws = checked_draws(x, chain_axis, draw_axis)
+    require_size(draws, "comparing chains", chains=2, length=2)
+    search = Search.checked(alpha, method, replicates, seed, threads)
+    law_of = _laws(draws.n_chains, points, search)
+    results = []
+    for kept, step in _thinned(draws, thin, search.threads):
+        law = law_of(kept.shape[1])
+        counts = _core.ecdf_counts(kept, law.points, search.seed + 1, search.threads)[0]
+        results.append(_judge(counts, law, step, alpha))
+    return one_or_by_name(draws, results)
+
+
+def uniformity(
+    x: DrawsLike,
+    *,
+    levels: int | None = None,
+    thin: Thin = 1,
+    points: int | None = None,
+    alpha: float = 0.05,
+    method: Method = "auto",
+    replicates: int | None = None,
+    seed: Seed = 0,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+) -> Any:
+    """Test whether a sample, such as PIT values or calibration ranks, is uniform.
+
+    Parameters
+    ----------
+    x : array_like, shape (draw,) or (chain, draw, ...), or any other form of draws
+        Independent values from 0 to 1. Chains are pooled.
+    levels : int, optional
+        Read `x` as ranks from 0 to `levels` - 1. `points` must then divide `levels`.
+        The other arguments are those of `compare_chains`.
+
+    Returns
+    -------
+    EcdfTest, or dict of them
+    """
+    draws = as_draws(x, chain_axis, draw_axis)
+    require_size(draws, "a test of uniformity", length=2 if draws.n_chains == 1 else 1)
+    search = Search.checked(alpha, method, replicates, seed, threads)
+    if levels is not None:
+        points = _points_dividing(whole_number(levels, "levels", 2), points)
+    law_of = _laws(1, points, search)
+    results = []
+    for column, (kept, step) in enumerate(_thinned(draws, thin, search.threads)):
+        law, values = law_of(kept.size), np.sort(kept, axis=None).astype(np.float64)
+        counts = np.full(law.points + 1, np.nan)
+        if np.isfinite(values).all():
+            _check_range(values, levels, draws.names[column])
+            cuts = law.bands.z if levels is None else np.arange(0, levels + 1, levels // law.points)
+            counts[:] = np.searchsorted(values, cuts, side="right" if levels is None else "left")
+            # A value of exactly 0 belongs to the first step of the grid.
+            counts[0] = 0
+        results.append(_judge(counts[np.newaxis], law, step, alpha))
+    return one_or_by_name(draws, results)
+
+
+def _laws(chains: int, points: int | None, search: Search) -> Callable[[int], CountLaw]:
+    """Let variables that are thinned to one length share their band."""
+    return lru_cache(maxsize=32)(lambda length: CountLaw(chains, length, points, search))
+
+
+def _judge(counts: FloatArray, law: CountLaw, thin: int, alpha: float) -> EcdfTest:
+    p_value = math.nan if np.isnan(counts).any() else law.p_value(counts.astype(np.int64))
+    return EcdfTest(counts / law.bands.draws, law.bands, p_value, thin, alpha)
+
+
+def _thinned(draws: Draws, thin: Thin, threads: int) -> Iterator[tuple[Block, int]]:
+    """Yield each variable as a block of at least two draws per chain, with its thinning."""
+    longest = max(draws.n_draws - 1, 1)
+    if isinstance(thin, str):
+        one_of(thin, "thin", ("auto", "ess"))
+    else:
+        whole_number(thin, "thin", most=longest)
+    for _, block in draws.blocks():
+        for column, wanted in enumerate(_intervals(Draws(block), thin, threads)):
+            values, interval = block[:, :, column : column + 1], min(wanted, longest)
+            # Thinning must not hide a bad draw.
+            yield (values[:, ::interval], interval) if np.isfinite(values).all() else (values, 1)
+
+
+def _intervals(draws: Draws, thin: Thin, threads: int) -> list[int]:
+    if thin == "auto":
+        return [thinning_for(time) for time in within_times(draws, threads)]
+    if thin == "ess":
+        sizes = compute(draws, {"bulk": Statistic("ess_bulk"), "tail": TAIL_ESS}, threads)
+        times = draws.n_chains * draws.n_draws / np.fmin(sizes["bulk"], sizes["tail"])
+        return [math.ceil(time) for time in np.fmax(times, 1)]
+    return [int(thin)] * draws.n_variables
+
+
+def _points_dividing(levels: int, points: int | None) -> int:
+    if points is None:
+        divisors = (size for size in range(DEFAULT_POINTS, 1, -1) if levels % size == 0)
+        return next(divisors, levels)
+    if levels % whole_number(points, "points", 2):
+        raise InputError(f"points is {points}; give a divisor of levels, which is {levels}")
+    return points
+
+
+def _check_range(ordered: FloatArray, levels: int | None, name: str) -> None:
+    found = f"{printable(name)} runs from {ordered[0]:g} to {ordered[-1]:g}"
+    if levels is None and not 0 <= ordered[0] <= ordered[-1] <= 1:
+        raise InputError(f"{found}; give values from 0 to 1, or ranks with levels=")
+    if levels is not None and (ordered[0] < 0 or ordered[-1] >= levels or (ordered % 1).any()):
+        raise InputError(f"{found}; with levels={levels} give whole ranks from 0 to {levels - 1}")

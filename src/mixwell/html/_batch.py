@@ -1,0 +1,125 @@
+"""The index of a batch of fits."""
+
+import os
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+from mixwell._base.errors import InputError
+from mixwell._base.files import PathLike, Paths, as_paths
+from mixwell._base.text import some_of
+from mixwell.batch._rows import FitRow, badness
+from mixwell.batch._tables import read_results
+from mixwell.batch._totals import Totals
+from mixwell.html._page import MAX_ROWS, Column, Row, Table, check_output, write_page
+
+_VERDICTS = ("unreadable", "fail", "warn", "pass")
+_USUAL = {
+    "max_rhat": Column("rhat", "The largest R-hat"),
+    "min_ess_bulk": Column("ess_bulk", "The least bulk ESS"),
+    "min_ess_tail": Column("ess_tail", "The least tail ESS"),
+}
+_NESTED = {
+    "max_rhat_nested": Column("rhat_nested", "The largest nested R-hat"),
+    "min_ess_nested": Column("ess_nested", "The least ESS from the chain means"),
+}
+_COUNTS = {
+    "divergences": Column("divergences", "Divergent transitions, over all chains"),
+    "chains": Column("chains", "Chains"),
+    "draws": Column("draws", "Draws per chain"),
+}
+
+
+def write_index(results: Paths, path: PathLike, *, title: str | None = None) -> Totals:
+    """Write a page that lists the fits of a batch, worst first, each with its findings.
+
+    The fits themselves are not read, and need not be on this machine.
+
+    Parameters
+    ----------
+    results : path or iterable of paths
+        Result files of `mixwell batch` or `mixwell.batch.check_fits`.
+    path : path
+        Its name must end in `.html`. The file appears, or changes, only when whole.
+    title : str, optional
+        By default the names of the result files.
+
+    Returns
+    -------
+    Totals
+    """
+    files = list(dict.fromkeys(map(Path, as_paths(results, "results"))))
+    check_output(path, files)
+    codes: Counter[tuple[str, str]] = Counter()
+    worst: list[FitRow] = []
+
+    def fits() -> Iterator[FitRow]:
+        """Pass each fit on to be counted, keeping only those that may reach the table."""
+        for fit in chain.from_iterable(map(read_results, files)):
+            codes.update(dict.fromkeys(_labels(fit), 1))
+            worst.append(fit)
+            if len(worst) == 2 * MAX_ROWS:
+                worst[:] = sorted(worst, key=_worst_first)[:MAX_ROWS]
+            yield fit
+
+    totals = Totals.of(fits(), os.fspath(path), reused=0, notes=())
+    if not worst:
+        raise InputError(f"there is no fit in {some_of(files) or 'results'}; give a batch's rows")
+    write_page(
+        path,
+        "batch.html",
+        title=title or some_of([file.name for file in files]),
+        totals=totals,
+        codes=sorted(codes.items(), key=lambda entry: (entry[0][0], -entry[1])),
+        table=_fit_table(sorted(worst, key=_worst_first)[:MAX_ROWS], totals.fits),
+    )
+    return totals
+
+
+def _status(fit: FitRow) -> str:
+    return "warn" if fit.verdict == "pass" and fit.warnings else fit.verdict
+
+
+def _labels(fit: FitRow) -> list[tuple[str, str]]:
+    return [*(("fail", code) for code in fit.failures), *(("warn", code) for code in fit.warnings)]
+
+
+def _worst_first(fit: FitRow) -> tuple[int, float]:
+    return _VERDICTS.index(_status(fit)), -badness(fit)
+
+
+def _fit_table(fits: list[FitRow], total: int) -> Table:
+    has_usual = any(fit.max_rhat and not fit.max_rhat_nested for fit in fits)
+    has_nested = any(fit.max_rhat_nested for fit in fits)
+    figures = (_USUAL if has_usual else {}) | (_NESTED if has_nested else {}) | _COUNTS
+    columns = [
+        Column("fit", "The fit's folder or first file", is_text=True),
+        Column("verdict", "pass, fail or unreadable", is_text=True),
+        *figures.values(),
+        Column("findings", "Failures, then warnings", is_text=True),
+    ]
+    return Table("fits", columns, [_fit_row(fit, figures) for fit in fits], total)
+
+
+def _fit_row(fit: FitRow, fields: Iterable[str]) -> Row:
+    figures = [_figure(getattr(fit, name), name) for name in fields]
+    codes = ", ".join((*fit.failures, *fit.warnings))
+    severities = [severity for severity, _ in _labels(fit)]
+    details = [*zip(severities, fit.messages, strict=False), *(("note", n) for n in fit.notes)]
+    if fit.verdict == "unreadable":
+        details.insert(0, ("unreadable", fit.reason or ""))
+    else:
+        details.append(("plots", shlex.join(["mixwell", "report", "-o", "fit.html", *_named(fit)])))
+    cells = [fit.path, fit.verdict, *figures, codes]
+    return Row(_status(fit), cells, [1] if fit.verdict != "pass" else [], details)
+
+
+def _figure(value: float | None, name: str) -> str:
+    return "-" if value is None else format(value, "#.4g" if "rhat" in name else ".0f")
+
+
+def _named(fit: FitRow) -> list[str]:
+    paths = list(fit.files) if fit.path in fit.files else [fit.path]
+    return [f"./{path}" if path.startswith("-") else path for path in paths]

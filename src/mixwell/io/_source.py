@@ -1,0 +1,137 @@
+"""Recognising a file's format by its content."""
+
+import os
+import re
+from dataclasses import dataclass
+
+from mixwell._base.errors import ReadError
+from mixwell._base.text import shorten
+from mixwell.io._streams import NotDrawsError, open_stream
+from mixwell.io._text.header import STAN, TABLE, TRACE_LOG, Header, content_start, parse_header
+
+HDF5, ZARR, PARQUET, NPY, NPZ, JSON, CODA = "HDF5", "Zarr", "Parquet", "npy", "npz", "JSON", "CODA"
+
+# The module of mixwell.io whose `read(sources, options)` reads each format.
+READERS = {
+    STAN: "text.chains",
+    TRACE_LOG: "text.chains",
+    TABLE: "text.chains",
+    CODA: "coda",
+    HDF5: "hdf5",
+    ZARR: "zarr",
+    PARQUET: "arrow",
+    NPY: "numpy",
+    NPZ: "numpy",
+    JSON: "posteriordb",
+}
+
+_FIRST_BYTES = 8192
+_SIGNATURES = {b"\x89HDF\r\n\x1a\n": HDF5, b"PAR1": PARQUET, b"\x93NUMPY": NPY}
+_UNREADABLE = {
+    (
+        b"CDF\x01",
+        b"CDF\x02",
+        b"CDF\x05",
+    ): "it is NetCDF 3, which has no groups; save it as NetCDF 4",
+    (b"\xff\xfe", b"\xfe\xff"): "it is UTF-16 text; save it as UTF-8",
+    (b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "it is compressed, but not with gzip; unpack it",
+}
+_JSON = re.compile(rb'[\s\[]*+\{\s*+["}]')
+_JSON_CHAINS = re.compile(rb'\s*+\[\s*+\{\s*+"(?:[^"\\]|\\.)*+"\s*+:\s*+\[')
+CODA_ENTRY = re.compile(rb"([^\s\d#]\S*+)[ \t]++(\d{1,15})[ \t]++(\d{1,15})")
+_CODA_CHAIN = re.compile(rb"\s*+(?:\d++[ \t]++[-+.\w]++[ \t\r]*+\n\s*+){3}")
+_CODA_NAME = re.compile(r"(?:(?:chain|coda)\d+\.txt|\.out)(?:\.gz)?$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, or a Zarr folder, of a known format."""
+
+    path: str
+    format: str
+    size: int = 0
+    is_gzipped: bool = False
+    header: Header | None = None
+
+    @property
+    def text_header(self) -> Header:
+        assert self.header is not None
+        return self.header
+
+
+def identify(path: str) -> Source:
+    """Read as little of a file as tells its format."""
+    if os.path.isdir(path) and is_zarr_folder(path):  # noqa: PTH112
+        return Source(path, ZARR)
+    with open_stream(path) as stream:
+        head = stream.read(_FIRST_BYTES)
+        size = os.path.getsize(path)  # noqa: PTH202
+        if format := _binary_format(path, head):
+            if stream.is_gzipped:
+                raise ReadError(path, f"it is {format} inside gzip; unpack it first")
+            return Source(path, format, size)
+        check_is_text(path, head)
+        if format := _other_text_format(path, head):
+            return Source(path, format, size, stream.is_gzipped)
+        is_whole = False
+        while not (header := parse_header(path, head, is_whole=is_whole)):
+            more = stream.read(min(7 * len(head), 32 << 20))
+            head, is_whole = head + more, not more
+        return Source(path, header.format, size, stream.is_gzipped, header)
+
+
+def is_zarr_folder(path: str) -> bool:
+    names = ("zarr.json", ".zgroup", ".zarray")
+    return any(os.path.exists(os.path.join(path, name)) for name in names)  # noqa: PTH110, PTH118
+
+
+def check_is_text(path: str, head: bytes) -> None:
+    for signatures, cause in _UNREADABLE.items():
+        if head.startswith(signatures):
+            raise ReadError(path, cause)
+    if head.startswith((b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")):
+        raise NotDrawsError(path, "it is a pickle, which is never loaded as it can run code")
+    if b"\0" in head[:_FIRST_BYTES]:
+        raise ReadError(path, "it holds binary data in no format that mixwell reads")
+    if b"\n" not in head and b"\r" in head[:-1]:
+        raise ReadError(path, "its lines end in a bare carriage return; save it with LF or CRLF")
+
+
+def is_coda_index(head: bytes) -> bool:
+    """Tell whether the first few lines each hold a name and two line numbers."""
+    lines = head[content_start(head) :].strip().split(b"\n", 3)[:3]
+    return all(CODA_ENTRY.fullmatch(line.strip()) for line in lines if line.strip()) and any(lines)
+
+
+def why_not_a_chain(header: Header) -> str | None:
+    """Explain what else a file that Stan wrote is, if it is not a chain."""
+    if header.run and header.run.method != "sample":
+        method = shorten(header.run.method, 30)
+        return f"it is the output of Stan's {method} method, not MCMC draws (method = sample)"
+    if header.run and header.layout.is_stan_diagnostics:
+        return "it is Stan's diagnostic_file of momenta and gradients; give the output file"
+    if header.format == TABLE and {"Mean", "MCSE", "StdDev"} <= set(header.layout.columns[:5]):
+        return "it is a table from stansummary, not draws; give the chains' files"
+    return None
+
+
+def _binary_format(path: str, head: bytes) -> str | None:
+    if head.startswith(b"PK\x03\x04"):
+        from mixwell.io._archives import zip_format
+
+        return zip_format(path)
+    return next((name for start, name in _SIGNATURES.items() if head.startswith(start)), None)
+
+
+def _other_text_format(path: str, head: bytes) -> str | None:
+    head = head[content_start(head) :]
+    if head.startswith(b"#"):
+        return None
+    if _JSON_CHAINS.match(head):
+        return JSON
+    if _JSON.match(head):
+        raise NotDrawsError(path, "it is JSON, but not a list of chains")
+    # By content alone, a CODA chain is any table of two columns.
+    if is_coda_index(head) or (_CODA_NAME.search(path) and _CODA_CHAIN.match(head)):
+        return CODA
+    return None

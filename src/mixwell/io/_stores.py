@@ -1,0 +1,84 @@
+"""Stores that put a block of variables together only when it is asked for."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from mixwell._draws.store import Block, Columns, FloatArray, Store
+
+
+class LazyStore(Store):
+    """Hands out blocks of at most `block_bytes`, or of one variable if that is larger."""
+
+    def __init__(self, shape: tuple[int, int, int], block_bytes: int) -> None:
+        self.shape = shape
+        self.block_width = max(1, block_bytes // max(1, 8 * shape[0] * shape[1]))
+
+    def blocks(self, columns: Columns) -> Iterator[Block]:
+        for start in range(0, len(columns), self.block_width):
+            yield self.load(columns[start : start + self.block_width])
+
+    @abstractmethod
+    def load(self, columns: Columns) -> Block:
+        """Return the variables at `columns` as one block."""
+
+    def new_block(self, width: int) -> FloatArray:
+        """Allocate a block in which each variable is contiguous, as kernels like best."""
+        return np.empty((width, *self.shape[:2])).transpose(1, 2, 0)
+
+
+class StackedStore(LazyStore):
+    """The chains of several stores, cut to the shortest.
+
+    `orders[i][j]` is the column of part `i` that holds variable `j`.
+    """
+
+    def __init__(self, parts: Sequence[Store], orders: Sequence[Columns], block_bytes: int) -> None:
+        chains, draws = sum(part.shape[0] for part in parts), min(part.shape[1] for part in parts)
+        super().__init__((chains, draws, len(orders[0])), block_bytes)
+        self._parts, self._orders = parts, orders
+
+    def load(self, columns: Columns) -> Block:
+        out, chain = self.new_block(len(columns)), 0
+        for part, order in zip(self._parts, self._orders, strict=True):
+            copy_columns(part, order[columns], out[chain : chain + part.shape[0]])
+            chain += part.shape[0]
+        return out
+
+
+class PickedRows(LazyStore):
+    """Rows of a table, which is a store of one chain, arranged by a (chain, draw) index."""
+
+    def __init__(self, table: Store, rows: Columns, block_bytes: int) -> None:
+        super().__init__((rows.shape[0], rows.shape[1], table.shape[2]), block_bytes)
+        self._table, self._rows = table, rows
+
+    def load(self, columns: Columns) -> Block:
+        out, done = self.new_block(len(columns)), 0
+        for block in self._table.blocks(columns):
+            out[:, :, done : done + block.shape[2]] = block[0][self._rows]
+            done += block.shape[2]
+        return out
+
+
+def copy_columns(store: Store, columns: Columns, out: FloatArray) -> None:
+    """Fill `out` with the first draws of the variables at `columns`, which may be in any order."""
+    places, done = np.argsort(columns), 0
+    for block in store.blocks(columns[places]):
+        target = as_index(places[done : done + block.shape[2]])
+        out[:, :, target] = block[:, : out.shape[1]]
+        done += block.shape[2]
+
+
+def as_index(positions: Columns) -> slice | Columns:
+    """Turn consecutive positions into a slice, which NumPy follows without a copy."""
+    if len(positions) and (np.diff(positions) == 1).all():
+        return slice(positions[0], positions[-1] + 1)
+    return positions
+
+
+def column_arrays(store: Store, start: int, stop: int) -> list[FloatArray]:
+    """Return each of a range of variables as a (chain, draw) array."""
+    blocks = store.blocks(np.arange(start, stop)) if start < stop else ()
+    return [np.array(column, np.float64) for block in blocks for column in block.transpose(2, 0, 1)]

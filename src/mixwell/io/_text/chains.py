@@ -1,0 +1,148 @@
+"""From parsed text files to `Draws`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from mixwell._base.errors import ReadError
+from mixwell._base.text import counted, shorten, some_of
+from mixwell._draws.draws import Draws, Provenance
+from mixwell._draws.store import ArrayStore, FloatArray, Store
+from mixwell.io._combine import check_same_variables, combine, sampler_stats
+from mixwell.io._options import Options
+from mixwell.io._source import Source
+from mixwell.io._stores import column_arrays
+from mixwell.io._text.body import Body
+from mixwell.io._text.header import TRACE_LOG
+from mixwell.io._text.load import load
+from mixwell.io._tiles import TiledStore
+
+
+def read(sources: Sequence[Source], options: Options) -> Draws:
+    """Read Stan CSV files, trace logs or tables."""
+    for source in sources[1:]:
+        _check_same_model(sources[0], source)
+    array = _array_for(sources, options)
+    return to_draws(load(sources, options, array), options, array)
+
+
+def _check_same_model(first: Source, other: Source) -> None:
+    ours, theirs = first.text_header, other.text_header
+    if ours.run and theirs.run and ours.run.model != theirs.run.model:
+        raise ReadError(
+            other.path,
+            f"its model is {shorten(theirs.run.model, 40)}, but that of {first.path} is "
+            f"{shorten(ours.run.model, 40)}; give the chains of one fit",
+        )
+    if ours.layout is not theirs.layout:
+        check_same_variables(
+            first.path, ours.layout.names, other.path, theirs.layout.names, theirs.lines
+        )
+
+
+def _array_for(sources: Sequence[Source], options: Options) -> FloatArray | None:
+    """Allocate one array for all chains, if Stan's settings give its size and that is in budget."""
+    headers = [source.text_header for source in sources]
+    layout = headers[0].layout
+    if not all(header.run and header.layout.columns == layout.columns for header in headers):
+        return None
+    rows = max((header.run.draws or 0) for header in headers if header.run)
+    if not 0 < 8 * len(sources) * rows * layout.width <= options.resident_bytes:
+        return None
+    return np.empty((len(sources), rows, layout.width))
+
+
+def to_draws(bodies: Sequence[Body], options: Options, array: FloatArray | None = None) -> Draws:
+    """Join parsed files into one fit. `array` is the one that they were loaded into, if any."""
+    for body in bodies:
+        if body.rows.count == 0:
+            raise ReadError(body.path, _why_empty(body), body.lines + body.ends_mid_row)
+    if not bodies[0].header.run:
+        return combine([_from_table(body, options) for body in bodies], options)
+    if all(body.header.layout.columns == bodies[0].header.layout.columns for body in bodies):
+        draws = _from_stan(bodies, options, array)
+    else:
+        draws = combine([_from_stan([body], options, None) for body in bodies], options)
+    return _with_depth_limits(draws, bodies)
+
+
+def _why_empty(body: Body) -> str:
+    run = body.header.run
+    if not run:
+        return "there are no whole rows below the header"
+    if body.has_timing:
+        return "there are no draws after warmup"
+    done = f" ({body.warmup_rows:,} of {run.warmup_rows:,} warmup rows)" if run.warmup_rows else ""
+    return f"there are no draws after warmup: the run was stopped or is still going{done}"
+
+
+def _store_of(bodies: Sequence[Body], options: Options, array: FloatArray | None) -> Store:
+    count = min(body.rows.count for body in bodies)
+    slabs = [body.rows.as_array() for body in bodies]
+    if array is not None and all(slab is not None for slab in slabs):
+        return ArrayStore(array[:, :count])
+    if len(slabs) == 1 and slabs[0] is not None:
+        return ArrayStore(slabs[0][np.newaxis])
+    tiles = [tile for chain, body in enumerate(bodies) for tile in body.rows.tiles(chain)]
+    return TiledStore((len(bodies), count, bodies[0].rows.width), tiles, options.block_bytes)
+
+
+def _from_stan(bodies: Sequence[Body], options: Options, array: FloatArray | None) -> Draws:
+    layout, store = bodies[0].header.layout, _store_of(bodies, options, array)
+    count = len(layout.roles.variables)
+    stats = dict(zip(layout.roles.stats, column_arrays(store, count, layout.width), strict=True))
+    return Draws(
+        store.subset(np.arange(count), slice(None)),
+        layout.names,
+        stats=sampler_stats(stats),
+        provenance=_stan_provenance(bodies),
+    )
+
+
+def _stan_provenance(bodies: Sequence[Body]) -> Provenance:
+    runs = [(body, body.header.run) for body in bodies if body.header.run]
+    notes, is_unmarked = [], False
+    for body, run in runs:
+        if run.draws is not None and body.rows.count > run.draws:
+            notes.append(
+                f"{body.path} holds {counted(body.rows.count, 'draw')}, "
+                f"but its settings call for {run.draws:,}."
+            )
+            is_unmarked |= not body.warmup_is_marked or body.warmup_rows != run.warmup_rows
+    if len(data := sorted({run.data for _, run in runs})) > 1:
+        notes.append(f"The chains name different data files: {some_of(data)}.")
+    return Provenance(
+        format=bodies[0].header.format,
+        paths=tuple(body.path for body in bodies),
+        chain_lengths=tuple(body.rows.count for body in bodies),
+        incomplete=tuple(filter(None, (body.shortfall() for body in bodies))),
+        warmup_dropped=max(body.warmup_rows for body in bodies),
+        warmup_unmarked=is_unmarked,
+        max_tree_depth=runs[0][1].max_tree_depth,
+        notes=tuple(notes),
+    )
+
+
+def _with_depth_limits(draws: Draws, bodies: Sequence[Body]) -> Draws:
+    """Where the chains have different limits on tree depth, hold each to its own."""
+    limits = [(body.header.run and body.header.run.max_tree_depth) or np.inf for body in bodies]
+    if len(set(limits)) > 1 and "tree_depth" in draws.stats:
+        reached = draws.stats["tree_depth"] >= np.array(limits)[:, np.newaxis]
+        draws.stats["reached_max_tree_depth"] = reached
+        draws.provenance = replace(draws.provenance, max_tree_depth=None)
+    return draws
+
+
+def _from_table(body: Body, options: Options) -> Draws:
+    from mixwell.io._tables import Table, table_to_draws
+
+    header, shortfall = body.header, body.shortfall()
+    labels = {role: list(codes) for role, codes in body.labels.items()}
+    table = Table(
+        _store_of([body], options, None), header.layout.roles, header.layout.names, labels
+    )
+    provenance = Provenance(
+        header.format, (body.path,), incomplete=(shortfall,) if shortfall else ()
+    )
+    return table_to_draws(table, provenance, options, may_resume=header.format == TRACE_LOG)

@@ -1,0 +1,120 @@
+"""Making sense of the first few lines of a table, as people save and type them."""
+
+import csv
+import re
+from collections.abc import Sequence
+
+from mixwell import _core
+from mixwell._base.errors import InputError
+
+_QUOTED = re.compile(r'"[^"]*+"')
+# People write names such as Z[1,2] without quotes.
+_CELL_WITH_INDICES = re.compile(r"((?:[^,\[]++|\[[^\[\]]*+\]|\[)*+),")
+_DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+_HUNDREDS = re.compile(r"-?[1-9]\d\d")
+# Such cells are numbers in a form that is not understood, and must not pass for text.
+_NUMBER_LIKE = re.compile(r"[-+(\u2212$€£]*+[.,'\s]*+\d[\d.,'\s]*+[%)]?|#[A-Z/0]+[!?]?")
+
+
+def separator_of(line: str) -> str:
+    line = _QUOTED.sub("", line) if '"' in line else line
+    return next((separator for separator in ";\t|," if separator in line), " ")
+
+
+def table_separator(lines: Sequence[str]) -> str:
+    """Go by a typical row, since a title or a footer may hold anything."""
+    typical = lines[-1] if len(lines) <= 3 else sorted(lines, key=len)[len(lines) // 2]
+    separator, on_top = separator_of(typical), separator_of(lines[0])
+    if separator == "," and on_top in ";\t":
+        return on_top
+    # One name above rows such as 0,5 is one column with decimal commas.
+    rows = [line.strip() for line in lines[1:] if "," in line]
+    if rows and on_top == " " and all(map(_DECIMAL_COMMA.fullmatch, rows)):
+        return ";"
+    return separator
+
+
+def split(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        line = line.replace("\t", " ").strip()
+    if '"' in line:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    elif separator == " ":
+        cells = line.split() or [""]
+    elif separator == "," and "[" in line:
+        cells = _CELL_WITH_INDICES.findall(line + ",")
+    else:
+        cells = line.split(separator)
+    return [cell.strip() for cell in cells]
+
+
+def without_padding(cells: list[str]) -> list[str]:
+    return cells[: next((end for end in range(len(cells), 0, -1) if cells[end - 1]), 1)]
+
+
+def first_full_row(rows: Sequence[list[str]]) -> int:
+    """Pass over titles: lines of text that fill no more than half as many cells as a row."""
+    filled = [sum(map(bool, row)) for row in rows]
+    usual = sorted(filled)[len(rows) // 2]
+    for index, row in enumerate(rows):
+        is_title = 2 * filled[index] <= usual and not _is_number(next(filter(None, row), ""), ".")
+        if not is_title:
+            return index
+    return 0
+
+
+def is_header_row(cells: Sequence[str], mark: str) -> bool:
+    filled = [cell for cell in cells if cell]
+    # pandas numbers the columns that have no names.
+    if len(filled) > 1 and filled == list(map(str, range(len(filled)))):
+        return True
+    numbers = [cell for cell in filled if _is_number(cell, mark) or _NUMBER_LIKE.fullmatch(cell)]
+    # Mostly fractions make a row of draws, though it may have a label or a damaged cell.
+    return len(numbers) < len(filled) and 2 * sum(mark in cell for cell in numbers) < len(filled)
+
+
+def decimal_mark(rows: Sequence[Sequence[str]]) -> str:
+    cells = (cell for row in rows for cell in row if "," in cell)
+    return "," if any(map(_DECIMAL_COMMA.fullmatch, cells)) else "."
+
+
+def thousands_doubt(rows: Sequence[Sequence[str]], mark: str) -> str | None:
+    """Return a note if every mark may separate thousands, and raise if that is likely."""
+    marked = {
+        (column, cell)
+        for row in rows
+        for column, cell in enumerate(row)
+        if mark in cell and _is_number(cell, mark)
+    }
+    if not marked or not all(_THOUSANDS.fullmatch(cell) for _, cell in marked):
+        return None
+    examples = dict(sorted(marked))
+    for row in rows:
+        for column, cell in enumerate(row):
+            if column in examples and _HUNDREDS.fullmatch(cell):
+                raise InputError(
+                    f"beside {cell}, the mark in {examples[column]} may separate thousands; "
+                    "save the numbers without such separators"
+                )
+    return f"The mark in numbers such as {min(marked)[1]} was read as a decimal mark."
+
+
+def text_columns(rows: Sequence[Sequence[str]], mark: str) -> set[int]:
+    """Find the columns in which some cell is text and none is a number."""
+    text: set[int] = set()
+    undecided = list(range(max(map(len, rows))))
+    for row in rows:
+        filled = {position for position in undecided if position < len(row) and row[position]}
+        numeric = {
+            position
+            for position in filled
+            if _is_number(row[position], mark) or _NUMBER_LIKE.fullmatch(row[position])
+        }
+        text = (text | filled) - numeric
+        undecided = [position for position in undecided if position not in numeric]
+    return text
+
+
+def _is_number(cell: str, mark: str) -> bool:
+    return _core.parse_number(cell.encode(), mark) is not None

@@ -1,0 +1,46 @@
+"""How the fields of a line map to the columns of an array."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from mixwell import _core
+from mixwell.io._columns import Roles, variable_names
+from mixwell.io._text.stan import is_diagnostic_file
+
+
+class Layout:
+    """Files with the same header row share one of these."""
+
+    def __init__(
+        self,
+        columns: Sequence[str],
+        roles: Roles,
+        separator: str,
+        decimal_mark: str,
+        *,
+        text: Collection[int] = (),
+        empty_is_nan: bool = False,
+    ) -> None:
+        self.columns, self.roles, self.separator = columns, roles, separator
+        self.decimal_mark = decimal_mark
+        order = roles.order
+        self.width = len(order)
+        self.labels = {
+            role: order.index(position) for role, position in roles.keys.items() if position in text
+        }
+        """The keys that are text, and the columns in which their codes are stored."""
+        slots = np.full(len(columns), -1)
+        slots[order] = np.arange(self.width)
+        for role, slot in self.labels.items():
+            slots[roles.keys[role]] = -2 - slot
+        self.parser = _core.RowParser(slots, separator, decimal_mark, empty_is_nan)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return variable_names(self.columns, self.roles)
+
+    @cached_property
+    def is_stan_diagnostics(self) -> bool:
+        return is_diagnostic_file([column for column in self.columns if not column.endswith("__")])

@@ -1,0 +1,94 @@
+"""The plots of the classic diagnostics, as coda draws them."""
+
+from __future__ import annotations
+
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mixwell._base.arguments import level
+from mixwell._draws.store import FloatArray
+from mixwell.classic import gelman_rubin_evolution, geweke_scan
+from mixwell.classic._shrink_factor import TRADITIONAL_LIMIT
+from mixwell.io._inputs import DrawsLike, as_draws
+from mixwell.plot import _style
+from mixwell.plot._panels import Panels, Variables, each_variable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def gelman_rubin(
+    x: DrawsLike,
+    *,
+    variables: Variables = None,
+    ax: Panels = None,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+    **options: Any,
+) -> Panels:
+    """Plot the Gelman-Rubin shrink factor against the length of the run, like `gelman.plot`.
+
+    Both curves should settle near 1, and not merely pass through it. The other arguments are
+    those of `trace`.
+
+    Parameters
+    ----------
+    **options
+        Any argument of `classic.gelman_rubin_evolution`.
+    """
+
+    def draw(panel: Axes, values: FloatArray) -> None:
+        result = gelman_rubin_evolution(values, threads=threads, **options)
+        top = _style.rhat_scale(panel, [result.point, result.upper], TRADITIONAL_LIMIT)
+        dots = "o" if len(result.draws) < 10 else ""
+        for figures, line, colour, label in (
+            (result.point, "-", _style.BLUE, "estimate"),
+            (result.upper, "-.", _style.ORANGE, "upper bound"),
+        ):
+            panel.plot(result.draws, np.minimum(figures, top), dots + line, c=colour, label=label)
+        _style.limit(panel, TRADITIONAL_LIMIT, f"limit {TRADITIONAL_LIMIT}")
+        panel.set(xlabel="draws per chain", ylabel="shrink factor")
+        panel.locator_params(axis="x", nbins=6)
+
+    return each_variable(draw, as_draws(x, chain_axis, draw_axis), variables, ax, threads)
+
+
+def geweke(
+    x: DrawsLike,
+    *,
+    variables: Variables = None,
+    alpha: float = 0.05,
+    ax: Panels = None,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+    **options: Any,
+) -> Panels:
+    """Plot each chain's Geweke z as more of its start is dropped, like `geweke.plot`.
+
+    Scores far outside the band at the left show how much to drop. The other arguments are those
+    of `trace`.
+
+    Parameters
+    ----------
+    alpha : float
+        The share of a stationary chain's scores that lie outside the band.
+    **options
+        Any argument of `classic.geweke_scan`.
+    """
+    bound = -NormalDist().inv_cdf(level(alpha) / 2)
+
+    def draw(panel: Axes, values: FloatArray) -> None:
+        scan = geweke_scan(values, threads=threads, **options)
+        oddness = np.abs(scan.z).max(axis=1)
+        _style.chain_lines(
+            panel, scan.dropped, scan.z, oddness, marker="o", markersize=3, linewidth=0.8
+        )
+        _style.band(panel, scan.dropped[[0, -1]], -bound, bound, f"{100 * (1 - alpha):g}% band")
+        panel.set(xlabel="draws dropped", ylabel="Geweke's z")
+        panel.locator_params(axis="x", nbins=6)
+
+    return each_variable(draw, as_draws(x, chain_axis, draw_axis), variables, ax, threads)

@@ -1,0 +1,165 @@
+"""The one loop that runs every sampler."""
+
+import math
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mixwell import _core
+from mixwell._base.arguments import Seed, generator, whole_number
+from mixwell._base.errors import InputError
+from mixwell._base.progress import progress_bar
+from mixwell._base.text import counted
+from mixwell._draws.draws import Draws, Provenance
+from mixwell._draws.store import FloatArray
+from mixwell.samplers._arguments import finite_array
+from mixwell.samplers._chains import Accepted, Chains, Update
+from mixwell.samplers._streams import Streams
+
+_PROVENANCE = Provenance(format="mixwell.samplers")
+_GROWTH_BETWEEN_CHECKS = 1.5
+_MIDDLE_OF_GOOD_ACCEPTANCE = 0.35
+
+
+class RunOptions(TypedDict, total=False):
+    """The arguments of `sample` that every ready-made sampler passes on."""
+
+    draws: int
+    warmup: int
+    seed: Seed
+    names: Sequence[str] | None
+    until: Callable[[Draws], object] | None
+    max_draws: int
+
+
+def sample(
+    updates: Update | Sequence[Update],
+    init: ArrayLike,
+    *,
+    draws: int = 1000,
+    warmup: int = 1000,
+    seed: Seed = None,
+    names: Sequence[str] | None = None,
+    until: Callable[[Draws], object] | None = None,
+    max_draws: int = 100_000,
+) -> Draws:
+    """Run several chains, each on its own random stream. One draw is one sweep of `updates`.
+
+    Parameters
+    ----------
+    updates : update or sequence of updates
+        Such as `RandomWalk` or `Gibbs`. They run in this order.
+    init : array_like, shape (chain, dim)
+        Starting points. Spread them out, so that R-hat can see a missed mode.
+    draws : int
+        Draws to keep per chain. With `until`, the draws before the first check.
+    warmup : int
+        Sweeps to discard first. Proposals are tuned in these, and then frozen.
+    seed : int or numpy.random.Generator, optional
+    names : sequence of str, optional
+        One per coordinate.
+    until : callable, optional
+        Keep sampling until `until(draws)` is true, as a rule of `mixwell.stopping` can be.
+        The result's `next_check`, if it has one, sets the length at which to ask again.
+    max_draws : int
+        Give up on `until` at this many draws per chain. That warns, and `diagnose` fails the run.
+
+    Returns
+    -------
+    Draws
+        `stats["accepted"]` holds the decisions of the Metropolis-Hastings update. With several
+        updates the keys are `accepted[0]`, `accepted[1]` and so on, by position.
+
+    Examples
+    --------
+    >>> from mixwell.samplers import GaussianGibbs
+    >>> sweep = [GaussianGibbs([[2, -1], [-1, 1]], block=i) for i in (0, 1)]
+    >>> sample(sweep, [[0, 0], [5, 5]], seed=1)
+    <Draws: 2 chains of 1,000 draws, 2 variables: x[0], x[1]>
+    """
+    points = finite_array(init, "init", ("chain", "dim"))
+    length = whole_number(draws, "draws", 1)
+    if until is not None:
+        if not callable(until):
+            raise InputError(f"until is {until!r}; give a function of the draws")
+        whole_number(max_draws, "max_draws", length)
+    streams = Streams(generator(seed), len(points))
+    run = _Run(updates, Chains(points, streams, whole_number(warmup, "warmup", 0)), names)
+
+    with progress_bar("Sampling") as show:
+        result = run.extend(length, show)
+        while until is not None and not (decision := until(result)):
+            if length >= max_draws:
+                return _unfinished(result)
+            wanted = getattr(decision, "next_check", length * _GROWTH_BETWEEN_CHECKS)
+            length = math.ceil(min(max(wanted, length + 1), max_draws))
+            result = run.extend(length, show)
+    return result
+
+
+def _unfinished(result: Draws) -> Draws:
+    cause = f"the stopping rule was not met within max_draws={result.n_draws:,}"
+    warnings.warn(cause, stacklevel=3)
+    result.provenance = replace(result.provenance, incomplete=(cause,))
+    return result
+
+
+class _Run:
+    """The draws so far, and the means to add more."""
+
+    def __init__(
+        self, updates: Update | Sequence[Update], chains: Chains, names: Sequence[str] | None
+    ) -> None:
+        self._updates = list(updates) if isinstance(updates, Sequence) else [updates]
+        if not self._updates or not all(hasattr(update, "moves") for update in self._updates):
+            raise InputError(f"updates is {updates!r}; give one or more, such as RandomWalk(f)")
+        self._chains = chains
+        self._names = Draws(chains.points[:, None], names).names
+        self._sweeps: Iterator[tuple[Accepted | None, ...]] = zip(
+            *(update.moves(chains) for update in self._updates), strict=True
+        )
+        self._done = 0
+        # Draws come first here, so that a sweep writes one stretch of memory.
+        self._values: FloatArray = np.empty((0, chains.count, chains.dim))
+        self._accepted = np.empty((0, chains.count, len(self._updates)), dtype=bool)
+        self._can_reject: set[int] = set()
+
+    def extend(self, length: int, show: Callable[[int, int], None]) -> Draws:
+        """Sample until each chain has `length` draws."""
+        if self._chains.count * length > _core.MAX_DRAWS_PER_VARIABLE:
+            raise InputError(
+                f"draws is {length:,} in each of {counted(self._chains.count, 'chain')}; "
+                f"a variable can have {_core.MAX_DRAWS_PER_VARIABLE:,} in all"
+            )
+        warmup, added = self._chains.warmup, [(0, length - len(self._values)), (0, 0), (0, 0)]
+        self._values, self._accepted = np.pad(self._values, added), np.pad(self._accepted, added)
+        while self._done < warmup + length:
+            decisions = next(self._sweeps)
+            if self._done >= warmup:
+                self._record(self._done - warmup, decisions)
+            self._done += 1
+            show(self._done, warmup + length)
+        values = self._values.swapaxes(0, 1)
+        return Draws(values, self._names, stats=self._stats(), provenance=_PROVENANCE)
+
+    def _record(self, draw: int, decisions: Sequence[Accepted | None]) -> None:
+        self._values[draw] = self._chains.points
+        for position, accepted in enumerate(decisions):
+            if accepted is not None:
+                self._accepted[draw, :, position] = accepted
+                self._can_reject.add(position)
+
+    def _stats(self) -> dict[str, Accepted]:
+        key = "accepted" if len(self._updates) == 1 else "accepted[{}]"
+        accepted = self._accepted.T
+        stats = {key.format(i): accepted[i] for i in sorted(self._can_reject)}
+        walks = accepted[[getattr(u, "is_random_walk", False) for u in self._updates]]
+        if len(walks):
+            # Each chain reports its worst walk: an average would let two bad steps cancel.
+            worst = np.abs(walks.mean(axis=2) - _MIDDLE_OF_GOOD_ACCEPTANCE).argmax(axis=0)
+            stats["random_walk_accepted"] = walks[worst, np.arange(self._chains.count)]
+        return stats
