@@ -5,9 +5,9 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import balanced_accuracy_score, brier_score_loss, roc_auc_score
 
-from corpus import evaluate, labels, learn, switchboard
-from corpus.bases import bases
-from corpus.mutants import Mutant
+from bench.predict import evaluate, labels, learn, switchboard
+from bench.predict.bases import bases
+from bench.predict.mutants import Mutant
 from mixwell.predict._model import shipped
 from mixwell.predict._syntax import parse
 

@@ -15,7 +15,7 @@ from mixwell._cli import main
 from mixwell.predict import predict
 
 PROGRAMS = Path(__file__).parent / "programs"
-HELD_OUT = Path(__file__).parents[2] / "corpus" / "held_out"
+HELD_OUT = Path(__file__).parents[2] / "bench" / "predict" / "held_out"
 CENTRED, SCHOOLS = HELD_OUT / "schools_centred.stan", HELD_OUT / "schools.json"
 LINE = """data { int N; vector[N] x; vector[N] y; }
 parameters {
@@ -196,6 +196,6 @@ def test_prediction_stands_apart_and_needs_no_learning_library():
         "assert not {'lark', 'mixwell.predict'} & set(sys.modules)\n"
         "from mixwell.predict import predict\n"
         "predict(sys.argv[1], data=sys.argv[2])\n"
-        "assert not {'sklearn', 'scipy', 'corpus'} & set(sys.modules)"
+        "assert not {'sklearn', 'scipy', 'bench'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, CENTRED, SCHOOLS], check=True)

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from corpus import labels, report
-from corpus.bases import bases
-from corpus.evaluate import HeldOut, balanced_accuracy
-from corpus.learn import example, fit
+from bench.predict import labels, report
+from bench.predict.bases import bases
+from bench.predict.evaluate import HeldOut, balanced_accuracy
+from bench.predict.learn import example, fit
 from mixwell.predict._model import Scores, save
 
 MODEL = Path(__file__).parents[1] / "src" / "mixwell" / "predict" / "model.npz"

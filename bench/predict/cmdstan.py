@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpus.simulate import Data
+from bench.predict.simulate import Data
 
 _STOCK_CALL = "log_prob_impl<propto__, jacobian__>(params_r, params_i, pstream)"
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import rankdata
 
-from corpus.learn import Example, fit, fit_sizes_only, folds
+from bench.predict.learn import Example, fit, fit_sizes_only, folds
 from mixwell.predict._blame import apportion
 
 _RESAMPLES = 1000

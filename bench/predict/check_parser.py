@@ -8,7 +8,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from corpus import cmdstan
+from bench.predict import cmdstan
 from mixwell._base.errors import ReadError
 from mixwell.predict._syntax import Node, parse
 

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from corpus import cmdstan, switchboard
-from corpus.bases import bases
-from corpus.mutants import Mutant, plan
-from corpus.sample import executable
-from corpus.simulate import Data
+from bench.predict import cmdstan, switchboard
+from bench.predict.bases import bases
+from bench.predict.mutants import Mutant, plan
+from bench.predict.sample import executable
+from bench.predict.simulate import Data
 
 _POINTS = 8
 
@@ -66,7 +66,7 @@ def _compare(mutant: Mutant, own: Path, work: Path, folder: Path) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=Path, help="the folder given to corpus.sample")
+    parser.add_argument("work", type=Path, help="the folder given to bench.predict.sample")
     work = parser.parse_args().work.resolve()
     chosen = _selection()
     own = cmdstan.build({mutant.base.name: mutant.text for mutant in chosen}, work, optimisation=0)

@@ -8,9 +8,9 @@ from itertools import count
 
 import numpy as np
 
-from corpus.bases import PARAMETERS, Base, Lines, bases, render
-from corpus.edits import TILDE, Edit, edits
-from corpus.simulate import SIMULATORS, Data, Study
+from bench.predict.bases import PARAMETERS, Base, Lines, bases, render
+from bench.predict.edits import TILDE, Edit, edits
+from bench.predict.simulate import SIMULATORS, Data, Study
 
 # How often each kind of edit is drawn, among the kinds that a base program offers.
 _WEIGHTS = {

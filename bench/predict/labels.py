@@ -4,7 +4,7 @@ import csv
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from corpus.mutants import Mutant
+from bench.predict.mutants import Mutant
 
 TABLE = Path(__file__).with_name("labels.csv")
 

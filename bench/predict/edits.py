@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from corpus.bases import (
+from bench.predict.bases import (
     DATA,
     MODEL,
     PARAMETERS,
@@ -17,7 +17,7 @@ from corpus.bases import (
     Place,
     unconstrained,
 )
-from corpus.simulate import SIMULATORS, Study
+from bench.predict.simulate import SIMULATORS, Study
 
 TILDE = re.compile(
     r"(?P<left>(?:to_vector\()?(?P<name>\w+).*) ~ (?P<family>\w+)\((?P<arguments>.*)\);"

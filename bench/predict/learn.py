@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from corpus.bases import bases
-from corpus.labels import Run
+from bench.predict.bases import bases
+from bench.predict.labels import Run
 from mixwell.predict._features import Features, extract
 from mixwell.predict._forest import Forest
 from mixwell.predict._measures import SIZES

@@ -3,13 +3,13 @@
 Compiling costs far more than sampling. So each line that edits can change becomes a choice among
 its forms, with its constants read as data. Each form of a parameter's declaration becomes an
 array of length one or zero. The unconstrained parameters and the density stay exactly those of the
-mutant's own text, which `python -m corpus.verify` checks.
+mutant's own text, which `python -m bench.predict.verify` checks.
 """
 
 from functools import cache
 from itertools import count
 
-from corpus.bases import (
+from bench.predict.bases import (
     DATA,
     PARAMETERS,
     TRANSFORMED,
@@ -19,9 +19,9 @@ from corpus.bases import (
     render,
     unconstrained,
 )
-from corpus.edits import CONSTANT, TILDE, edits
-from corpus.mutants import Mutant
-from corpus.simulate import Data
+from bench.predict.edits import CONSTANT, TILDE, edits
+from bench.predict.mutants import Mutant
+from bench.predict.simulate import Data
 
 _MOST_CONSTANTS = 3
 

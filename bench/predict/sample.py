@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from corpus import cmdstan, switchboard
-from corpus.bases import bases
-from corpus.mutants import Mutant, plan
+from bench.predict import cmdstan, switchboard
+from bench.predict.bases import bases
+from bench.predict.mutants import Mutant, plan
 
 CHAINS = 4
 CPU_LIMIT = 8

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from corpus.bases import bases
-from corpus.evaluate import HeldOut, auc, balanced_accuracy, brier
-from corpus.labels import Run
+from bench.predict.bases import bases
+from bench.predict.evaluate import HeldOut, auc, balanced_accuracy, brier
+from bench.predict.labels import Run
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

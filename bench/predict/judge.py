@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 import mixwell
-from corpus.labels import TABLE, Run
-from corpus.mutants import Mutant
-from corpus.sample import FOLDERS
+from bench.predict.labels import TABLE, Run
+from bench.predict.mutants import Mutant
+from bench.predict.sample import FOLDERS
 from mixwell._base.files import replacing
 
 _MAX_DEPTH, _DRAWS = 10, 1000  # CmdStan's defaults
@@ -66,7 +66,7 @@ def _diagnose(values: np.ndarray, names: list[str]) -> dict:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=Path, help="the folder given to corpus.sample")
+    parser.add_argument("work", type=Path, help="the folder given to bench.predict.sample")
     work = parser.parse_args().work
     runs = [
         judge(path, repeat)
@@ -74,7 +74,9 @@ def main() -> None:
         for path in sorted((work / folder).glob("*.npz"), key=lambda path: int(path.stem))
     ]
     if not runs:
-        raise SystemExit(f"{work} holds no runs; make them with: python -m corpus.sample {work}")
+        raise SystemExit(
+            f"{work} holds no runs; make them with: python -m bench.predict.sample {work}"
+        )
     with replacing(TABLE) as temporary, temporary.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerows([[field.name for field in fields(Run)], *map(astuple, runs)])
