@@ -13,7 +13,12 @@ subdir('runtime')
 subdir('common')
 subdir('diagnostics')
 subdir('classic')
-subdir('modern')
+subdir('multivariate')
+subdir('bnn')
+subdir('ecdf')
+subdir('cv')
+subdir('discrete')
+subdir('monitor')
 subdir('io')
 
 instruction_sets = {'portable': []}

@@ -7,11 +7,6 @@ cdef extern from "classic/kernels.hpp" namespace "mixwell" nogil:
         const double* widths
         size_t components, dimensions
 
-    cdef struct MonitorState "mixwell::monitor::State":
-        double* values
-        const int64_t* draws
-        size_t variables
-
     void c_gelman_rubin "mixwell::gelman_rubin"(
         DrawsView, const Window*, size_t, cbool, double*, Job) except +
     void c_spectrum_at_zero "mixwell::spectrum_at_zero"(DrawsView, double*, Job) except +
@@ -28,15 +23,6 @@ cdef extern from "classic/kernels.hpp" namespace "mixwell" nogil:
     void c_hellinger_along "mixwell::hellinger_along"(DrawsView, size_t, double*, Job) except +
     void c_mixture_log_density "mixwell::mixture_log_density"(
         Mixture, const double*, size_t, double*, Job) except +
-    void c_monitor_update "mixwell::monitor_update"(DrawsView, MonitorState, Job) except +
-
-
-cdef extern from "classic/kernels.hpp" namespace "mixwell::monitor" nogil:
-    const size_t kOrigin, kTravel, kLevelMeans, kLevelSquares, kLevels
-    const size_t kSegmentMeans, kSegmentSquares, kSegments, kRows
-
-
-MONITOR_ROWS = kRows
 
 
 cdef DrawsView view_with_draws(block, size_t least) except *:
@@ -209,30 +195,3 @@ def mixture_log_density(
     with nogil:
         c_mixture_log_density(mixture, first, points.shape[0], out, job)
     return result
-
-
-def monitor_update(block, double[:, :, ::1] values, const int64_t[::1] seen, size_t first, int threads):
-    """Add `block` to the variables from `first` on of `values` (chain, row, variable)."""
-    cdef DrawsView view = view_of(block)
-    # An update that was abandoned halfway would leave the state beyond repair.
-    cdef Job job = Job(threads, NULL)
-    cdef size_t chains = values.shape[0], rows = values.shape[1], variables = values.shape[2]
-    if not view.chains == chains == <size_t>seen.shape[0] or rows != kRows:
-        raise ValueError("the state does not have the block's chains")
-    if first + view.variables > variables or not 0 <= min(seen) <= max(seen) < 2**62:
-        raise ValueError("the state does not have the block's variables, or its counts are wrong")
-    cdef MonitorState state = MonitorState(&values[0, 0, first], &seen[0], variables)
-    with nogil:
-        c_monitor_update(view, state, job)
-
-
-def monitor_rows():
-    """Say which rows of the state hold what."""
-    return {
-        "origin": slice(kOrigin, kOrigin + 1),
-        "travel": slice(kTravel, kTravel + 1),
-        "level_means": slice(kLevelMeans, kLevelMeans + kLevels),
-        "level_squares": slice(kLevelSquares, kLevelSquares + kLevels),
-        "segment_means": slice(kSegmentMeans, kSegmentMeans + kSegments),
-        "segment_squares": slice(kSegmentSquares, kSegmentSquares + kSegments),
-    }

@@ -4,7 +4,6 @@ kernel_sources += files(
   'gelman_rubin.cpp',
   'hellinger.cpp',
   'mixture.cpp',
-  'monitor.cpp',
   'raftery_lewis.cpp',
   'spectrum.cpp',
   'stationarity.cpp',

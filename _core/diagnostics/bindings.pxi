@@ -87,3 +87,71 @@ def initial_sequences(block, int threads):
     with nogil:
         c_initial_sequences(view, out, job)
     return result.T
+
+
+cdef extern from "diagnostics/kernels.hpp" namespace "mixwell" nogil:
+    const size_t kNestedFigures
+
+    void c_local_curve "mixwell::local_curve"(DrawsView, double*, Job) except +
+    void c_local_ess "mixwell::local_ess"(DrawsView, const double*, size_t, double*, Job) except +
+    void c_walk_labels "mixwell::walk_labels"(
+        int64_t*, const uint64_t*, size_t, size_t, size_t, double, double*, Job) except +
+    void c_nested_figures "mixwell::nested_figures"(
+        DrawsView, const int64_t*, size_t, cbool, double*, Job) except +
+
+
+def local_curve(block, int threads):
+    """Return the sorted draws and the local R-hat after each, as (variable, 2, pooled draw)."""
+    cdef DrawsView view = view_of(block)
+    cdef Job job = job_of(threads)
+    require_that(view.draws >= 2, "two draws per chain")
+    result = np.empty((view.variables, 2, view.chains * view.draws))
+    cdef double* out = doubles_of(result)
+    with nogil:
+        c_local_curve(view, out, job)
+    return result
+
+
+def local_ess(block, cuts, int threads):
+    """Return the ESS and within-chain time of x <= cut, as (variable, 2, cut)."""
+    cdef DrawsView view = view_of(block)
+    cdef Job job = job_of(threads)
+    require_that(view.draws >= 2 and len(cuts) == block.shape[2], "a row of cuts per variable")
+    cdef size_t count = cuts.shape[1]
+    cdef const double* first = doubles_of(cuts)
+    result = np.empty((view.variables, 2, count))
+    cdef double* out = doubles_of(result)
+    with nogil:
+        c_local_ess(view, first, count, out, job)
+    return result
+
+
+def walk_labels(starts, const uint64_t[::1] seeds, size_t draws, double level, int threads):
+    """Walk on from the counts `starts` (walk, chain). Return where each stopped, and its peak."""
+    cdef Job job = job_of(threads)
+    ends = np.array(starts, dtype=np.int64, order="C")
+    cdef size_t walks = ends.shape[0], chains = ends.shape[1]
+    require_that(<size_t>seeds.shape[0] == walks, "a seed per walk")
+    require_that(draws <= kMaxDrawsPerVariable // chains, "fewer draws")
+    cdef int64_t* counts = integers_below(ends, draws + 1)
+    cdef const uint64_t* first_seed = &seeds[0]
+    peaks = np.empty(walks)
+    cdef double* out = doubles_of(peaks)
+    with nogil:
+        c_walk_labels(counts, first_seed, walks, chains, draws, level, out, job)
+    return ends, peaks
+
+
+def nested_figures(block, superchain_of, cbool ranked, int threads):
+    """Return ratio, noise, damping, ESS and drift, as (view, figure, variable)."""
+    cdef DrawsView view = view_of(block)
+    cdef Job job = job_of(threads)
+    sizes = np.bincount(superchain_of)
+    cdef size_t count = len(sizes)
+    require_that(count > 1 and np.all(sizes * count == view.chains), "equal superchains")
+    cdef const int64_t* ids = integers_below(superchain_of, count)
+    result = np.empty((2 if ranked else 1, kNestedFigures, view.variables))
+    cdef double* out = doubles_of(result)
+    with nogil:
+        c_nested_figures(view, ids, count, ranked, out, job)
+    return result

@@ -34,4 +34,27 @@ MIXWELL_KERNEL(autocovariance, const DrawsView& view, size_t lags, bool normalis
 // the initial positive, monotone and convex sequences.
 MIXWELL_KERNEL(initial_sequences, const DrawsView& view, double* out, const Job& job)
 
+// A "share" is 1 - 1 / R^2 for a local R-hat R.
+
+// out: (variable, 2, chains * draws): the sorted draws, and the local R-hat once each is counted.
+// Among tied draws only the last is a point of the curve.
+MIXWELL_KERNEL(local_curve, const DrawsView& view, double* out, const Job& job)
+
+// cuts: (variable, per_variable). out: (variable, 2, per_variable): the effective size of the
+// indicator x <= cut, and its autocorrelation time within chains.
+MIXWELL_KERNEL(local_ess, const DrawsView& view, const double* cuts, size_t per_variable,
+               double* out, const Job& job)
+
+// Deals the remaining chain labels in random order from each row of `counts` (walk, chain), until
+// the share passes `level` or all are dealt. Leaves the counts there, and the largest share seen.
+MIXWELL_KERNEL(walk_labels, int64_t* counts, const uint64_t* seeds, size_t walks, size_t chains,
+               size_t draws, double level, double* peaks, const Job& job)
+
+constexpr size_t kNestedFigures = 5;
+
+// out: (view, kNestedFigures, variable), as `Figures` in nested.cpp. The one view is the raw draws
+// or, if `ranked`, the two are normal scores of the split draws and of their folded values.
+MIXWELL_KERNEL(nested_figures, const DrawsView& view, const int64_t* superchain_of,
+               size_t superchains, bool ranked, double* out, const Job& job)
+
 }  // namespace mixwell

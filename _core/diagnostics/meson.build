@@ -1,5 +1,7 @@
 kernel_sources += files(
   'correlation.cpp',
+  'local_curve.cpp',
+  'nested.cpp',
   'pareto.cpp',
   'ranked.cpp',
   'statistics.cpp',

@@ -98,3 +98,20 @@ def use_instruction_set(name):
 
 
 use_instruction_set(os.environ.get("MIXWELL_ISA") or instruction_sets()[-1])
+
+
+cdef require_that(condition, what):
+    if not condition:
+        raise ValueError(f"the kernel needs {what}")
+
+
+cdef int64_t* integers_below(array, end) except NULL:
+    """Point at a C-ordered int64 array with entries from 0 to `end` - 1. The caller keeps it."""
+    require_that(array.flags.c_contiguous and array.size > 0, "a C-ordered array of integers")
+    cdef const int64_t[::1] flat = array.reshape(-1)
+    cdef int64_t limit = end
+    cdef Py_ssize_t i
+    for i in range(flat.shape[0]):
+        if not 0 <= flat[i] < limit:
+            raise ValueError(f"the kernel needs integers from 0 to {end - 1}, not {flat[i]}")
+    return <int64_t*>&flat[0]

@@ -12,7 +12,7 @@ from bench.predict.evaluate import HeldOut, balanced_accuracy
 from bench.predict.learn import example, fit
 from mixwell.predict._model import Scores, save
 
-MODEL = Path(__file__).parents[1] / "src" / "mixwell" / "predict" / "model.npz"
+MODEL = Path(__file__).parents[2] / "src" / "mixwell" / "predict" / "model.npz"
 # Features and forest settings were chosen without looking at the results of these.
 SET_ASIDE = tuple(bases())[2::3]
 

@@ -5,8 +5,6 @@ from numpy.typing import NDArray
 
 from mixwell._draws.store import Block, FloatArray
 
-MONITOR_ROWS: int
-
 def gelman_rubin(
     block: Block, windows: NDArray[np.int64], transform: bool, threads: int
 ) -> FloatArray: ...
@@ -25,7 +23,3 @@ def hellinger_along(block: Block, batches: int, threads: int) -> FloatArray: ...
 def mixture_log_density(
     centres: FloatArray, widths: FloatArray, points: FloatArray, threads: int
 ) -> FloatArray: ...
-def monitor_update(
-    block: Block, values: FloatArray, seen: NDArray[np.int64], first: int, threads: int
-) -> None: ...
-def monitor_rows() -> dict[str, slice]: ...

@@ -1,8 +1,8 @@
 // Log predictive densities as draws and chains are added, without leaving log space.
 #include <cmath>
 
+#include "bnn/kernels.hpp"
 #include "common/gather.hpp"
-#include "modern/kernels.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 namespace {

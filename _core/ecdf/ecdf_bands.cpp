@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "common/buffer.hpp"
-#include "modern/kernels.hpp"
+#include "ecdf/kernels.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 namespace {

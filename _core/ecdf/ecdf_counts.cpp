@@ -1,8 +1,8 @@
 // ECDF counts, of real chains and of simulated ones.
 #include "common/gather.hpp"
+#include "common/random.hpp"
 #include "common/sort.hpp"
-#include "modern/kernels.hpp"
-#include "modern/random.hpp"
+#include "ecdf/kernels.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 namespace {

@@ -1,7 +1,7 @@
 // The local R-hat in several dimensions. The draws on one side of a corner are a bit set, so an
 // orthant is an AND of sets, and counts per block of draws serve every way of dealing the blocks.
 #include "common/buffer.hpp"
-#include "modern/kernels.hpp"
+#include "multivariate/kernels.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 namespace {

@@ -1,8 +1,8 @@
 // Running moments in fixed memory. Draws go in one at a time, so chunking cannot change a bit.
 #include <cmath>
 
-#include "classic/kernels.hpp"
 #include "common/simd.hpp"
+#include "monitor/kernels.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 namespace {

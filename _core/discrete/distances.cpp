@@ -1,7 +1,7 @@
 // Distances between the states of a sampler.
 #include "common/gather.hpp"
 #include "common/sort.hpp"
-#include "modern/kernels.hpp"
+#include "discrete/kernels.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 namespace {

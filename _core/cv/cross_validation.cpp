@@ -2,8 +2,8 @@
 // at a time, so the way they are chunked changes nothing.
 #include "common/gather.hpp"
 #include "common/mixing.hpp"
-#include "modern/kernels.hpp"
-#include "modern/random.hpp"
+#include "common/random.hpp"
+#include "cv/kernels.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 namespace {

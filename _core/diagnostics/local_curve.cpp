@@ -3,8 +3,8 @@
 #include "common/indicator.hpp"
 #include "common/local_rhat.hpp"
 #include "common/mixing.hpp"
-#include "modern/kernels.hpp"
-#include "modern/random.hpp"
+#include "common/random.hpp"
+#include "diagnostics/kernels.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 namespace {

@@ -1,8 +1,8 @@
 // R-hat of chains cut into pieces, together or one chain at a time (Sommer et al. 2024).
+#include "bnn/kernels.hpp"
 #include "common/gather.hpp"
 #include "common/mixing.hpp"
 #include "common/ranks.hpp"
-#include "modern/kernels.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 

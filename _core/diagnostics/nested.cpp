@@ -2,8 +2,8 @@
 #include "common/chains.hpp"
 #include "common/gather.hpp"
 #include "common/ranks.hpp"
-#include "modern/chain_means.hpp"
-#include "modern/kernels.hpp"
+#include "diagnostics/chain_means.hpp"
+#include "diagnostics/kernels.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 namespace {

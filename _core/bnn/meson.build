@@ -1,0 +1,1 @@
+kernel_sources += files('pieces.cpp', 'predictive.cpp')

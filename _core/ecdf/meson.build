@@ -1,0 +1,1 @@
+kernel_sources += files('ecdf_bands.cpp', 'ecdf_counts.cpp')

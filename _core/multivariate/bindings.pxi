@@ -1,0 +1,43 @@
+cdef extern from "multivariate/kernels.hpp" namespace "mixwell" nogil:
+    const size_t kCornersPerTile
+
+    cdef struct Orthants:
+        const double* values
+        size_t coordinates, chains, draws
+        const int64_t* corners
+        size_t corner_count
+        const uint8_t* directions
+        size_t direction_count
+        const int64_t* edges
+        size_t blocks
+        const int64_t* deals
+        size_t deal_count
+
+    void c_orthant_peaks "mixwell::orthant_peaks"(Orthants, double*, double*, Job) except +
+
+
+def orthant_peaks(block, corners, const uint8_t[:, ::1] directions, edges, deals, int threads):
+    """Return the largest share in each direction under the first deal, and under each deal."""
+    cdef DrawsView view = view_of(block)
+    cdef Job job = job_of(threads)
+    cdef Orthants orthants
+    require_that(<size_t>directions.shape[1] == view.variables, "a side for each coordinate")
+    require_that(np.max(directions) <= 1, "sides of 0 or 1")
+    require_that(np.all(np.diff(edges) > 0), "increasing edges")
+    require_that(deals.shape[1] == view.chains * (len(edges) - 1), "each deal to fill the chains")
+    padded = np.concatenate([block.transpose(2, 0, 1).ravel(), np.zeros(8)])
+    orthants.values = doubles_of(padded)
+    orthants.coordinates, orthants.chains, orthants.draws = view.variables, view.chains, view.draws
+    orthants.corners = integers_below(corners, view.chains * view.draws)
+    orthants.corner_count = len(corners)
+    orthants.directions, orthants.direction_count = &directions[0, 0], directions.shape[0]
+    orthants.edges, orthants.blocks = integers_below(edges, view.draws + 1), len(edges) - 1
+    orthants.deals, orthants.deal_count = integers_below(deals, deals.shape[1]), len(deals)
+    tiles = (orthants.corner_count + kCornersPerTile - 1) // kCornersPerTile
+    by_direction = np.zeros((tiles, orthants.direction_count))
+    by_deal = np.zeros((tiles, orthants.deal_count))
+    cdef double* direction_out = doubles_of(by_direction)
+    cdef double* deal_out = doubles_of(by_deal)
+    with nogil:
+        c_orthant_peaks(orthants, direction_out, deal_out, job)
+    return by_direction.max(axis=0), by_deal.max(axis=0)

@@ -1,0 +1,9 @@
+"""Types of the bindings in _core/bnn."""
+
+from mixwell._draws.store import Block, FloatArray
+
+def piece_rhat(
+    block: Block, pieces: int, ranked: bool, chainwise: bool, threads: int
+) -> FloatArray: ...
+def variance_parts(block: Block, threads: int) -> FloatArray: ...
+def add_predictive(block: Block, totals: FloatArray) -> None: ...
