@@ -4,6 +4,7 @@ import importlib
 from typing import Any
 
 from mixwell._base.errors import AxisOrderWarning, InputError, MixwellError, ReadError
+from mixwell._base.version import version as _version
 from mixwell._diagnostics.ess import (
     ess_bulk,
     ess_interval,
@@ -92,5 +93,5 @@ def __getattr__(name: str) -> Any:
     if name in _FAMILIES:
         return importlib.import_module(f"mixwell.{name}")
     if name == "__version__":
-        return importlib.import_module("importlib.metadata").version("mixwell")
+        return _version()
     raise AttributeError(f"module 'mixwell' has no attribute {name!r}")

@@ -10,6 +10,7 @@ from mixwell import bnn, classic, warmup
 from mixwell._base.arguments import name_list
 from mixwell._base.errors import InputError
 from mixwell._base.text import shorten
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics import ess, mcse
 from mixwell._diagnostics.initial_sequence import initial_sequence
 from mixwell._diagnostics.pareto import pareto_khat
@@ -17,7 +18,6 @@ from mixwell._diagnostics.rhat import rhat_basic
 from mixwell._diagnostics.statistics import Statistic, compute_one, probability
 from mixwell._diagnostics.summary import COLUMNS
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import FloatArray
 from mixwell.io._inputs import DrawsLike, as_draws
 
 __all__ = ["NAMES", "extra_columns"]

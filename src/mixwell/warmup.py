@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixwell import _core
-from mixwell._base.arguments import require_size, whole_number
+from mixwell._base.arguments import whole_number
 from mixwell._base.text import counted
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import Block, FloatArray
 from mixwell._diagnostics.printout import Printed, Printout
+from mixwell._diagnostics.sizes import require_size
 from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS, PerVariable, checked_draws
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import Block, FloatArray
 from mixwell.io._inputs import DrawsLike
 
 __all__ = ["Warmup", "autocovariance_rule", "mser"]

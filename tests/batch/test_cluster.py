@@ -11,7 +11,6 @@ import psutil
 import pytest
 from distributed import Client
 
-import mixwell
 from mixwell.batch import ClusterError, check_fits
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -102,7 +101,7 @@ def test_a_cluster_that_cannot_do_the_work_is_an_error_that_keeps_rows(
 
     dask.start_worker("only")
     with monkeypatch.context() as patch:
-        patch.setattr(mixwell, "__version__", "99", raising=False)
+        patch.setattr("mixwell.batch._run.version", lambda: "99")
         with pytest.raises(ClusterError, match="but this is 99"):
             check_fits("runs", **options, wait=120)
 

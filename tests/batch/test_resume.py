@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import mixwell
 from mixwell import InputError
 from mixwell._base.errors import WriteError
 from mixwell.batch import check_fits, read_results, read_variables
@@ -59,7 +58,7 @@ def test_other_options_or_another_version_check_again(make_fit, monkeypatch):
     assert batch(min_ess=400.0, burnin="0", chains=None, memory="1GB").reused == 1
     totals = batch(min_ess=np.int64(5000))
     assert (totals.reused, totals.failed) == (0, 1)
-    monkeypatch.setattr(mixwell, "__version__", "99", raising=False)
+    monkeypatch.setattr("mixwell.batch._run.version", lambda: "99")
     assert batch(min_ess=5000).reused == 0
 
 

@@ -2,19 +2,11 @@
 
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from mixwell._base.errors import InputError
-from mixwell._base.text import counted
-
-if TYPE_CHECKING:
-    from mixwell._draws.draws import Draws
-
-# In quotes, since naming `np.random` would load it with mixwell.
-Seed: TypeAlias = "int | np.random.Generator | None"
-Names: TypeAlias = str | Iterable[str]
+from mixwell._base.types import Names, Seed
 
 
 def whole_number(value: int, name: str, least: int = 1, most: int = 10**9) -> int:
@@ -72,15 +64,3 @@ def generator(seed: Seed) -> "np.random.Generator":
 def kernel_seed(seed: Seed) -> int:
     """Draw a seed for a kernel's own generator."""
     return int(generator(seed).integers(2**63))
-
-
-def require_size(draws: "Draws", method: str, *, chains: int = 1, length: int = 1) -> None:
-    """Refuse draws with too few chains, or too few draws in each, for `method`."""
-    if draws.n_chains < chains:
-        raise InputError(
-            f"x has {counted(draws.n_chains, 'chain')}; {method} needs at least {chains}"
-        )
-    if draws.n_draws < length:
-        raise InputError(
-            f"x has too few draws, {draws.n_draws} per chain; {method} needs at least {length}"
-        )

@@ -66,9 +66,10 @@ def _discard_output() -> None:
 
 class _PrintVersion(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from mixwell import __version__, _core
+        from mixwell import _core
+        from mixwell._base.version import version
 
-        print(f"mixwell {__version__} ({_core.instruction_set()} kernels)")
+        print(f"mixwell {version()} ({_core.instruction_set()} kernels)")
         parser.exit()
 
 

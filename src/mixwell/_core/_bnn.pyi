@@ -1,6 +1,6 @@
 """Types of the bindings in _core/bnn."""
 
-from mixwell._draws.store import Block, FloatArray
+from mixwell._base.types import Block, FloatArray
 
 def piece_rhat(
     block: Block, pieces: int, ranked: bool, chainwise: bool, threads: int

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mixwell._draws.store import Block, FloatArray
+from mixwell._base.types import Block, FloatArray
 
 def add_fold_draws(
     block: Block,

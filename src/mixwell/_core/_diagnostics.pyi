@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from mixwell._draws.store import Block, FloatArray
+from mixwell._base.types import Block, FloatArray
 
 def statistics(
     block: Block, requests: Iterable[tuple[str, float, float]], threads: int

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mixwell._draws.store import FloatArray
+from mixwell._base.types import FloatArray
 
 def canonical_labels(labels: NDArray[np.floating[Any]], threads: int) -> FloatArray: ...
 

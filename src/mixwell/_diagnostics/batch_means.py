@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixwell import _core
-from mixwell._base.arguments import require_size
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import Block, FloatArray
 from mixwell._diagnostics.batch_size import BatchSize, Sizes, batch_sizes, check_size
 from mixwell._diagnostics.printout import Printed, Printout
+from mixwell._diagnostics.sizes import require_size
 from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS, PerVariable, checked_draws
-from mixwell._draws.store import Block, FloatArray
 from mixwell.io._inputs import DrawsLike
 
 _LUGSAIL_RATIO = 3

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mixwell import _core
 from mixwell._base.errors import InputError
-from mixwell._draws.store import Block
+from mixwell._base.types import Block
 
 BatchSize: TypeAlias = int | Literal["auto", "sqrt", "mcmcse"]
 Sizes: TypeAlias = NDArray[np.int64]

@@ -7,9 +7,9 @@ so would excuse the very fault being tested for.
 import numpy as np
 from numpy.typing import NDArray
 
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics.statistics import Statistic, compute
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import FloatArray
 
 # Blocks this many autocorrelation times long are as good as exchangeable.
 TIMES_PER_BLOCK = 10

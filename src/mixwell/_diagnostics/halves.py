@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mixwell._draws.store import Block
+from mixwell._base.types import Block
 
 
 def half_chains(block: Block) -> Block:

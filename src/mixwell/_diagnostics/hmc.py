@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mixwell._base.errors import InputError
+from mixwell._base.types import FloatArray
 from mixwell._draws.arrays import chains_first
-from mixwell._draws.store import FloatArray
 from mixwell.io._inputs import DrawsLike, as_draws
 
 

@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 
 from mixwell import _core
-from mixwell._base.arguments import Seed, kernel_seed, level, require_size, whole_number
+from mixwell._base.arguments import kernel_seed, level, whole_number
 from mixwell._base.text import number
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import Block, FloatArray, Seed
 from mixwell._diagnostics.halves import half_chains
 from mixwell._diagnostics.local_rhat_null import from_pearson, to_pearson
 from mixwell._diagnostics.local_rhat_peak import rhat_inf_figures
 from mixwell._diagnostics.results import Outcome, one_or_by_name, outcome_of
+from mixwell._diagnostics.sizes import require_size
 from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_RHAT, checked_draws
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import Block, FloatArray
 from mixwell.io._inputs import DrawsLike
 
 # Bounds the scratch memory, which is twice that of the draws in hand.

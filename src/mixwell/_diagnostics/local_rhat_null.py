@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixwell import _core
-from mixwell._base.arguments import Seed, kernel_seed, level, number_from, whole_number
+from mixwell._base.arguments import kernel_seed, level, number_from, whole_number
 from mixwell._base.threads import resolve_threads
-from mixwell._draws.store import FloatArray
+from mixwell._base.types import FloatArray, Seed
 
 SMALLEST_P_VALUE = 1e-9
 _SURVIVING_SHARE = 0.05

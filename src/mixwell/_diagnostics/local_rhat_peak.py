@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mixwell._base.arguments import Seed, kernel_seed, level, require_size
+from mixwell._base.arguments import kernel_seed, level
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import FloatArray, Seed
 from mixwell._diagnostics.local_rhat_null import NullLaw, from_pearson, to_pearson
 from mixwell._diagnostics.printout import Printed
 from mixwell._diagnostics.results import p_value_printout
+from mixwell._diagnostics.sizes import require_size
 from mixwell._diagnostics.statistics import (
     MIN_DRAWS_FOR_RHAT,
     PerVariable,
@@ -17,7 +19,6 @@ from mixwell._diagnostics.statistics import (
     compute,
 )
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import FloatArray
 from mixwell.io._inputs import DrawsLike
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from mixwell import _core
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import Block, FloatArray
 from mixwell._diagnostics.statistics import (
     PerVariable,
     Statistic,
@@ -11,7 +12,6 @@ from mixwell._diagnostics.statistics import (
     compute_one,
     probability,
 )
-from mixwell._draws.store import Block, FloatArray
 from mixwell.io._inputs import DrawsLike
 
 # The normal distribution function at -1 and 1, to the seven digits that posterior uses.

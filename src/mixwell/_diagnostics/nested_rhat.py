@@ -12,11 +12,11 @@ from mixwell._base.arguments import level, number_from
 from mixwell._base.errors import InputError
 from mixwell._base.text import counted, some_of
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics.printout import Printed
 from mixwell._diagnostics.results import p_value_printout
 from mixwell._diagnostics.statistics import PerVariable
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import FloatArray
 from mixwell.io._inputs import DrawsLike, as_draws
 
 TOLERANCE = 1e-4

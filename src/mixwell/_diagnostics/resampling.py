@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mixwell._base.arguments import whole_number
-from mixwell._draws.store import FloatArray
+from mixwell._base.types import FloatArray
 
 MAX_REPLICATES = 1_000_000
 

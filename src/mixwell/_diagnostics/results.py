@@ -7,9 +7,9 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from mixwell._base.text import counted
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics.printout import Printout
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import FloatArray
 
 Outcome: TypeAlias = Literal["pass", "fail", "inconclusive"]
 

@@ -8,9 +8,10 @@ import numpy as np
 from mixwell import _core
 from mixwell._base.arguments import whole_number
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import Block, FloatArray
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import Block, FloatArray
-from mixwell.io._inputs import DrawsLike, as_draws, leaves
+from mixwell._draws.trees import leaves
+from mixwell.io._inputs import DrawsLike, as_draws
 
 
 def rank_normalize(

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 from mixwell import _core
 from mixwell._base.errors import AxisOrderWarning, InputError
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import FloatArray
 from mixwell.io._inputs import DrawsLike, as_draws
 
 PerVariable: TypeAlias = Any

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from mixwell._base import text
 from mixwell._base.errors import InputError
 from mixwell._base.extras import require
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics.statistics import (
     MIN_DRAWS_FOR_ESS,
     TAIL_ESS,
@@ -18,7 +19,6 @@ from mixwell._diagnostics.statistics import (
     compute,
 )
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import FloatArray
 from mixwell.io._inputs import DrawsLike
 
 COLUMNS = (

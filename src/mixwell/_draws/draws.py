@@ -15,9 +15,10 @@ from mixwell import _core
 from mixwell._base.arguments import name_list
 from mixwell._base.errors import InputError
 from mixwell._base.text import counted, describe_size, some_of
+from mixwell._base.types import Block, Columns, FloatArray
 from mixwell._draws.arrays import chains_first
 from mixwell._draws.names import element_names, find_columns, repeated
-from mixwell._draws.store import ArrayStore, Block, Columns, FloatArray, Store
+from mixwell._draws.store import ArrayStore, Store
 
 
 @dataclass(frozen=True)

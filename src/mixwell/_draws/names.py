@@ -10,7 +10,7 @@ import numpy as np
 
 from mixwell._base.errors import InputError
 from mixwell._base.text import printable, some_of
-from mixwell._draws.store import Columns
+from mixwell._base.types import Columns
 
 _PART_START = re.compile(r"[\[.:/]")
 

@@ -4,16 +4,12 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-Block: TypeAlias = NDArray[np.floating[Any]]
-"""A (chain, draw, variable) array of native float32 or float64, with any strides."""
-Columns: TypeAlias = NDArray[np.intp]
-"""Positions of variables, in increasing order."""
-FloatArray: TypeAlias = NDArray[np.float64]
+from mixwell._base.types import Block, Columns
 
 Result = TypeVar("Result")
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from mixwell._draws.store import FloatArray
+from mixwell._base.types import FloatArray
 
 # An autocorrelation time from E effective draws is about as noisy as a variance from E / 6.
 _EFFECTIVE_DRAWS_PER_DEGREE = 6

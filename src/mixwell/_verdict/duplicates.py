@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mixwell._draws.store import Block
+from mixwell._base.types import Block
 
 _VALUES_PER_PIECE = 1 << 17
 # Chains with fewer moves, as of a rare event or a few coin flips, can agree by chance.

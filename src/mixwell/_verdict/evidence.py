@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from mixwell import _core
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import Block, FloatArray
 from mixwell._diagnostics.hmc import HmcChecks, hmc_checks
 from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS, Statistic
 from mixwell._diagnostics.summary import STATISTICS as SUMMARY_STATISTICS
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import Block, FloatArray
 from mixwell._verdict import chance
 from mixwell._verdict.duplicates import ChainLabels, identical_chains, label_chains
 from mixwell._verdict.limits import Limits

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mixwell._draws.store import FloatArray
+from mixwell._base.types import FloatArray
 from mixwell._verdict.evidence import Evidence
 from mixwell._verdict.finding import Finding
 

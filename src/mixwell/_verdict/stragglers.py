@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from mixwell._draws.store import FloatArray
+from mixwell._base.types import FloatArray
 from mixwell._verdict.evidence import Evidence
 
 _LEAST_PEERS = 250

@@ -8,9 +8,9 @@ import numpy as np
 
 from mixwell._base.errors import InputError
 from mixwell._base.text import counted, some_of
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics.nested_rhat import TOLERANCE, judge_nested, nested_figures
 from mixwell._diagnostics.summary import Summary
-from mixwell._draws.store import FloatArray
 from mixwell._verdict import mixing_rules, value_rules
 from mixwell._verdict.evidence import Evidence
 from mixwell._verdict.finding import Finding

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from mixwell import _core
 from mixwell._base.text import some_of
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS, Statistic
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import FloatArray
 from mixwell._verdict.evidence import Evidence
 from mixwell._verdict.finding import Finding
 

@@ -5,16 +5,17 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from mixwell._base.arguments import Names, name_list, number_from
+from mixwell._base.arguments import name_list, number_from
 from mixwell._base.errors import InputError
 from mixwell._base.files import PathLike, as_path
+from mixwell._base.memory import resolve_memory
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import Names
 from mixwell._draws.draws import burnin_count
 from mixwell._verdict.limits import Limits
 from mixwell.batch._cluster import Cluster
 from mixwell.batch._formats import FORMATS, parquet_module
 from mixwell.batch._local import Machine
-from mixwell.io._options import resolve_memory
 
 
 def output_paths(out: PathLike, per_variable: PathLike | None) -> list[Path]:

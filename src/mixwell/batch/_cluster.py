@@ -11,13 +11,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import mixwell
 from mixwell._base.errors import MixwellError
 from mixwell._base.extras import require
+from mixwell._base.memory import resolve_memory
+from mixwell._base.version import version
 from mixwell.batch._checker import Checkers
 from mixwell.batch._fits import Fit
 from mixwell.batch._job import Checked, Job, unreadable
-from mixwell.io._options import resolve_memory
 
 # A task costs Dask about as much as a small fit costs us, so small fits travel together.
 _MAX_FITS_PER_TASK = 16
@@ -157,9 +157,9 @@ def check_bundle(job: Job, fits: Sequence[Fit], memory: int | str | None) -> lis
     from distributed import get_worker
 
     worker = get_worker()
-    if mixwell.__version__ != job.version:
+    if version() != job.version:
         raise ClusterError(
-            f"the worker at {worker.address} has mixwell {mixwell.__version__}, "
+            f"the worker at {worker.address} has mixwell {version()}, "
             f"but this is {job.version}; install the same version everywhere"
         )
     budget = resolve_memory(memory, worker.state.nthreads)

@@ -5,10 +5,10 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from mixwell._base.memory import resolve_memory
 from mixwell.batch._checker import Checkers
 from mixwell.batch._fits import Fit
 from mixwell.batch._job import Checked, Job
-from mixwell.io._options import resolve_memory
 
 # About what a process takes before it reads anything. A tight budget gets fewer processes.
 _BYTES_PER_PROCESS = 40_000_000

@@ -6,10 +6,10 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-import mixwell
 from mixwell._base.errors import InputError
 from mixwell._base.files import PathLike, Paths, as_paths
 from mixwell._base.text import counted, some_of
+from mixwell._base.version import version
 from mixwell.batch import _arguments, _resume
 from mixwell.batch._cluster import Cluster
 from mixwell.batch._fits import Fit, Shard, discover
@@ -87,7 +87,7 @@ def check_fits(
     outputs, part = _arguments.output_paths(out, per_variable), Shard.parse(shard)
     engine = _arguments.choose_engine(scheduler, scheduler_file, wait, threads, memory)
     options = _arguments.diagnose_options(variables, exclude, burnin, limits)
-    job = Job(options, mixwell.__version__, str(Path.cwd()), per_variable is not None)
+    job = Job(options, version(), str(Path.cwd()), per_variable is not None)
     with ExitStack() as stack:
         journals = [stack.enter_context(open_journal(output)) for output in outputs]
         ledger = stack.enter_context(open_ledger(job.per_variable))

@@ -10,9 +10,9 @@ from mixwell import _core
 from mixwell._base.arguments import number_from, whole_number
 from mixwell._base.errors import InputError
 from mixwell._base.text import counted, number, some_of
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics.statistics import checked_draws
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import FloatArray
 from mixwell.bnn._pieces import USUAL_LIMIT, piece_rhat
 from mixwell.io._inputs import DrawsLike, as_draws
 

@@ -12,11 +12,12 @@ from mixwell._base.arguments import number_from
 from mixwell._base.errors import InputError
 from mixwell._base.extras import require
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import Columns, FloatArray
 from mixwell._diagnostics.statistics import checked_draws
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import Columns, FloatArray
+from mixwell._draws.trees import leaves
 from mixwell.bnn._pieces import USUAL_LIMIT, piece_rhat
-from mixwell.io._inputs import DrawsLike, as_draws, leaves
+from mixwell.io._inputs import DrawsLike, as_draws
 
 
 @dataclass(frozen=True, eq=False, repr=False)

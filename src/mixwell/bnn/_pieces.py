@@ -3,11 +3,12 @@
 import numpy as np
 
 from mixwell import _core
-from mixwell._base.arguments import require_size, whole_number
+from mixwell._base.arguments import whole_number
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import Block, FloatArray
+from mixwell._diagnostics.sizes import require_size
 from mixwell._diagnostics.statistics import PerVariable, checked_draws
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import Block, FloatArray
 from mixwell.io._inputs import DrawsLike
 
 # One chain has few effective draws, so 1.01 would fail many that are stationary.

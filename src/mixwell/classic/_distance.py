@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixwell import _core
-from mixwell._base.arguments import level, require_size, whole_number
+from mixwell._base.arguments import level, whole_number
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import Block, FloatArray
 from mixwell._diagnostics.printout import Printed, Printout
+from mixwell._diagnostics.sizes import require_size
 from mixwell._diagnostics.statistics import PerVariable, Statistic, checked_draws
-from mixwell._draws.store import Block, FloatArray
 from mixwell.io._inputs import DrawsLike
 
 _MIN_SAMPLE = 12

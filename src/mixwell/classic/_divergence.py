@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixwell import _core
-from mixwell._base.arguments import Seed, generator, require_size
+from mixwell._base.arguments import generator
 from mixwell._base.errors import InputError
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import FloatArray, Seed
 from mixwell._diagnostics.printout import Printed, Printout
+from mixwell._diagnostics.sizes import require_size
 from mixwell._diagnostics.statistics import PerVariable, checked_draws
-from mixwell._draws.store import FloatArray
 from mixwell.classic._joint_sample import Thin, joint_sample
 from mixwell.io._inputs import DrawsLike
 

@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixwell import _core
-from mixwell._base.arguments import level, require_size, whole_number
+from mixwell._base.arguments import level, whole_number
 from mixwell._base.errors import InputError
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics.printout import Printed, Printout
+from mixwell._diagnostics.sizes import require_size
 from mixwell._diagnostics.statistics import PerVariable, checked_draws
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import FloatArray
 from mixwell.classic._spectrum import MIN_WINDOW
 from mixwell.io._inputs import DrawsLike
 

@@ -5,12 +5,13 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from mixwell._base.arguments import one_of, require_size, whole_number
+from mixwell._base.arguments import one_of, whole_number
 from mixwell._base.errors import InputError
 from mixwell._base.text import some_of
+from mixwell._base.types import FloatArray
+from mixwell._diagnostics.sizes import require_size
 from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS, Statistic, compute
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import FloatArray
 
 Thin: TypeAlias = Literal["auto"] | int
 

@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 
 from mixwell._base.errors import InputError
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics.statistics import checked_draws
-from mixwell._draws.store import FloatArray
 from mixwell.classic._joint_sample import Thin, joint_sample
 from mixwell.io._inputs import DrawsLike
 

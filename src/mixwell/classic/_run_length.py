@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixwell import _core
-from mixwell._base.arguments import level, require_size
+from mixwell._base.arguments import level
 from mixwell._base.threads import resolve_threads
 from mixwell._diagnostics.printout import Printed, Printout
+from mixwell._diagnostics.sizes import require_size
 from mixwell._diagnostics.statistics import PerVariable, checked_draws
 from mixwell.io._inputs import DrawsLike
 

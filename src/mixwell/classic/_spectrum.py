@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixwell import _core
-from mixwell._base.arguments import require_size
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics.printout import Printed, Printout
+from mixwell._diagnostics.sizes import require_size
 from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS, PerVariable, checked_draws
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import FloatArray
 from mixwell.io._inputs import DrawsLike
 
 # In a shorter window, the autoregression could have as many terms as there are draws.

@@ -7,11 +7,12 @@ from functools import lru_cache
 import numpy as np
 
 from mixwell import _core
-from mixwell._base.arguments import level, positive, require_size
+from mixwell._base.arguments import level, positive
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics.printout import Printed, Printout
+from mixwell._diagnostics.sizes import require_size
 from mixwell._diagnostics.statistics import PerVariable, checked_draws
-from mixwell._draws.store import FloatArray
 from mixwell.classic._spectrum import MIN_WINDOW
 from mixwell.io._inputs import DrawsLike
 

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mixwell import _core
-from mixwell._base.arguments import Seed, kernel_seed, level, whole_number
+from mixwell._base.arguments import kernel_seed, level, whole_number
 from mixwell._base.errors import InputError
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import FloatArray, Seed
 from mixwell._diagnostics.resampling import replicate_count, shuffled_limit, shuffled_p_value
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import FloatArray
 from mixwell.cv._results import RhatMax, Score
 from mixwell.io._inputs import DrawsLike, as_draws
 

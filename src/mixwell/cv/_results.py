@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixwell._base.text import counted, number, some_of
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics.results import Outcome, outcome_of
-from mixwell._draws.store import FloatArray
 
 # Batches shorter than this many autocorrelation times understate the MCSE by a tenth or more.
 _TIMES_PER_BATCH = 5

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from mixwell._base.arguments import Seed, generator, whole_number
+from mixwell._base.arguments import generator, whole_number
 from mixwell._base.errors import InputError
+from mixwell._base.types import Seed
 from mixwell._diagnostics.statistics import checked_draws
 from mixwell.cv._accumulator import Accumulator
 from mixwell.cv._results import Comparison, RhatMax, Score

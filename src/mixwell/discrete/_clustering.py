@@ -11,9 +11,9 @@ from mixwell._base.arguments import level, one_of, whole_number
 from mixwell._base.errors import InputError
 from mixwell._base.text import counted, number, table
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics.results import Outcome, outcome_of
 from mixwell._draws.arrays import chains_first
-from mixwell._draws.store import FloatArray
 from mixwell.discrete._states import Indices, States, as_partitions, state_array
 from mixwell.io._inputs import DrawsLike
 

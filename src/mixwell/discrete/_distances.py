@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mixwell import _core
 from mixwell._base.arguments import one_of
 from mixwell._base.errors import InputError
-from mixwell._draws.store import FloatArray
+from mixwell._base.types import FloatArray
 from mixwell.discrete._states import Indices, States
 
 _METRICS = {

@@ -7,14 +7,15 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from mixwell._base.arguments import Seed, generator, one_of, require_size, whole_number
+from mixwell._base.arguments import generator, one_of, whole_number
 from mixwell._base.errors import InputError
 from mixwell._base.text import counted, number
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import FloatArray, Seed
 from mixwell._diagnostics.dependence import thinning_for, within_times
+from mixwell._diagnostics.sizes import require_size
 from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_RHAT, TAIL_ESS, Statistic, compute
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import FloatArray
 from mixwell.discrete._distances import Distance, Row, distance_rows
 from mixwell.discrete._states import Indices, States, state_array
 from mixwell.discrete._tour import best_cut, greedy_tour, positions_after

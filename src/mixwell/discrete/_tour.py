@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mixwell._draws.store import FloatArray
+from mixwell._base.types import FloatArray
 from mixwell.discrete._distances import Row
 from mixwell.discrete._states import Indices
 

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixwell import _core
-from mixwell._base.arguments import Seed, kernel_seed, level, one_of, whole_number
+from mixwell._base.arguments import kernel_seed, level, one_of, whole_number
 from mixwell._base.errors import InputError
 from mixwell._base.text import counted
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import FloatArray, Seed
 from mixwell._diagnostics.resampling import replicate_count, shuffled_limit, shuffled_p_value
-from mixwell._draws.store import FloatArray
 
 Method: TypeAlias = Literal["auto", "optimize", "simulate"]
 Counts: TypeAlias = NDArray[np.int64]

@@ -9,14 +9,15 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from mixwell import _core
-from mixwell._base.arguments import Seed, one_of, require_size, whole_number
+from mixwell._base.arguments import one_of, whole_number
 from mixwell._base.errors import InputError
 from mixwell._base.text import counted, printable, some_of
+from mixwell._base.types import Block, FloatArray, Seed
 from mixwell._diagnostics.dependence import thinning_for, within_times
 from mixwell._diagnostics.results import ENOUGH_DRAWS, Outcome, one_or_by_name
+from mixwell._diagnostics.sizes import require_size
 from mixwell._diagnostics.statistics import TAIL_ESS, Statistic, checked_draws, compute
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import Block, FloatArray
 from mixwell.ecdf._band import DEFAULT_POINTS, Bands, CountLaw, Method, Search
 from mixwell.io._inputs import DrawsLike, as_draws
 

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import mixwell
 from mixwell._base.errors import InputError, WriteError
 from mixwell._base.extras import require
 from mixwell._base.files import PathLike, as_path, replacing
 from mixwell._base.text import printable
+from mixwell._base.version import version
 
 MAX_ROWS = 50_000
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -70,7 +70,7 @@ def write_page(path: PathLike, template: str, **content: Any) -> None:
     page = environment.get_template(template).render(
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        version=mixwell.__version__,
+        version=version(),
         **content,
     )
     with replacing(path) as temporary:

@@ -3,8 +3,8 @@
 import zipfile
 from pathlib import Path
 
+from mixwell.io._formats import JSON, NPZ, ZARR
 from mixwell.io._limits import check_expansion
-from mixwell.io._source import JSON, NPZ, ZARR
 from mixwell.io._streams import NotDrawsError, library_errors
 
 

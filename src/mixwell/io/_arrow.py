@@ -8,13 +8,15 @@ import numpy as np
 
 from mixwell._base.errors import ReadError
 from mixwell._base.extras import require
+from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws, Provenance
-from mixwell._draws.store import ArrayStore, FloatArray
+from mixwell._draws.store import ArrayStore
 from mixwell.io import _limits
 from mixwell.io._columns import table_roles
 from mixwell.io._combine import combine
+from mixwell.io._formats import PARQUET
 from mixwell.io._options import Options
-from mixwell.io._source import PARQUET, Source
+from mixwell.io._source import Source
 from mixwell.io._streams import library_errors
 from mixwell.io._tables import blaming, from_columns
 

@@ -9,18 +9,19 @@ import numpy as np
 
 from mixwell._base.errors import ReadError
 from mixwell._base.text import counted, shorten, some_of
+from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws, Provenance
 from mixwell._draws.names import repeated
-from mixwell._draws.store import FloatArray
 from mixwell.io import _limits
 from mixwell.io._columns import Roles
 from mixwell.io._discovery import coda_stem, list_folder
+from mixwell.io._formats import CODA, TABLE
+from mixwell.io._header.layout import Layout
+from mixwell.io._header.parse import Header, content_start
 from mixwell.io._options import Options
-from mixwell.io._source import CODA, CODA_ENTRY, Source, identify, is_coda_index
+from mixwell.io._source import CODA_ENTRY, Source, identify, is_coda_index
 from mixwell.io._streams import open_stream, system_error
 from mixwell.io._text.body import Body
-from mixwell.io._text.header import TABLE, Header, content_start
-from mixwell.io._text.layout import Layout
 from mixwell.io._text.load import load
 
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from mixwell._base.errors import ReadError
 from mixwell._base.text import some_of
+from mixwell._base.types import Columns
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import Columns
 from mixwell.io._options import Options
 from mixwell.io._stores import StackedStore
 

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from mixwell._base.errors import InputError
 from mixwell._base.extras import require
+from mixwell._base.types import Block, Columns
 from mixwell._draws.arrays import chains_first
 from mixwell._draws.draws import Draws, Provenance
-from mixwell._draws.store import ArrayStore, Block, Columns, Result, Store
-from mixwell.io._inputs import as_draws
+from mixwell._draws.store import ArrayStore, Result, Store
+from mixwell._draws.trees import from_arrays
 from mixwell.io._options import Options
 from mixwell.io._stores import as_index
 
@@ -21,7 +22,7 @@ def from_array(array: Any, chain_axis: int, draw_axis: int) -> Draws:
     if np.isnan(array.shape).any():
         raise InputError("x is a Dask array of unknown size; call x.compute_chunk_sizes() first")
     # An array that takes no memory gets the checks, names and result shape of any other.
-    stand_in = as_draws(
+    stand_in = from_arrays(
         np.broadcast_to(np.zeros((), array.dtype), array.shape), chain_axis, draw_axis
     )
     moved = (

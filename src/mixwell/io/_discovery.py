@@ -10,18 +10,10 @@ from enum import Enum, auto
 
 from mixwell._base.errors import MissingExtraError, ReadError
 from mixwell._base.files import PathLike
-from mixwell.io._source import (
-    CODA,
-    NPY,
-    NPZ,
-    PARQUET,
-    Source,
-    identify,
-    is_zarr_folder,
-    why_not_a_chain,
-)
+from mixwell.io._formats import CODA, NPY, NPZ, PARQUET, TABLE
+from mixwell.io._header.parse import starts_like_a_trace_log
+from mixwell.io._source import Source, identify, is_zarr_folder, why_not_a_chain
 from mixwell.io._streams import NotDrawsError, open_stream
-from mixwell.io._text.header import TABLE, starts_like_a_trace_log
 
 # A file with one of the first suffixes is expected to be readable. The others are put to many uses.
 _DATA_SUFFIXES = {

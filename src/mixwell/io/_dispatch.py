@@ -9,10 +9,10 @@ from mixwell._base.errors import ReadError
 from mixwell._base.text import some_of
 from mixwell._draws.draws import Draws
 from mixwell.io._discovery import group_files, list_folder
+from mixwell.io._formats import CODA, STAN, TABLE
 from mixwell.io._options import Options
-from mixwell.io._source import CODA, READERS, Source, identify, is_zarr_folder, why_not_a_chain
+from mixwell.io._source import READERS, Source, identify, is_zarr_folder, why_not_a_chain
 from mixwell.io._streams import NotDrawsError, system_error
-from mixwell.io._text.header import STAN, TABLE
 
 
 def read_files(paths: Sequence[str], options: Options) -> Draws:

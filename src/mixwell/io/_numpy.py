@@ -15,9 +15,10 @@ from mixwell.io import _labelled
 from mixwell.io._columns import stat_name
 from mixwell.io._combine import combine
 from mixwell.io._discovery import CHAIN_IN_NAME
+from mixwell.io._formats import NPY
 from mixwell.io._options import Options
 from mixwell.io._sliced import Box, Sliceable, in_memory
-from mixwell.io._source import NPY, Source
+from mixwell.io._source import Source
 from mixwell.io._streams import library_errors
 
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from mixwell._base.errors import InputError
 from mixwell._base.extras import require
+from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws, Provenance
-from mixwell._draws.store import FloatArray
+from mixwell._draws.trees import from_arrays
 from mixwell.io import _labelled, _xarray
 from mixwell.io._columns import unnamed
 from mixwell.io._combine import sampler_stats
-from mixwell.io._inputs import as_draws
 from mixwell.io._options import Options
 from mixwell.io._reading import read
 from mixwell.io._tables import from_columns
@@ -39,7 +39,7 @@ def _from_series(series: Any) -> Draws | None:
         raise InputError("x has an index of several levels; name them chain and draw")
     draws = _from_pandas(series.to_frame("x" if series.name is None else series.name))
     if draws.n_variables == 1:
-        draws.arrange = as_draws(np.zeros(1)).arrange
+        draws.arrange = from_arrays(np.zeros(1)).arrange
     return draws
 
 
@@ -79,7 +79,7 @@ def _from_cmdstanpy(fit: Any) -> Draws:
 def _from_numpyro(mcmc: Any) -> Draws:
     if mcmc.last_state is None:
         raise InputError("x is a NumPyro MCMC that has not been run; call x.run(...) first")
-    samples = as_draws(mcmc.get_samples(group_by_chain=True))
+    samples = from_arrays(mcmc.get_samples(group_by_chain=True))
     fields = mcmc.get_extra_fields(group_by_chain=True)
     stats = {
         _labelled.STAT_NAMES.get(name, name): np.asarray(values)

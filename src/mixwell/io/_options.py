@@ -1,23 +1,14 @@
 """What a read may use: memory, threads and a progress callback."""
 
-import os
-import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
-from numbers import Integral
-from pathlib import Path
 from typing import TypeAlias
 
-from mixwell._base.errors import InputError
+from mixwell._base.memory import DEFAULT_MEMORY
 
 Progress: TypeAlias = Callable[[int, int], object]
 
-DEFAULT_MEMORY = 400_000_000
-_MIN_MEMORY = 1000
 _MAX_BLOCK_BYTES = 64 << 20
-_SIZE = re.compile(r"(\d{1,18}(?:\.\d*)?) *(?:([kmgt])(i?))?b?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -39,56 +30,3 @@ class Options:
     def block_bytes(self) -> int:
         """The size of one block of variables. A few are alive at once."""
         return min(self.memory // 12, _MAX_BLOCK_BYTES)
-
-
-def resolve_memory(memory: int | str | None, shared_by: int = 1) -> int:
-    """Return the budget in bytes for each of `shared_by` processes that read at once.
-
-    The default is 400 MB each, or their share of a third of the job's limit if that is less.
-    """
-    if memory is None:
-        size = min([DEFAULT_MEMORY, *(limit // 3 // shared_by for limit in _job_limits())])
-    else:
-        size = _in_bytes(memory) // shared_by
-    return max(size, _MIN_MEMORY)
-
-
-def _in_bytes(memory: int | str) -> int:
-    size = 0
-    if isinstance(memory, Integral):
-        size = int(memory)
-    elif isinstance(memory, str) and (match := _SIZE.fullmatch(memory.strip())):
-        number, prefix, binary = match.groups("")
-        power = "kmgt".index(prefix.lower()) + 1 if prefix else 0
-        size = int(float(number) * (1024 if binary else 1000) ** power)
-    if size < _MIN_MEMORY:
-        raise InputError(f"memory is {memory!r}; give a size such as 500MB or 2GB")
-    return size
-
-
-@cache
-def _job_limits() -> tuple[int, ...]:
-    # SLURM does not enforce its limit through cgroups everywhere.
-    megabytes = _slurm("MEM_PER_NODE") or _slurm("MEM_PER_CPU") * _slurm("CPUS_ON_NODE")
-    slurm = [megabytes << 20] if megabytes else []
-    return (*slurm, *cgroup_limits(Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")))
-
-
-def _slurm(setting: str) -> int:
-    value = os.environ.get(f"SLURM_{setting}", "")
-    return int(value) if value.isdecimal() else 0
-
-
-def cgroup_limits(membership: Path, mount: Path) -> Iterator[int]:
-    """Yield the memory limit of each control group, version 1 or 2, that holds this process."""
-    with suppress(OSError, ValueError):
-        for line in membership.read_text().splitlines():
-            _, controllers, group = line.split(":", 2)
-            if controllers and "memory" not in controllers.split(","):
-                continue
-            name = "memory.limit_in_bytes" if controllers else "memory.max"
-            relative = Path(group.lstrip("/"))
-            for folder in (relative, *relative.parents):
-                # A group without a limit has no such file, or one that says "max".
-                with suppress(OSError, ValueError):
-                    yield int((mount / controllers / folder / name).read_text())

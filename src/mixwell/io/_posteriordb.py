@@ -9,13 +9,14 @@ import numpy as np
 
 from mixwell._base.errors import ReadError
 from mixwell._base.text import counted, shorten
+from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws, Provenance
-from mixwell._draws.store import FloatArray
 from mixwell.io._archives import members
 from mixwell.io._combine import combine
+from mixwell.io._formats import JSON
 from mixwell.io._limits import MAX_JSON_BYTES
 from mixwell.io._options import Options
-from mixwell.io._source import JSON, Source
+from mixwell.io._source import Source
 from mixwell.io._streams import library_errors, open_stream
 from mixwell.io._tables import from_columns
 

@@ -43,8 +43,9 @@ def read(
         If a file is missing, damaged or not MCMC output, or if the files are not one fit.
     """
     # The readers load on first use, which keeps `import mixwell` quick.
+    from mixwell._base.memory import resolve_memory
     from mixwell.io._dispatch import read_files
-    from mixwell.io._options import Options, resolve_memory
+    from mixwell.io._options import Options
 
     options = Options(resolve_memory(memory), resolve_threads(threads), progress)
     if not (files := as_paths(paths, "paths")):

@@ -10,7 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from mixwell._draws.store import ArrayStore, Block, Columns, Store
+from mixwell._base.types import Block, Columns
+from mixwell._draws.store import ArrayStore, Store
 from mixwell.io._stores import as_index
 from mixwell.io._tiles import Scratch, Tile, TiledStore
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 from mixwell._base.errors import ReadError
 from mixwell._base.text import shorten
+from mixwell.io._formats import CODA, HDF5, JSON, NPY, NPZ, PARQUET, STAN, TABLE, TRACE_LOG, ZARR
+from mixwell.io._header.parse import Header, content_start, parse_header
 from mixwell.io._streams import NotDrawsError, open_stream
-from mixwell.io._text.header import STAN, TABLE, TRACE_LOG, Header, content_start, parse_header
-
-HDF5, ZARR, PARQUET, NPY, NPZ, JSON, CODA = "HDF5", "Zarr", "Parquet", "npy", "npz", "JSON", "CODA"
 
 # The module of mixwell.io whose `read(sources, options)` reads each format.
 READERS = {

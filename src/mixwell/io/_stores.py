@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mixwell._draws.store import Block, Columns, FloatArray, Store
+from mixwell._base.types import Block, Columns, FloatArray
+from mixwell._draws.store import Store
 
 
 class LazyStore(Store):

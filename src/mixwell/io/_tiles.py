@@ -10,7 +10,7 @@ from typing import IO
 import numpy as np
 
 from mixwell._base.errors import WriteError
-from mixwell._draws.store import Block, Columns, FloatArray
+from mixwell._base.types import Block, Columns, FloatArray
 from mixwell.io._stores import LazyStore, as_index
 
 _PIECE_BYTES = 1 << 20

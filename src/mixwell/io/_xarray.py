@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from mixwell._base.errors import InputError
 from mixwell._base.extras import require
+from mixwell._base.memory import resolve_memory
 from mixwell._base.text import some_of
 from mixwell._draws.draws import Draws, Provenance
 from mixwell._draws.store import JoinedStore, Store
 from mixwell.io import _labelled
 from mixwell.io._labelled import SAMPLE_DIMS, Variable
-from mixwell.io._options import Options, resolve_memory
+from mixwell.io._options import Options
 from mixwell.io._sliced import Sliceable, store_of
 from mixwell.io._tables import blaming
 

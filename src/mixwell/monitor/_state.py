@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixwell import _core
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS, MIN_DRAWS_FOR_RHAT
-from mixwell._draws.store import FloatArray
 
 _ROWS = _core.monitor_rows()
 _MIN_BATCHES = 4

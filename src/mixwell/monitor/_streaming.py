@@ -11,10 +11,10 @@ from mixwell import _core
 from mixwell._base.errors import InputError
 from mixwell._base.text import counted, some_of
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics.printout import Printed, Printout
 from mixwell._diagnostics.statistics import PerVariable
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import FloatArray
 from mixwell.io._inputs import DrawsLike, as_draws
 from mixwell.monitor._state import State
 

@@ -7,10 +7,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from mixwell._base.arguments import Seed, generator, level, one_of, require_size
+from mixwell._base.arguments import generator, level, one_of
 from mixwell._base.errors import InputError
 from mixwell._base.text import some_of
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import Block, FloatArray, Seed
 from mixwell._diagnostics.dependence import block_edges, within_times
 from mixwell._diagnostics.halves import half_chains
 from mixwell._diagnostics.resampling import (
@@ -21,9 +22,9 @@ from mixwell._diagnostics.resampling import (
 )
 from mixwell._diagnostics.results import Outcome, outcome_of
 from mixwell._diagnostics.series import rank_normalize
+from mixwell._diagnostics.sizes import require_size
 from mixwell._diagnostics.statistics import checked_draws
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import Block, FloatArray
 from mixwell.io._inputs import DrawsLike
 from mixwell.multivariate._trees import predict, trainers
 from mixwell.multivariate._usable import varying_columns

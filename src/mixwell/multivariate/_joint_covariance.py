@@ -4,8 +4,8 @@ import numpy as np
 
 from mixwell._base.errors import InputError
 from mixwell._base.text import some_of
+from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import FloatArray
 from mixwell.multivariate._usable import varying_columns
 
 MAX_VARIABLES = 5000

@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
-from mixwell._base.arguments import level, positive, require_size, whole_number
+from mixwell._base.arguments import level, positive, whole_number
 from mixwell._base.errors import InputError
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics.batch_means import lugsail_sizes
 from mixwell._diagnostics.batch_size import MIN_BATCHES, BatchSize, check_size, joint_batch_size
+from mixwell._diagnostics.sizes import require_size
 from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS, checked_draws
-from mixwell._draws.store import FloatArray
 from mixwell.io._inputs import DrawsLike
 from mixwell.multivariate._joint_covariance import finite_values, scatter, standardize, whitener
 

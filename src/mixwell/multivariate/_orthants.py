@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mixwell import _core
-from mixwell._base.arguments import Seed, generator, level, one_of, require_size, whole_number
+from mixwell._base.arguments import generator, level, one_of, whole_number
 from mixwell._base.errors import InputError
 from mixwell._base.text import number, some_of
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import FloatArray, Seed
 from mixwell._diagnostics.dependence import block_edges, within_times
 from mixwell._diagnostics.local_rhat_null import from_pearson
 from mixwell._diagnostics.resampling import (
@@ -22,8 +23,8 @@ from mixwell._diagnostics.resampling import (
     shuffled_p_value,
 )
 from mixwell._diagnostics.results import Outcome, outcome_of
+from mixwell._diagnostics.sizes import require_size
 from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_RHAT, checked_draws
-from mixwell._draws.store import FloatArray
 from mixwell.io._inputs import DrawsLike
 from mixwell.multivariate._usable import varying_columns
 

@@ -5,7 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from mixwell._base.arguments import one_of, require_size
+from mixwell._base.arguments import one_of
+from mixwell._diagnostics.sizes import require_size
 from mixwell._diagnostics.statistics import checked_draws
 from mixwell.io._inputs import DrawsLike
 from mixwell.multivariate._joint_covariance import finite_values, scatter, standardize, whitener

@@ -6,16 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mixwell._base.arguments import Seed, generator, level, require_size
+from mixwell._base.arguments import generator, level
 from mixwell._base.errors import InputError
 from mixwell._base.text import counted, some_of
+from mixwell._base.types import Block, FloatArray, Seed
 from mixwell._diagnostics.dependence import within_times
 from mixwell._diagnostics.local_rhat_peak import rhat_inf_figures
 from mixwell._diagnostics.results import ENOUGH_DRAWS, Outcome
 from mixwell._diagnostics.series import rank_normalize
+from mixwell._diagnostics.sizes import require_size
 from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS, checked_draws
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import Block, FloatArray
 from mixwell.io._inputs import DrawsLike
 from mixwell.multivariate._orthants import MAX_USEFUL_DIMENSIONS, JointRhatInf, rhat_inf
 from mixwell.multivariate._usable import varying_columns

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from mixwell._base.arguments import one_of, whole_number
 from mixwell._base.extras import require
-from mixwell._draws.store import Block, FloatArray
+from mixwell._base.types import Block, FloatArray
 
 Trainer: TypeAlias = Callable[[NDArray[np.float32], NDArray[np.intp]], Any]
 """Takes the draws and their labels, and returns a fitted model."""

@@ -4,9 +4,9 @@ import numpy as np
 
 from mixwell._base.errors import InputError
 from mixwell._base.text import some_of
+from mixwell._base.types import Columns
 from mixwell._diagnostics.statistics import Statistic, compute
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import Columns
 
 
 def varying_columns(draws: Draws, threads: int | None) -> Columns:

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixwell._base.arguments import whole_number
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics import series
-from mixwell._draws.store import FloatArray
 from mixwell.io._inputs import DrawsLike, as_draws
 from mixwell.plot import _style
 from mixwell.plot._panels import Panels, Variables, each_variable

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mixwell._base.arguments import level
-from mixwell._draws.store import FloatArray
+from mixwell._base.types import FloatArray
 from mixwell.classic import gelman_rubin_evolution, geweke_scan
 from mixwell.classic._shrink_factor import TRADITIONAL_LIMIT
 from mixwell.io._inputs import DrawsLike, as_draws

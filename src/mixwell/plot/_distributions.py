@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics.local_rhat import LocalRhat
 from mixwell._diagnostics.local_rhat import local_rhat as local_rhat_of
-from mixwell._draws.store import FloatArray
 from mixwell._verdict.limits import Limits
 from mixwell.ecdf import EcdfTest, compare_chains
 from mixwell.io._inputs import DrawsLike, as_draws

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from mixwell._base.errors import InputError
 from mixwell._base.text import shorten, some_of
+from mixwell._base.types import Block, FloatArray
 from mixwell._diagnostics.series import rank_normalize
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import Block, FloatArray
 from mixwell.io._inputs import DrawsLike, as_draws
 from mixwell.plot import _panels, _style
 from mixwell.plot._panels import Panels, Variables

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mixwell._base.arguments import number_from
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS, TAIL_ESS, Statistic, compute
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import FloatArray
 from mixwell._verdict.limits import Limits
 from mixwell.io._inputs import DrawsLike, as_draws
 from mixwell.plot import _style

@@ -9,9 +9,9 @@ import numpy as np
 from mixwell._base.arguments import number_from, whole_number
 from mixwell._base.errors import InputError
 from mixwell._base.text import counted, number
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics.hmc import ebfmi
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import FloatArray
 from mixwell._verdict.limits import Limits
 from mixwell.io._inputs import DrawsLike, as_draws
 from mixwell.plot import _panels, _style

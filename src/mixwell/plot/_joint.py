@@ -8,7 +8,7 @@ import numpy as np
 
 from mixwell import bnn, cv, discrete, multivariate
 from mixwell._base.text import number, shorten
-from mixwell._draws.store import FloatArray
+from mixwell._base.types import FloatArray
 from mixwell.io._inputs import DrawsLike
 from mixwell.plot import _panels, _style
 from mixwell.plot._chains import draw_trace

@@ -12,9 +12,9 @@ from mixwell._base.arguments import name_list
 from mixwell._base.errors import InputError
 from mixwell._base.extras import require
 from mixwell._base.text import counted, some_of
+from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws
 from mixwell._draws.names import find_columns
-from mixwell._draws.store import FloatArray
 from mixwell._verdict.diagnose import diagnose
 from mixwell.plot import _style
 

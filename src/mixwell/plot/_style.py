@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mixwell._base.text import shorten
-from mixwell._draws.store import FloatArray
+from mixwell._base.types import FloatArray
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixwell._base.text import counted, shorten
-from mixwell._draws.store import FloatArray
+from mixwell._base.types import FloatArray
 from mixwell._verdict.diagnose import diagnose
 from mixwell._verdict.limits import Limits
 from mixwell._verdict.report import Report

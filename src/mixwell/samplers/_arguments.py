@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mixwell._base.errors import InputError
+from mixwell._base.types import Columns, FloatArray
 from mixwell._draws.arrays import real_array
-from mixwell._draws.store import Columns, FloatArray
 
 Coordinates: TypeAlias = int | Sequence[int] | None
 """The positions of the coordinates that an update moves. `None` is all of them."""

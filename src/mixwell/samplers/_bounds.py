@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 
 from mixwell._base.errors import InputError
-from mixwell._draws.store import FloatArray
+from mixwell._base.types import FloatArray
 from mixwell.samplers._arguments import per_coordinate
 
 

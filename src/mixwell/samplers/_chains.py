@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mixwell._base.errors import InputError
 from mixwell._base.text import some_of
-from mixwell._draws.store import Columns, FloatArray
+from mixwell._base.types import Columns, FloatArray
 from mixwell.samplers._streams import Streams
 
 LogDensity: TypeAlias = Callable[[FloatArray], ArrayLike]

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mixwell import _core
-from mixwell._base.arguments import Seed, generator, whole_number
+from mixwell._base.arguments import generator, whole_number
 from mixwell._base.errors import InputError
 from mixwell._base.progress import progress_bar
 from mixwell._base.text import counted
+from mixwell._base.types import FloatArray, Seed
 from mixwell._draws.draws import Draws, Provenance
-from mixwell._draws.store import FloatArray
 from mixwell.samplers._arguments import finite_array
 from mixwell.samplers._chains import Accepted, Chains, Update
 from mixwell.samplers._streams import Streams

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mixwell._draws.store import FloatArray
+from mixwell._base.types import FloatArray
 from mixwell.samplers._chains import refuse
 from mixwell.samplers._streams import Streams
 

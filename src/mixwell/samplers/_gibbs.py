@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mixwell._draws.store import Columns, FloatArray
+from mixwell._base.types import Columns, FloatArray
 from mixwell.samplers._arguments import (
     Coordinates,
     block_columns,

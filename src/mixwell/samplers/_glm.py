@@ -10,9 +10,9 @@ from scipy.special import expit
 
 from mixwell._base.arguments import generator, one_of, whole_number
 from mixwell._base.errors import InputError
+from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws
 from mixwell._draws.names import element_names
-from mixwell._draws.store import FloatArray
 from mixwell.samplers._arguments import finite_array, per_coordinate, regression_data, square_matrix
 from mixwell.samplers._chains import Update
 from mixwell.samplers._driver import RunOptions, sample

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from mixwell._base.arguments import number_above
 from mixwell._base.errors import InputError
-from mixwell._draws.store import Columns, FloatArray
+from mixwell._base.types import Columns, FloatArray
 from mixwell.samplers._arguments import Coordinates, block_columns
 from mixwell.samplers._chains import Accepted, Chains, LogDensity, Target, as_rows, refuse
 from mixwell.samplers._gaussian import Gaussian, times

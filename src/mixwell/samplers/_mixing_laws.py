@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import log_expit, log_ndtr, ndtri_exp
 
-from mixwell._draws.store import FloatArray
+from mixwell._base.types import FloatArray
 from mixwell.samplers._streams import Streams
 
 # Each series for the acceptance probability has converged to rounding on its side of this.

@@ -5,8 +5,8 @@ from typing import Literal, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import FloatArray
 from mixwell.samplers._driver import RunOptions
 from mixwell.samplers._gaussian import Gaussian
 from mixwell.samplers._gibbs import Gibbs

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from mixwell._base.arguments import generator, positive, whole_number
 from mixwell._base.errors import InputError
+from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws
 from mixwell._draws.names import element_names
-from mixwell._draws.store import FloatArray
 from mixwell.samplers._arguments import regression_data
 from mixwell.samplers._driver import RunOptions, sample
 from mixwell.samplers._gaussian import Gaussian

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mixwell._draws.store import FloatArray
+from mixwell._base.types import FloatArray
 
 _BUFFERED_PER_CHAIN = 512
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import stdtr
 
-from mixwell._draws.store import FloatArray
+from mixwell._base.types import FloatArray
 from mixwell.samplers._gaussian import factors_or_nan
 
 OPTIMAL_STEP = 2.38

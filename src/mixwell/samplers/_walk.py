@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mixwell._base.arguments import one_of, positive
+from mixwell._base.types import Columns, FloatArray
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import Columns, FloatArray
 from mixwell.samplers._arguments import Coordinates, block_columns, finite_array, square_matrix
 from mixwell.samplers._bounds import Bounds
 from mixwell.samplers._chains import Accepted, Chains, LogDensity, Target, refuse

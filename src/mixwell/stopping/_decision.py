@@ -8,9 +8,9 @@ import numpy as np
 from mixwell._base.arguments import whole_number
 from mixwell._base.errors import InputError
 from mixwell._base.text import counted, shorten
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics.printout import Printed, Printout
 from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS, PerVariable
-from mixwell._draws.store import FloatArray
 from mixwell.stopping._estimates import Estimates
 
 # Short of these, an estimate of the error is itself not to be trusted.

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixwell import _core
+from mixwell._base.types import Block, FloatArray
 from mixwell._diagnostics.batch_means import estimate
 from mixwell._diagnostics.statistics import PerVariable, Statistic
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import Block, FloatArray
 from mixwell.monitor import Monitor
 
 _STATISTICS = [Statistic(name) for name in ("is_constant", "ess_mean", "rhat")]

@@ -9,9 +9,9 @@ from mixwell._base.arguments import level, positive
 from mixwell._base.errors import InputError
 from mixwell._base.text import some_of
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws
 from mixwell._draws.names import find_columns
-from mixwell._draws.store import FloatArray
 from mixwell.io._inputs import DrawsLike, as_draws
 from mixwell.monitor import Monitor
 from mixwell.multivariate._joint_ess import least_draws, min_ess, multi_ess

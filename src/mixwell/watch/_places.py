@@ -7,8 +7,8 @@ from pathlib import Path
 from mixwell._base.errors import ReadError
 from mixwell._base.text import some_of
 from mixwell.io._discovery import Found, group_files, list_folder, natural_order
+from mixwell.io._formats import STAN, TABLE, TRACE_LOG
 from mixwell.io._streams import system_error
-from mixwell.io._text.header import STAN, TABLE, TRACE_LOG
 
 # A console log beside the chains grows all the time, but has shown what it is by this size.
 _TELLING_BYTES = 1 << 16

@@ -10,10 +10,10 @@ import numpy as np
 from mixwell import _core
 from mixwell._base.errors import InputError
 from mixwell._base.text import shorten
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS
 from mixwell._diagnostics.summary import Summary
 from mixwell._draws.draws import Draws
-from mixwell._draws.store import FloatArray
 from mixwell._verdict.diagnose import chosen_draws, diagnose
 from mixwell._verdict.limits import Limits
 from mixwell._verdict.report import Report

@@ -8,10 +8,11 @@ from typing import Any
 from mixwell._base.arguments import name_list, positive
 from mixwell._base.errors import InputError, ReadError
 from mixwell._base.files import Paths, as_paths
+from mixwell._base.memory import resolve_memory
 from mixwell._base.text import counted, printable
 from mixwell._base.threads import resolve_threads
 from mixwell._verdict.limits import Limits
-from mixwell.io._options import Options, resolve_memory
+from mixwell.io._options import Options
 from mixwell.io._text.follow import draws_so_far
 from mixwell.stopping._decision import GROWTH_BETWEEN_CHECKS
 from mixwell.watch._growing_file import GrowingFile

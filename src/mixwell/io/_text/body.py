@@ -5,9 +5,10 @@ import re
 from mixwell import _core
 from mixwell._base.errors import ReadError
 from mixwell._base.text import counted, shorten
-from mixwell._draws.store import FloatArray
-from mixwell.io._text import stan
-from mixwell.io._text.header import SKIPPED_LINES, TABLE, Header
+from mixwell._base.types import FloatArray
+from mixwell.io._formats import TABLE
+from mixwell.io._header import stan
+from mixwell.io._header.parse import SKIPPED_LINES, Header
 from mixwell.io._text.rows import Rows
 
 _SPREADSHEET_ERROR = re.compile(rb"#(?:N/A|NUM!|DIV/0!|VALUE!|NAME\?|REF!)")

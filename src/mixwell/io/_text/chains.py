@@ -7,14 +7,15 @@ import numpy as np
 
 from mixwell._base.errors import ReadError
 from mixwell._base.text import counted, shorten, some_of
+from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws, Provenance
-from mixwell._draws.store import ArrayStore, FloatArray, Store
+from mixwell._draws.store import ArrayStore, Store
 from mixwell.io._combine import check_same_variables, combine, sampler_stats
+from mixwell.io._formats import TRACE_LOG
 from mixwell.io._options import Options
 from mixwell.io._source import Source
 from mixwell.io._stores import column_arrays
 from mixwell.io._text.body import Body
-from mixwell.io._text.header import TRACE_LOG
 from mixwell.io._text.load import load
 from mixwell.io._tiles import TiledStore
 

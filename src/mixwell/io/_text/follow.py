@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from mixwell._base.errors import ReadError
 from mixwell._draws.draws import Draws
+from mixwell.io._header.parse import Header, parse_header
 from mixwell.io._limits import check_line
 from mixwell.io._options import Options
 from mixwell.io._source import check_is_text, why_not_a_chain
 from mixwell.io._text.body import Body
 from mixwell.io._text.chains import to_draws
-from mixwell.io._text.header import Header, parse_header
 from mixwell.io._text.rows import Rows
 
 # gzip, zip, HDF5, Parquet and NumPy.

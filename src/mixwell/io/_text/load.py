@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from mixwell._draws.store import FloatArray
+from mixwell._base.types import FloatArray
 from mixwell.io._limits import check_line
 from mixwell.io._options import Options
 from mixwell.io._source import Source

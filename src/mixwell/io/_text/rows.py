@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mixwell._draws.store import FloatArray
+from mixwell._base.types import FloatArray
 from mixwell.io._tiles import SavedRows, Scratch, Tile
 
 _FIRST_SLAB_BYTES = 256 << 10

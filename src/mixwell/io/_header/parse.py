@@ -13,12 +13,11 @@ from mixwell._base.errors import InputError, ReadError
 from mixwell._base.text import shorten
 from mixwell.io import _limits
 from mixwell.io._columns import STEP_NAMES, NoNumbersError, stan_roles, table_roles, unnamed
+from mixwell.io._formats import STAN, TABLE, TRACE_LOG
+from mixwell.io._header import dialect
+from mixwell.io._header.layout import Layout
+from mixwell.io._header.stan import Run, parse_run
 from mixwell.io._streams import NotDrawsError
-from mixwell.io._text import dialect
-from mixwell.io._text.layout import Layout
-from mixwell.io._text.stan import Run, parse_run
-
-STAN, TRACE_LOG, TABLE = "Stan CSV", "trace log", "table"
 
 # Whole lines that are comments or hold nothing, as the compiled parser defines them.
 SKIPPED_LINES = re.compile(rb'(?:[ \t\r",;|]*+(?:#[^\n]*+)?\n)*+')

@@ -7,7 +7,7 @@ import numpy as np
 
 from mixwell import _core
 from mixwell.io._columns import Roles, variable_names
-from mixwell.io._text.stan import is_diagnostic_file
+from mixwell.io._header.stan import is_diagnostic_file
 
 
 class Layout:

@@ -1,0 +1,1 @@
+"""What the start of a text file says: its dialect, columns and sampler settings."""
