@@ -25,7 +25,8 @@ from mixwell._diagnostics.pareto import pareto_khat
 from mixwell._diagnostics.rhat import rhat, rhat_basic, rhat_inf
 from mixwell._diagnostics.series import autocorrelation, autocovariance, rank_normalize
 from mixwell._diagnostics.summary import Summary, summary
-from mixwell._draws.draws import Draws, Provenance
+from mixwell._draws.draws import Draws
+from mixwell._draws.provenance import Provenance
 from mixwell._verdict.diagnose import diagnose
 from mixwell._verdict.finding import Finding
 from mixwell._verdict.limits import Limits

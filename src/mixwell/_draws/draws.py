@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from numbers import Integral
 from typing import Any, Protocol
@@ -18,47 +18,8 @@ from mixwell._base.text import counted, describe_size, some_of
 from mixwell._base.types import Block, Columns, FloatArray
 from mixwell._draws.arrays import chains_first
 from mixwell._draws.names import element_names, find_columns, repeated
+from mixwell._draws.provenance import Provenance
 from mixwell._draws.store import ArrayStore, Store
-
-
-@dataclass(frozen=True)
-class Provenance:
-    """What a reader learned about a run that its values do not show.
-
-    Attributes
-    ----------
-    format : str
-        The file format or kind of object, for people to read.
-    paths : tuple of str
-        The files that were read.
-    chain_lengths : tuple of int
-        Whole draws found in each chain, before all were cut to the shortest.
-    incomplete : tuple of str
-        For each chain that stopped early, its file and where it ends.
-    warmup_dropped : int
-        Draws per chain that the source marked as warm-up.
-    burnin_dropped : int
-        Draws per chain dropped on request.
-    warmup_unmarked : bool
-        The source may hold warm-up and does not say where it ends.
-    max_tree_depth : int or None
-        The NUTS depth limit, if the source states it.
-    dependent_walkers : bool
-        The chains are the walkers of one ensemble.
-    notes : tuple of str
-        Anything else that the user should know, such as a column left out.
-    """
-
-    format: str = "array"
-    paths: tuple[str, ...] = ()
-    chain_lengths: tuple[int, ...] = ()
-    incomplete: tuple[str, ...] = ()
-    warmup_dropped: int = 0
-    burnin_dropped: int = 0
-    warmup_unmarked: bool = False
-    max_tree_depth: int | None = None
-    dependent_walkers: bool = False
-    notes: tuple[str, ...] = ()
 
 
 class Arrange(Protocol):
@@ -90,6 +51,9 @@ class Draws:
     provenance : Provenance, optional
     arrange : callable, optional
         Puts an array whose last axis runs over the variables into the form of the user's input.
+    surplus : mapping of int to Draws, optional
+        For each chain that was cut to the length of the shortest, by its position from 0, the
+        rows that were cut, as one chain with the same variables and statistics.
     """
 
     def __init__(
@@ -100,6 +64,7 @@ class Draws:
         stats: Mapping[str, ArrayLike] | None = None,
         provenance: Provenance | None = None,
         arrange: Arrange = _as_it_is,
+        surplus: "Mapping[int, Draws] | None" = None,
     ) -> None:
         if isinstance(values, Store):
             self.store, element_shape = values, tuple(values.shape[2:])
@@ -109,6 +74,7 @@ class Draws:
         self.stats = {name: np.asarray(stat) for name, stat in (stats or {}).items()}
         self.provenance = provenance or Provenance()
         self.arrange = arrange
+        self.surplus = dict(surplus or {})
         self._check_sizes()
         # It holds no reference to the values, so a result can keep it and let them go.
         self.name_source = _name_source(names, element_shape)
@@ -140,6 +106,11 @@ class Draws:
     @property
     def n_variables(self) -> int:
         return self.shape[2]
+
+    @property
+    def log_weights(self) -> FloatArray | None:
+        """The importance weights' logs, (chain, draw), if the draws are weighted."""
+        return self.stats.get("log_weight")
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -205,6 +176,7 @@ class Draws:
             partial(_names_at, self.name_source, kept),
             stats=self.stats,
             provenance=self.provenance,
+            surplus={chain: rows.take(kept) for chain, rows in self.surplus.items()},
         )
 
     def drop_burnin(self, burnin: int | str) -> "Draws":
@@ -222,6 +194,7 @@ class Draws:
             stats={name: stat[:, kept] for name, stat in self.stats.items()},
             provenance=replace(self.provenance, burnin_dropped=dropped),
             arrange=self.arrange,
+            surplus=self.surplus,
         )
 
 

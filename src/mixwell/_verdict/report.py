@@ -10,7 +10,7 @@ from mixwell._base.text import describe_size
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics.hmc import HmcChecks
 from mixwell._diagnostics.summary import Summary
-from mixwell._draws.draws import Provenance
+from mixwell._draws.provenance import Provenance
 from mixwell._verdict import display
 from mixwell._verdict.finding import Finding
 from mixwell._verdict.limits import Limits

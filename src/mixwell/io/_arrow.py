@@ -9,7 +9,8 @@ import numpy as np
 from mixwell._base.errors import ReadError
 from mixwell._base.extras import require
 from mixwell._base.types import FloatArray
-from mixwell._draws.draws import Draws, Provenance
+from mixwell._draws.draws import Draws
+from mixwell._draws.provenance import Provenance
 from mixwell._draws.store import ArrayStore
 from mixwell.io import _limits
 from mixwell.io._columns import table_roles

@@ -10,8 +10,9 @@ import numpy as np
 from mixwell._base.errors import ReadError
 from mixwell._base.text import counted, shorten, some_of
 from mixwell._base.types import FloatArray
-from mixwell._draws.draws import Draws, Provenance
+from mixwell._draws.draws import Draws
 from mixwell._draws.names import repeated
+from mixwell._draws.provenance import Provenance
 from mixwell.io import _limits
 from mixwell.io._columns import Roles
 from mixwell.io._discovery import coda_stem, list_folder

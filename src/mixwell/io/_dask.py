@@ -11,7 +11,8 @@ from mixwell._base.errors import InputError
 from mixwell._base.extras import require
 from mixwell._base.types import Block, Columns
 from mixwell._draws.arrays import chains_first
-from mixwell._draws.draws import Draws, Provenance
+from mixwell._draws.draws import Draws
+from mixwell._draws.provenance import Provenance
 from mixwell._draws.store import ArrayStore, Result, Store
 from mixwell._draws.trees import from_arrays
 from mixwell.io._options import Options

@@ -8,7 +8,8 @@ from typing import Any
 from mixwell._base.errors import ReadError
 from mixwell._base.extras import require
 from mixwell._base.text import some_of
-from mixwell._draws.draws import Draws, Provenance
+from mixwell._draws.draws import Draws
+from mixwell._draws.provenance import Provenance
 from mixwell.io import _labelled, _limits
 from mixwell.io._columns import unnamed
 from mixwell.io._combine import combine

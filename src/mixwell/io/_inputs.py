@@ -18,8 +18,20 @@ DrawsLike: TypeAlias = Any
 _MAX_ITEMS = 1_000_000
 
 
-def as_draws(x: DrawsLike, chain_axis: int = 0, draw_axis: int = 1) -> Draws:
+def as_draws(
+    x: DrawsLike, chain_axis: int = 0, draw_axis: int = 1, *, allow_weights: bool = False
+) -> Draws:
     """Return `x` as `Draws`. The axes apply to arrays; anything else names its own."""
+    draws = _converted(x, chain_axis, draw_axis)
+    if draws.log_weights is not None and not allow_weights:
+        raise InputError(
+            "x has importance weights, which only summary and diagnose honour; "
+            "resample the draws by their weights first"
+        )
+    return draws
+
+
+def _converted(x: DrawsLike, chain_axis: int, draw_axis: int) -> Draws:
     if isinstance(x, Draws):
         return x
     if isinstance(x, Iterator):

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from mixwell._base.errors import InputError
 from mixwell._base.text import shorten, some_of
 from mixwell._base.types import Columns
-from mixwell._draws.draws import Draws, Provenance
+from mixwell._draws.draws import Draws
 from mixwell._draws.names import element_names, repeated
+from mixwell._draws.provenance import Provenance
 from mixwell._draws.store import JoinedStore, Store
 from mixwell.io import _limits
 from mixwell.io._combine import FLAGS, sampler_stats

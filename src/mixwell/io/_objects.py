@@ -8,7 +8,8 @@ import numpy as np
 from mixwell._base.errors import InputError
 from mixwell._base.extras import require
 from mixwell._base.types import FloatArray
-from mixwell._draws.draws import Draws, Provenance
+from mixwell._draws.draws import Draws
+from mixwell._draws.provenance import Provenance
 from mixwell._draws.trees import from_arrays
 from mixwell.io import _labelled, _xarray
 from mixwell.io._columns import unnamed

@@ -10,7 +10,8 @@ import numpy as np
 from mixwell._base.errors import ReadError
 from mixwell._base.text import counted, shorten
 from mixwell._base.types import FloatArray
-from mixwell._draws.draws import Draws, Provenance
+from mixwell._draws.draws import Draws
+from mixwell._draws.provenance import Provenance
 from mixwell.io._archives import members
 from mixwell.io._combine import combine
 from mixwell.io._formats import JSON

@@ -9,7 +9,8 @@ import numpy as np
 from mixwell._base.errors import InputError, ReadError
 from mixwell._base.text import counted, shorten
 from mixwell._base.types import Block, Columns, FloatArray
-from mixwell._draws.draws import Draws, Provenance
+from mixwell._draws.draws import Draws
+from mixwell._draws.provenance import Provenance
 from mixwell._draws.store import ArrayStore, Store
 from mixwell.io._columns import Roles, stat_name, table_roles, variable_names
 from mixwell.io._combine import sampler_stats

@@ -12,7 +12,8 @@ from mixwell._base.errors import InputError
 from mixwell._base.extras import require
 from mixwell._base.memory import resolve_memory
 from mixwell._base.text import some_of
-from mixwell._draws.draws import Draws, Provenance
+from mixwell._draws.draws import Draws
+from mixwell._draws.provenance import Provenance
 from mixwell._draws.store import JoinedStore, Store
 from mixwell.io import _labelled
 from mixwell.io._labelled import SAMPLE_DIMS, Variable

@@ -10,7 +10,8 @@ from typing import Any
 from mixwell._base.errors import ReadError
 from mixwell._base.extras import require
 from mixwell._base.text import some_of
-from mixwell._draws.draws import Draws, Provenance
+from mixwell._draws.draws import Draws
+from mixwell._draws.provenance import Provenance
 from mixwell.io import _labelled
 from mixwell.io._archives import members
 from mixwell.io._combine import combine

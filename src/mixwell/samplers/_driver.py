@@ -15,7 +15,8 @@ from mixwell._base.errors import InputError
 from mixwell._base.progress import progress_bar
 from mixwell._base.text import counted
 from mixwell._base.types import FloatArray, Seed
-from mixwell._draws.draws import Draws, Provenance
+from mixwell._draws.draws import Draws
+from mixwell._draws.provenance import Provenance
 from mixwell.samplers._arguments import finite_array
 from mixwell.samplers._chains import Accepted, Chains, Update
 from mixwell.samplers._streams import Streams

@@ -8,7 +8,8 @@ import numpy as np
 from mixwell._base.errors import ReadError
 from mixwell._base.text import counted, shorten, some_of
 from mixwell._base.types import FloatArray
-from mixwell._draws.draws import Draws, Provenance
+from mixwell._draws.draws import Draws
+from mixwell._draws.provenance import Provenance
 from mixwell._draws.store import ArrayStore, Store
 from mixwell.io._combine import check_same_variables, combine, sampler_stats
 from mixwell.io._formats import TRACE_LOG

@@ -1,0 +1,68 @@
+"""Where draws came from."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What a reader learned about a run that its values do not show.
+
+    Attributes
+    ----------
+    format : str
+        The file format or kind of object, for people to read.
+    paths : tuple of str
+        The files that were read.
+    chain_lengths : tuple of int
+        Whole draws found in each chain, before all were cut to the shortest.
+    incomplete : tuple of str
+        For each chain that stopped early, its file and where it ends.
+    warmup_dropped : int
+        Draws per chain that the source marked as warm-up.
+    burnin_dropped : int
+        Draws per chain dropped on request.
+    warmup_unmarked : bool
+        The source may hold warm-up and does not say where it ends.
+    max_tree_depth : int or None
+        The NUTS depth limit, if the source states it.
+    dependent_walkers : bool
+        The chains are the walkers of one ensemble.
+    sampler : str or None
+        Which sampler made the draws, if the source shows it: "stan", "pymc", "nutpie", "numpyro",
+        "blackjax", "turing" or "emcee".
+    is_hamiltonian : bool
+        The source is, or may be, HMC output, so that its divergences need checking.
+    target_accept : float or None
+        The acceptance rate that warm-up aimed at (Stan's `adapt_delta`), if the source states it.
+    warmup_length : int or None
+        Warm-up iterations per chain, if the source states them.
+    planned_chains : int or None
+        The chains that the sampler was asked for, if the source states them.
+    stopped_short : tuple of str
+        Signs of a small loss that is no sign of a kill, such as one lost row.
+    chain_seconds : tuple of float
+        Each chain's run time with its warm-up, if the source states it.
+    has_bare_axes : bool
+        Nothing in the source says which axis holds the chains.
+    notes : tuple of str
+        Anything else that the user should know, such as a column left out.
+    """
+
+    format: str = "array"
+    paths: tuple[str, ...] = ()
+    chain_lengths: tuple[int, ...] = ()
+    incomplete: tuple[str, ...] = ()
+    warmup_dropped: int = 0
+    burnin_dropped: int = 0
+    warmup_unmarked: bool = False
+    max_tree_depth: int | None = None
+    dependent_walkers: bool = False
+    notes: tuple[str, ...] = ()
+    sampler: str | None = None
+    is_hamiltonian: bool = False
+    target_accept: float | None = None
+    warmup_length: int | None = None
+    planned_chains: int | None = None
+    stopped_short: tuple[str, ...] = ()
+    chain_seconds: tuple[float, ...] = ()
+    has_bare_axes: bool = False
