@@ -1,6 +1,6 @@
 project(
   'mixwell', 'cpp', 'cython',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>=1.11',
   default_options: ['cpp_std=c++17', 'buildtype=release'],
@@ -10,3 +10,6 @@ py = import('python').find_installation(pure: false)
 
 subdir('_core')
 install_subdir('src/mixwell', install_dir: py.get_install_dir(), exclude_directories: ['__pycache__'])
+foreach fit : ['eight_schools', 'eight_schools_centered']
+  install_subdir('examples' / fit, install_dir: py.get_install_dir() / 'mixwell' / '_examples')
+endforeach

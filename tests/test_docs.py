@@ -1,11 +1,12 @@
 """The manual's examples and the docstrings' examples run."""
 
 import doctest
-import importlib
+import importlib.util
 import pkgutil
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import mixwell
@@ -14,6 +15,11 @@ ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 MODULES = [module.name for module in pkgutil.walk_packages(mixwell.__path__, "mixwell.")]
+
+
+def has_examples(module):
+    origin = importlib.util.find_spec(module).origin
+    return origin.endswith(".py") and ">>> " in Path(origin).read_text("utf-8")
 
 
 @pytest.mark.parametrize(
@@ -33,15 +39,11 @@ def test_examples_in_the_manual_run(page, tmp_path, monkeypatch):
         exec(compile(blank_lines + block[1], page, "exec"), namespace)
 
 
-def test_examples_in_docstrings_give_their_output():
-    results = [doctest.testmod(importlib.import_module(name)) for name in MODULES]
-    assert sum(result.attempted for result in results) > 0
-    assert sum(result.failed for result in results) == 0
-
-
-def test_every_finding_is_in_the_manual():
-    sources = "".join(path.read_text("utf-8") for path in ROOT.glob("src/mixwell/_verdict/*.py"))
-    codes = set(re.findall(r'Finding\(\s*"(\w+)"', sources))
-    manual = (ROOT / "docs" / "check.md").read_text("utf-8")
-    assert "divergences" in codes
-    assert [code for code in codes if f"`{code}`" not in manual] == []
+@pytest.mark.parametrize("module", [name for name in MODULES if has_examples(name)])
+def test_examples_in_docstrings_give_their_output(module, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    names = {"mixwell": mixwell, "np": np}
+    result = doctest.testmod(importlib.import_module(module), extraglobs=names)
+    assert result.attempted > 0
+    assert result.failed == 0

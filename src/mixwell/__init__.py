@@ -1,9 +1,17 @@
 """MCMC convergence diagnostics on compiled kernels."""
 
-import importlib
-from typing import Any
+import importlib.util
+from typing import TYPE_CHECKING
 
-from mixwell._base.errors import AxisOrderWarning, InputError, MixwellError, ReadError
+from mixwell._base.errors import (
+    AxisOrderWarning,
+    InputError,
+    MissingExtraError,
+    MixwellError,
+    ReadError,
+    WriteError,
+)
+from mixwell._base.examples import example
 from mixwell._base.version import version as _version
 from mixwell._diagnostics.ess import (
     ess_bulk,
@@ -42,6 +50,7 @@ __all__ = [
     "InputError",
     "Limits",
     "LocalRhat",
+    "MissingExtraError",
     "MixwellError",
     "NestedRhatTest",
     "Provenance",
@@ -49,6 +58,7 @@ __all__ = [
     "Report",
     "RhatInfTest",
     "Summary",
+    "WriteError",
     "autocorrelation",
     "autocovariance",
     "diagnose",
@@ -60,6 +70,7 @@ __all__ = [
     "ess_quantile",
     "ess_sd",
     "ess_tail",
+    "example",
     "hmc_checks",
     "initial_sequence",
     "local_rhat",
@@ -81,18 +92,32 @@ __all__ = [
     "summary",
 ]
 
-_FAMILIES = (
-    *("batch", "bnn", "classic", "columns", "cv", "discrete", "ecdf", "html", "interop", "monitor"),
-    *("multivariate", "plot", "samplers", "stopping", "warmup", "watch"),
-)
-
 __version__: str
 
-
-def __getattr__(name: str) -> Any:
-    """Load the method families and the version on first use, which keeps the import quick."""
-    if name in _FAMILIES:
-        return importlib.import_module(f"mixwell.{name}")
-    if name == "__version__":
-        return _version()
-    raise AttributeError(f"module 'mixwell' has no attribute {name!r}")
+if TYPE_CHECKING:
+    from mixwell import batch as batch
+    from mixwell import bnn as bnn
+    from mixwell import classic as classic
+    from mixwell import columns as columns
+    from mixwell import cv as cv
+    from mixwell import discrete as discrete
+    from mixwell import ecdf as ecdf
+    from mixwell import html as html
+    from mixwell import interop as interop
+    from mixwell import monitor as monitor
+    from mixwell import multivariate as multivariate
+    from mixwell import plot as plot
+    from mixwell import predict as predict
+    from mixwell import samplers as samplers
+    from mixwell import stopping as stopping
+    from mixwell import warmup as warmup
+    from mixwell import watch as watch
+else:
+    # Hidden from type checkers, which would otherwise accept any misspelt name.
+    def __getattr__(name: str) -> object:
+        """Load the method families and the version on first use, which keeps the import quick."""
+        if name == "__version__":
+            return _version()
+        if name.isalpha() and importlib.util.find_spec(f"mixwell.{name}"):
+            return importlib.import_module(f"mixwell.{name}")
+        raise AttributeError(f"module 'mixwell' has no attribute {name!r}")

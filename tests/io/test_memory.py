@@ -14,8 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mixwell
+from mixwell._base import memory as budget
 from mixwell._base.errors import WriteError
-from mixwell.io import _options
 from mixwell.io._sliced import Sliceable, store_of
 from support import stan_files as stan
 from support.reading import assert_holds, normal, written
@@ -26,13 +26,13 @@ from support.reading import assert_holds, normal, written
     [("2GB", 2 * 10**9), ("1.5 gib", 3 << 29), ("500M", 5 * 10**8), ("4096", 4096), (4096, 4096)],
 )
 def test_sizes(memory, size):
-    assert _options.resolve_memory(memory) == size
+    assert budget.resolve_memory(memory) == size
 
 
 @pytest.mark.parametrize("memory", ["lots", "-1GB", "500", 0, 2.5, True])
 def test_bad_sizes(memory):
     with pytest.raises(mixwell.InputError, match="memory is"):
-        _options.resolve_memory(memory)
+        budget.resolve_memory(memory)
 
 
 def test_limits_of_both_kinds_of_control_group_and_their_parents(tmp_path):
@@ -40,19 +40,19 @@ def test_limits_of_both_kinds_of_control_group_and_their_parents(tmp_path):
     written(tmp_path / "memory/job/memory.limit_in_bytes", "700\n")
     written(tmp_path / "slurm/step/memory.max", "max\n")
     written(tmp_path / "slurm/memory.max", "900\n")
-    assert list(_options.cgroup_limits(membership, tmp_path)) == [700, 900]
-    assert list(_options.cgroup_limits(tmp_path / "absent", tmp_path)) == []
+    assert list(budget.cgroup_limits(membership, tmp_path)) == [700, 900]
+    assert list(budget.cgroup_limits(tmp_path / "absent", tmp_path)) == []
 
 
 def test_the_default_respects_the_job(monkeypatch):
-    monkeypatch.setattr(_options, "_job_limits", _options._job_limits.__wrapped__)
+    monkeypatch.setattr(budget, "_job_limits", budget._job_limits.__wrapped__)
     monkeypatch.setenv("SLURM_MEM_PER_NODE", "300")
-    assert _options.resolve_memory(None) == 100 << 20
-    assert _options.resolve_memory(None, shared_by=4) == 25 << 20
+    assert budget.resolve_memory(None) == 100 << 20
+    assert budget.resolve_memory(None, shared_by=4) == 25 << 20
     monkeypatch.delenv("SLURM_MEM_PER_NODE")
     monkeypatch.setenv("SLURM_MEM_PER_CPU", "30")
     monkeypatch.setenv("SLURM_CPUS_ON_NODE", "2")
-    assert _options.resolve_memory(None) == 20 << 20
+    assert budget.resolve_memory(None) == 20 << 20
 
 
 @given(st.data())
