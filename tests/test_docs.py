@@ -22,6 +22,7 @@ def has_examples(module):
     return origin.endswith(".py") and ">>> " in Path(origin).read_text("utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))],

@@ -34,6 +34,7 @@ def test_a_pattern_without_a_match_is_an_error():
         DRAWS.select(["mu", "tau"])
 
 
+@pytest.mark.slow
 def test_selecting_many_names_of_a_very_wide_fit_finishes():
     draws = Draws(np.zeros((1, 2, 100_000)))
     assert draws.select(draws.names[::2]).names == draws.names[::2]

@@ -63,6 +63,7 @@ def test_a_forked_child_can_use_threads():
     assert run_python(program) == "7"
 
 
+@pytest.mark.slow
 @on_linux
 @pytest.mark.parametrize("threads", [1, 2])
 def test_ctrl_c_stops_a_call_that_would_take_hours(threads):
@@ -79,6 +80,7 @@ def test_ctrl_c_stops_a_call_that_would_take_hours(threads):
     assert run_python(program) == "stopped, then 1.0"
 
 
+@pytest.mark.slow
 @on_linux
 @unsanitized
 def test_a_memory_cap_raises_and_the_process_lives_on():
@@ -101,6 +103,7 @@ def test_a_memory_cap_raises_and_the_process_lives_on():
     assert run_python(program) == "['1.0', 'MemoryError']"
 
 
+@pytest.mark.slow
 @on_linux
 @unsanitized
 @pytest.mark.parametrize(("dtype", "order"), [("f8", "C"), ("f4", "F"), ("i4", "C")])

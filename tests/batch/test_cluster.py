@@ -52,6 +52,7 @@ def dask(tmp_path_factory, until):
     assert set(cluster.hosts.read_text().splitlines()) == {"127.0.0.1"}
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_exactly_the_local_rows(
     dask, make_fits, make_fit, until
 ):
@@ -91,6 +92,7 @@ def test_a_cluster_that_loses_a_worker_gives_exactly_the_local_rows(
     assert Path("command.csv").read_text() == Path("local.csv").read_text()
 
 
+@pytest.mark.slow
 def test_a_cluster_that_cannot_do_the_work_is_an_error_that_keeps_rows(
     dask, make_fits, monkeypatch
 ):

@@ -23,6 +23,7 @@ def has_ended(pid):
         return True
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("stop", "status"), [(signal.SIGKILL, -signal.SIGKILL), (signal.SIGINT, 130)]
 )
@@ -55,6 +56,7 @@ def test_a_stopped_batch_loses_and_repeats_no_row(make_fits, make_fit, until, st
     assert not list(Path().glob("*.partial"))
 
 
+@pytest.mark.slow
 def test_rows_written_after_a_line_that_was_cut_short_are_kept(make_fits):
     make_fits(5)
 
@@ -72,6 +74,7 @@ def test_rows_written_after_a_line_that_was_cut_short_are_kept(make_fits):
     assert check_fits("runs", out="out.csv", threads=1).reused == 4
 
 
+@pytest.mark.slow
 def test_a_fit_that_kills_its_process_spoils_no_other(make_fit):
     for name in ("a", "crashes", "prints", "z"):
         make_fit(f"runs/{name}")
@@ -80,6 +83,7 @@ def test_a_fit_that_kills_its_process_spoils_no_other(make_fit):
     assert "was killed" in totals.worst[0].reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("room", [1000, 5000], ids=["for the journal", "for the result"])
 def test_a_size_limit_gives_an_error_and_leaves_earlier_results_whole(make_fits, make_fit, room):
     make_fits(12)
@@ -101,6 +105,7 @@ def test_a_size_limit_gives_an_error_and_leaves_earlier_results_whole(make_fits,
     assert (totals.fits, totals.reused) == (15, 13 if room == 1000 else 15)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
 def test_a_full_disk_gives_an_error_and_leaves_earlier_results_whole(make_fits, make_fit, suffix):
     Path("disk").mkdir()

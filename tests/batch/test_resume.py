@@ -19,6 +19,7 @@ def verdicts(out="out.jsonl"):
     return {row.path: row.verdict for row in read_results(out)}
 
 
+@pytest.mark.slow
 def test_a_rerun_reads_only_what_is_new_or_changed_and_drops_what_is_gone(make_fit):
     for name in ("changed", "gone", "kept", "shrunk"):
         make_fit(f"runs/{name}")
@@ -52,6 +53,7 @@ def test_a_change_that_keeps_size_and_modification_time_is_seen(until):
     assert file_states(("fit.zarr",)) != before
 
 
+@pytest.mark.slow
 def test_other_options_or_another_version_check_again(make_fit, monkeypatch):
     make_fit("runs/a")
     batch()
@@ -62,6 +64,7 @@ def test_other_options_or_another_version_check_again(make_fit, monkeypatch):
     assert batch(min_ess=5000).reused == 0
 
 
+@pytest.mark.slow
 def test_variables_that_are_missing_or_cut_short_are_made_again(make_fits):
     make_fits(3)
     batch()
@@ -72,6 +75,7 @@ def test_variables_that_are_missing_or_cut_short_are_made_again(make_fits):
     assert Path("variables.csv").read_text() == whole
 
 
+@pytest.mark.slow
 def test_a_fit_that_changes_while_it_is_read_does_not_pass(make_fit):
     make_fit("runs/grows")
     assert batch().failures == {"incomplete": 1}
@@ -111,6 +115,7 @@ def test_an_output_that_cannot_be_written_is_named_before_any_work(make_fit):
             batch(out=out, progress=lambda *_: pytest.fail("the batch started"))
 
 
+@pytest.mark.slow
 def test_results_with_a_column_added_by_hand_are_kept(make_fit):
     make_fit("runs/a")
     batch(out="out.csv")
@@ -119,6 +124,7 @@ def test_results_with_a_column_added_by_hand_are_kept(make_fit):
         batch(out="out.csv")
 
 
+@pytest.mark.slow
 def test_rows_of_other_roots_are_not_overwritten(make_fit, monkeypatch):
     make_fit("runs/a")
     make_fit("runs/b")
@@ -134,6 +140,7 @@ def test_rows_of_other_roots_are_not_overwritten(make_fit, monkeypatch):
     assert "Dropped 1 earlier row" in batch("runs/b").notes[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
 def test_results_under_a_root_are_not_taken_for_fits(make_fit, suffix):
     make_fit("runs/a")
@@ -144,6 +151,7 @@ def test_results_under_a_root_are_not_taken_for_fits(make_fit, suffix):
     assert verdicts() == {"runs/a": "pass"}
 
 
+@pytest.mark.slow
 def test_a_second_batch_on_one_file_is_refused(make_fit):
     make_fit("runs/a")
 
@@ -156,6 +164,7 @@ def test_a_second_batch_on_one_file_is_refused(make_fit):
     assert sorted(map(str, Path().iterdir())) == ["out.jsonl", "runs", "variables.csv"]
 
 
+@pytest.mark.slow
 def test_an_output_that_appears_meanwhile_is_kept(make_fit):
     make_fit("runs/a")
     with pytest.raises(WriteError, match="something else wrote to it"):
@@ -172,6 +181,7 @@ def test_shards_counted_from_zero_or_one_share_the_fits_evenly(first):
     assert abs(holds.sum(axis=1) - 400).max() < 72
 
 
+@pytest.mark.slow
 def test_shards_merge_into_the_rows_of_one_run_and_a_lost_shard_is_made_up(make_fits):
     make_fits(12)
     batch(out="whole.csv", per_variable="whole.jsonl")

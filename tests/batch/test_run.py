@@ -22,6 +22,7 @@ def batch(roots="runs", out="out.jsonl", **options):
     return {row.path: row for row in read_results(out)}
 
 
+@pytest.mark.slow
 def test_rows_hold_the_figures_of_r_posterior_and_of_diagnose():
     roots = [EXAMPLES / "eight_schools_centered", EXAMPLES / "eight_schools"]
     bad, good = batch(roots, per_variable="variables.csv").values()
@@ -37,6 +38,7 @@ def test_rows_hold_the_figures_of_r_posterior_and_of_diagnose():
     assert rows["tau"].ess_bulk == pytest.approx(173, abs=0.5)
 
 
+@pytest.mark.slow
 def test_the_exit_status_is_the_worst_verdict(make_fit, capsys):
     command = ["batch", "runs", "--out", "out.csv", "--threads", "1"]
     make_fit("runs/good")
@@ -57,12 +59,14 @@ def test_the_exit_status_is_the_worst_verdict(make_fit, capsys):
     assert [row["path"] for row in totals["worst"]] == ["runs/broken", "runs/shifted"]
 
 
+@pytest.mark.slow
 def test_chains_catches_a_missing_chain(make_fit):
     make_fit("runs/short", chains=3)
     make_fit("runs/whole")
     assert [row.failures for row in batch(chains=4).values()] == [("chain_count",), ()]
 
 
+@pytest.mark.slow
 def test_a_variable_without_figures_is_counted_and_a_constant_hides_nothing():
     x = np.random.default_rng(0).normal(size=(4, 400, 3))
     x[0, 0, 0], x[:, :, 1] = np.nan, 7
@@ -72,6 +76,7 @@ def test_a_variable_without_figures_is_counted_and_a_constant_hides_nothing():
     assert row.max_rhat == mixwell.rhat(x[:, :, 2])
 
 
+@pytest.mark.slow
 def test_superchains_report_the_figures_that_their_verdict_rests_on():
     x = np.random.default_rng(0).normal(size=(256, 3, 2))
     x[:32, :, 1] += 5
@@ -84,6 +89,7 @@ def test_superchains_report_the_figures_that_their_verdict_rests_on():
     assert f"{max(expected):.3f}" in repr(totals)
 
 
+@pytest.mark.slow
 def test_fits_are_named_by_their_own_folder_or_else_their_first_file(make_fit):
     make_fit("runs/alone")
     make_fit("runs/pair", stem="a_chain")
@@ -92,6 +98,7 @@ def test_fits_are_named_by_their_own_folder_or_else_their_first_file(make_fit):
     assert list(batch("./runs/")) == names
 
 
+@pytest.mark.slow
 def test_chain_files_named_one_by_one_are_grouped(make_fit):
     make_fit("runs/a", shift=3)
     Path("runs/a/README.md").write_text("About this fit.")
@@ -100,6 +107,7 @@ def test_chain_files_named_one_by_one_are_grouped(make_fit):
     assert "README.md" in totals.notes[0]
 
 
+@pytest.mark.slow
 def test_overlapping_roots_and_links_give_each_fit_once(make_fit):
     make_fit("runs/a")
     make_fit("runs/b", chains=1)
@@ -108,6 +116,7 @@ def test_overlapping_roots_and_links_give_each_fit_once(make_fit):
     assert [row.path for row in read_results("out.jsonl")] == ["runs/a", "runs/b"]
 
 
+@pytest.mark.slow
 def test_fits_whose_files_are_links_into_one_store_stay_separate(make_fit):
     make_fit("store")
     for name in "ab":
@@ -117,6 +126,7 @@ def test_fits_whose_files_are_links_into_one_store_stay_separate(make_fit):
     assert list(batch()) == ["runs/a", "runs/b"]
 
 
+@pytest.mark.slow
 def test_nothing_to_check_never_passes(make_fit):
     Path("empty").mkdir()
     for roots in ("empty", []):
@@ -153,6 +163,7 @@ def test_a_bad_argument_is_one_error_before_any_work(make_fit, options, message)
     assert list(Path().iterdir()) == [Path("runs")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["jsonl", "csv", "parquet"])
 def test_odd_names_stay_text_and_resume(make_fit, suffix):
     for name in ("=1+1", "a\x1b[2J\nb", os.fsdecode(b"\xff")):
@@ -165,6 +176,7 @@ def test_odd_names_stay_text_and_resume(make_fit, suffix):
     assert first == (Path(options["out"]).read_bytes(), Path(options["per_variable"]).read_bytes())
 
 
+@pytest.mark.slow
 def test_rows_do_not_depend_on_processes_or_memory(make_fits):
     make_fits(7)
     check_fits("runs", out="one.csv", threads=1)
@@ -174,6 +186,7 @@ def test_rows_do_not_depend_on_processes_or_memory(make_fits):
     assert Path("one.csv").read_text() == Path("three.csv").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("memory", "processes"), [("1GB", 2), ("50MB", 1)])
 def test_processes_keep_to_the_cores_and_the_memory_and_end_with_the_batch(
     make_fits, memory, processes
@@ -192,6 +205,7 @@ def test_processes_keep_to_the_cores_and_the_memory_and_end_with_the_batch(
     assert set(this.children()) <= others
 
 
+@pytest.mark.slow
 def test_a_script_needs_no_main_guard_and_loads_no_extra(make_fit):
     make_fit("runs/a")
     Path("script.py").write_text(
@@ -202,6 +216,7 @@ def test_a_script_needs_no_main_guard_and_loads_no_extra(make_fit):
     assert subprocess.check_output([sys.executable, "script.py"], text=True) == "1\nset()\n"
 
 
+@pytest.mark.slow
 def test_every_shared_set_gets_the_verdict_of_diagnose(shared_data):
     shutil.copytree(shared_data, "runs")
     rows = batch()

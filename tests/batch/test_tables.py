@@ -39,6 +39,7 @@ def test_rows_come_back_as_written(tmp_path, suffix):
         list(read_results(variables))
 
 
+@pytest.mark.slow
 @every_format
 @given(st.floats(allow_nan=False), st.lists(st.text()))
 def test_any_figure_and_any_file_names_survive(tmp_path_factory, suffix, figure, files):

@@ -85,6 +85,7 @@ def test_kl_of_a_shift_of_one_sd_is_about_a_half(rng):
     assert result.chance < 0.02
 
 
+@pytest.mark.slow
 def test_kl_sees_dependence_alone_and_points_at_its_variables(rng):
     x = rng.normal(size=(3, 300, 3))
     x[2, :, 1] = 0.95 * x[2, :, 0] + np.sqrt(1 - 0.95**2) * x[2, :, 1]

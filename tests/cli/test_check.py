@@ -125,6 +125,7 @@ def test_csv_keeps_a_formula_as_text(fit):
     assert (rows[1]["variable"], len(rows)) == ("'=1+1", 19)
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_is_not_an_error_message():
     reader, writer = os.pipe()
     os.close(reader)
@@ -134,6 +135,7 @@ def test_a_closed_pipe_is_not_an_error_message():
     assert (done.returncode, done.stderr) == (141, b"")
 
 
+@pytest.mark.slow
 def test_a_check_loads_neither_scipy_nor_rich():
     command = [sys.executable, "-X", "importtime", "-m", "mixwell", "check", BAD]
     imported = subprocess.run(command, capture_output=True, text=True).stderr

@@ -18,6 +18,7 @@ def fits(tmp_path):
     return tmp_path / "fits"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "status", "verdict"), [([], 0, "PASS"), (["--chains", "5"], 1, "FAIL")]
 )
@@ -67,6 +68,7 @@ def test_a_missing_folder_or_library_is_named_before_any_reading(tmp_path, monke
     assert "[plot]" in run("report", "nothing", "-o", tmp_path / "a.html").err
 
 
+@pytest.mark.slow
 def test_a_folder_of_fits_gives_an_index_and_obeys_the_limits(fits, tmp_path):
     page, before = tmp_path / "index.html", sorted(fits.rglob("*"))
     assert run("report", fits, "-o", page).status == 1
@@ -76,6 +78,7 @@ def test_a_folder_of_fits_gives_an_index_and_obeys_the_limits(fits, tmp_path):
     assert sorted(fits.rglob("*")) == before
 
 
+@pytest.mark.slow
 def test_the_results_of_a_batch_give_an_index_without_the_fits(fits, tmp_path):
     rows, page = tmp_path / "rows.csv", tmp_path / "index.html"
     (fits / GOOD.name / "chain_2.csv").write_text("")

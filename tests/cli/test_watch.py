@@ -27,6 +27,7 @@ sys.stdin.read()
 """
 
 
+@pytest.mark.slow
 def test_it_follows_a_writer_process_and_leaves_it_running(tmp_path):
     (source := tmp_path / "source").mkdir()
     for seed, values in enumerate(np.random.default_rng(0).normal(size=(4, 2000, 2))):
@@ -44,6 +45,7 @@ def test_it_follows_a_writer_process_and_leaves_it_running(tmp_path):
     assert min(last["check"]["ess_bulk"], last["check"]["ess_tail"]) >= 1000
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_the_table():
     reader, terminal = pty.openpty()
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "100", "LINES": "30"}

@@ -35,6 +35,7 @@ def test_score_and_rhat_max_match_their_definitions(instruction_set):
     assert cv.rhat_max(x).value == pytest.approx(max(expected))
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(st.sets(st.integers(1, 202), max_size=12), st.sampled_from([None, 30, 203]))
 def test_chunks_change_nothing(cuts, planned):
@@ -76,6 +77,7 @@ def test_mcse_allows_for_autocorrelation(phi, mcse):
     assert ("Batches are short" in repr(result)) == (phi == 0.9)
 
 
+@pytest.mark.slow
 def test_permuted_blocks_keep_the_level_and_replacement_does_not():
     rng = np.random.default_rng(7)
     fits = [ar1(rng, 0.5, (4, 250, 20)) for _ in range(300)]

@@ -47,6 +47,7 @@ def assert_summary_matches_twin(x):
         np.testing.assert_allclose(actual[name], expected, rtol=1e-10, atol=slack, err_msg=name)
 
 
+@pytest.mark.slow
 @settings(on_each_build, max_examples=150)
 @given(
     chains=st.integers(1, 11),
@@ -72,6 +73,7 @@ def test_ranks_are_exact_on_either_side_of_each_size_limit(distribution, size):
         np.testing.assert_allclose(mixwell.rank_normalize(x, fold=fold), expected, atol=1e-11)
 
 
+@pytest.mark.slow
 @on_each_build
 @given(
     arrays(

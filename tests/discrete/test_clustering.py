@@ -38,6 +38,7 @@ def test_statistic_matches_its_definition(ring):
     assert swapped.statistic == pytest.approx(result.statistic)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("covariance", ["tours", "batches"])
 def test_a_correct_sampler_seldom_fails(ring, covariance):
     found = outcomes(ring, LOG_RING, covariance=covariance)

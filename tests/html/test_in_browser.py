@@ -32,6 +32,7 @@ def page(tmp_path_factory):
     return path
 
 
+@pytest.mark.slow
 def test_the_page_asks_for_nothing_but_itself(browser, page):
     browser.open(page)
     browser.click("#more")
@@ -77,6 +78,7 @@ def test_infinity_is_largest_and_an_undefined_figure_goes_last(browser, page):
     assert column(browser, 2)[::249] == ["inf", "-"]
 
 
+@pytest.mark.slow
 def test_the_filters_reach_rows_beyond_the_first_page(browser, page):
     browser.open(page)
     assert browser.texts("#count") == ["Showing 100 of 250"]
@@ -91,6 +93,7 @@ def test_the_filters_reach_rows_beyond_the_first_page(browser, page):
     assert set(browser.texts(FIRST_COLUMN)) == {SCRIPT, NAMES[2], "stuck"}
 
 
+@pytest.mark.slow
 def test_plots_follow_the_colour_scheme(browser, page):
     inks = []
     for scheme in ("light", "dark"):

@@ -22,6 +22,7 @@ def normal(*shape):
     return np.random.default_rng(1).normal(size=shape)
 
 
+@pytest.mark.slow
 def test_the_verdict_comes_first_and_each_finding_has_its_plot_and_advice(tmp_path):
     report = write_report(EXAMPLES / "eight_schools_centered", path := tmp_path / "fit.html")
     page, plots = path.read_text(), plots_by_finding(path)
@@ -32,6 +33,7 @@ def test_the_verdict_comes_first_and_each_finding_has_its_plot_and_advice(tmp_pa
     assert not re.search(r"https?:", page)
 
 
+@pytest.mark.slow
 def test_chains_that_differ_in_shape_get_the_local_rhat(tmp_path):
     rng = np.random.default_rng(1)
     x = rng.exponential(size=(4, 400))
@@ -49,6 +51,7 @@ def test_superchains_are_shown_by_their_nested_figures(tmp_path):
     assert f'<td>x[1]<td class="beyond">{worst:.3f}<' in path.read_text()
 
 
+@pytest.mark.slow
 def test_a_joint_fault_gets_the_pair_by_chain(tmp_path):
     pytest.importorskip("sklearn")
     x = normal(4, 300, 2)
@@ -57,6 +60,7 @@ def test_a_joint_fault_gets_the_pair_by_chain(tmp_path):
     assert plots_by_finding(tmp_path / "fit.html")["high_joint_rhat_inf"] == ["pairs_by_chain"]
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "x",
@@ -76,6 +80,7 @@ def test_a_degenerate_fit_still_gets_its_page(x, tmp_path):
     assert list(plots_by_finding(tmp_path / "fit.html")) == [f.code for f in report.findings] != []
 
 
+@pytest.mark.slow
 def test_5000_variables_take_under_5_mb_and_all_have_a_row(tmp_path):
     x = normal(4, 250, 5000).astype(np.float32)
     write_report(x, path := tmp_path / "fit.html")
@@ -114,6 +119,7 @@ def test_an_index_of_superchains_shows_and_sorts_by_the_nested_figures(tmp_path)
     ]
 
 
+@pytest.mark.slow
 def test_the_page_ignores_and_keeps_the_users_matplotlib_settings(tmp_path):
     import matplotlib
 

@@ -55,6 +55,7 @@ def test_the_default_respects_the_job(monkeypatch):
     assert budget.resolve_memory(None) == 20 << 20
 
 
+@pytest.mark.slow
 @given(st.data())
 def test_any_chunks_and_budget_give_the_chosen_columns(data):
     shape = data.draw(st.lists(st.integers(1, 6), min_size=2, max_size=4).map(tuple))
@@ -103,6 +104,7 @@ WRITERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_fit_over_the_budget_is_never_whole_in_memory(tmp_path, name):
     values = normal(2, 1500, 400)

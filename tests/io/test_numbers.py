@@ -85,6 +85,7 @@ def test_the_general_path_with_and_without_from_chars(with_strtod):
     assert _core.parse_number(b"1.500", ",", with_strtod) is None
 
 
+@pytest.mark.slow
 @given(st.floats(allow_nan=False))
 def test_the_fallback_restores_any_double(value):
     assert_same_bits(_core.parse_number(repr(value).encode(), ".", True), value)

@@ -145,6 +145,7 @@ class TestDask:
             assert store.map_blocks(np.shape) == [(4, 49, 3), (4, 49, 3), (4, 49, 1)]
         assert len(graphs) == 1
 
+    @pytest.mark.slow
     def test_kernels_reach_other_processes(self):
         with dask.config.set(scheduler="processes", num_workers=1):
             report = mixwell.diagnose(da.from_array(VALUES, (4, 50, 3)))

@@ -54,6 +54,7 @@ def test_set_matches_posterior(name, memory):
     check_set(DATA / name, memory)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("memory", [None, "200kB"])
 def test_every_external_set_matches_posterior(shared_data, instruction_set, memory):
     folders = [path.parent for path in shared_data.glob("*/*/expected.json")]

@@ -59,6 +59,7 @@ def test_more_rows_than_promised_may_be_warmup(tmp_path):
     assert "holds 30 draws, but its settings call for 10" in draws.provenance.notes[0]
 
 
+@pytest.mark.slow
 def test_a_file_cut_anywhere_is_refused_or_incomplete(tmp_path):
     values = np.round(VALUES[0, :3], 3)
     text = stan.chain(values)
@@ -195,6 +196,7 @@ def test_bad_paths_are_a_bad_call(paths):
         mixwell.read(paths)
 
 
+@pytest.mark.slow
 def test_a_hundred_thousand_columns_in_lines_longer_than_the_buffer(tmp_path):
     values = normal(1, 3, 100_000)
     draws = mixwell.read(stan.write_fit(tmp_path, values))

@@ -11,6 +11,7 @@ from support.chains import ar1
 from support.scenarios import one_correlated_chain, sticky
 
 
+@pytest.mark.slow
 def test_converged_but_slow_chains_average_near_one_with_the_defaults():
     rng = np.random.default_rng(1)
     assert np.mean([rstar(ar1(rng, 0.9, (4, 500, 20)), threads=1).value for _ in range(3)]) < 1.2
@@ -24,12 +25,14 @@ def test_the_random_holdout_mistakes_repeated_draws_for_a_fault_and_offers_no_te
     assert rstar(x, trees=15).value < 1.5
 
 
+@pytest.mark.slow
 def test_false_alarms_keep_to_the_level():
     rng = np.random.default_rng(3)
     p_values = [rstar(ar1(rng, 0.7, (4, 200, 2)), trees=2, seed=rng).p_value for _ in range(80)]
     assert 0.08 < np.mean(np.less_equal(p_values, 0.2)) < 0.32
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("classifier", "published"), [("forest", 1.27), ("boosted", 1.14)])
 def test_one_correlated_chain_gives_the_published_uncertainty(classifier, published):
     x = one_correlated_chain(np.random.default_rng(4), 0.9, (4, 2000, 2))
@@ -113,6 +116,7 @@ def test_bad_calls_name_their_cause(x, options, message):
         rstar(x, **options)
 
 
+@pytest.mark.slow
 def test_threads_raise_no_warning_and_leave_the_warning_filters_alone(recwarn):
     x = np.random.default_rng(0).normal(size=(4, 100, 3))
     rstar(x, trees=1)

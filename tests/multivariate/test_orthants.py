@@ -66,6 +66,7 @@ def test_dependence_alone_gives_the_published_medians(correlation):
     assert all(result.outcome == "fail" for result in results)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", [ar1, sticky])
 def test_false_alarms_keep_to_the_level_under_autocorrelation(make):
     rng = np.random.default_rng(5)
@@ -106,6 +107,7 @@ def test_two_step_stops_at_a_bad_margin_and_ignores_constants():
     assert "step 1" in repr(result)
 
 
+@pytest.mark.slow
 def test_choosing_pairs_does_not_raise_false_alarms():
     rng = np.random.default_rng(10)
     outcomes = [two_step(ar1(rng, 0.3, (2, 256, 30)), alpha=0.2).outcome for _ in range(60)]

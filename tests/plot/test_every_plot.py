@@ -24,6 +24,7 @@ def fit():
     return x
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*PER_VARIABLE, "pairs", "overview", "energy"])
 def test_64_chains_and_awkward_names_stay_legible(name, pyplot):
     x = np.random.default_rng(1).normal(size=(64, 200, 2))
@@ -55,6 +56,7 @@ def test_a_bad_variable_says_why_and_spoils_no_other(name, fit):
     assert "NaN" in nan.texts[0].get_text()
 
 
+@pytest.mark.slow
 def test_the_worst_variables_come_first_and_fill_the_given_axes(fit, pyplot):
     assert [title(ax) for ax in plot.trace(fit)] == ["x[21]", "x[2]", "x[7]", "x[9]"]
     _, axes = pyplot.subplots(2, 1)

@@ -35,6 +35,7 @@ def test_a_test_of_uniformity_is_drawn_as_it_is():
         plot.rank_ecdf(test, alpha=0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("length", [100, 5000])
 def test_local_rhat_keeps_its_peak_and_draws_both_limits(length):
     values = np.random.default_rng(1).normal(size=(4, length)) * [[1], [1], [1], [3]]

@@ -21,12 +21,14 @@ def test_the_table_holds_enough_distinct_mutants_of_every_base():
     assert len(bases()) >= 30
 
 
+@pytest.mark.slow
 def test_the_recipe_still_makes_the_programs_and_data_that_were_labelled():
     assert [run for run in RUNS[::5] if run.mutant.digest() != run.digest] == []
     with pytest.raises(SystemExit, match="changed since it was labelled"):
         learn.example(replace(RUNS[0], seed=1))
 
 
+@pytest.mark.slow
 def test_the_shipped_model_was_trained_on_this_table_with_these_features():
     model, _ = shipped()
     failed = np.mean([run.failed for run in LABELLED])

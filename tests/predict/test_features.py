@@ -123,6 +123,7 @@ def test_a_redundant_sum_is_as_long_as_its_second_widest_prior():
     assert reading(found, "only the sum of two parameters is identified") == (1, [4])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "location",
     ["1e999 * a", "a / 0", "exp(exp(exp(1e9 * a)))", "a * (1e999 - 1e999)", "log(0 * a)"],

@@ -171,6 +171,7 @@ def test_bad_calls_name_the_argument(tmp_path):
 WORDS = (PROGRAMS / "language.stan").read_text().split(" ")
 
 
+@pytest.mark.slow
 @settings(max_examples=100)
 @given(st.integers(0, len(WORDS) - 1), st.sampled_from(["", *WORDS]))
 def test_a_damaged_program_gives_a_probability_or_a_read_error(tmp_path_factory, index, word):
@@ -190,6 +191,7 @@ def test_the_model_is_small_and_holds_no_pickle():
         assert {arrays[name].dtype.kind for name in arrays} <= set("bifU")
 
 
+@pytest.mark.slow
 def test_prediction_stands_apart_and_needs_no_learning_library():
     script = (
         "import sys, mixwell\n"

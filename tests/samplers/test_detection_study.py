@@ -35,6 +35,7 @@ def is_named(x, **options):
     return any("x[0]" in finding.variables for finding in failures)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["shift 0.3 sd", "true ESS 300"])
 def test_splicing_figures_gives_the_verdict_of_the_whole_fit(fault):
     make, twin, _ = faults.FAULTS[fault]
@@ -49,6 +50,7 @@ def test_splicing_figures_gives_the_verdict_of_the_whole_fit(fault):
     assert 0 < sum(whole) < 25
 
 
+@pytest.mark.slow
 def test_a_share_of_alpha_gives_the_verdict_of_the_whole_fit_of_short_chains():
     rng = np.random.default_rng(0)
     fit, alone, whole = healthy.short_chains(rng, 50), [], []

@@ -9,6 +9,7 @@ import pytest
 EXAMPLE = Path(__file__).parents[2] / "examples" / "samplers" / "efficiency.py"
 
 
+@pytest.mark.slow
 def test_blocks_and_tuning_win(tmp_path, monkeypatch, capsys):
     pytest.importorskip("matplotlib").use("agg")
     plot = tmp_path / "plot.png"

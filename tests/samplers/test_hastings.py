@@ -87,6 +87,7 @@ def joint(conditional, **options):
     return sample(update, np.ones((60, 9)), **RUN | {"warmup": 300})
 
 
+@pytest.mark.slow
 def test_the_joint_update_matches_quadrature_and_its_known_acceptance():
     fit = joint(exact_conditional, factor=10, tune=False)
     assert_moments(np.log(fit["x[0]"]), 1.69044, 1.14068)
@@ -94,6 +95,7 @@ def test_the_joint_update_matches_quadrature_and_its_known_acceptance():
     assert "random_walk_accepted" not in fit.stats
 
 
+@pytest.mark.slow
 def test_the_tuned_joint_update_is_exact_with_an_approximate_conditional():
     fit = joint(rough_conditional)
     assert_moments(np.log(fit["x[0]"]), 1.69044, 1.14068)

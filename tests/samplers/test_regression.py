@@ -34,10 +34,12 @@ def test_probit_gives_the_beta_posterior_of_a_proportion():
     assert_moments(ndtr(fit["beta[0]"]), 2 / 3, 0.017094)
 
 
+@pytest.mark.slow
 def test_logit_gives_the_beta_posterior_of_a_proportion():
     assert_moments(logit(ONES, SEVEN_IN_TEN, prior_precision=0, **RUN)["beta[0]"], 0.95, 0.548479)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sampler", "options", "log_link"),
     [(probit, {}, log_ndtr), (logit, {}, log_expit), (iwls, {"family": "logit"}, log_expit)],

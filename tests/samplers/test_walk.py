@@ -87,6 +87,7 @@ def test_the_density_never_sees_a_bound_however_long_the_step(upper):
     assert fit.stats["accepted"].mean() < 0.02
 
 
+@pytest.mark.slow
 def test_tuning_finds_the_optimal_scale_and_rate(monkeypatch):
     tuners = []
 
@@ -108,6 +109,7 @@ def test_tuning_stops_with_warm_up():
     assert late == pytest.approx(early, rel=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sds", [np.ones(10), np.logspace(-1, 1, 10)], ids=["equal", "100-fold"])
 def test_a_tuned_walk_is_nearly_as_efficient_as_the_optimal_one(sds):
     covariance, log_density = correlated_normal(sds, 0.9)

@@ -49,6 +49,7 @@ def test_the_three_widths_turn_at_their_definitions(x):
         assert rule(x, epsilon=critical / 2).draws_needed == pytest.approx(3 * 3000, abs=1)
 
 
+@pytest.mark.slow
 def test_intervals_at_the_stop_cover_the_truth():
     # Each variable is a run of its own, which leaves once its interval is narrow enough.
     running, length, hits = ar1(np.random.default_rng(0), 0.7, (1, 8000, 1000)), 1000, 0

@@ -10,6 +10,7 @@ from support.faults import PLAIN_FAULTS, SHAPE_FAULTS
 FAULTS = PLAIN_FAULTS | SHAPE_FAULTS
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("phi", [0, 0.5])
 @pytest.mark.parametrize(("variables", "fits"), [(1, 500), (100, 100)])
 def test_at_most_one_healthy_fit_in_twenty_fails(phi, variables, fits):
@@ -18,6 +19,7 @@ def test_at_most_one_healthy_fit_in_twenty_fails(phi, variables, fits):
     assert np.mean(failed) <= 0.05
 
 
+@pytest.mark.slow
 def test_a_large_healthy_fit_passes_where_the_usual_rule_fails_it():
     report = mixwell.diagnose(ar1(np.random.default_rng(0), 0.5, (4, 1000, 10_000)))
     (finding,) = report.findings
@@ -44,6 +46,7 @@ def detection_rate(fault, phi, chains, draws, fits=60):
     return found / fits
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("phi", [0, 0.5])
 @pytest.mark.parametrize("fault", FAULTS)
 def test_one_faulty_variable_among_a_hundred_is_named(fault, phi):

@@ -16,6 +16,7 @@ def failures(x, **limits):
     return {f.code: f.variables for f in report.findings if f.severity == "fail"}
 
 
+@pytest.mark.slow
 def test_the_command_fails_a_fit_in_which_only_one_chains_correlation_differs(tmp_path):
     write_fit(tmp_path, one_correlated_chain(np.random.default_rng(1), 0.9, (4, 1000, 2)))
     assert run("check", tmp_path).status == 0
@@ -24,6 +25,7 @@ def test_the_command_fails_a_fit_in_which_only_one_chains_correlation_differs(tm
     assert [f["code"] for f in outcome.json()["findings"]] == ["high_joint_rhat_inf", "high_rstar"]
 
 
+@pytest.mark.slow
 def test_the_pair_is_found_among_many_variables_and_a_healthy_fit_passes():
     rng = np.random.default_rng(2)
     x = one_correlated_chain(rng, 0.9, (4, 300, 40))

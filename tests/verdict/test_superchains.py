@@ -13,6 +13,7 @@ def codes(x, superchains=16, **limits):
     return [finding.code for finding in report.findings if finding.severity == "fail"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "fits"), [((512, 1, 1), 300), ((512, 4, 30), 100), ((512, 1, 2000), 15)]
 )

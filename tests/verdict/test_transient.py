@@ -121,6 +121,7 @@ def test_heavy_tails_are_not_taken_for_a_wild_start():
     assert not any(map(advice, fits))
 
 
+@pytest.mark.slow
 def test_it_loads_no_scipy():
     program = (
         "import sys, mixwell, numpy as np\n"

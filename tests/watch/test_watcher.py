@@ -265,6 +265,7 @@ def test_a_folder_with_only_a_fit_that_cannot_be_followed_is_not_waited_on(tmp_p
         Watcher(tmp_path).poll(0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "text"),
     [("fit_1.csv", start(0, 2)), ("a.log", trace_log(X[0, :2]))],
