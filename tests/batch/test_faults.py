@@ -36,6 +36,8 @@ def test_a_stopped_batch_loses_and_repeats_no_row(make_fits, make_fit, until, st
         env=os.environ | {"MIXWELL_TEST_STALLS": str(stalls)},
         stderr=subprocess.PIPE,
         text=True,
+        # A background job starts with SIGINT ignored, and its children would inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         child = int(until(lambda: stalls.exists() and stalls.read_text()))
         until(lambda: journal.read_text().count("\n") == 7)
