@@ -3,6 +3,7 @@
 
 #include "common/gather.hpp"
 #include "diagnostics/kernels.hpp"
+#include "diagnostics/spread.hpp"
 #include "diagnostics/variable.hpp"
 
 namespace mixwell::MIXWELL_ISA {
@@ -34,6 +35,9 @@ constexpr Statistic kStatistics[] = {
     STATISTIC(sd, kFinite, x.sd()),
     STATISTIC(median, kNoNaN, median(x.sorted())),
     STATISTIC(quantile, kNoNaN, quantile(x.sorted(), p.first)),
+    STATISTIC(mad, kNoNaN, median_absolute_deviation(x.sorted())),
+    STATISTIC(hdi_lower, kFinite, highest_density_interval(x.sorted(), p.first).lower),
+    STATISTIC(hdi_upper, kFinite, highest_density_interval(x.sorted(), p.first).upper),
     STATISTIC(rhat, kRanks, rank_rhat(x)),
     STATISTIC(rhat_bulk, kRanks, x.rhat(View::kBulk)),
     STATISTIC(rhat_folded, kRanks, x.rhat(View::kFolded)),

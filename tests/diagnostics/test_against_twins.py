@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import mixwell
+from mixwell import _core
 from support import twins
 from support.chains import ar1
 
@@ -90,6 +91,16 @@ def test_ranks_are_exact_for_any_finite_floats(x):
     if x.min() < x.max():
         assert table["rhat_inf"] == pytest.approx(twins.rhat_inf(x), rel=1e-12)
         assert np.isfinite(table["mean"])
+
+
+@pytest.mark.parametrize("distribution", DISTRIBUTIONS)
+def test_hdi_and_mad_equal_their_twins(distribution):
+    for size in (1, 2, 3, 10, 37, 1000):
+        x = DISTRIBUTIONS[distribution](np.random.default_rng(size).normal(size=(1, size)))
+        for prob in (0, 0.3, 0.89, 1):
+            wanted = [(name, prob, 0) for name in ("hdi_lower", "hdi_upper", "mad")]
+            actual = _core.statistics(x[:, :, None], wanted, 1)[:, 0]
+            assert tuple(actual) == (*twins.hdi(x, prob), twins.mad(x))
 
 
 def test_values_that_defeat_every_key_are_still_sorted():

@@ -29,6 +29,16 @@ def quantile(x, prob):
     return (1 - weight) * ordered[rank - 1] + weight * ordered[rank]
 
 
+def hdi(x, prob):
+    ordered, span = np.sort(x, axis=None), min(int(prob * x.size), x.size - 1)
+    start = np.argmin(ordered[span:] - ordered[: x.size - span])
+    return ordered[start], ordered[start + span]
+
+
+def mad(x):
+    return 1.4826 * np.median(fold(x))
+
+
 def centred(x):
     shifted = x - x[:, :1]
     return shifted - shifted.mean(axis=1, keepdims=True)

@@ -1,0 +1,52 @@
+// Measures of spread that are read off the sorted draws.
+#pragma once
+
+#include "common/sort.hpp"
+
+namespace mixwell::MIXWELL_ISA {
+
+struct Interval {
+  double lower, upper;
+};
+
+// The first of the narrowest intervals that span floor(probability * count) gaps between draws.
+inline Interval highest_density_interval(const Sorted& sorted, double probability) {
+  const size_t span = min<size_t>(probability * sorted.count, sorted.count - 1);
+  const size_t starts = sorted.count - span;
+  const double *lower = sorted.values, *upper = sorted.values + span;
+  Doubles narrowest = Doubles{} + kInfinity;
+  size_t i = 0;
+  for (; i + kDoublesPerVector <= starts; i += kDoublesPerVector) {
+    narrowest = min(narrowest, load<Doubles>(upper + i) - load<Doubles>(lower + i));
+  }
+  double width = kInfinity;
+  for (; i < starts; ++i) width = min(width, upper[i] - lower[i]);
+  for (size_t lane = 0; lane < kDoublesPerVector; ++lane) width = min(width, narrowest[lane]);
+  for (i = 0; upper[i] - lower[i] != width;) ++i;
+  return {lower[i] + 0.0, upper[i] + 0.0};
+}
+
+// The distance from `centre` within which the `taken` nearest draws lie. They are neighbours.
+inline double reach_of_nearest(const Sorted& sorted, double centre, size_t taken) {
+  const double* values = sorted.values;
+  size_t low = 0, high = sorted.count - taken;
+  while (low < high) {
+    const size_t middle = (low + high) / 2;
+    const bool slides_right = centre - values[middle] > values[middle + taken] - centre;
+    low = slides_right ? middle + 1 : low;
+    high = slides_right ? high : middle;
+  }
+  return max(__builtin_fabs(values[low] - centre),
+             __builtin_fabs(values[low + taken - 1] - centre));
+}
+
+// Scaled, as in R, to estimate the sd of normal draws.
+inline double median_absolute_deviation(const Sorted& sorted) {
+  const double centre = median(sorted);
+  if (!__builtin_isfinite(centre)) return kNaN;
+  double middle[] = {reach_of_nearest(sorted, centre, (sorted.count + 1) / 2),
+                     reach_of_nearest(sorted, centre, sorted.count / 2 + 1)};
+  return 1.4826 * median({middle, nullptr, 2});
+}
+
+}  // namespace mixwell::MIXWELL_ISA
