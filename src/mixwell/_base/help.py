@@ -23,6 +23,9 @@ burnin : int or str
     "axes": """
 chain_axis, draw_axis : int
     Where chains and draws lie in an array. Every other axis indexes variables.""",
+    "alpha": """
+alpha : float
+    The share of healthy fits that the test may fail.""",
     "seed": """
 seed : int or numpy.random.Generator, optional
     The same seed gives the same result.""",

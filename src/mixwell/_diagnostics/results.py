@@ -2,26 +2,78 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypeAlias
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mixwell._base.text import counted
 from mixwell._base.types import FloatArray
-from mixwell._diagnostics.printout import Printout
+from mixwell._diagnostics.conventions import MIN_ESS_TO_JUDGE
+from mixwell._diagnostics.printout import Printed, Printout
+from mixwell._diagnostics.statistics import Statistic, compute
 from mixwell._draws.draws import Draws
 
 Outcome: TypeAlias = Literal["pass", "fail", "inconclusive"]
 
-# With fewer effective draws a test misses gross faults, so its silence is no pass.
-ENOUGH_DRAWS = 100
+ENOUGH_DRAWS = MIN_ESS_TO_JUDGE
 _FORMATS = {"value": ".4f", "limit": ".4f", "p_value": ".2g", "ess": ".0f"}
+
+
+class Judged:
+    """The base of every test's result, which is true in an `if` only when the test passed.
+
+    A subclass gives `outcome`, as a field or a property.
+    """
+
+    if TYPE_CHECKING:
+
+        @property
+        def outcome(self) -> Outcome: ...
+
+    def __bool__(self) -> bool:
+        return self.outcome == "pass"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class JudgedVariables(Printed, Judged):
+    """The base of results that hold a test of each variable, and one `outcome` for them all."""
+
+    outcome: Outcome = field(kw_only=True)
+
+    def __repr__(self) -> str:
+        return f"{self.printout}\nOutcome, all variables together: {self.outcome}."
 
 
 def outcome_of(p_value: float, alpha: float, ess: float = math.inf) -> Outcome:
     if p_value <= alpha:
         return "fail"
-    return "inconclusive" if math.isnan(p_value) or ess < ENOUGH_DRAWS else "pass"
+    return "inconclusive" if math.isnan(p_value) or ess < MIN_ESS_TO_JUDGE else "pass"
+
+
+def outcome_of_tests(
+    draws: Draws, p_values: FloatArray, alpha: float, ess: FloatArray | float = math.inf
+) -> Outcome:
+    """Join tests shaped (..., variable). They share `alpha`, so that their number fails no fit."""
+    count = max(int(np.count_nonzero(~np.isnan(p_values))), 1)
+    is_open = np.isnan(p_values) | (ess < MIN_ESS_TO_JUDGE)
+    return outcome_of_all(draws, p_values <= alpha / count, is_open)
+
+
+def outcome_of_all(
+    draws: Draws, has_failed: NDArray[np.bool_], is_open: NDArray[np.bool_]
+) -> Outcome:
+    """Join checks shaped (..., variable). One left open forbids a pass, except of a constant."""
+    if has_failed.any():
+        return "fail"
+    if is_open.all():
+        return "inconclusive"
+    if not is_open.any():
+        return "pass"
+    doubtful = draws.take(np.nonzero(is_open)[-1])
+    is_constant = compute(doubtful, {"value": Statistic("is_constant")}, 1)["value"]
+    return "pass" if (is_constant == 1).all() else "inconclusive"
 
 
 def one_or_by_name(draws: Draws, results: Sequence[Any]) -> Any:

@@ -1,9 +1,11 @@
 """R-hat: do the chains agree?"""
 
-from mixwell._diagnostics.statistics import PerVariable, Statistic, compute_one
+from mixwell._diagnostics.forms import PerVariable, per_variable
+from mixwell._diagnostics.statistics import Statistic, compute_one
 from mixwell.io._inputs import DrawsLike
 
 
+@per_variable
 def rhat(
     x: DrawsLike, *, chain_axis: int = 0, draw_axis: int = 1, threads: int | None = None
 ) -> PerVariable:
@@ -38,6 +40,7 @@ def rhat(
     return compute_one(x, Statistic("rhat"), chain_axis, draw_axis, threads)
 
 
+@per_variable
 def rhat_basic(
     x: DrawsLike,
     *,
@@ -60,6 +63,7 @@ def rhat_basic(
     return compute_one(x, statistic, chain_axis, draw_axis, threads)
 
 
+@per_variable
 def rhat_inf(
     x: DrawsLike, *, chain_axis: int = 0, draw_axis: int = 1, threads: int | None = None
 ) -> PerVariable:

@@ -1,22 +1,20 @@
 """The bridge to the fused kernel, which computes any set of statistics in one pass."""
 
-import warnings
 from collections.abc import Mapping
 from numbers import Real
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from mixwell import _core
-from mixwell._base.errors import AxisOrderWarning, InputError
+from mixwell._base.errors import InputError
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import FloatArray
+from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS as MIN_DRAWS_FOR_ESS
+from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_RHAT as MIN_DRAWS_FOR_RHAT
+from mixwell._diagnostics.entry import axes_look_swapped as axes_look_swapped
+from mixwell._diagnostics.entry import checked_draws as checked_draws
+from mixwell._diagnostics.forms import PerVariable as PerVariable
 from mixwell._draws.draws import Draws
-from mixwell.io._inputs import DrawsLike, as_draws
-
-PerVariable: TypeAlias = Any
-"""One figure per variable, in the input's form: a float, an array, a dict or labelled data."""
-
-MIN_DRAWS_FOR_RHAT = 4
-MIN_DRAWS_FOR_ESS = 12
+from mixwell.io._inputs import DrawsLike
 
 
 class Statistic(NamedTuple):
@@ -43,26 +41,8 @@ def compute_one(
     x: DrawsLike, statistic: Statistic, chain_axis: int, draw_axis: int, threads: int | None
 ) -> PerVariable:
     """Compute one statistic on behalf of a public function."""
-    draws = checked_draws(x, chain_axis, draw_axis, stacklevel=4)
+    draws = checked_draws(x, chain_axis, draw_axis)
     return draws.arrange(compute(draws, {"value": statistic}, threads)["value"])
-
-
-def checked_draws(x: DrawsLike, chain_axis: int, draw_axis: int, stacklevel: int = 3) -> Draws:
-    """Return `x` as `Draws`, with a warning if its axes look swapped."""
-    draws = as_draws(x, chain_axis, draw_axis)
-    if draws is not x and axes_look_swapped(draws):
-        warnings.warn(
-            f"x has {draws.n_chains} chains of only {draws.n_draws} draws. If it is shaped "
-            "(draw, chain), pass chain_axis=1, draw_axis=0; for many short chains see rhat_nested",
-            AxisOrderWarning,
-            stacklevel=stacklevel,
-        )
-    return draws
-
-
-def axes_look_swapped(draws: Draws) -> bool:
-    has_bare_axes = draws.provenance.format in ("array", "Dask array", "npy", "npz")
-    return has_bare_axes and draws.n_chains > 10 * draws.n_draws
 
 
 def probability(value: float, name: str = "prob") -> float:
