@@ -19,6 +19,7 @@ from mixwell._base.types import Block, Columns, FloatArray
 from mixwell._draws.arrays import chains_first
 from mixwell._draws.names import element_names, find_columns, repeated
 from mixwell._draws.provenance import Provenance
+from mixwell._draws.sampler_stats import standardised
 from mixwell._draws.store import ArrayStore, Store
 
 
@@ -71,21 +72,22 @@ class Draws:
         else:
             array = chains_first(values, "values")
             self.store, element_shape = ArrayStore(array), array.shape[2:]
-        self.stats = {name: np.asarray(stat) for name, stat in (stats or {}).items()}
+        given = {name: np.asarray(stat) for name, stat in (stats or {}).items()}
+        self._check_sizes(given)
+        self.stats = standardised(given) if given else given
         self.provenance = provenance or Provenance()
         self.arrange = arrange
         self.surplus = dict(surplus or {})
-        self._check_sizes()
         # It holds no reference to the values, so a result can keep it and let them go.
         self.name_source = _name_source(names, element_shape)
 
-    def _check_sizes(self) -> None:
+    def _check_sizes(self, stats: Mapping[str, NDArray[Any]]) -> None:
         if not 0 < self.n_chains * self.n_draws <= _core.MAX_DRAWS_PER_VARIABLE:
             raise InputError(
                 f"there are {counted(self.n_chains, 'chain')} of {counted(self.n_draws, 'draw')}; "
                 f"a variable needs 1 to {_core.MAX_DRAWS_PER_VARIABLE:,} draws in all"
             )
-        for name, stat in self.stats.items():
+        for name, stat in stats.items():
             if stat.shape != self.shape[:2]:
                 raise InputError(f"stats[{name!r}] has shape {stat.shape}, not {self.shape[:2]}")
 

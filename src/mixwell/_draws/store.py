@@ -32,7 +32,14 @@ class Store(ABC):
 
     def subset(self, columns: Columns, draws: slice) -> "Store":
         """Keep some variables and a range of draws, without copying."""
-        return _Subset(self, columns, draws)
+        return _Subset(self, columns, slice(None), draws)
+
+    def window(self, chains: slice, draws: slice) -> "Store":
+        """Keep a range of chains and a range of draws, without copying."""
+        return _Subset(self, np.arange(self.shape[2]), chains, draws)
+
+    def window_shape(self, chains: slice, draws: slice) -> tuple[int, int, int]:
+        return len(range(self.shape[0])[chains]), len(range(self.shape[1])[draws]), self.shape[2]
 
 
 class ArrayStore(Store):
@@ -54,6 +61,9 @@ class ArrayStore(Store):
             piece = array[np.s_[:, :] + position]
             yield piece if is_native else piece.astype(np.float64)
 
+    def window(self, chains: slice, draws: slice) -> Store:
+        return ArrayStore(self._array[chains, draws])
+
 
 class JoinedStore(Store):
     """The variables of several stores with the same chains and draws, side by side."""
@@ -69,17 +79,25 @@ class JoinedStore(Store):
             if cuts[index] < cuts[index + 1]:
                 yield from part.blocks(columns[cuts[index] : cuts[index + 1]] - self._starts[index])
 
+    def window(self, chains: slice, draws: slice) -> Store:
+        return JoinedStore([part.window(chains, draws) for part in self._parts])
+
 
 class _Subset(Store):
-    def __init__(self, whole: Store, columns: Columns, draws: slice) -> None:
-        self._whole, self._columns, self._draws = whole, columns, draws
-        self.shape = (whole.shape[0], len(range(whole.shape[1])[draws]), len(columns))
+    def __init__(self, whole: Store, columns: Columns, chains: slice, draws: slice) -> None:
+        self._whole, self._columns, self._rows = whole, columns, (chains, draws)
+        self.shape = (*whole.window_shape(chains, draws)[:2], len(columns))
 
     def blocks(self, columns: Columns) -> Iterator[Block]:
         return map(self._cut, self._whole.blocks(self._columns[columns]))
 
+    def window(self, chains: slice, draws: slice) -> Store:
+        if self.shape[:2] != self._whole.shape[:2]:
+            return super().window(chains, draws)
+        return self._whole.window(chains, draws).subset(self._columns, slice(None))
+
     def _cut(self, block: Block) -> Block:
-        return block[:, self._draws]
+        return block[self._rows]
 
 
 def _is_range(columns: Columns) -> bool:

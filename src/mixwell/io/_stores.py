@@ -13,7 +13,7 @@ class LazyStore(Store):
     """Hands out blocks of at most `block_bytes`, or of one variable if that is larger."""
 
     def __init__(self, shape: tuple[int, int, int], block_bytes: int) -> None:
-        self.shape = shape
+        self.shape, self.block_bytes = shape, block_bytes
         self.block_width = max(1, block_bytes // max(1, 8 * shape[0] * shape[1]))
 
     def blocks(self, columns: Columns) -> Iterator[Block]:
@@ -60,6 +60,24 @@ class PickedRows(LazyStore):
         for block in self._table.blocks(columns):
             out[:, :, done : done + block.shape[2]] = block[0][self._rows]
             done += block.shape[2]
+        return out
+
+    def window(self, chains: slice, draws: slice) -> Store:
+        return PickedRows(self._table, self._rows[chains, draws], self.block_bytes)
+
+
+class ContinuedStore(LazyStore):
+    """The draws of one store, followed by those of another."""
+
+    def __init__(self, first: Store, second: Store, block_bytes: int) -> None:
+        chains, draws, variables = first.shape
+        super().__init__((chains, draws + second.shape[1], variables), block_bytes)
+        self._first, self._second = first, second
+
+    def load(self, columns: Columns) -> Block:
+        out, seam = self.new_block(len(columns)), self._first.shape[1]
+        copy_columns(self._first, columns, out[:, :seam])
+        copy_columns(self._second, columns, out[:, seam:])
         return out
 
 

@@ -4,13 +4,14 @@ import os
 import threading
 import weakref
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO
 
 import numpy as np
 
 from mixwell._base.errors import WriteError
 from mixwell._base.types import Block, Columns, FloatArray
+from mixwell._draws.store import Store
 from mixwell.io._stores import LazyStore, as_index
 
 _PIECE_BYTES = 1 << 20
@@ -103,6 +104,16 @@ class TiledStore(LazyStore):
     ) -> None:
         super().__init__(shape, block_bytes)
         self._tiles = [tile for tile in tiles if tile.first_draw < shape[1]]
+
+    def window(self, chains: slice, draws: slice) -> Store:
+        kept, rows = range(self.shape[0])[chains], range(self.shape[1])[draws]
+        tiles = [
+            replace(tile, chain=tile.chain - kept.start)
+            for tile in self._tiles
+            if tile.chain in kept and tile.first_draw + len(tile.rows) > rows.start
+        ]
+        head = TiledStore((len(kept), rows.stop, self.shape[2]), tiles, self.block_bytes)
+        return head.subset(np.arange(self.shape[2]), draws) if rows.start else head
 
     def load(self, columns: Columns) -> Block:
         out = self.new_block(len(columns))
