@@ -29,6 +29,10 @@ def test_values_names_and_statistics(tmp_path):
         (str(tmp_path / "chain_1.csv"), str(tmp_path / "chain_2.csv")),
         chain_lengths=(30, 30),
         max_tree_depth=10,
+        sampler="stan",
+        is_hamiltonian=True,
+        warmup_length=1000,
+        chain_seconds=(2, 2),
     )
 
 

@@ -9,15 +9,15 @@ from mixwell._base.errors import ReadError
 from mixwell._base.text import some_of
 from mixwell._draws.draws import Draws
 from mixwell.io._discovery import group_files, list_folder
-from mixwell.io._formats import CODA, STAN, TABLE
+from mixwell.io._formats import CODA, FORMATS, STAN, TABLE
 from mixwell.io._options import Options
-from mixwell.io._source import READERS, Source, identify, is_zarr_folder, why_not_a_chain
+from mixwell.io._source import Source, identify, is_zarr_folder, why_not_a_chain
 from mixwell.io._streams import NotDrawsError, system_error
 
 
 def read_files(paths: Sequence[str], options: Options) -> Draws:
     sources, skipped = _sources_of(paths)
-    reader = importlib.import_module(f"mixwell.io._{READERS[_common_format(sources)]}")
+    reader = importlib.import_module(f"mixwell.io.{FORMATS[_common_format(sources)].reader}")
     draws: Draws = reader.read(sources, options)
     if skipped:
         note = f"Files that are not chains were left out: {some_of(skipped)}."

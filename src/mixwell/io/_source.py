@@ -6,26 +6,20 @@ from dataclasses import dataclass
 
 from mixwell._base.errors import ReadError
 from mixwell._base.text import shorten
-from mixwell.io._formats import CODA, HDF5, JSON, NPY, NPZ, PARQUET, STAN, TABLE, TRACE_LOG, ZARR
+from mixwell.io._formats import (
+    CODA,
+    FORMATS,
+    JSON,
+    OTHER_PACKINGS,
+    TABLE,
+    ZARR,
+    ZIP_START,
+    binary_format,
+)
 from mixwell.io._header.parse import Header, content_start, parse_header
 from mixwell.io._streams import NotDrawsError, open_stream
 
-# The module of mixwell.io whose `read(sources, options)` reads each format.
-READERS = {
-    STAN: "text.chains",
-    TRACE_LOG: "text.chains",
-    TABLE: "text.chains",
-    CODA: "coda",
-    HDF5: "hdf5",
-    ZARR: "zarr",
-    PARQUET: "arrow",
-    NPY: "numpy",
-    NPZ: "numpy",
-    JSON: "posteriordb",
-}
-
 _FIRST_BYTES = 8192
-_SIGNATURES = {b"\x89HDF\r\n\x1a\n": HDF5, b"PAR1": PARQUET, b"\x93NUMPY": NPY}
 _UNREADABLE = {
     (
         b"CDF\x01",
@@ -33,13 +27,14 @@ _UNREADABLE = {
         b"CDF\x05",
     ): "it is NetCDF 3, which has no groups; save it as NetCDF 4",
     (b"\xff\xfe", b"\xfe\xff"): "it is UTF-16 text; save it as UTF-8",
-    (b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "it is compressed, but not with gzip; unpack it",
+    OTHER_PACKINGS: "it is compressed, but not with gzip; unpack it",
 }
 _JSON = re.compile(rb'[\s\[]*+\{\s*+["}]')
 _JSON_CHAINS = re.compile(rb'\s*+\[\s*+\{\s*+"(?:[^"\\]|\\.)*+"\s*+:\s*+\[')
 CODA_ENTRY = re.compile(rb"([^\s\d#]\S*+)[ \t]++(\d{1,15})[ \t]++(\d{1,15})")
 _CODA_CHAIN = re.compile(rb"\s*+(?:\d++[ \t]++[-+.\w]++[ \t\r]*+\n\s*+){3}")
 _CODA_NAME = re.compile(r"(?:(?:chain|coda)\d+\.txt|\.out)(?:\.gz)?$", re.IGNORECASE)
+_CODA_PART = re.compile(r"(?:index|chain)?\d*\.\w+(?:\.gz)?$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -66,9 +61,9 @@ def identify(path: str) -> Source:
         head = stream.read(_FIRST_BYTES)
         size = os.path.getsize(path)  # noqa: PTH202
         if format := _binary_format(path, head):
-            if stream.is_gzipped:
+            if stream.is_gzipped and not FORMATS[format].unpacks_itself:
                 raise ReadError(path, f"it is {format} inside gzip; unpack it first")
-            return Source(path, format, size)
+            return Source(path, format, size, stream.is_gzipped)
         check_is_text(path, head)
         if format := _other_text_format(path, head):
             return Source(path, format, size, stream.is_gzipped)
@@ -102,6 +97,11 @@ def is_coda_index(head: bytes) -> bool:
     return all(CODA_ENTRY.fullmatch(line.strip()) for line in lines if line.strip()) and any(lines)
 
 
+def coda_stem(path: str) -> str:
+    """Return what the paths of a CODA index and its chains have in common."""
+    return _CODA_PART.sub("", path)
+
+
 def why_not_a_chain(header: Header) -> str | None:
     """Explain what else a file that Stan wrote is, if it is not a chain."""
     if header.run and header.run.method != "sample":
@@ -115,11 +115,11 @@ def why_not_a_chain(header: Header) -> str | None:
 
 
 def _binary_format(path: str, head: bytes) -> str | None:
-    if head.startswith(b"PK\x03\x04"):
+    if head.startswith(ZIP_START):
         from mixwell.io._archives import zip_format
 
         return zip_format(path)
-    return next((name for start, name in _SIGNATURES.items() if head.startswith(start)), None)
+    return binary_format(path, head)
 
 
 def _other_text_format(path: str, head: bytes) -> str | None:

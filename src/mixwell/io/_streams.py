@@ -9,9 +9,8 @@ from io import BufferedIOBase, FileIO
 import numpy as np
 
 from mixwell._base.errors import MixwellError, ReadError
+from mixwell.io._formats import GZIP_START
 from mixwell.io._limits import check_expansion
-
-_GZIP_START = b"\x1f\x8b"
 
 
 class NotDrawsError(ReadError):
@@ -24,7 +23,7 @@ class Stream:
     def __init__(self, path: str, file: FileIO) -> None:
         self.path, self._file, self._unpacked = path, file, 0
         self._content: FileIO | BufferedIOBase = file
-        self.is_gzipped = file.read(2) == _GZIP_START
+        self.is_gzipped = file.read(2) == GZIP_START
         file.seek(0)
         if self.is_gzipped:
             import gzip

@@ -7,7 +7,7 @@ from pathlib import Path
 from mixwell._base.errors import ReadError
 from mixwell._base.text import some_of
 from mixwell.io._discovery import Found, group_files, list_folder, natural_order
-from mixwell.io._formats import STAN, TABLE, TRACE_LOG
+from mixwell.io._formats import FORMATS, TABLE
 from mixwell.io._streams import system_error
 
 # A console log beside the chains grows all the time, but has shown what it is by this size.
@@ -51,7 +51,7 @@ class Places:
 
 
 def _can_follow(found: Found) -> bool:
-    return found.source is not None and found.source.format in (STAN, TRACE_LOG)
+    return found.source is not None and FORMATS[found.source.format].can_follow
 
 
 def _is_stan_table(found: Found) -> bool:

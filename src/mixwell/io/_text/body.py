@@ -23,6 +23,7 @@ class Body:
         self.warmup_rows = 0
         self.warmup_is_marked = False
         self.has_timing = False
+        self.seconds: float | None = None
         self.ends_mid_row = False
         self.ends_without_newline = False
         self.labels: dict[str, dict[str, int]] = {role: {} for role in header.layout.labels}
@@ -88,6 +89,8 @@ class Body:
             raise ReadError(self.path, f"'{cell[0].decode()}' is not a number", line)
         if self.header.run:
             self.has_timing |= stan.RUN_END in comments
+            if self.has_timing and self.seconds is None:
+                self.seconds = stan.total_seconds(comments)
             if stan.WARMUP_END in comments and not self.warmup_is_marked:
                 self.warmup_rows += self.rows.count
                 self.rows.clear()

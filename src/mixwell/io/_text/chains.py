@@ -13,6 +13,7 @@ from mixwell._draws.provenance import Provenance
 from mixwell._draws.store import ArrayStore, Store
 from mixwell.io._combine import check_same_variables, combine, sampler_stats
 from mixwell.io._formats import TRACE_LOG
+from mixwell.io._header.stan import planned_chains
 from mixwell.io._options import Options
 from mixwell.io._source import Source
 from mixwell.io._stores import column_arrays
@@ -114,6 +115,8 @@ def _stan_provenance(bodies: Sequence[Body]) -> Provenance:
             is_unmarked |= not body.warmup_is_marked or body.warmup_rows != run.warmup_rows
     if len(data := sorted({run.data for _, run in runs})) > 1:
         notes.append(f"The chains name different data files: {some_of(data)}.")
+    warmups = [run.warmup_length for _, run in runs if run.warmup_length is not None]
+    seconds = tuple(body.seconds for body in bodies if body.seconds is not None)
     return Provenance(
         format=bodies[0].header.format,
         paths=tuple(body.path for body in bodies),
@@ -123,6 +126,12 @@ def _stan_provenance(bodies: Sequence[Body]) -> Provenance:
         warmup_unmarked=is_unmarked,
         max_tree_depth=runs[0][1].max_tree_depth,
         notes=tuple(notes),
+        sampler="stan",
+        is_hamiltonian="stepsize__" in bodies[0].header.layout.columns,
+        target_accept=min(filter(None, (run.target_accept for _, run in runs)), default=None),
+        warmup_length=min(warmups, default=None),
+        planned_chains=planned_chains([run for _, run in runs]),
+        chain_seconds=seconds if len(seconds) == len(bodies) else (),
     )
 
 

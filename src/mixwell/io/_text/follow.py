@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from mixwell._base.errors import ReadError
 from mixwell._draws.draws import Draws
+from mixwell.io._formats import GZIP_START, ZIP_START, binary_format
 from mixwell.io._header.parse import Header, parse_header
 from mixwell.io._limits import check_line
 from mixwell.io._options import Options
@@ -12,9 +13,6 @@ from mixwell.io._source import check_is_text, why_not_a_chain
 from mixwell.io._text.body import Body
 from mixwell.io._text.chains import to_draws
 from mixwell.io._text.rows import Rows
-
-# gzip, zip, HDF5, Parquet and NumPy.
-_WHOLE_FILE_SIGNATURES = (b"\x1f\x8b", b"PK\x03\x04", b"\x89HDF", b"PAR1", b"\x93NUMPY")
 
 
 class Follower:
@@ -40,7 +38,7 @@ class Follower:
         before = self.n_draws
         self._held += data
         if self.body is None:
-            if self._held.startswith(_WHOLE_FILE_SIGNATURES):
+            if self._held.startswith((GZIP_START, ZIP_START)) or binary_format("", self._held):
                 raise ReadError(
                     self.path, "only plain text can be followed; use mixwell check on this file"
                 )
