@@ -31,7 +31,18 @@ def test_json_is_strict_and_tells_infinite_from_missing(report):
         "non-finite",
     )
     assert [content[key] for key in ("schema", "verdict", "chains", "draws")] == [1, "fail", 3, 120]
-    assert set(content["findings"][0]) == {"code", "severity", "message", "advice", "variables"}
+    assert set(content["findings"][0]) == {
+        "code",
+        "severity",
+        "message",
+        "advice",
+        "variables",
+        "value",
+        "limit",
+        "chains",
+        "cause",
+        "next_step",
+    }
 
 
 @pytest.mark.parametrize(("width", "height"), [(80, 23), (100, 40), (60, 20)])

@@ -13,6 +13,7 @@ from mixwell.io import read
 
 _LIMIT_OPTIONS: dict[str, tuple[type, str, str]] = {
     "min_ess": (float, "N", "fail if a bulk or tail ESS is below N"),
+    "max_divergences": (str, "N|P%", "fail on more divergences than this, and warn of fewer"),
     "rhat_fail": (float, "R", "fail if an R-hat is above R, even by chance"),
     "rhat_warn": (float, "R", "warn if an R-hat is above R by chance"),
     "alpha": (float, "P", "share of healthy fits that may fail for disagreeing chains"),
@@ -50,7 +51,9 @@ def add_limits(parser: argparse.ArgumentParser) -> None:
         default = getattr(defaults, name)
         shown = purpose if default is None else f"{purpose} (default {default})"
         flag = "--" + name.replace("_", "-")
-        group.add_argument(flag, type=kind, default=default, metavar=metavar, help=shown)
+        group.add_argument(
+            flag, type=kind, default=default, metavar=metavar, help=shown.replace("%", "%%")
+        )
     group.add_argument(
         "--joint", action="store_true", help="also test the joint distribution (needs scikit-learn)"
     )

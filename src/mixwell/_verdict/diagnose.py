@@ -5,11 +5,15 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from mixwell._base.errors import InputError
 from mixwell._diagnostics.summary import Summary
 from mixwell._draws.draws import Draws
 from mixwell._verdict import mixing_rules, run_rules, sampler_rules, value_rules, wild_edges
+from mixwell._verdict.codes import CODES
 from mixwell._verdict.evidence import Evidence
+from mixwell._verdict.figures import Efficiency
 from mixwell._verdict.finding import Finding
 from mixwell._verdict.interleaving import interleaved_chains
 from mixwell._verdict.limits import Limits
@@ -110,6 +114,7 @@ def diagnose(
         provenance=draws.provenance,
         limits=settings,
         concern=(groups or evidence).concern,
+        efficiency=Efficiency.of(draws, float(np.fmin.reduce(evidence.least_ess))),
     )
 
 
@@ -137,7 +142,7 @@ def findings_of(
     findings.sort(key=lambda finding: finding.severity != "fail")
     if evidence.limits.strict:
         findings = [replace(finding, severity="fail") for finding in findings]
-    return tuple(findings)
+    return tuple(replace(finding, next_step=CODES[finding.code].next_step) for finding in findings)
 
 
 def rule_findings(evidence: Evidence, skipped: Collection[Rule] = ()) -> list[Finding]:

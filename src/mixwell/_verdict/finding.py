@@ -1,7 +1,10 @@
 """One thing that is wrong with a fit."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any
+
+from mixwell._base.strict_json import json_number
+from mixwell._verdict.codes import NextStep, Severity
 
 
 @dataclass(frozen=True)
@@ -19,10 +22,32 @@ class Finding:
         What to try next.
     variables : tuple of str
         Every variable concerned, worst first.
+    value, limit : float or None
+        The worst figure, and the limit that it broke, where the finding rests on one.
+    chains : tuple of int
+        The chains concerned, numbered from 1. Empty unless some stand out.
+    cause : str or None
+        The code of the finding that explains this one.
+    next_step : str
+        The kind of remedy, as in `Report.next_step`.
     """
 
     code: str
-    severity: Literal["fail", "warn"]
+    severity: Severity
     message: str
     advice: str
     variables: tuple[str, ...] = ()
+    value: float | None = None
+    limit: float | None = None
+    chains: tuple[int, ...] = ()
+    cause: str | None = None
+    next_step: NextStep = "fix_run"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the finding as `Report.to_json` writes it."""
+        return vars(self) | {
+            "variables": list(self.variables),
+            "value": None if self.value is None else json_number(self.value),
+            "limit": None if self.limit is None else json_number(self.limit),
+            "chains": list(self.chains),
+        }

@@ -1,6 +1,8 @@
 """The verdict on one fit."""
 
+import math
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -12,9 +14,10 @@ from mixwell._diagnostics.hmc import HmcChecks
 from mixwell._diagnostics.summary import Summary
 from mixwell._draws.provenance import Provenance
 from mixwell._verdict import display
+from mixwell._verdict.codes import CODES, NextStep
+from mixwell._verdict.figures import NESTED_COLUMNS, Efficiency, WorstFigures
 from mixwell._verdict.finding import Finding
 from mixwell._verdict.limits import Limits
-from mixwell._verdict.superchains import COLUMNS as NESTED_COLUMNS
 
 SCHEMA = 1
 
@@ -26,7 +29,7 @@ class Report:
     Attributes
     ----------
     findings : tuple of Finding
-        Failures first, then warnings.
+        Failures first, then warnings. A cause comes before its symptoms.
     summary : Summary
     chains, draws : int
         The chains, and the draws per chain, that were judged.
@@ -36,7 +39,15 @@ class Report:
     provenance : Provenance
     limits : Limits
     concern : ndarray
-        For each variable, its worst figure as a multiple of that figure's limit.
+        For each variable, its worst figure as a multiple of that figure's limit. It is minus
+        infinity for a variable that is not judged.
+    efficiency : Efficiency
+        `seconds`, `gradients`, `step_size`, `ess_per_second` and `ess_per_gradient`, each None
+        where the sampler did not record it.
+    suggested_draws : int or None
+        Draws per chain for a rerun, with a margin, when a longer run is the remedy.
+    suggested_burnin : int or None
+        The `burnin` to pass, when the start of the chains is at fault.
     """
 
     findings: tuple[Finding, ...]
@@ -48,6 +59,9 @@ class Report:
     provenance: Provenance
     limits: Limits
     concern: FloatArray
+    efficiency: Efficiency
+    suggested_draws: int | None = None
+    suggested_burnin: int | None = None
 
     @property
     def ok(self) -> bool:
@@ -58,10 +72,46 @@ class Report:
         return "pass" if self.ok else "fail"
 
     @property
+    def next_step(self) -> NextStep:
+        """What a job should do: "none" after a pass, and otherwise the first failure's remedy.
+
+        That is "fix_run", "drop_start", "run_longer", "retune" or "change_model".
+        """
+        return next((f.next_step for f in self.findings if f.severity == "fail"), "none")
+
+    @property
+    def lasting_failure(self) -> Finding | None:
+        """The first failure that more draws from the same run cannot undo, if there is one."""
+        failures = (finding for finding in self.findings if finding.severity == "fail")
+        return next((finding for finding in failures if CODES[finding.code].is_lasting), None)
+
+    @property
     def constant(self) -> tuple[str, ...]:
         """The constant variables, which are not judged."""
-        rows = zip(self.summary.names, self.summary.notes, strict=True)
-        return tuple(name for name, note in rows if note == "constant")
+        return tuple(self.summary.names[row] for row in np.flatnonzero(self.concern == -np.inf))
+
+    @cached_property
+    def worst_figures(self) -> WorstFigures:
+        """The largest R-hats, the least ESS, and the sampler's totals."""
+        worst = next(iter(self.worst(1)), None)
+        return WorstFigures.of(self.summary, self.concern > -np.inf, self.hmc, worst)
+
+    @property
+    def least_ess(self) -> tuple[float, str | None]:
+        """The least bulk or tail ESS, and its variable. Infinite if no variable has one.
+
+        Where chains are too short for those, it is the nested ESS.
+        """
+        ess = np.minimum(self.summary["ess_bulk"], self.summary["ess_tail"])
+        if self.limits.superchains:
+            ess = np.where(np.isnan(ess), self.summary["ess_nested"], ess)
+        ess = np.where(np.isnan(ess) | (self.concern == -np.inf), np.inf, ess)
+        row = int(ess.argmin())
+        return float(ess[row]), self.summary.names[row] if ess[row] < np.inf else None
+
+    def draws_needed(self, ess: float) -> int:
+        """Estimate how many more draws per chain bring every ESS to `ess`, with no margin."""
+        return max(math.ceil(self.draws * (ess / max(self.least_ess[0], 1) - 1)), 0)
 
     def __bool__(self) -> bool:
         return self.ok
@@ -95,7 +145,11 @@ class Report:
             "draws": self.draws,
             "format": self.provenance.format,
             "paths": list(self.provenance.paths),
-            "findings": [vars(f) | {"variables": list(f.variables)} for f in self.findings],
+            "findings": [finding.to_dict() for finding in self.findings],
+            "next_step": self.next_step,
+            "suggested_draws": self.suggested_draws,
+            "suggested_burnin": self.suggested_burnin,
+            "efficiency": asdict(self.efficiency),
             "notes": list(self.notes),
             "constant": list(self.constant),
             "sampler": {
