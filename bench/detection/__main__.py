@@ -1,35 +1,62 @@
-"""Tabulate false alarms and detection for the verdict, the usual rule and each diagnostic.
+"""Tabulate how often the verdict fails healthy and faulty fits, beside its peers.
 
-Finished batches are kept in the results file, so the same command resumes after an interruption.
-Delete that file after changing mixwell.
+Real runs need CmdStan, named by the variable CMDSTAN. They are kept in the work folder, so the
+same command resumes after an interruption, and judges them anew after a change to mixwell.
 """
 
 import argparse
-import math
 from pathlib import Path
 
-from bench.detection import study, tables
-from bench.detection.faults import FAULTS
-from bench.detection.healthy import KINDS
+from bench.detection.real import study as real
+from bench.detection.real import tables
+from bench.detection.real.cases import CASES
+from bench.detection.synthetic import study as synthetic
+from bench.detection.synthetic.faults import FAULTS
+from bench.detection.synthetic.healthy import KINDS
+from bench.detection.synthetic.rules import RULES
+
+
+def run_real(options: argparse.Namespace) -> None:
+    names = [name for name in options.cases if not (options.tuning and CASES[name].is_held_out)]
+    work = options.work.resolve()
+    outcomes = list(real.outcomes(names, work, options.seed, options.effort, options.peers))
+    print(tables.report(outcomes))
+    if options.picture:
+        from bench.detection.real.picture import draw
+
+        draw(outcomes).savefig(options.picture, dpi=110)
+
+
+def run_synthetic(options: argparse.Namespace) -> None:
+    for table in synthetic.report(options.cases, options.sizes, options.seed, options.effort):
+        print(table, end="\n\n", flush=True)
 
 
 def main(arguments: list[str] | None = None) -> None:
-    cases = [*KINDS, *FAULTS]
     parser = argparse.ArgumentParser(prog="python -m bench.detection", description=__doc__)
-    parser.add_argument("--results", type=Path, default=Path("build/detection.jsonl"))
-    parser.add_argument("--cases", nargs="+", choices=cases, default=cases, metavar="CASE")
-    parser.add_argument("--sizes", nargs="+", type=int, choices=study.SIZES, default=study.SIZES)
-    parser.add_argument("--seed", type=int, default=2)
-    parser.add_argument("--effort", type=float, default=1, help="multiplies the number of fits")
-    parser.add_argument("--seconds", type=float, default=math.inf, help="CPU time to spend now")
-    options = parser.parse_args(arguments)
+    studies = parser.add_subparsers(required=True)
 
-    batches = study.plan(options.cases, options.sizes, options.seed, options.effort)
-    options.results.parent.mkdir(parents=True, exist_ok=True)
-    results = study.run(batches, options.results, options.seconds)
-    print(tables.report(results))
-    if len(results) < len(batches):
-        print(f"\n{len(results)} of {len(batches)} batches are done; run it again for the rest.")
+    def study(name: str, cases: list[str]) -> argparse.ArgumentParser:
+        own = studies.add_parser(name)
+        own.add_argument("--cases", nargs="+", choices=cases, default=cases, metavar="CASE")
+        own.add_argument("--seed", type=int, default=2, help="tune on another than the default")
+        own.add_argument("--effort", type=float, default=1, help="multiplies the number of fits")
+        return own
+
+    own = study("real", list(CASES))
+    own.add_argument("--work", type=Path, default=Path("build/detection"))
+    own.add_argument("--tuning", action="store_true", help="leave out the held-out models")
+    own.add_argument("--peers", action="store_true", help="needs arviz-stats 1.3 or later")
+    own.add_argument("--picture", type=Path, help="a PNG file to write")
+    own.set_defaults(run=run_real)
+
+    own = study("synthetic", [*KINDS, *FAULTS, *RULES])
+    sizes = list(synthetic.FITS)
+    own.add_argument("--sizes", nargs="*", type=int, choices=sizes, default=sizes)
+    own.set_defaults(run=run_synthetic)
+
+    options = parser.parse_args(arguments)
+    options.run(options)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,15 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import expit, log_ndtr, ndtr, ndtri
 
-from bench.detection.healthy import CHAINS, DRAWS, SHORT, Array, autoregressive, short_chains, walks
+from bench.detection.synthetic.healthy import (
+    CHAINS,
+    DRAWS,
+    SHORT,
+    Array,
+    autoregressive,
+    short_chains,
+    walks,
+)
 from mixwell import Draws
 from mixwell.samplers import Gibbs, RandomWalk, Streams, sample
 

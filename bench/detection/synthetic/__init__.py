@@ -1,0 +1,1 @@
+"""The verdict on simulated chains with planted faults."""
