@@ -1,6 +1,9 @@
 """The errors that mixwell raises on purpose. The command prints them and exits with status 2."""
 
 import os
+import sys
+import warnings
+from types import FrameType
 
 
 class MixwellError(Exception):
@@ -33,3 +36,16 @@ class MissingExtraError(MixwellError, ImportError):
 
 class AxisOrderWarning(UserWarning):
     """An array has far more chains than draws, so its axes may be swapped."""
+
+
+class UnequalChainsWarning(UserWarning):
+    """The chains differ in length, so a function used only as many draws as the shortest has."""
+
+
+def warn(message: str, category: type[Warning]) -> None:
+    """Warn at the first line outside mixwell, however deep the caller is."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").startswith("mixwell."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from numbers import Integral
-from typing import Any, Protocol
+from typing import Any, Protocol, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,10 +16,10 @@ from mixwell._base.arguments import name_list
 from mixwell._base.errors import InputError
 from mixwell._base.text import counted, describe_size, some_of
 from mixwell._base.types import Block, Columns, FloatArray
-from mixwell._draws.arrays import chains_first
-from mixwell._draws.names import element_names, find_columns, repeated
+from mixwell._draws.arrays import chains_first, real_array
+from mixwell._draws.names import containers, element_grid, element_names, find_columns, repeated
 from mixwell._draws.provenance import Provenance
-from mixwell._draws.sampler_stats import standardised
+from mixwell._draws.sampler_stats import find_statistics, standardised, with_sampler
 from mixwell._draws.store import ArrayStore, Store
 
 
@@ -36,8 +36,19 @@ def _as_it_is(flat: NDArray[Any], axes: Sequence[str] = ()) -> NDArray[Any]:
     return np.asarray(flat)
 
 
+class _Parts(TypedDict, total=False):
+    stats: Mapping[str, ArrayLike]
+    provenance: Provenance
+    arrange: Arrange
+    surplus: "Mapping[int, Draws]"
+    load_log_likelihood: "Callable[[], Draws | None] | None"
+
+
 class Draws:
     """The draws of one fit, as scalar variables with names.
+
+    `read` returns one. Build one yourself to give an array its names and sampler statistics.
+    `draws["tau"]` is a (chain, draw) array, and `draws["theta"]` a whole container.
 
     Parameters
     ----------
@@ -45,16 +56,30 @@ class Draws:
         The draws after warm-up. They are neither copied nor changed.
     names : sequence of str, optional
         One per scalar variable, in C order. By default `x[0]`, `x[1]` and so on. A function that
-        returns the names puts off that work until they are needed.
+        returns the names puts off that work until they are needed. If nothing else is given,
+        columns with names such as `divergent__` move to `stats`.
     stats : mapping of str to array_like, shape (chain, draw), optional
-        Sampler statistics. The verdict reads `divergent`, `energy`, `tree_depth`,
-        `reached_max_tree_depth` and `random_walk_accepted`.
+        Sampler statistics, under any sampler's names. The verdict reads those that become
+        `divergent`, `energy`, `tree_depth`, `reached_max_tree_depth`, `step_size`, `n_steps`,
+        `random_walk_accepted` and `log_weight`.
     provenance : Provenance, optional
+        What is known of the run beyond its values.
     arrange : callable, optional
         Puts an array whose last axis runs over the variables into the form of the user's input.
     surplus : mapping of int to Draws, optional
         For each chain that was cut to the length of the shortest, by its position from 0, the
         rows that were cut, as one chain with the same variables and statistics.
+    load_log_likelihood : callable, optional
+        Returns the pointwise log likelihood as `Draws`, or None. Its rows start where these did
+        before any burn-in was dropped.
+
+    Examples
+    --------
+    >>> values = np.random.default_rng(1).normal(size=(4, 100, 3))
+    >>> flags = np.zeros((4, 100))
+    >>> draws = mixwell.Draws(values, ["mu", "b[1]", "b[2]"], stats={"diverging": flags})
+    >>> draws["mu"].shape, draws["b"].shape, list(draws.stats)
+    ((4, 100), (4, 100, 2), ['divergent'])
     """
 
     def __init__(
@@ -66,20 +91,39 @@ class Draws:
         provenance: Provenance | None = None,
         arrange: Arrange = _as_it_is,
         surplus: "Mapping[int, Draws] | None" = None,
+        load_log_likelihood: "Callable[[], Draws | None] | None" = None,
     ) -> None:
         if isinstance(values, Store):
             self.store, element_shape = values, tuple(values.shape[2:])
         else:
             array = chains_first(values, "values")
             self.store, element_shape = ArrayStore(array), array.shape[2:]
-        given = {name: np.asarray(stat) for name, stat in (stats or {}).items()}
-        self._check_sizes(given)
-        self.stats = standardised(given) if given else given
-        self.provenance = provenance or Provenance()
-        self.arrange = arrange
-        self.surplus = dict(surplus or {})
         # It holds no reference to the values, so a result can keep it and let them go.
         self.name_source = _name_source(names, element_shape)
+        listed = () if names is None or callable(names) else self.name_source()
+        if listed and stats is None and provenance is None and arrange is _as_it_is:
+            stats = self._set_statistics_apart(listed)
+        given = {name: real_array(stat, f"stats[{name!r}]") for name, stat in (stats or {}).items()}
+        self._check_sizes(given)
+        self.stats = standardised(given) if given else given
+        density = ["lp__"] if "lp__" in listed else []
+        self.provenance = with_sampler(provenance or Provenance(), [*given, *density])
+        self.arrange = arrange
+        self.surplus = dict(surplus or {})
+        self.load_log_likelihood = load_log_likelihood
+
+    def _set_statistics_apart(self, names: Sequence[str]) -> dict[str, Block]:
+        def column(position: int) -> Block:
+            return next(whole.blocks(np.array([position])))[:, :, 0]
+
+        whole = self.store
+        found = find_statistics(names, column)
+        if not 0 < len(found) < len(names):
+            return {}
+        kept = np.setdiff1d(np.arange(len(names)), list(found))
+        self.store = whole.subset(kept, slice(None))
+        self.name_source = partial(_names_at, self.name_source, kept)
+        return {names[position]: column(position) for position in found}
 
     def _check_sizes(self, stats: Mapping[str, NDArray[Any]]) -> None:
         if not 0 < self.n_chains * self.n_draws <= _core.MAX_DRAWS_PER_VARIABLE:
@@ -98,6 +142,7 @@ class Draws:
 
     @property
     def n_chains(self) -> int:
+        """The number of chains."""
         return self.shape[0]
 
     @property
@@ -107,6 +152,7 @@ class Draws:
 
     @property
     def n_variables(self) -> int:
+        """The number of scalar variables."""
         return self.shape[2]
 
     @property
@@ -116,18 +162,30 @@ class Draws:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
+        """The name of each scalar variable."""
         return tuple(self.name_source())
 
     @cached_property
     def _column_of(self) -> dict[str, int]:
         return {name: column for column, name in enumerate(self.names)}
 
+    @cached_property
+    def _containers(self) -> dict[str, list[int]]:
+        return containers(self.names)
+
     def __contains__(self, name: object) -> bool:
-        return name in self._column_of
+        return name in self._column_of or name in self._containers
 
     def __getitem__(self, name: str) -> FloatArray:
-        """Return one scalar variable as a (chain, draw) array."""
-        return self.take([self._column_of[name]]).to_numpy()[:, :, 0]
+        """Return a scalar variable as (chain, draw), or a container as (chain, draw, ...).
+
+        A container that lacks some of its elements has one axis for the rest.
+        """
+        if name in self._column_of:
+            return self.take([self._column_of[name]]).to_numpy()[:, :, 0]
+        columns = self._containers[name]
+        grid = element_grid([self.names[column] for column in columns])
+        return self.take(columns).to_numpy()[:, :, grid]
 
     def __repr__(self) -> str:
         return f"<Draws: {describe_size(*self.shape)}: {some_of(self.names, 5)}>"
@@ -135,9 +193,40 @@ class Draws:
     def to_numpy(self) -> FloatArray:
         """Copy every variable into one (chain, draw, variable) array."""
         values = np.empty(self.shape)
-        for columns, block in self.blocks():
-            values[:, :, columns] = block
+        self.store.copy_to(values)
         return values
+
+    def log_likelihood(self) -> "Draws | None":
+        """Read InferenceData's pointwise log likelihood of these draws, or return None."""
+        whole = self.load_log_likelihood and self.load_log_likelihood()
+        if whole is None:
+            return None
+        first = self.provenance.burnin_dropped
+        store = whole.store.window(slice(None), slice(first, first + self.n_draws))
+        return self.replace(store, whole.name_source, arrange=whole.arrange, surplus={})
+
+    def replace(
+        self,
+        store: Store | None = None,
+        names: Sequence[str] | Callable[[], Sequence[str]] | None = None,
+        **parts: Unpack[_Parts],
+    ) -> "Draws":
+        """Return draws that differ from these in the parts given."""
+        own: _Parts = {
+            "stats": self.stats,
+            "provenance": self.provenance,
+            "arrange": self.arrange,
+            "surplus": self.surplus,
+            "load_log_likelihood": self.load_log_likelihood,
+        }
+        own.update(parts)
+        return Draws(store or self.store, self.name_source if names is None else names, **own)
+
+    def with_notes(self, *notes: str) -> "Draws":
+        """Return these draws with more for their report to say."""
+        return self.replace(
+            provenance=replace(self.provenance, notes=(*self.provenance.notes, *notes))
+        )
 
     def blocks(self) -> Iterator[tuple[slice, Block]]:
         """Yield every variable, a (chain, draw, variable) block at a time, with its positions."""
@@ -173,11 +262,10 @@ class Draws:
         kept = np.unique(np.asarray(columns, dtype=np.intp))
         if len(kept) and not 0 <= kept[0] <= kept[-1] < self.n_variables:
             raise InputError(f"columns must lie from 0 to {self.n_variables - 1}")
-        return Draws(
+        return self.replace(
             self.store.subset(kept, slice(None)),
             partial(_names_at, self.name_source, kept),
-            stats=self.stats,
-            provenance=self.provenance,
+            arrange=_as_it_is,
             surplus={chain: rows.take(kept) for chain, rows in self.surplus.items()},
         )
 
@@ -190,13 +278,10 @@ class Draws:
             )
         kept = slice(count, None)
         dropped = self.provenance.burnin_dropped + count
-        return Draws(
+        return self.replace(
             self.store.subset(np.arange(self.n_variables), kept),
-            self.name_source,
             stats={name: stat[:, kept] for name, stat in self.stats.items()},
             provenance=replace(self.provenance, burnin_dropped=dropped),
-            arrange=self.arrange,
-            surplus=self.surplus,
         )
 
 

@@ -1,5 +1,6 @@
 """Naming the scalars of an array, and finding variables by name."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -28,6 +29,42 @@ def repeated(names: Iterable[str]) -> list[str]:
     return [name for name, count in Counter(names).items() if count > 1]
 
 
+def containers(names: Iterable[str]) -> dict[str, list[int]]:
+    """Map `theta` to the positions of `theta[1]`, `theta[2]` and so on."""
+    found: dict[str, list[int]] = {}
+    for column, name in enumerate(names):
+        container, bracket, _ = name.partition("[")
+        if bracket:
+            found.setdefault(container, []).append(column)
+    return found
+
+
+def element_grid(names: Sequence[str]) -> Columns:
+    """Lay out the positions of a container's elements by index, or flat if some are missing."""
+    indices = [tuple(name.partition("[")[2][:-1].split(",")) for name in names]
+    flat = np.arange(len(names))
+    if len(set(map(len, indices))) > 1:
+        return flat
+    axes = [_places(labels) for labels in zip(*indices, strict=True)]
+    shape = tuple(max(places) + 1 for places in axes)
+    if not math.prod(shape) == len(set(indices)) == len(names):
+        return flat
+    grid = np.empty(shape, np.intp)
+    grid[tuple(axes)] = flat
+    return grid
+
+
+def _places(labels: Sequence[str]) -> list[int]:
+    """Place labels as they first appear, unless they count from 0 or 1 in some other order."""
+    ordered = list(dict.fromkeys(labels))
+    for first in (0, 1):
+        counting = list(map(str, range(first, first + len(ordered))))
+        if set(counting) == set(ordered):
+            ordered = counting
+    place = {label: position for position, label in enumerate(ordered)}
+    return [place[label] for label in labels]
+
+
 def find_columns(names: Sequence[str], patterns: Iterable[str]) -> Columns:
     """Find the variables that match any pattern, in time linear in the number of names.
 
@@ -45,9 +82,9 @@ def find_columns(names: Sequence[str], patterns: Iterable[str]) -> Columns:
     for pattern in patterns:
         columns = by_name.get(pattern) or _wildcard_columns(by_name, pattern)
         if not columns:
-            containers = list(dict.fromkeys(name.split("[")[0] for name in names))
+            known = list(dict.fromkeys(name.split("[")[0] for name in names))
             raise InputError(
-                f"no variable matches '{printable(pattern)}'; there are {some_of(containers, 8)}"
+                f"no variable matches '{printable(pattern)}'; there are {some_of(known, 8)}"
             )
         chosen[columns] = True
     return np.flatnonzero(chosen)

@@ -1,5 +1,6 @@
 """The one table of what samplers record beside their draws, and of which names are weights."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +15,8 @@ from mixwell._draws.provenance import Provenance
 
 FLAGS = ("divergent", "reached_max_tree_depth")
 """Statistics that are raised at a draw if any step method raised them."""
+
+WEIGHTS = ("log_weight", "weight")
 
 _SPELLINGS = {
     "divergent": "diverging is_divergent numerical_error n_divergent",
@@ -75,7 +78,8 @@ _SAMPLERS = (
     _sampler(
         "turing", "numerical_error hamiltonian_energy_error max_hamiltonian_energy_error "
         "nom_step_size",
-        "hamiltonian_energy n_steps is_accept acceptance_rate log_density tree_depth step_size",
+        "hamiltonian_energy n_steps is_accept is_adapt acceptance_rate log_density tree_depth "
+        "step_size",
     ),
     _COMMON,
 )  # fmt: skip
@@ -85,7 +89,7 @@ _WORDS_FOR_A_SIGN = 3
 _HAMILTONIAN = frozenset({*FLAGS, "energy", "tree_depth", "n_steps"})
 
 _PLAIN_WEIGHTS = frozenset({"weight", "weights"})
-_SURE_WEIGHTS = frozenset(word for word, name in _NAME_OF.items() if name.endswith("weight"))
+_SURE_WEIGHTS = frozenset(word for word, name in _NAME_OF.items() if name in WEIGHTS)
 _SURE_WEIGHTS -= _PLAIN_WEIGHTS
 # What Cobaya, GetDist and nested samplers write beside a column named weight.
 _BESIDE_WEIGHTS = frozenset(
@@ -133,6 +137,30 @@ def find_statistics(
     return dict(sorted(found.items()))
 
 
+def find_statistic_arrays(
+    element_shapes: Mapping[str, Sequence[int]], values: Callable[[str], ArrayLike]
+) -> list[str]:
+    """Find the statistics and weights among named arrays, given the shape of one draw of each.
+
+    If there is nothing else, they are what the caller wants examined, and so count as variables.
+    """
+    names = [name for name, shape in element_shapes.items() if is_per_draw(name, shape)]
+    found = find_statistics(names, lambda position: values(names[position]))
+    return [names[position] for position in found] if len(found) < len(element_shapes) else []
+
+
+def is_per_draw(name: str, element_shape: Sequence[int]) -> bool:
+    """Tell whether an array has one value for each draw, or a flag for each step method."""
+    return math.prod(element_shape) == 1 or standard_name(name) in FLAGS
+
+
+def one_per_draw(values: NDArray[Any]) -> NDArray[Any]:
+    """Make an array of which `is_per_draw` holds (chain, draw)."""
+    if math.prod(values.shape[2:]) == 1:
+        return values.reshape(values.shape[:2])
+    return np.asarray(values.any(axis=tuple(range(2, values.ndim))))
+
+
 def _statistics_among(words: set[str]) -> set[str]:
     statistics = words & (_SIGNS | _SURE_WEIGHTS)
     for sampler in _SAMPLERS:
@@ -151,8 +179,8 @@ def _sums_to_one(values: NDArray[Any]) -> bool:
     """Tell whether a (chain, draw) or flat array sums to one in all, or once for each chain."""
     if values.size < 2 or not (values >= 0).all():
         return False
-    totals = np.append(values.sum(dtype=float), np.atleast_2d(values).sum(axis=1, dtype=float))
-    is_one = np.abs(totals - 1) < 1e-4
+    by_chain = values.reshape(len(values) if values.ndim > 1 else 1, -1).sum(axis=1, dtype=float)
+    is_one = np.abs(np.append(by_chain.sum(), by_chain) - 1) < 1e-4
     return bool(is_one[0] or is_one[1:].all())
 
 
@@ -186,7 +214,7 @@ def standardised(stats: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
         else:
             result[name] = stats[first]
             result |= {other: stats[other] for other in others if other != name}
-    weights = [*spellings.get("log_weight", ()), *spellings.get("weight", ())]
+    weights = [spelling for name in WEIGHTS for spelling in spellings.get(name, ())]
     if len(weights) > 1:
         raise InputError(f"{weights[0]} and {weights[1]} both hold weights; keep one of them")
     if "weight" in result:

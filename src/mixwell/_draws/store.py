@@ -2,18 +2,21 @@
 
 import math
 from abc import ABC, abstractmethod
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mixwell._base.types import Block, Columns
+from mixwell._base.types import Block, Columns, FloatArray
 
 Result = TypeVar("Result")
 
 _COPY_BYTES = 8 << 20
+# A part under this size costs less to copy than to give a kernel call of its own.
+_SMALL_PART_BYTES = 256 << 10
 
 
 class Store(ABC):
@@ -29,6 +32,13 @@ class Store(ABC):
     def map_blocks(self, kernel: Callable[[Block], Result]) -> list[Result]:
         """Apply `kernel` to blocks that cover every variable, in order."""
         return list(map(kernel, self.blocks(np.arange(self.shape[2]))))
+
+    def copy_to(self, out: Block) -> None:
+        """Write every variable into an array of this shape."""
+        start = 0
+        for block in self.blocks(np.arange(self.shape[2])):
+            out[:, :, start : start + block.shape[2]] = block
+            start += block.shape[2]
 
     def subset(self, columns: Columns, draws: slice) -> "Store":
         """Keep some variables and a range of draws, without copying."""
@@ -47,7 +57,8 @@ class ArrayStore(Store):
 
     def __init__(self, array: NDArray[Any]) -> None:
         self.shape = (array.shape[0], array.shape[1], math.prod(array.shape[2:]))
-        self._array = array.reshape(self.shape) if _variable_axes_merge(array) else array
+        can_reshape = array.ndim < 4 or _variable_axes_merge(array)
+        self._array = array.reshape(self.shape) if can_reshape else array
 
     def blocks(self, columns: Columns) -> Iterator[Block]:
         array = self._array
@@ -61,6 +72,9 @@ class ArrayStore(Store):
             piece = array[np.s_[:, :] + position]
             yield piece if is_native else piece.astype(np.float64)
 
+    def copy_to(self, out: Block) -> None:
+        out[...] = self._array if self._array.ndim == 3 else self._array.reshape(self.shape)
+
     def window(self, chains: slice, draws: slice) -> Store:
         return ArrayStore(self._array[chains, draws])
 
@@ -69,8 +83,8 @@ class JoinedStore(Store):
     """The variables of several stores with the same chains and draws, side by side."""
 
     def __init__(self, parts: Sequence[Store]) -> None:
-        self._parts = parts
-        self._starts = np.cumsum([0, *(part.shape[2] for part in parts)])
+        self._parts = _gathered(parts)
+        self._starts = np.cumsum([0, *(part.shape[2] for part in self._parts)])
         self.shape = (*parts[0].shape[:2], int(self._starts[-1]))
 
     def blocks(self, columns: Columns) -> Iterator[Block]:
@@ -81,6 +95,48 @@ class JoinedStore(Store):
 
     def window(self, chains: slice, draws: slice) -> Store:
         return JoinedStore([part.window(chains, draws) for part in self._parts])
+
+
+def _gathered(parts: Sequence[Store]) -> list[Store]:
+    """Put runs of small arrays together, so that a kernel sees many variables in one call."""
+    variable_bytes = max(1, 8 * parts[0].shape[0] * parts[0].shape[1])
+    runs: list[list[Store]] = []
+    room = 0
+    for part in parts:
+        size = variable_bytes * part.shape[2]
+        is_small = isinstance(part, ArrayStore) and size <= _SMALL_PART_BYTES
+        if not is_small or size >= room:
+            runs.append([])
+            room = _COPY_BYTES if is_small else 0
+        runs[-1].append(part)
+        room -= size
+    return [run[0] if len(run) == 1 else _Gathered(run) for run in runs]
+
+
+class _Gathered(Store):
+    def __init__(self, parts: Sequence[Store]) -> None:
+        self._parts = parts
+        self._starts = list(accumulate((part.shape[2] for part in parts), initial=0))
+        self.shape = (*parts[0].shape[:2], self._starts[-1])
+
+    def blocks(self, columns: Columns) -> Iterator[Block]:
+        if len(columns) == 0:
+            return
+        first = bisect_right(self._starts, columns[0]) - 1
+        stop = bisect_right(self._starts, columns[-1])
+        offset = self._starts[first]
+        out = new_block(*self.shape[:2], self._starts[stop] - offset)
+        for part, start in zip(self._parts[first:stop], self._starts[first:stop], strict=True):
+            part.copy_to(out[:, :, start - offset : start - offset + part.shape[2]])
+        yield out if out.shape[2] == len(columns) else out[:, :, columns - offset]
+
+    def window(self, chains: slice, draws: slice) -> Store:
+        return _Gathered([part.window(chains, draws) for part in self._parts])
+
+
+def new_block(chains: int, draws: int, variables: int) -> FloatArray:
+    """Allocate a block in which each variable is contiguous, as kernels like best."""
+    return np.empty((variables, chains, draws)).transpose(1, 2, 0)
 
 
 class _Subset(Store):

@@ -3,9 +3,23 @@
 import zipfile
 from pathlib import Path
 
+from mixwell._base.errors import ReadError
 from mixwell.io._formats import JSON, NPZ, ZARR
 from mixwell.io._limits import check_expansion
 from mixwell.io._streams import NotDrawsError, library_errors
+
+# Each chunk takes zarr a third of a millisecond, however little it holds.
+MAX_SMALL_CHUNKS = 500_000
+_SMALL_CHUNK_BYTES = 4096
+
+
+def check_chunks(path: str, count: int, unpacked: int) -> None:
+    if count > max(MAX_SMALL_CHUNKS, unpacked // _SMALL_CHUNK_BYTES):
+        raise ReadError(
+            path,
+            f"it has at least {count:,} chunks that average under 4 KiB; the limit is "
+            f"{MAX_SMALL_CHUNKS:,}. Save it with larger chunks (in PyMC, draws_per_chunk)",
+        )
 
 
 def members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
@@ -20,9 +34,11 @@ def members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
 def zip_format(path: str) -> str:
     with library_errors(path, "a zip file"), zipfile.ZipFile(path) as archive:
         files = members(archive)
-    check_expansion(path, Path(path).stat().st_size, sum(member.file_size for member in files))
+    unpacked = sum(member.file_size for member in files)
+    check_expansion(path, Path(path).stat().st_size, unpacked)
     names = [member.filename.rpartition("/")[2] for member in files]
     if {"zarr.json", ".zgroup"} & set(names):
+        check_chunks(path, len(files), unpacked)
         return ZARR
     if names and all(name.endswith(".npy") for name in names):
         return NPZ

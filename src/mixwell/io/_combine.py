@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,13 @@ def combine(parts: Sequence[Draws], options: Options) -> Draws:
         stats=_stack_stats(parts, store.shape[1]),
         provenance=_joint_provenance(parts),
         surplus=surplus,
+        load_log_likelihood=first.load_log_likelihood and partial(_log_likelihood, parts, options),
     )
+
+
+def _log_likelihood(parts: Sequence[Draws], options: Options) -> Draws | None:
+    found = [each for part in parts if (each := part.log_likelihood()) is not None]
+    return combine(found, options) if len(found) == len(parts) else None
 
 
 def _rows_from(start: int, part: Draws, chain: int, options: Options) -> Draws | None:

@@ -24,7 +24,9 @@ def from_array(array: Any, chain_axis: int, draw_axis: int) -> Draws:
         raise InputError("x is a Dask array of unknown size; call x.compute_chunk_sizes() first")
     # An array that takes no memory gets the checks, names and result shape of any other.
     stand_in = from_arrays(
-        np.broadcast_to(np.zeros((), array.dtype), array.shape), chain_axis, draw_axis
+        np.broadcast_to(np.zeros((), np.result_type(array.dtype, np.float32)), array.shape),
+        chain_axis,
+        draw_axis,
     )
     moved = (
         array[np.newaxis]
@@ -34,7 +36,7 @@ def from_array(array: Any, chain_axis: int, draw_axis: int) -> Draws:
     return Draws(
         store_of([moved]),
         stand_in.name_source,
-        provenance=Provenance("Dask array"),
+        provenance=Provenance("Dask array", has_bare_axes=True),
         arrange=stand_in.arrange,
     )
 
@@ -73,6 +75,9 @@ class _DaskStore(Store):
 
     def subset(self, columns: Columns, draws: slice) -> Store:
         return store_of([self._array[:, draws][:, :, as_index(columns)]])
+
+    def window(self, chains: slice, draws: slice) -> Store:
+        return store_of([self._array[chains, draws]])
 
 
 def _chunks(array: Any) -> list[Any]:

@@ -1,74 +1,189 @@
 """HDF5 files: InferenceData in NetCDF 4, and emcee's backend."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from mixwell._base.errors import ReadError
 from mixwell._base.extras import require
-from mixwell._base.text import some_of
+from mixwell._base.text import shorten, some_of
 from mixwell._draws.draws import Draws
 from mixwell._draws.provenance import Provenance
-from mixwell.io import _labelled, _limits
+from mixwell.io import _labelled, _limits, _settings
 from mixwell.io._columns import unnamed
 from mixwell.io._combine import combine
-from mixwell.io._labelled import Variable, stored_variable
+from mixwell.io._emcee import emcee_provenance
 from mixwell.io._options import Options
-from mixwell.io._sliced import store_of
+from mixwell.io._sliced import Box, Sliceable, store_of
 from mixwell.io._source import Source
 from mixwell.io._streams import library_errors
+from mixwell.io._variables import SampleAxes, Variable, stored_variable
+
+h5py = require("h5py", "io", "reading NetCDF and HDF5")
 
 _BARE_DIMENSION = "This is a netCDF dimension but not a netCDF variable"
 
 
 def read(sources: Sequence[Source], options: Options) -> Draws:
     share = options.share(len(sources))
-    return combine([_read_file(source, share) for source in sources], options)
+    return combine([read_file(source, share) for source in sources], options)
 
 
-def _read_file(source: Source, options: Options) -> Draws:
-    h5py = require("h5py", "io", "reading NetCDF and HDF5")
-    with library_errors(source.path, source.format), ExitStack() as cleanup:
-        file = cleanup.enter_context(h5py.File(source.path, "r"))
-        if "posterior" not in file and (runs := _emcee_runs(file)):
-            draws, is_loaded = _read_emcee(source, file, runs, options)
-        else:
-            draws, is_loaded = _read_netcdf(source, file, options)
-        if not is_loaded:
-            # h5py closes the file when the last of its datasets is dropped.
-            cleanup.pop_all()
-        return draws
+def read_file(source: Source, options: Options, emcee_run: str | None = None) -> Draws:
+    with library_errors(source.path, source.format), _open(source.path) as file:
+        if emcee_run:
+            return _read_emcee(source, file, [emcee_run], options)
+        if "posterior" not in file and "draw" not in file and (runs := _emcee_runs(file)):
+            return _read_emcee(source, file, runs, options)
+        return _read_netcdf(source, file, options)
 
 
-def _read_netcdf(source: Source, file: Any, options: Options) -> tuple[Draws, bool]:
-    if "posterior" not in file and "draw" not in file:
+@contextmanager
+def _open(path: str) -> Iterator[Any]:
+    """Open a file without a lock, which would kill a sampler that comes to write to it."""
+    try:
+        file = h5py.File(path, "r", locking=False)
+    except OSError as error:
+        # HDF5 shares one handle within a process, so join any that is open, with its lock.
+        if "locking flag" not in str(error):
+            raise
+        file = h5py.File(path, "r")
+    with file:
+        yield file
+
+
+def _read_netcdf(source: Source, file: Any, options: Options) -> Draws:
+    posterior, stats = (_group(source, file, name) for name in ("posterior", "sample_stats"))
+    if posterior is None and "draw" not in file:
         groups = f"; it holds {some_of(list(file), 6)}" if len(file) else ""
         raise ReadError(source.path, f"it has no posterior group and no emcee run{groups}")
-    posterior = _variables(source, file.get("posterior", file))
-    stats = _variables(source, file.get("sample_stats", {}))
-    draws = _labelled.from_file(posterior, stats, Provenance("NetCDF", (source.path,)), options)
-    return draws, _labelled.fits_in_memory(posterior, options)
+    attributes = [_Attributes(group.id) for group in (file, posterior, stats) if group is not None]
+    fit = _labelled.Fit(
+        _variables(source, file, "/" if posterior is None else "posterior"),
+        {}
+        if stats is None
+        else _variables(source, file, "sample_stats", _labelled.is_needed_statistic),
+        {key: each[key] for each in attributes for key in _settings.KEYS if key in each},
+        partial(_log_likelihood, source, options),
+    )
+    return _labelled.from_file(fit, Provenance("NetCDF", (source.path,)), options)
 
 
-def _variables(source: Source, group: Any) -> dict[str, Variable]:
-    datasets = {name: item for name, item in group.items() if hasattr(item, "dims")}
+def _log_likelihood(source: Source, options: Options, axes: SampleAxes) -> Draws | None:
+    with library_errors(source.path, source.format), _open(source.path) as file:
+        if _group(source, file, "log_likelihood") is None:
+            return None
+        group = _variables(source, file, "log_likelihood")
+        return _labelled.likelihood_from_file(group, axes, source.path, options)
+
+
+def _group(source: Source, file: Any, name: str) -> Any:
+    if not file.id.links.exists(name.encode()):
+        return None
+    return h5py.Group(_member(source, file.id, name))
+
+
+def _member(source: Source, group: Any, name: str) -> Any:
+    """Open an object by h5py's low-level interface, which takes a third of the time."""
+    try:
+        return h5py.h5o.open(group, name.encode())
+    except KeyError:
+        if group.links.get_info(name.encode()).type == h5py.h5l.TYPE_HARD:
+            raise
+        raise ReadError(
+            source.path, f"{shorten(name, 40)} is a link to something that is missing"
+        ) from None
+
+
+class _Attributes(Mapping[str, Any]):
+    """An object's attributes, each read when it is asked for."""
+
+    def __init__(self, owner: Any) -> None:
+        self._owner = owner
+        self._names: list[bytes] = []
+        h5py.h5a.iterate(owner, self._names.append)
+
+    def __contains__(self, name: object) -> bool:
+        return str(name).encode() in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return (name.decode(errors="replace") for name in self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __getitem__(self, name: str) -> Any:
+        return h5py.AttributeManager(h5py.HLObject(self._owner))[name]
+
+    def numbers(self, name: str) -> NDArray[Any]:
+        """Read an attribute of at most 32 numbers, as many as HDF5 allows dimensions."""
+        attribute = h5py.h5a.open(self._owner, name.encode())
+        values = np.empty(attribute.shape)
+        attribute.read(values, h5py.h5t.NATIVE_DOUBLE)
+        return values
+
+
+def _variables(
+    source: Source, file: Any, path: str, is_wanted: Callable[[str], bool] = bool
+) -> dict[str, Variable]:
+    group = file[path]
+    members = {name: _member(source, group.id, name) for name in group if is_wanted(name)}
+    datasets = {name: each for name, each in members.items() if type(each) is h5py.h5d.DatasetID}
     # Asking HDF5 for an object's name searches the whole file.
-    known = {dataset.id: name for name, dataset in datasets.items()}
+    described = {name: _Attributes(dataset) for name, dataset in datasets.items()}
+    scale_names = {datasets[name]: name for name, each in described.items() if "CLASS" in each}
+    dims_by_ids: dict[object, list[str]] = {}
     variables = {}
     for name, dataset in datasets.items():
-        attributes = dataset.attrs
+        attributes, array = described[name], _sliceable(source, f"{path}/{name}", dataset)
         if "DIMENSION_LIST" in attributes:
-            scales = [group[references[0]] for references in attributes["DIMENSION_LIST"]]
-            dims = [known.get(scale.id) or scale.name.rpartition("/")[2] for scale in scales]
-        elif dataset.is_scale and _BARE_DIMENSION not in str(attributes.get("NAME")):
+            # Following references is slow, and NetCDF's own numbers show where they repeat.
+            has_ids = "_Netcdf4Coordinates" in attributes
+            ids = (*attributes.numbers("_Netcdf4Coordinates"), *array.shape) if has_ids else name
+            if ids not in dims_by_ids:
+                scales = [group[references[0]] for references in attributes["DIMENSION_LIST"]]
+                dims_by_ids[ids] = [
+                    scale_names.get(scale.id) or scale.name.rpartition("/")[2] for scale in scales
+                ]
+            dims = dims_by_ids[ids]
+        elif dataset in scale_names and not _is_bare(attributes):
             dims = [name]
-        elif dataset.ndim > 1:
+        elif len(array.shape) > 1:
             raise ReadError(source.path, f"the dimensions of {some_of([name])} have no names")
         else:
             continue
-        variables[name] = stored_variable(source, dataset, dims, attributes)
+        variables[name] = stored_variable(source, name, array, dims, attributes)
     return variables
+
+
+def _is_bare(attributes: _Attributes) -> bool:
+    return "NAME" in attributes and _BARE_DIMENSION in str(attributes["NAME"])
+
+
+def _sliceable(source: Source, path: str, dataset: Any) -> Sliceable:
+    """Wrap a dataset. Once its file is closed, each read opens it afresh, so that none is held."""
+    shape, dtype, settings = dataset.shape or (), dataset.dtype, dataset.get_create_plist()
+    whole = tuple(slice(0, size) for size in shape)
+
+    def read(box: Box) -> NDArray[Any]:
+        if not dataset.valid:
+            with _open(source.path) as file:
+                return np.asarray(file[path][box])
+        if box != whole or dtype.kind not in "iuf":
+            return np.asarray(h5py.Dataset(dataset)[box])
+        values = np.empty(shape, dtype)
+        dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, values)
+        return values
+
+    chunks = settings.get_chunk() if settings.get_layout() == h5py.h5d.CHUNKED else None
+    array = Sliceable(shape, dtype, read, chunks)
+    _limits.check_expansion(source.path, source.size, array.nbytes)
+    return array
 
 
 def _emcee_runs(file: Any) -> list[str]:
@@ -77,17 +192,15 @@ def _emcee_runs(file: Any) -> list[str]:
     return runs
 
 
-def _read_emcee(
-    source: Source, file: Any, runs: Sequence[str], options: Options
-) -> tuple[Draws, bool]:
+def _read_emcee(source: Source, file: Any, runs: Sequence[str], options: Options) -> Draws:
     if len(runs) > 1:
         raise ReadError(
             source.path,
             f"it holds {len(runs)} emcee runs ({some_of(runs)}); "
             "in Python, pass emcee.backends.HDFBackend(path, name=...) for one of them",
         )
-    run = file[runs[0]]
-    steps, chain = int(run.attrs["iteration"]), stored_variable(source, run["chain"], (), {}).array
+    path, steps = f"{runs[0]}/chain", int(file[runs[0]].attrs["iteration"])
+    chain = stored_variable(source, path, _sliceable(source, path, file[path].id), (), {}).array
     allocated, walkers, parameters = chain.shape
     if not 0 < steps <= allocated:
         raise ReadError(
@@ -95,16 +208,6 @@ def _read_emcee(
         )
     _limits.check_columns(source.path, parameters)
     chain = replace(chain, shape=(steps, walkers, parameters)).transpose([1, 0, 2])
-    is_loaded = chain.nbytes <= options.resident_bytes
-    # Stopping early is how emcee's own guide ends a run, so it is not taken for a fault.
-    notes = (f"emcee took {steps:,} of the {allocated:,} steps it had made room for.",)
-    provenance = Provenance(
-        "emcee",
-        (source.path,),
-        chain_lengths=(steps,) * walkers,
-        warmup_unmarked=True,
-        dependent_walkers=True,
-        notes=notes if steps < allocated else (),
-    )
-    store = store_of(chain, None if is_loaded else options.block_bytes)
-    return Draws(store, unnamed(parameters), provenance=provenance), is_loaded
+    store = store_of(chain, None if chain.nbytes <= options.resident_bytes else options.block_bytes)
+    provenance = emcee_provenance(walkers, steps, allocated, (source.path,))
+    return Draws(store, unnamed(parameters), provenance=provenance)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any, TypeAlias
 
@@ -12,156 +12,164 @@ from numpy.typing import NDArray
 from mixwell._base.errors import InputError
 from mixwell._base.text import shorten, some_of
 from mixwell._base.types import Columns
+from mixwell._draws.arrays import require_exact
 from mixwell._draws.draws import Draws
 from mixwell._draws.names import element_names, repeated
 from mixwell._draws.provenance import Provenance
-from mixwell._draws.store import JoinedStore, Store
+from mixwell._draws.sampler_stats import (
+    FLAGS,
+    USED,
+    WEIGHTS,
+    find_statistic_arrays,
+    is_per_draw,
+    one_per_draw,
+    standard_name,
+)
+from mixwell._draws.store import JoinedStore
+from mixwell._draws.unequal import rows_of, without_padding
 from mixwell.io import _limits
-from mixwell.io._combine import FLAGS, sampler_stats
 from mixwell.io._options import Options
-from mixwell.io._sliced import Box, Sliceable, store_of
-from mixwell.io._source import Source
-from mixwell.io._streams import library_errors
+from mixwell.io._settings import with_settings
+from mixwell.io._sliced import Sliceable, store_of
+from mixwell.io._stores import ReorderedStore
 from mixwell.io._tables import blaming
+from mixwell.io._variables import SAMPLE_DIMS, Group, SampleAxes, drawn, labels_of
 
-SAMPLE_DIMS = ("chain", "draw")
-STAT_NAMES = {
-    "diverging": "divergent",
-    "reached_max_treedepth": "reached_max_tree_depth",
-    "maxdepth_reached": "reached_max_tree_depth",
-    "depth": "tree_depth",
-    "num_steps": "n_steps",
-}
+# PyMC's Zarr store holds the warm-up among the draws, under this flag, until its run ends.
+_IN_WARMUP = "in_warmup"
+
+Arrays: TypeAlias = Mapping[str, Sliceable]
+Build: TypeAlias = Callable[[Arrays, Callable[[], Sequence[str]]], Draws]
+"""Makes `Draws` of (chain, draw, ...) arrays and their elements' names."""
 
 
 @dataclass(frozen=True)
-class Variable:
-    array: Sliceable
-    dims: tuple[str, ...]
-
-    @property
-    def holds_draws(self) -> bool:
-        return "draw" in self.dims and self.array.dtype.kind in "biuf"
-
-    @property
-    def element_axes(self) -> list[int]:
-        return [axis for axis, dim in enumerate(self.dims) if dim not in SAMPLE_DIMS]
-
-    def chains_first(self) -> Sliceable:
-        chain = self.dims.index("chain") if "chain" in self.dims else None
-        return self.array.transpose([chain, self.dims.index("draw"), *self.element_axes])
+class Fit:
+    posterior: Group
+    stats: Group = field(default_factory=dict)
+    attributes: Mapping[str, Any] = field(default_factory=dict)
+    log_likelihood: Callable[[SampleAxes], Draws | None] | None = None
 
 
-Group: TypeAlias = Mapping[str, Variable]
-"""Variables by name. One that is named after its only dimension holds that dimension's labels."""
+def is_needed_statistic(name: str) -> bool:
+    """Tell whether a file's reader must open this member of sample_stats."""
+    return name in (*SAMPLE_DIMS, _IN_WARMUP) or standard_name(name) in USED
 
 
-def stored_variable(
-    source: Source, array: Any, dims: Sequence[str], attributes: Mapping[str, Any]
-) -> Variable:
-    """Wrap an HDF5 or Zarr array, decoded by the CF conventions that xarray writes it with."""
-
-    def read(box: Box) -> NDArray[Any]:
-        with library_errors(source.path, source.format):
-            values = np.asarray(array[box])
-            if values.dtype.kind not in "iuf":
-                return values
-            fill = np.ravel(attributes.get("_FillValue", np.nan))[:1]
-            if fill.dtype.kind in "iuf" and not np.isnan(fill).all() and (values == fill).any():
-                values = np.where(values == fill, np.nan, values)
-            if "scale_factor" in attributes or "add_offset" in attributes:
-                scale, offset = attributes.get("scale_factor", 1), attributes.get("add_offset", 0)
-                values = values.astype(np.float64) * scale + offset
-            return values
-
-    sliceable = Sliceable(tuple(array.shape), np.dtype(array.dtype), read, array.chunks)
-    _limits.check_expansion(source.path, source.size, sliceable.nbytes)
-    return Variable(sliceable, tuple(dims))
-
-
-def fits_in_memory(posterior: Group, options: Options) -> bool:
-    return sum(variable.array.nbytes for variable in posterior.values()) <= options.resident_bytes
-
-
-def from_file(posterior: Group, stats: Group, provenance: Provenance, options: Options) -> Draws:
+def from_file(fit: Fit, provenance: Provenance, options: Options) -> Draws:
     """Load the posterior if it is within the budget, and otherwise read it when it is needed."""
-    block_bytes = None if fits_in_memory(posterior, options) else options.block_bytes
-    count = sum(
-        math.prod(variable.array.shape[axis] for axis in variable.element_axes)
-        for variable in drawn(posterior).values()
-    )
-    _limits.check_columns(provenance.paths[0], count)
-
-    def make_store(variables: Group) -> Store:
-        return JoinedStore(
-            [store_of(each.chains_first(), block_bytes) for each in variables.values()]
-        )
-
-    with blaming(provenance.paths[0]):
-        return to_draws(posterior, stats, provenance, make_store)
+    path = provenance.paths[0]
+    with blaming(path):
+        return to_draws(fit, provenance, partial(_from_stored, path, options))
 
 
-def drawn(group: Group) -> dict[str, Variable]:
-    """Keep the variables that have a number for each draw."""
-    return {
-        name: variable
-        for name, variable in group.items()
-        if variable.holds_draws and variable.dims != (name,)
-    }
+def likelihood_from_file(group: Group, axes: SampleAxes, path: str, options: Options) -> Draws:
+    with blaming(path):
+        return likelihood(group, axes, partial(_from_stored, path, options))
 
 
-def to_draws(
-    posterior: Group, stats: Group, provenance: Provenance, make_store: Callable[[Group], Store]
+def _from_stored(
+    path: str, options: Options, arrays: Arrays, names: Callable[[], Sequence[str]]
 ) -> Draws:
-    variables = drawn(posterior)
-    if not variables:
-        dims = dict.fromkeys(dim for variable in posterior.values() for dim in variable.dims)
+    _limits.check_columns(path, sum(math.prod(array.shape[2:]) for array in arrays.values()))
+    block_bytes = None if fits_in_memory(arrays, options) else options.block_bytes
+    return Draws(JoinedStore([store_of(array, block_bytes) for array in arrays.values()]), names)
+
+
+def fits_in_memory(arrays: Arrays, options: Options) -> bool:
+    return sum(array.nbytes for array in arrays.values()) <= options.resident_bytes
+
+
+def to_draws(fit: Fit, provenance: Provenance, build: Build) -> Draws:
+    arrays = _drawn_alike(fit.posterior)
+    axes = SampleAxes(fit.posterior, _size_of(arrays))
+    stats, notes = _stats(fit.stats, axes)
+    if left_out := [
+        name
+        for name, variable in fit.posterior.items()
+        if name not in arrays and name != "draw" and "draw" in variable.dims
+    ]:
+        notes += (f"Variables that are not real numbers were left out: {some_of(left_out)}.",)
+    elements = {name: array.shape[2:] for name, array in arrays.items()}
+    for name in find_statistic_arrays(elements, lambda name: arrays[name].load()):
+        stats[f"posterior/{name}" if name in stats else name] = one_per_draw(
+            arrays.pop(name).load()
+        )
+    in_warmup = stats.pop(_IN_WARMUP, None)
+    draws = _built(arrays, fit.posterior, build).replace(
+        stats=stats,
+        provenance=replace(
+            provenance, chain_lengths=(axes.size[1],) * axes.size[0], notes=provenance.notes + notes
+        ),
+        load_log_likelihood=fit.log_likelihood and partial(fit.log_likelihood, axes),
+    )
+    has_flag = "reached_max_tree_depth" in draws.stats
+    draws = draws.replace(
+        provenance=with_settings(draws.provenance, fit.attributes, records_depth_limit=has_flag)
+    )
+    if in_warmup is not None and in_warmup.any():
+        draws = _after_warmup(draws, int(np.count_nonzero(in_warmup, axis=1).max()))
+    return without_padding(
+        draws, nan_is_missing=not provenance.has_bare_axes, columns=_float_columns(arrays)
+    )
+
+
+def likelihood(group: Group, axes: SampleAxes, build: Build) -> Draws:
+    """Return the group log_likelihood, with the posterior's chains and draws."""
+    arrays = _drawn_alike(group)
+    if (rows := axes.rows_in(group, _size_of(arrays))) is None:
+        raise InputError(axes.mismatch("log_likelihood", _size_of(arrays)))
+    draws = _built(arrays, group, build)
+    if all(map(np.array_equal, rows, map(np.arange, draws.shape))):
+        return draws
+    return draws.replace(ReorderedStore(draws.store, *rows))
+
+
+def _drawn_alike(group: Group) -> dict[str, Sliceable]:
+    if not (arrays := drawn(group)):
+        dims = dict.fromkeys(dim for variable in group.values() for dim in variable.dims)
         raise InputError(
             "no variable of numbers has the dimensions chain and draw"
             + (f"; the dimensions are {some_of(list(dims), 6)}" if dims else "")
         )
-    size = _common_size(variables)
-    left_out = [
-        name
-        for name, variable in posterior.items()
-        if "draw" in variable.dims and name != "draw" and name not in variables
-    ]
-    if left_out:
-        note = f"Variables that are not real numbers were left out: {some_of(left_out)}."
-        provenance = replace(provenance, notes=(*provenance.notes, note))
-    return Draws(
-        make_store(variables),
-        partial(_names, _element_labels(variables, posterior)),
-        stats=_stats(stats, posterior, size),
-        provenance=replace(provenance, chain_lengths=(size[1],) * size[0]),
-    )
-
-
-def _common_size(variables: Group) -> tuple[int, ...]:
-    sizes = {name: variable.chains_first().shape[:2] for name, variable in variables.items()}
-    first, size = next(iter(sizes.items()))
-    for name, other in sizes.items():
-        if other != size:
+    size = _size_of(arrays)
+    for name, array in arrays.items():
+        if array.shape[:2] != size:
             raise InputError(
-                f"{shorten(name, 40)} has (chains, draws) = {other}, "
-                f"but {shorten(first, 40)} has {size}"
+                f"{shorten(name, 40)} has (chains, draws) = {array.shape[:2]}, "
+                f"but {shorten(next(iter(arrays)), 40)} has {size}"
             )
     if 0 in size:
         raise InputError("there are no draws")
-    return size
+    return arrays
 
 
-def _element_labels(variables: Group, posterior: Group) -> dict[str, list[Sequence[object]]]:
-    """Read each variable's labels now, while the file is open."""
+def _size_of(arrays: Arrays) -> tuple[int, ...]:
+    return next(iter(arrays.values())).shape[:2]
 
+
+def _built(arrays: Arrays, group: Group, build: Build) -> Draws:
     @cache
     def along(dim: str, size: int) -> Sequence[object]:
-        return _labels(posterior, dim, size) or range(size)
+        return labels_of(group, dim, size) or range(size)
 
-    return {
-        name: [along(each.dims[axis], each.array.shape[axis]) for axis in each.element_axes]
-        for name, each in variables.items()
+    # The labels are read now, while the file is open.
+    labels = {
+        name: [
+            along(group[name].dims[at], group[name].array.shape[at])
+            for at in group[name].element_axes
+        ]
+        for name in arrays
     }
+    return build(
+        {name: _exact(name, array) for name, array in arrays.items()}, partial(_names, labels)
+    )
+
+
+def _exact(name: str, array: Sliceable) -> Sliceable:
+    if array.dtype.kind not in "iu":
+        return array
+    return replace(array, read=lambda box: require_exact(array.read(box), shorten(name, 40)))
 
 
 def _names(labels: Mapping[str, Sequence[Sequence[object]]]) -> list[str]:
@@ -169,50 +177,50 @@ def _names(labels: Mapping[str, Sequence[Sequence[object]]]) -> list[str]:
     numbered = {name: [range(len(axis)) for axis in axes] for name, axes in labels.items()}
     for choice in (labels, numbered):
         names = [each for name, axes in choice.items() for each in element_names(name, axes)]
-        if not repeated(names):
+        if len(set(names)) == len(names):
             return names
     raise InputError(f"the fit names {some_of(repeated(names))} twice; rename one of each")
 
 
-def _labels(group: Group, dim: str, size: int) -> list[str] | None:
-    """Return the labels of a dimension, if it has ones that tell its positions apart."""
-    if dim not in group or group[dim].array.shape != (size,):
-        return None
-    values = group[dim].array.load()
-    if values.dtype.kind == "M":
-        values = np.datetime_as_string(values, unit="auto")
-    labels = [
-        label.decode(errors="backslashreplace") if isinstance(label, bytes) else str(label)
-        for label in values
-    ]
-    return labels if len(set(labels)) == size else None
+def _float_columns(arrays: Arrays) -> Columns:
+    """Samplers pad whole numbers with zeros, so only these variables show where a chain ends."""
+    is_float = [array.dtype.kind not in "biu" for array in arrays.values()]
+    return np.flatnonzero(np.repeat(is_float, [math.prod(a.shape[2:]) for a in arrays.values()]))
 
 
-def _stats(stats: Group, posterior: Group, size: tuple[int, ...]) -> dict[str, NDArray[Any]]:
-    positions = cache(partial(_positions, stats, posterior))
+def _stats(group: Group, axes: SampleAxes) -> tuple[dict[str, NDArray[Any]], tuple[str, ...]]:
+    """Return sample_stats at the posterior's rows, and a note if it has others, as after SMC."""
+    arrays, rows_for = drawn(group), cache(partial(axes.rows_in, group))
+    sizes = [array.shape[:2] for array in arrays.values()]
+    if not arrays and "draw" in group and len(group["draw"].dims) == 1:
+        sizes = [(axes.size[0], *group["draw"].array.shape)]
+    if (other := next((size for size in sizes if rows_for(size) is None), None)) is not None:
+        if any(standard_name(name) in (*FLAGS, *WEIGHTS) for name in arrays):
+            raise InputError(axes.mismatch("sample_stats", other))
+        return {}, (f"Sampler statistics were left out: {axes.mismatch('sample_stats', other)}.",)
     found = {}
-    for stored_name, variable in drawn(stats).items():
-        name, array = STAT_NAMES.get(stored_name, stored_name), variable.chains_first()
-        # A model with several step methods has a value for each of them.
-        if math.prod(array.shape[2:]) == 1:
-            values = array.load().reshape(array.shape[:2])
-        elif name in FLAGS:
-            values = np.count_nonzero(array.load().reshape(*array.shape[:2], -1), axis=2)
-        else:
+    for name, array in arrays.items():
+        if name == _IN_WARMUP and not array.read((slice(None), slice(0, 1))).any():
             continue
-        found[name] = values[np.ix_(*map(positions, SAMPLE_DIMS, values.shape, size))]
-    return sampler_stats(found)
+        if is_per_draw(name, array.shape[2:]) and (rows := rows_for(array.shape[:2])):
+            found[name] = one_per_draw(array.load())[rows[0]][:, rows[1]]
+        elif standard_name(name) in WEIGHTS:
+            raise InputError(f"{shorten(name, 40)} in sample_stats has several weights for a draw")
+    return found, ()
 
 
-def _positions(stats: Group, posterior: Group, dim: str, stored: int, wanted: int) -> Columns:
-    """Match by label, since people cut draws or chains from the posterior alone."""
-    ours, theirs = _labels(posterior, dim, wanted), _labels(stats, dim, stored)
-    if ours and theirs and set(ours) <= set(theirs):
-        place = {label: position for position, label in enumerate(theirs)}
-        return np.array([place[label] for label in ours])
-    if stored != wanted:
-        raise InputError(
-            f"{dim} has length {wanted:,} in posterior and {stored:,} in sample_stats, "
-            "with labels that do not match"
-        )
-    return np.arange(wanted)
+def _after_warmup(draws: Draws, warmup: int) -> Draws:
+    if warmup == draws.n_draws:
+        raise InputError("there are no draws after warm-up")
+    kept, found = rows_of(draws, slice(None), slice(warmup, None)), draws.provenance
+    source = "".join(f"{path}: " for path in found.paths)
+    provenance = replace(
+        found,
+        chain_lengths=(kept.n_draws,) * kept.n_chains,
+        warmup_dropped=warmup,
+        warmup_length=warmup,
+        incomplete=(f"{source}the run was stopped or is still going",),
+    )
+    return draws.replace(
+        kept.store, stats=kept.stats, provenance=provenance, load_log_likelihood=None
+    )

@@ -2,18 +2,18 @@
 
 import math
 import mmap
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mixwell._base.text import shorten
+from mixwell._draws.arrays import check_axes
 from mixwell._draws.draws import Draws
 from mixwell._draws.provenance import Provenance
 from mixwell.io import _labelled
-from mixwell.io._columns import stat_name
 from mixwell.io._combine import combine
 from mixwell.io._discovery import CHAIN_IN_NAME
 from mixwell.io._formats import NPY
@@ -21,6 +21,8 @@ from mixwell.io._options import Options
 from mixwell.io._sliced import Box, Sliceable, in_memory
 from mixwell.io._source import Source
 from mixwell.io._streams import library_errors
+from mixwell.io._tables import blaming
+from mixwell.io._variables import SAMPLE_DIMS, Variable
 
 
 def read(sources: Sequence[Source], options: Options) -> Draws:
@@ -37,28 +39,30 @@ def _read_file(source: Source, per_chain: bool, options: Options) -> Draws:
         else:
             with np.load(source.path, allow_pickle=False) as archive:
                 arrays = {name: in_memory(archive[name]) for name in archive.files}
-    variables = _as_variables(arrays, per_chain)
-    posterior = {name: each for name, each in variables.items() if not stat_name(name)}
-    stats = {stat: each for name, each in variables.items() if (stat := stat_name(name))}
-    provenance = Provenance(source.format, (source.path,), warmup_unmarked=True)
-    draws = _labelled.from_file(posterior, stats, provenance, options)
+    with blaming(source.path):
+        variables = {
+            name: _as_variable(name, array, None if per_chain else options.axes)
+            for name, array in arrays.items()
+        }
+    provenance = Provenance(source.format, (source.path,), warmup_unmarked=True, has_bare_axes=True)
+    draws = _labelled.from_file(_labelled.Fit(variables), provenance, options)
     # A file has no way to state its axes, and transposed draws look well mixed.
-    if draws.n_chains > draws.n_draws:
-        note = f"{source.path} was read as (chain, draw, ...), which gives more chains than draws."
-        draws.provenance = replace(draws.provenance, notes=(*draws.provenance.notes, note))
+    if draws.n_chains > draws.n_draws and options.axes == (0, 1):
+        return draws.with_notes(
+            f"{source.path} was read as (chain, draw, ...), which gives more chains than draws."
+        )
     return draws
 
 
-def _as_variables(
-    arrays: Mapping[str, Sliceable], per_chain: bool
-) -> dict[str, _labelled.Variable]:
-    variables = {}
-    for name, array in arrays.items():
-        rank = len(array.shape)
-        dims: tuple[str, ...] = ("draw",) if per_chain or rank == 1 else _labelled.SAMPLE_DIMS
-        dims += tuple(f"axis {axis}" for axis in range(len(dims), rank))
-        variables[name] = _labelled.Variable(array, dims[:rank])
-    return variables
+def _as_variable(name: str, array: Sliceable, axes: tuple[int, int] | None) -> Variable:
+    """Name an array's dimensions. Without `axes` it holds one chain."""
+    dims = [f"axis {axis}" for axis in range(len(array.shape))]
+    if axes and len(dims) > 1:
+        check_axes(array.shape, shorten(name, 40), *axes)
+        dims[axes[0]], dims[axes[1]] = SAMPLE_DIMS
+    elif dims:
+        dims[0] = "draw"
+    return Variable(array, tuple(dims))
 
 
 def _mapped(source: Source, window_bytes: int) -> Sliceable:

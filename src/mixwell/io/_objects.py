@@ -1,25 +1,30 @@
 """Other libraries' fits, recognised without importing those libraries."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mixwell._base.errors import InputError
 from mixwell._base.extras import require
+from mixwell._base.files import as_paths
 from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws
 from mixwell._draws.provenance import Provenance
+from mixwell._draws.sampler_stats import standardised
 from mixwell._draws.trees import from_arrays
-from mixwell.io import _labelled, _xarray
+from mixwell.io import _xarray
 from mixwell.io._columns import unnamed
-from mixwell.io._combine import sampler_stats
+from mixwell.io._dispatch import read_files
+from mixwell.io._emcee import emcee_provenance
 from mixwell.io._options import Options
-from mixwell.io._reading import read
+from mixwell.io._source import identify
 from mixwell.io._tables import from_columns
 
 
-def from_object(x: Any, chain_axis: int = 0, draw_axis: int = 1) -> Draws | None:
+def from_object(x: Any, chain_axis: int, draw_axis: int, options: Options) -> Draws | None:
     """Return another library's fit as `Draws`, or None if `x` is not one."""
     kinds = {f"{kind.__module__.partition('.')[0]}.{kind.__name__}" for kind in type(x).__mro__}
     if "dask.Array" in kinds:
@@ -29,22 +34,23 @@ def from_object(x: Any, chain_axis: int = 0, draw_axis: int = 1) -> Draws | None
     # With the axes given, a frame is a plain array, such as one with a column for each chain.
     if "pandas.DataFrame" in kinds and (chain_axis, draw_axis) != (0, 1):
         return None
-    return next((convert(x) for kind, convert in _CONVERTERS.items() if kind in kinds), None)
+    convert = next((each for kind, each in _CONVERTERS.items() if kind in kinds), None)
+    return convert(x, options) if convert else None
 
 
-def _from_series(series: Any) -> Draws | None:
+def _from_series(series: Any, options: Options) -> Draws | None:
     """Let a named index say which chain each value belongs to."""
     if series.index.nlevels == 1:
         return None
     if all(name is None for name in series.index.names):
         raise InputError("x has an index of several levels; name them chain and draw")
-    draws = _from_pandas(series.to_frame("x" if series.name is None else series.name))
+    draws = _from_pandas(series.to_frame("x" if series.name is None else series.name), options)
     if draws.n_variables == 1:
-        draws.arrange = from_arrays(np.zeros(1)).arrange
+        return draws.replace(arrange=from_arrays(np.zeros(1)).arrange)
     return draws
 
 
-def _from_pandas(frame: Any) -> Draws:
+def _from_pandas(frame: Any, options: Options) -> Draws:
     # xarray's `to_pandas` gives a row or a column for each chain.
     if frame.columns.name in ("chain", "draw"):
         frame = frame.unstack().to_frame("x")
@@ -63,63 +69,79 @@ def _from_pandas(frame: Any) -> Draws:
         )
 
     return from_columns(
-        columns, text, len(frame), numbers, labels, Provenance("data frame"), Options()
+        columns, text, len(frame), numbers, labels, Provenance("data frame"), options
     )
 
 
-def _from_arrow(table: Any) -> Draws:
+def _from_arrow(table: Any, options: Options) -> Draws:
     from mixwell.io import _arrow
 
     return _arrow.from_table(require("pyarrow", "io", "reading Arrow tables").table(table))
 
 
-def _from_cmdstanpy(fit: Any) -> Draws:
-    return read(fit.csv_files if hasattr(fit, "csv_files") else fit.runset.csv_files)
+def _from_cmdstanpy(fit: Any, options: Options) -> Draws:
+    paths = fit.csv_files if hasattr(fit, "csv_files") else fit.runset.csv_files
+    return read_files(as_paths(paths, "x"), options)
 
 
-def _from_numpyro(mcmc: Any) -> Draws:
+def _from_numpyro(mcmc: Any, options: Options) -> Draws:
     if mcmc.last_state is None:
         raise InputError("x is a NumPyro MCMC that has not been run; call x.run(...) first")
     samples = from_arrays(mcmc.get_samples(group_by_chain=True))
-    fields = mcmc.get_extra_fields(group_by_chain=True)
-    stats = {
-        _labelled.STAT_NAMES.get(name, name): np.asarray(values)
-        for name, values in fields.items()
-        if getattr(values, "shape", None) == samples.shape[:2]
-    }
-    if "n_steps" in stats and type(mcmc.sampler).__name__ == "NUTS":
+    fields = dict(_fields(mcmc.get_extra_fields(group_by_chain=True), samples.shape[:2]))
+    stats = standardised({**samples.stats, **fields})
+    # HMCGibbs and its relatives wrap the kernel that takes the Hamiltonian steps.
+    kernel = getattr(mcmc.sampler, "inner_kernel", mcmc.sampler)
+    if "n_steps" in stats and type(kernel).__name__ == "NUTS":
         # A tree of depth d takes from 2^(d - 1) to 2^d - 1 steps.
         stats["tree_depth"] = np.frexp(stats["n_steps"])[1]
-    limit = getattr(mcmc.sampler, "_max_tree_depth", None)
+    limit = getattr(kernel, "_max_tree_depth", None)
     provenance = Provenance(
         "NumPyro",
         max_tree_depth=int(np.ravel(limit)[-1]) if limit and "tree_depth" in stats else None,
-        dependent_walkers=bool(getattr(mcmc.sampler, "is_ensemble_kernel", False)),
+        dependent_walkers=bool(getattr(kernel, "is_ensemble_kernel", False)),
+        sampler="numpyro",
+        is_hamiltonian=any(kind.__name__ == "HMC" for kind in type(kernel).__mro__),
+        target_accept=getattr(kernel, "_target_accept_prob", None),
+        warmup_length=int(mcmc.num_warmup),
     )
-    return Draws(
-        samples.store,
-        samples.name_source,
-        stats=sampler_stats(stats),
-        provenance=provenance,
-        arrange=samples.arrange,
-    )
+    return samples.replace(stats=stats, provenance=provenance)
 
 
-def _from_emcee(sampler: Any) -> Draws:
-    if not getattr(sampler, "initialized", True) or sampler.iteration == 0:
+def _fields(
+    fields: Mapping[str, Any], size: tuple[int, ...], prefix: str = ""
+) -> Iterator[tuple[str, NDArray[Any]]]:
+    """Yield the fields with a number for each draw, also from within a state collected whole."""
+    for name, values in fields.items():
+        if hasattr(values, "_asdict"):
+            yield from _fields(values._asdict(), size, f"{prefix}{name}.")
+        elif getattr(values, "shape", None) == size and isinstance(values.dtype, np.dtype):
+            yield prefix + name, np.asarray(values)
+
+
+def _from_emcee(sampler: Any, options: Options) -> Draws:
+    backend = getattr(sampler, "backend", sampler)
+    if hasattr(backend, "filename"):
+        from mixwell.io import _hdf5
+
+        # The backend's own methods lock its file, which another process may be writing.
+        draws = _hdf5.read_file(identify(os.fspath(backend.filename)), options, backend.name)
+    elif backend.initialized and backend.iteration:
+        chain = backend.get_chain().transpose(1, 0, 2)
+        provenance = emcee_provenance(len(chain), backend.iteration, len(backend.chain))
+        draws = Draws(chain, unnamed(chain.shape[2]), provenance=provenance)
+    else:
         raise InputError(
             "x is an emcee sampler that has taken no steps; call x.run_mcmc(...) first"
         )
-    chain = sampler.get_chain()
-    names = unnamed(chain.shape[2])
+    names = list(draws.names)
     for name, places in (getattr(sampler, "parameter_names", None) or {}).items():
         for index, place in enumerate(np.ravel(places)):
             names[place] = f"{name}[{index}]" if np.ndim(places) else name
-    provenance = Provenance("emcee", warmup_unmarked=True, dependent_walkers=True)
-    return Draws(chain.transpose(1, 0, 2), names, provenance=provenance)
+    return draws.replace(names=names)
 
 
-_CONVERTERS: dict[str, Callable[[Any], Draws | None]] = {
+_CONVERTERS: dict[str, Callable[[Any, Options], Draws | None]] = {
     "xarray.DataArray": _xarray.from_data_array,
     "xarray.Dataset": _xarray.from_dataset,
     "xarray.DataTree": _xarray.from_tree,

@@ -16,6 +16,8 @@ class Options:
     memory: int = DEFAULT_MEMORY
     threads: int = 1
     progress: Progress | None = None
+    axes: tuple[int, int] = (0, 1)
+    """Where chains and draws lie in a file of bare arrays."""
 
     def share(self, files: int) -> "Options":
         """Divide the budget between files."""

@@ -30,8 +30,7 @@ def read(sources: Sequence[Source], options: Options) -> Draws:
     ]
     draws = combine(parts, options)
     paths = tuple(source.path for source in sources)
-    draws.provenance = replace(draws.provenance, paths=paths, warmup_unmarked=False)
-    return draws
+    return draws.replace(provenance=replace(draws.provenance, paths=paths, warmup_unmarked=False))
 
 
 def _load(source: Source) -> list[object]:

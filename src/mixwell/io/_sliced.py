@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import product, repeat
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,7 +21,7 @@ Box: TypeAlias = tuple[slice, ...]
 _MAX_READS_PER_CHUNK = 2
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Sliceable:
     """An array that is not in memory. `chunks` is the shape of the pieces it is compressed in."""
 
@@ -35,7 +35,7 @@ class Sliceable:
         return math.prod(self.shape) * self.dtype.itemsize
 
     def load(self) -> NDArray[Any]:
-        return self.read(tuple(slice(0, size) for size in self.shape))
+        return self.read(tuple(map(slice, repeat(0), self.shape)))
 
     def transpose(self, order: Sequence[int | None]) -> "Sliceable":
         """Reorder the axes. None adds an axis of length 1."""
@@ -55,7 +55,7 @@ class Sliceable:
 
 
 def in_memory(array: NDArray[Any]) -> Sliceable:
-    return Sliceable(array.shape, array.dtype, lambda box: np.asarray(array[box]))
+    return Sliceable(array.shape, array.dtype, array.__getitem__)
 
 
 def store_of(array: Sliceable, block_bytes: int | None) -> Store:

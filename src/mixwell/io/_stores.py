@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mixwell._base.types import Block, Columns, FloatArray
-from mixwell._draws.store import Store
+from mixwell._draws.store import Store, new_block
 
 
 class LazyStore(Store):
@@ -25,8 +25,7 @@ class LazyStore(Store):
         """Return the variables at `columns` as one block."""
 
     def new_block(self, width: int) -> FloatArray:
-        """Allocate a block in which each variable is contiguous, as kernels like best."""
-        return np.empty((width, *self.shape[:2])).transpose(1, 2, 0)
+        return new_block(*self.shape[:2], width)
 
 
 class StackedStore(LazyStore):
@@ -64,6 +63,17 @@ class PickedRows(LazyStore):
 
     def window(self, chains: slice, draws: slice) -> Store:
         return PickedRows(self._table, self._rows[chains, draws], self.block_bytes)
+
+
+class ReorderedStore(Store):
+    """The chains and draws of a store that are at these positions."""
+
+    def __init__(self, whole: Store, chains: Columns, draws: Columns) -> None:
+        self.shape = (len(chains), len(draws), whole.shape[2])
+        self._whole, self._rows = whole, np.ix_(chains, draws)
+
+    def blocks(self, columns: Columns) -> Iterator[Block]:
+        return (block[self._rows] for block in self._whole.blocks(columns))
 
 
 class ContinuedStore(LazyStore):

@@ -1,24 +1,32 @@
 """InferenceData in Zarr, format 2 or 3, as a folder or a zip file."""
 
+import base64
+import os
 import weakref
 import zipfile
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from mixwell._base.errors import ReadError
 from mixwell._base.extras import require
 from mixwell._base.text import some_of
 from mixwell._draws.draws import Draws
 from mixwell._draws.provenance import Provenance
-from mixwell.io import _labelled
-from mixwell.io._archives import members
+from mixwell.io import _labelled, _limits
+from mixwell.io._archives import check_chunks, members
 from mixwell.io._combine import combine
-from mixwell.io._labelled import Variable, stored_variable
 from mixwell.io._options import Options
+from mixwell.io._sliced import Box, Sliceable
 from mixwell.io._source import Source
 from mixwell.io._streams import library_errors
+from mixwell.io._variables import SampleAxes, Variable, stored_variable
+
+zarr = require("zarr", "io", "reading Zarr")
 
 _METADATA = ("zarr.json", ".zgroup", ".zarray")
 
@@ -28,44 +36,120 @@ def read(sources: Sequence[Source], options: Options) -> Draws:
     return combine([_read_store(source, share) for source in sources], options)
 
 
-def _read_store(source: Source, options: Options) -> Draws:
-    zarr = require("zarr", "io", "reading Zarr")
-    with library_errors(source.path, source.format):
-        if Path(source.path).is_dir():
-            files = [path for path in Path(source.path).rglob("*") if path.is_file()]
-            source = replace(source, size=sum(path.stat().st_size for path in files))
-            names = [path.relative_to(source.path).as_posix() for path in files]
-            # A store object keeps zarr from taking the path for a URL.
-            store = zarr.storage.LocalStore(source.path, read_only=True)
-        else:
+class _Hierarchy:
+    """The groups and arrays of one store."""
+
+    def __init__(self, source: Source) -> None:
+        self.source, self._is_folder = source, Path(source.path).is_dir()
+        self._roots: dict[int, Any] = {}
+        self._chunks = self._bytes = 0
+        self._nodes: set[PurePosixPath] = set()
+        self._top = PurePosixPath()
+        if not self._is_folder:
             with zipfile.ZipFile(source.path) as archive:
                 names = [member.filename for member in members(archive)]
-            store = zarr.storage.ZipStore(source.path, mode="r")
-        nodes = {path.parent for path in map(PurePosixPath, names) if path.name in _METADATA}
-        # Zipping a folder puts its name before every path.
-        top = min(nodes, key=lambda node: len(node.parts))
-        root = zarr.open_group(store, mode="r", path="/".join(top.parts), use_consolidated=False)
-        if top / "posterior" not in nodes and not any(True for _ in root.array_keys()):
-            groups = some_of(sorted(root.group_keys()), 6) or "nothing"
-            raise ReadError(source.path, f"it has no posterior group; it holds {groups}")
-        posterior = _variables(source, root["posterior"] if top / "posterior" in nodes else root)
-        stats = _variables(source, root["sample_stats"]) if top / "sample_stats" in nodes else {}
-        draws = _labelled.from_file(posterior, stats, Provenance("Zarr", (source.path,)), options)
-    weakref.finalize(draws.store, store.close)
-    return draws
+            self._nodes = {PurePosixPath(name).parent for name in names if name.endswith(_METADATA)}
+            # Zipping a folder puts its name before every path.
+            self._top = min(self._nodes, key=lambda node: len(node.parts))
 
+    @property
+    def root(self) -> Any:
+        """Each process opens its own, since a fork would share its place in a zip file."""
+        if (process := os.getpid()) not in self._roots:
+            # A store object keeps zarr from taking the path for a URL.
+            if self._is_folder:
+                store = zarr.storage.LocalStore(self.source.path, read_only=True)
+            else:
+                store = zarr.storage.ZipStore(self.source.path, mode="r")
+            top = "/".join(self._top.parts)
+            self._roots[process] = zarr.open_group(
+                store, mode="r", path=top, use_consolidated=False
+            )
+            weakref.finalize(self, store.close)
+        return self._roots[process]
 
-def _variables(source: Source, group: Any) -> dict[str, Variable]:
-    variables = {}
-    for name, array in sorted(group.arrays(), key=lambda item: item[0]):
-        attributes = dict(array.attrs)
-        # Format 2 keeps the mark for a missing value here. Zero is only zarr's own default.
-        if array.metadata.zarr_format == 2 and array.fill_value:
-            attributes["_FillValue"] = array.fill_value
+    def group(self, name: str) -> Any:
+        """Open a group, or return None if there is none. One that is damaged raises."""
+        is_there = Path(self.source.path, name).exists() or self._top / name in self._nodes
+        return self.root[name] if is_there else None
+
+    def variables(
+        self, name: str, is_wanted: Callable[[str], bool] | None = None
+    ) -> dict[str, Variable]:
+        group = self.root[name] if name else self.root
+        if is_wanted is None:
+            arrays = dict(group.arrays())
+        else:
+            arrays = {key: group[key] for key in self._children(name) if is_wanted(key)}
+        return {
+            key: self._variable(f"{name}/{key}".lstrip("/"), arrays[key])
+            for key in sorted(arrays)
+            if isinstance(arrays[key], zarr.Array)
+        }
+
+    def _children(self, name: str) -> list[str]:
+        if self._is_folder:
+            return [path.name for path in Path(self.source.path, name).iterdir() if path.is_dir()]
+        return [node.name for node in self._nodes if node.parent == self._top / name]
+
+    def _variable(self, path: str, array: Any) -> Variable:
+        name, attributes = path.rpartition("/")[2], array.metadata.attributes
         dims = getattr(array.metadata, "dimension_names", None) or attributes.get(
             "_ARRAY_DIMENSIONS", ()
         )
         if len(dims) != array.ndim:
-            raise ReadError(source.path, f"the dimensions of {some_of([name])} have no names")
-        variables[name] = stored_variable(source, array, dims, attributes)
-    return variables
+            raise ReadError(self.source.path, f"the dimensions of {some_of([name])} have no names")
+        opener = os.getpid()
+
+        def read(box: Box) -> NDArray[Any]:
+            return np.asarray((array if os.getpid() == opener else self.root[path])[box])
+
+        sliceable = Sliceable(tuple(array.shape), np.dtype(array.dtype), read, array.chunks)
+        self._chunks, self._bytes = self._chunks + array.nchunks, self._bytes + sliceable.nbytes
+        check_chunks(self.source.path, self._chunks, self._bytes)
+        if sliceable.nbytes > _limits.UNCHECKED_EXPANSION_BYTES:
+            _limits.check_expansion(self.source.path, self._size, sliceable.nbytes)
+        return stored_variable(self.source, name, sliceable, dims, _with_fill_value(array))
+
+    @cached_property
+    def _size(self) -> int:
+        files = (path for path in Path(self.source.path).rglob("*") if path.is_file())
+        return self.source.size or sum(path.stat().st_size for path in files)
+
+
+def _with_fill_value(array: Any) -> Mapping[str, Any]:
+    """Give the attributes, with the mark for a missing value as NetCDF would hold it."""
+    attributes = dict(array.metadata.attributes)
+    # Format 2 keeps it here. Zero is only zarr's own default.
+    if array.metadata.zarr_format == 2 and array.fill_value:
+        attributes["_FillValue"] = array.fill_value
+    elif array.dtype.kind == "f" and isinstance(text := attributes.get("_FillValue"), str):
+        attributes["_FillValue"] = np.frombuffer(base64.b64decode(text), "<f8")
+    return attributes
+
+
+def _read_store(source: Source, options: Options) -> Draws:
+    with library_errors(source.path, source.format):
+        store = _Hierarchy(source)
+        root, posterior, stats = store.root, store.group("posterior"), store.group("sample_stats")
+        variables = store.variables("" if posterior is None else "posterior")
+        if posterior is None and not variables:
+            groups = some_of(sorted(root.group_keys()), 6) or "nothing"
+            raise ReadError(source.path, f"it has no posterior group; it holds {groups}")
+        nodes = [node for node in (root, posterior, stats) if node is not None]
+        fit = _labelled.Fit(
+            variables,
+            {} if stats is None else store.variables("sample_stats", _labelled.is_needed_statistic),
+            {key: value for node in nodes for key, value in node.attrs.items()},
+            partial(_log_likelihood, source, options),
+        )
+        return _labelled.from_file(fit, Provenance("Zarr", (source.path,)), options)
+
+
+def _log_likelihood(source: Source, options: Options, axes: SampleAxes) -> Draws | None:
+    with library_errors(source.path, source.format):
+        store = _Hierarchy(source)
+        if store.group("log_likelihood") is None:
+            return None
+        group = store.variables("log_likelihood")
+        return _labelled.likelihood_from_file(group, axes, source.path, options)

@@ -1,0 +1,122 @@
+"""Finding the arrays in nested dicts, named tuples, dataclasses and lists."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from mixwell._base.errors import InputError
+from mixwell._draws.arrays import real_array
+
+_MAX_NESTING = 32
+# BlackJAX's info always has one of these.
+_INFO_FIELDS = ("is_divergent", "acceptance_rate", "energy_change")
+
+
+def is_tree(x: object) -> bool:
+    """Tell whether `x` holds several arrays. A list of arrays of one shape is one array."""
+    return _branches(x, 0) is not None
+
+
+def leaves(tree: object) -> list[tuple[str, Any]]:
+    """List a tree's arrays, each under its keys, fields and positions joined by slashes."""
+    if (history := _blackjax_leaves(tree)) is not None:
+        return history
+    if _is_list(tree) and (chains := _stacked_chains(tree)) is not None:
+        return chains
+    return list(_walk(tree, ()))
+
+
+def _walk(node: object, path: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
+    if (branches := _branches(node, len(path))) is None:
+        yield "/".join(path), node
+        return
+    for key, branch in branches.items():
+        if type(branch) is np.ndarray:
+            yield "/".join((*path, str(key))), branch
+        elif not _is_empty(branch):
+            yield from _walk(branch, (*path, str(key)))
+
+
+def _branches(node: Any, depth: int) -> Mapping[Any, Any] | None:
+    if type(node) is np.ndarray:
+        return None
+    if depth >= _MAX_NESTING:
+        raise InputError(f"x nests dicts or lists more than {_MAX_NESTING} deep")
+    if isinstance(node, Mapping):
+        return node
+    if isinstance(node, tuple) and hasattr(node, "_fields"):
+        return dict(zip(node._fields, node, strict=True))
+    if dataclasses.is_dataclass(node) and not hasattr(node, "__array__"):
+        return {field.name: getattr(node, field.name) for field in dataclasses.fields(node)}
+    if _is_list(node) and _holds_variables(node, depth):
+        return dict(enumerate(node))
+    return None
+
+
+def _is_list(node: object) -> bool:
+    return isinstance(node, list | tuple) and not hasattr(node, "_fields")
+
+
+def _is_empty(node: object) -> bool:
+    """Tell a layer without parameters, as JAX writes it."""
+    return node is None or (isinstance(node, tuple) and not node)
+
+
+def _holds_variables(items: Sequence[Any], depth: int) -> bool:
+    """Tell a list of trees, or of variables of different shapes, from the rows of one array."""
+    if not items or np.isscalar(items[0]):
+        return False
+    if any(_branches(item, depth + 1) is not None for item in items):
+        return True
+    shapes = {tuple(getattr(item, "shape", ())) for item in items if not _is_empty(item)}
+    return len(shapes) > 1 and len({shape[:2] for shape in shapes}) == 1
+
+
+def _stacked_chains(items: Any) -> list[tuple[str, Any]] | None:
+    """Stack a list with a tree for each chain. As variables, they would never be compared."""
+    trees = [dict(_walk(item, ())) for item in items]
+    first = trees[0]
+    if len(trees) == 1 or any(tree.keys() != first.keys() or "" in tree for tree in trees):
+        return None
+    ranks = {np.ndim(values) for values in first.values()}
+    if 0 in ranks:
+        raise InputError("x is a list of single draws; stack each variable as (chain, draw, ...)")
+    if 1 in ranks:
+        return [(name, [tree[name] for tree in trees]) for name in first]
+    if any(
+        np.shape(tree[name])[1:] != np.shape(first[name])[1:] for tree in trees for name in tree
+    ):
+        return None
+    raise InputError(
+        "x is a list of like trees, which may be chains or layers; stack chains so that each "
+        "variable is (chain, draw, ...), or give layers as {'layers': x}"
+    )
+
+
+def _blackjax_leaves(x: Any) -> list[tuple[str, Any]] | None:
+    """Take the position, density and statistics from BlackJAX's states, or from (states, info)."""
+    state, info = x, {}
+    if _is_list(x) and len(x) == 2 and any(hasattr(x[1], field) for field in _INFO_FIELDS):
+        state, info = x[0], dict(_branches(x[1], 0) or {})
+    found: list[tuple[str, Any]] = []
+    if hasattr(state, "position") and hasattr(state, "logdensity"):
+        state, found = state.position, [("logdensity", state.logdensity)]
+        size = np.shape(found[0][1])
+    elif info:
+        size = next(np.shape(info[field]) for field in _INFO_FIELDS if field in info)
+    else:
+        return None
+    if "nonans" in info:
+        info["is_divergent"] = np.logical_not(info.pop("nonans"))
+    found = [*_walk(state, () if is_tree(state) else ("position",)), *found]
+    found += [
+        (f"sample_stats/{name}", values)
+        for name, values in info.items()
+        if getattr(values, "shape", None) == size
+    ]
+    if len(size) == 1:
+        # One chain, whose (draw, element) arrays must not pass for (chain, draw).
+        return [(name, real_array(values, name)[np.newaxis]) for name, values in found]
+    return found
