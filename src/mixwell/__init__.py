@@ -9,6 +9,7 @@ from mixwell._base.errors import (
     MissingExtraError,
     MixwellError,
     ReadError,
+    UnequalChainsWarning,
     WriteError,
 )
 from mixwell._base.examples import example
@@ -58,6 +59,7 @@ __all__ = [
     "Report",
     "RhatInfTest",
     "Summary",
+    "UnequalChainsWarning",
     "WriteError",
     "autocorrelation",
     "autocovariance",
