@@ -19,6 +19,8 @@ cdef extern from "classic/kernels.hpp" namespace "mixwell" nogil:
     void c_batch_means "mixwell::batch_means"(
         DrawsView, const int64_t*, cbool, double*, Job) except +
     void c_mser "mixwell::mser"(DrawsView, size_t, double*, Job) except +
+    void c_chain_densities "mixwell::chain_densities"(
+        DrawsView, const double*, size_t, double*, Job) except +
     void c_hellinger_between "mixwell::hellinger_between"(DrawsView, double*, Job) except +
     void c_hellinger_along "mixwell::hellinger_along"(DrawsView, size_t, double*, Job) except +
     void c_mixture_log_density "mixwell::mixture_log_density"(
@@ -155,6 +157,18 @@ def mser(block, size_t size, int threads):
     with nogil:
         c_mser(view, size, out, job)
     return result.T
+
+
+def chain_densities(block, const double[::1] points, int threads):
+    """Return each chain's kernel density estimate at `points`, as (chain, point, variable)."""
+    cdef DrawsView view = view_with_draws(block, 2)
+    cdef Job job = job_of(threads)
+    cdef const double* first = &points[0]
+    result = np.empty((view.variables, view.chains, points.shape[0]))
+    cdef double* out = doubles_of(result)
+    with nogil:
+        c_chain_densities(view, first, points.shape[0], out, job)
+    return result.transpose(1, 2, 0)
 
 
 def hellinger_between(block, int threads):

@@ -53,6 +53,10 @@ MIXWELL_KERNEL(batch_means, const DrawsView& view, const int64_t* sizes, bool ov
 // out: (variable, chain): how many batches of `size` draws MSER drops.
 MIXWELL_KERNEL(mser, const DrawsView& view, size_t size, double* out, const Job& job)
 
+// out: (variable, chain, point): each chain's kernel density estimate. NaN for a constant chain.
+MIXWELL_KERNEL(chain_densities, const DrawsView& view, const double* points, size_t count,
+               double* out, const Job& job)
+
 // out: (variable, chain): the Hellinger distance to the farthest other chain.
 MIXWELL_KERNEL(hellinger_between, const DrawsView& view, double* out, const Job& job)
 

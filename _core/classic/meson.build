@@ -1,8 +1,8 @@
 kernel_sources += files(
   'autoregression.cpp',
   'batches.cpp',
+  'density.cpp',
   'gelman_rubin.cpp',
-  'hellinger.cpp',
   'mixture.cpp',
   'raftery_lewis.cpp',
   'spectrum.cpp',

@@ -1,6 +1,6 @@
-// Hellinger distances between Gaussian kernel estimates. One grid over the range of the draws
-// would step over the whole bulk of a heavy-tailed variable, so each estimate has a fine grid of
-// its own, which covers only the stretches near its draws.
+// Gaussian kernel estimates of density, and the Hellinger distances between them. One grid over the
+// range of the draws would step over the whole bulk of a heavy-tailed variable, so each estimate
+// has a fine grid of its own, which covers only the stretches near its draws.
 #include "classic/kernels.hpp"
 #include "common/gather.hpp"
 #include "common/sort.hpp"
@@ -15,6 +15,11 @@ struct Stretch {
   double first_draw;
   size_t points;
   const double* masses;
+
+  double mass_at(double position) const {
+    const size_t cell = position;
+    return masses[cell] + (position - cell) * (masses[cell + 1] - masses[cell]);
+  }
 };
 
 struct Density {
@@ -68,7 +73,7 @@ class Densities {
   bool fit(double* values, size_t count, size_t length) {
     const Range range = range_of(values, count * length);
     if (!range.is_finite || range.is_constant()) return false;
-    const double scale = range.unit_scale();
+    const double scale = scale_ = range.unit_scale();
     for (size_t i = 0; i < count * length; ++i) values[i] *= scale;
     densities_.reserve(count);
     size_t stretches = 0, points = 0;
@@ -104,6 +109,19 @@ class Densities {
     return std::sqrt(max(1 - (a.step <= b.step ? overlap(a, b) : overlap(b, a)), 0.0));
   }
 
+  // NaN for a point mass.
+  double height(size_t sample, double point) const {
+    const Density& density = densities_[sample];
+    if (density.step == 0) return kNaN;
+    for (const Stretch* stretch = density.begin; stretch < density.end; ++stretch) {
+      const double position = (point * scale_ - stretch->first_draw) / density.step + kReach;
+      if (position >= 0 && position < stretch->points - 1) {
+        return stretch->mass_at(position) / density.step * scale_;
+      }
+    }
+    return 0;
+  }
+
  private:
   void smooth(const double* sorted, size_t count, double step, double weight,
               double* masses) const {
@@ -137,15 +155,13 @@ class Densities {
         }
         const double position = offset + point * ratio;
         if (position < 0) continue;
-        const size_t cell = position;
-        const double below = other->masses[cell], above = other->masses[cell + 1];
-        sum += std::sqrt(own->masses[point] * (below + (position - cell) * (above - below)));
+        sum += std::sqrt(own->masses[point] * other->mass_at(position));
       }
     }
     return sum * std::sqrt(ratio);
   }
 
-  double kernel_[kTaps];
+  double kernel_[kTaps], scale_ = 1;
   Sorter sorter_;
   Buffer<Density> densities_;
   Buffer<Stretch> stretches_;
@@ -153,6 +169,21 @@ class Densities {
 };
 
 }  // namespace
+
+void chain_densities(const DrawsView& view, const double* points, size_t count, double* out,
+                     const Job& job) {
+  for_each_variable(view, job, [&] {
+    return [&, densities = Densities()](size_t variable, double* draws) mutable {
+      const bool is_fitted = densities.fit(draws, view.chains, view.draws);
+      double* heights = out + variable * view.chains * count;
+      for (size_t chain = 0; chain < view.chains; ++chain) {
+        for (size_t i = 0; i < count; ++i) {
+          *heights++ = is_fitted ? densities.height(chain, points[i]) : kNaN;
+        }
+      }
+    };
+  });
+}
 
 void hellinger_between(const DrawsView& view, double* out, const Job& job) {
   for_each_variable(view, job, [&] {
