@@ -19,6 +19,7 @@ subdir('ecdf')
 subdir('cv')
 subdir('discrete')
 subdir('monitor')
+subdir('importance')
 subdir('io')
 
 instruction_sets = {'portable': []}

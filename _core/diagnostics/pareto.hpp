@@ -7,14 +7,24 @@ namespace mixwell::MIXWELL_ISA {
 
 enum class Tail { kLeft, kRight, kBoth };
 
+struct ParetoLaw {
+  double shape, scale;
+};
+
 class ParetoFit {
  public:
   // The tail length follows from `tail_ess` as in Vehtari et al. (2024). NaN if there is no fit.
   double shape(const Sorted& sorted, Tail tail, double tail_ess);
 
+  // `excesses` ascend to a positive value. It rescales them, and writes a Quad beyond them.
+  // The shape is infinite where ties leave the grid without a scale.
+  ParetoLaw fit(double* excesses, size_t length);
+
+  // The excess that gives the grid its scale.
+  static size_t quartile_index(size_t length) { return (length + 2) / 4 - 1; }
+
  private:
   double shape_of_side(const Sorted& sorted, Tail side, size_t length);
-  double mean_log(double theta, size_t length) const;
 
   Buffer<double> excesses_, thetas_, log_likelihoods_;
 };

@@ -6,6 +6,7 @@ from ._cv import *  # noqa: F403
 from ._diagnostics import *  # noqa: F403
 from ._discrete import *  # noqa: F403
 from ._ecdf import *  # noqa: F403
+from ._importance import *  # noqa: F403
 from ._io import *  # noqa: F403
 from ._monitor import *  # noqa: F403
 from ._multivariate import *  # noqa: F403
