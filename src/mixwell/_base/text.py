@@ -1,6 +1,7 @@
 """Plain-text formatting shared by results and the command."""
 
 import math
+import re
 from collections.abc import Sequence
 
 
@@ -42,14 +43,69 @@ def number(value: float, spec: str = ".4g") -> str:
     return "-" if math.isnan(value) else format(value, spec)
 
 
+def number_within(value: float, error: float) -> str:
+    """Format a figure so that a unit of its last digit is no smaller than `error`."""
+    place = math.ceil(math.log10(error))
+    rounded = round(value, -place) + 0.0
+    size = math.floor(math.log10(abs(rounded))) if rounded else place
+    if place <= 0 and size > -5:
+        return f"{rounded:.{-place}f}"
+    # Trailing zeros of a whole number would pass for digits.
+    return f"{rounded:.{size - place}e}" if rounded else f"0e{place:+03}"
+
+
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     """Align cells in columns: the first to the left, the others to the right."""
     lines = [[printable(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(_aligned(line, widths)).rstrip() for line in lines)
+
+
+def _aligned(cells: Sequence[str], widths: Sequence[int]) -> list[str]:
+    return [cells[0].ljust(widths[0]), *map(str.rjust, cells[1:], widths[1:])]
+
+
+def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Render cells as a pipe table, in which they stay text."""
+    lines = [[_markdown_text(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, [":".ljust(widths[0], "-"), *(":".rjust(width, "-") for width in widths[1:])])
+    return "\n".join(f"| {' | '.join(_aligned(line, widths))} |" for line in lines)
+
+
+def _markdown_text(text: str) -> str:
+    # An underscore between two letters or digits is never emphasis.
+    return re.sub(r"[\\`*\[\]<>|$&~^@]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
+
+
+def latex_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Render cells as a tabular with the rules of booktabs, in which they stay text."""
+    lines = [" & ".join(map(_latex_text, row)) + r" \\" for row in (header, *rows)]
+    start = rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}"
     return "\n".join(
-        "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]).rstrip()
-        for line in lines
+        [start, r"\toprule", lines[0], r"\midrule", *lines[1:], r"\bottomrule", r"\end{tabular}"]
     )
+
+
+_LATEX_ESCAPES = str.maketrans(
+    {
+        **{char: f"\\{char}" for char in "#$%&_{}"},
+        # At the start of a row, these would be options of the line break before them.
+        **{char: f"{{{char}}}" for char in "[]*"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+    }
+)
+
+
+def _latex_text(text: str) -> str:
+    if figure := re.fullmatch(r"(-?[0-9.]+)(?:e([+-][0-9]{1,3}))?", text):
+        return rf"${figure[1]} \times 10^{{{int(figure[2])}}}$" if figure[2] else f"${text}$"
+    return printable(text).translate(_LATEX_ESCAPES)
 
 
 def html_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

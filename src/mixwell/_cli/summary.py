@@ -8,41 +8,61 @@ from dataclasses import replace
 from mixwell._base import text
 from mixwell._base.strict_json import json_numbers
 from mixwell._cli import FAIL, PASS, options
-from mixwell._diagnostics.summary import Summary
+from mixwell._diagnostics.summary import COLUMNS, Column, Summary
 from mixwell._verdict.diagnose import diagnose
 from mixwell._verdict.report import SCHEMA, Report
-from mixwell.columns import NAMES, extra_columns, parse_columns
+from mixwell.columns import NAMES, Choice
+
+_FORMATS = ("text", "json", "csv", "markdown", "latex")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_fit(parser)
-    parser.add_argument("--format", choices=("text", "json", "csv"), default="text")
+    parser.add_argument("--format", choices=_FORMATS, default="text")
     parser.add_argument(
         "--columns",
         action="extend",
         type=options.comma_list,
         default=[],
         metavar="NAMES",
-        help=f"add columns, such as geweke,ess_quantile:0.1; any of {', '.join(NAMES)}",
+        help="add columns, as in hdi:0.95,geweke; or give the whole table in order, by naming a "
+        f"usual column too, as in mean,q2.5,q97.5,rhat. There are {', '.join(NAMES)}",
+    )
+    parser.add_argument(
+        "--digits",
+        choices=("mcse",),
+        help="show only the digits that the Monte Carlo error supports (not in CSV or JSON)",
     )
 
 
 def run(args: argparse.Namespace) -> int:
-    limits = options.limits(args)
-    parse_columns(args.columns)
+    limits, choice = options.limits(args), _choice(args)
     draws = options.read_fit(args)
     report = diagnose(draws, threads=args.threads, **limits)
-    extras = extra_columns(draws, args.columns, threads=args.threads)
-    report = replace(report, summary=report.summary.with_columns(extras))
+    judged = {name: report.summary[name] for name in report.summary}
+    columns = choice.columns(draws, judged, args.threads)
+    if args.format == "json" or not _is_whole_table(args.columns):
+        # The verdict may have columns of its own, such as nested R-hat.
+        columns = {name: Column(values, name) for name, values in judged.items()} | columns
+    table = report.summary.showing(columns)
     if args.format == "json":
-        print(report.to_json())
-    elif args.format == "csv":
-        _write_csv(report.summary)
-        print(_verdict_line(report), file=sys.stderr)
+        print(replace(report, summary=table).to_json())
+    elif args.format == "text":
+        lines = filter(None, [*report.notes, str(report.efficiency), _verdict_line(report)])
+        print(table.to_text(), "", *lines, sep="\n")
     else:
-        print(text.table(*report.summary.cells(range(len(report.summary)))))
-        print("", *report.notes, _verdict_line(report), sep="\n")
+        _write_table(table, args.format)
+        print(_verdict_line(report), file=sys.stderr)
     return PASS if report.ok else FAIL
+
+
+def _choice(args: argparse.Namespace) -> Choice:
+    names = args.columns if _is_whole_table(args.columns) else [*COLUMNS, *args.columns]
+    return Choice(names, with_errors=args.digits == "mcse")
+
+
+def _is_whole_table(names: list[str]) -> bool:
+    return bool(names) and Choice(names).names_a_usual_column
 
 
 def _verdict_line(report: Report) -> str:
@@ -50,9 +70,12 @@ def _verdict_line(report: Report) -> str:
     return f"{report.headline()}\n'mixwell check' explains: {codes}" if codes else report.headline()
 
 
-def _write_csv(summary: Summary) -> None:
+def _write_table(table: Summary, format: str) -> None:
+    if format != "csv":
+        print(table.to_markdown() if format == "markdown" else table.to_latex())
+        return
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(["variable", *summary.columns, "note", "schema"])
-    names = map(text.spreadsheet_text, summary.names)
-    figures = [json_numbers(summary[column]) for column in summary.columns]
-    writer.writerows([*row, SCHEMA] for row in zip(names, *figures, summary.notes, strict=True))
+    writer.writerow(["variable", *table.columns, "note", "schema"])
+    names = map(text.spreadsheet_text, table.names)
+    figures = [json_numbers(table[column]) for column in table.columns]
+    writer.writerows([*row, SCHEMA] for row in zip(names, *figures, table.notes, strict=True))

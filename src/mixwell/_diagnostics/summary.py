@@ -1,11 +1,12 @@
 """The table of estimates and diagnostics for every variable."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from mixwell._base import text
 from mixwell._base.errors import InputError
@@ -41,8 +42,31 @@ STATISTICS = {
 _SHOWN_ROWS = 40
 
 
+class Column(NamedTuple):
+    """One figure for each variable, and what decides how they print."""
+
+    values: FloatArray
+    kind: str
+    """The column's usual name, which its label need not be."""
+    errors: FloatArray | None = None
+    """Monte Carlo errors, if only the digits that they support are to be shown."""
+
+    def cell(self, row: int) -> str:
+        value = float(self.values[row])
+        if self.errors is not None and 0 < self.errors[row] < math.inf and math.isfinite(value):
+            return text.number_within(value, self.errors[row])
+        if self.kind.startswith("ess"):
+            # Rounding up could show an ESS at the very limit that it fails.
+            return text.number(np.floor(value), ".0f")
+        if self.kind.startswith("rhat") and value < 1000:
+            return text.number(value, ".3f")
+        return text.number(value, ".2g" if self.kind.startswith("mcse") else ".4g")
+
+
 class Summary:
     """A table with one row per scalar variable. `summary["rhat"]` is a column, as an array.
+
+    `mixwell.summary` and `diagnose` make it.
 
     Attributes
     ----------
@@ -51,30 +75,48 @@ class Summary:
     columns : tuple of str
     notes : tuple of str
         For each variable, why a figure is undefined or limited: "non-finite", "constant",
-        "too short", "too few distinct draws" or "ESS capped". Empty if there is nothing to say.
+        "unreliable weights", "too short", "too few distinct draws" or "ESS capped". Empty if
+        there is nothing to say.
+    is_constant : ndarray of bool
+        For each variable, whether all its draws are the same.
+
+    Examples
+    --------
+    >>> table = mixwell.summary({"a": [[1, 2, 3, 4], [2, 3, 4, 5]]})
+    >>> table["mean"], table.row("a")["median"], table.notes
+    (array([3.]), 3.0, ('too short',))
     """
 
     def __init__(
         self,
         names: Callable[[], Sequence[str]],
-        columns: Mapping[str, FloatArray],
+        columns: Mapping[str, Column],
         notes: Sequence[str],
+        is_constant: NDArray[np.bool_],
     ) -> None:
-        self._names, self._columns, self.notes = names, dict(columns), tuple(notes)
+        self._names, self._columns = names, dict(columns)
+        self.notes, self.is_constant = tuple(notes), is_constant
 
     @classmethod
-    def from_statistics(cls, draws: Draws, figures: Mapping[str, FloatArray]) -> "Summary":
+    def from_statistics(
+        cls, draws: Draws, figures: Mapping[str, FloatArray], *, reliable_weights: bool = True
+    ) -> "Summary":
         """Build the table from the kernel's results for `STATISTICS`."""
-        causes = {
-            "non-finite": figures["is_finite"] == 0,
-            "constant": figures["is_constant"] == 1,
-            "too short": np.full(draws.n_variables, draws.n_draws < MIN_DRAWS_FOR_ESS),
-            "too few distinct draws": np.isnan(figures["ess_bulk"] + figures["ess_tail"]),
+        is_constant = figures["is_constant"] == 1
+        # Each cause overwrites those before it.
+        causes: dict[str, Any] = {
             "ESS capped": figures["ess_is_capped"] == 1,
-            "": np.full(draws.n_variables, True),
+            "too few distinct draws": np.isnan(figures["ess_bulk"] + figures["ess_tail"]),
+            "too short": draws.n_draws < MIN_DRAWS_FOR_ESS,
+            "unreliable weights": not reliable_weights,
+            "constant": is_constant,
+            "non-finite": figures["is_finite"] == 0,
         }
-        notes = np.array(list(causes), dtype=object)[np.argmax(list(causes.values()), axis=0)]
-        return cls(draws.name_source, {name: figures[name] for name in COLUMNS}, notes.tolist())
+        notes = np.full(len(is_constant), "", dtype=object)
+        for note, applies in causes.items():
+            notes[applies] = note
+        columns = {name: Column(figures[name], name) for name in COLUMNS}
+        return cls(draws.name_source, columns, notes.tolist(), is_constant)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -93,10 +135,10 @@ class Summary:
     def __getitem__(self, column: str) -> FloatArray:
         if column not in self._columns:
             raise KeyError(f"no column {column!r}; there are {', '.join(self._columns)}")
-        return self._columns[column]
+        return self._columns[column].values
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Summary, (partial(tuple, self.names), self._columns, self.notes)
+        return Summary, (partial(tuple, self.names), self._columns, self.notes, self.is_constant)
 
     def row(self, name: str) -> dict[str, float]:
         """Return the figures of one variable."""
@@ -114,17 +156,36 @@ class Summary:
         for name, values in added.items():
             if len(values) != len(self):
                 raise InputError(f"column {name!r} has {len(values)} figures, not {len(self)}")
-        return Summary(self._names, self._columns | added, self.notes)
+        return self.showing(self._columns | {name: Column(added[name], name) for name in added})
+
+    def showing(self, columns: Mapping[str, Column]) -> "Summary":
+        """Return the same rows with other columns."""
+        return Summary(self._names, columns, self.notes, self.is_constant)
 
     def to_pandas(self) -> Any:
         """Return a DataFrame indexed by variable."""
         pandas = require("pandas", "io", "Summary.to_pandas")
-        return pandas.DataFrame(self._columns, index=pandas.Index(self.names, name="variable"))
+        return pandas.DataFrame(self._arrays(), index=pandas.Index(self.names, name="variable"))
 
     def to_arrow(self) -> Any:
         """Return an Arrow table whose first column is `variable`."""
         pyarrow = require("pyarrow", "io", "Summary.to_arrow")
-        return pyarrow.table({"variable": pyarrow.array(self.names, "string"), **self._columns})
+        return pyarrow.table({"variable": pyarrow.array(self.names, "string"), **self._arrays()})
+
+    def _arrays(self) -> dict[str, FloatArray]:
+        return {label: column.values for label, column in self._columns.items()}
+
+    def to_text(self) -> str:
+        """Return every row as aligned text. Printing a long table shows only its ends."""
+        return text.table(*self.cells(range(len(self))))
+
+    def to_markdown(self) -> str:
+        """Return every row as a pipe table, with the names escaped."""
+        return text.markdown_table(*self.cells(range(len(self))))
+
+    def to_latex(self) -> str:
+        """Return every row as a `tabular` for the booktabs package, with the names escaped."""
+        return text.latex_table(*self.cells(range(len(self))))
 
     def cells(
         self, rows: Sequence[int], columns: Sequence[str] | None = None
@@ -133,7 +194,7 @@ class Summary:
         columns = columns or self.columns
         header = ["variable", *columns]
         body = [
-            [self.names[row], *(_format(column, self[column][row]) for column in columns)]
+            [self.names[row], *(self._columns[column].cell(row) for column in columns)]
             for row in rows
         ]
         if any(self.notes[row] for row in rows):
@@ -154,15 +215,6 @@ class Summary:
 
     def _repr_html_(self) -> str:
         return text.html_table(*self._abridged_cells())
-
-
-def _format(column: str, value: float) -> str:
-    if column.startswith("ess"):
-        # Rounding up could show an ESS at the very limit that it fails.
-        return text.number(np.floor(value), ".0f")
-    if column.startswith("rhat") and value < 1000:
-        return text.number(value, ".3f")
-    return text.number(value, ".2g" if column.startswith("mcse") else ".4g")
 
 
 def summary(
