@@ -9,6 +9,8 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stderr, suppress
+from typing import Any, TextIO, cast
 
 from mixwell._base.errors import MixwellError
 from mixwell._base.text import printable
@@ -21,6 +23,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 _COMMANDS = {
     "check": "give the verdict on one fit: what is wrong, where, and what to try",
     "summary": "print the table of every variable",
+    "loo": "estimate how well fits predict, by leave-one-out cross-validation",
     "batch": "check every fit under some folders, and write one row for each",
     "watch": "follow a running sampler until a target is met",
     "report": "write one self-contained HTML page about a fit or a batch",
@@ -33,6 +36,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    with redirect_stderr(cast("TextIO", _Unfailing(sys.stderr or io.StringIO()))):
+        return _run(arguments)
+
+
+def _run(arguments: Sequence[str]) -> int:
     try:
         args = _parser(arguments[:1]).parse_args(arguments)
         status: int = args.run(args)
@@ -40,7 +48,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
-        _discard_output()
         return _PIPE_CLOSED
     except Exception as error:
         # An escaping exception would exit with 1, which a script reads as a verdict.
@@ -48,6 +55,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         print(f"mixwell: {printable(_explain(error))}", file=sys.stderr)
         return UNUSABLE
+    finally:
+        _Unfailing(sys.stdout).flush()
     return status
 
 
@@ -59,9 +68,27 @@ def _explain(error: Exception) -> str:
     return f"internal error, {error!r}; 'python -X dev -m mixwell ...' shows where"
 
 
-def _discard_output() -> None:
-    """Keep Python from failing again when it flushes standard output at exit."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+class _Unfailing:
+    """A stream that drops what it cannot write, so that a full disk cannot change the status."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        with suppress(OSError):
+            self._stream.write(text)
+        self.flush()
+        return len(text)
+
+    def flush(self) -> None:
+        try:
+            self._stream.flush()
+        except OSError:
+            # Python would fail again when it flushes at exit, and make the status 120.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
 
 
 class _PrintVersion(argparse.Action):

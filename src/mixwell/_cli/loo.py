@@ -1,0 +1,120 @@
+"""`mixwell loo`: leave-one-out cross-validation of one fit, or a comparison of several."""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mixwell._base.errors import InputError
+from mixwell._base.progress import progress_bar
+from mixwell._base.strict_json import dumps, json_numbers
+from mixwell._base.text import printable
+from mixwell._cli import FAIL, PASS, options
+from mixwell._verdict.diagnose import diagnose
+from mixwell._verdict.report import SCHEMA
+from mixwell.importance import Comparison, Loo, compare, loo
+from mixwell.io import read
+from mixwell.io._discovery import find_fits, group_files
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="each fit's files, or its folder")
+    parser.add_argument(
+        "--log-lik",
+        type=options.comma_list,
+        metavar="NAMES",
+        help="the variables that hold the log likelihood (default: log_lik, or the whole "
+        "log_likelihood group)",
+    )
+    parser.add_argument("--format", choices=("text", "json"), default="text")
+    options.add_selection(parser)
+    options.add_limits(parser)
+    options.add_resources(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    limits, fits = options.limits(args), dict(_fits(args.paths))
+    judged = {name: _judged(name, paths, args, limits) for name, paths in fits.items()}
+    results = {name: result for name, (result, _) in judged.items()}
+    comparison = compare(results) if len(results) > 1 else None
+    if args.format == "json":
+        rows = [
+            {"name": name, "paths": fits[name], "verdict": judged[name][1], **figures}
+            for name, figures in _figures(results, comparison)
+        ]
+        print(dumps({"schema": SCHEMA, "reliable": all(results.values()), "fits": rows}))
+    elif comparison is None:
+        print(*results.values())
+    else:
+        doubted = [f"{printable(name)}\n{each}" for name, each in results.items() if not each]
+        print(comparison, *doubted, sep="\n\n")
+    return PASS if all(results.values()) else FAIL
+
+
+def _fits(paths: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+    """Name each fit among the paths, and give its files or its folder."""
+    by_folder = defaultdict(list)
+    for path in dict.fromkeys(paths):
+        if not Path(path).is_dir():
+            by_folder[Path(path).parent].append(path)
+        elif len(inside := list(find_fits(path))) > 1:
+            yield from ((_name_of(files), list(files)) for files in inside)
+        else:
+            yield path, [path]
+    for files in by_folder.values():
+        groups = [[found.path for found in each] for each in group_files(files, assume_draws=True)]
+        if len(groups) < 2:
+            groups = [files]
+        # A file that belongs to no fit is read alone, and so refused aloud.
+        groups += [[file] for file in files if not any(file in group for group in groups)]
+        yield from ((_name_of(group), group) for group in groups)
+
+
+def _name_of(files: Sequence[str]) -> str:
+    return files[0] + (f" (+{len(files) - 1})" if len(files) > 1 else "")
+
+
+def _judged(
+    name: str, paths: list[str], args: argparse.Namespace, limits: dict[str, Any]
+) -> tuple[Loo, str]:
+    """Return the estimate, in doubt if the fit fails its own verdict, and that verdict."""
+    with progress_bar("Reading") as progress:
+        draws = read(paths, memory=args.memory, threads=args.threads, progress=progress)
+    try:
+        result = loo(draws, variables=args.log_lik, burnin=args.burnin, threads=args.threads)
+        report = diagnose(draws, threads=args.threads, **options.selection(args), **limits)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    if report.ok:
+        return result, report.verdict
+    codes = ", ".join(dict.fromkeys(f.code for f in report.findings if f.severity == "fail"))
+    doubt = f"The fit itself fails ({codes}). Mend that first; 'mixwell check' explains."
+    return replace(result, outcome="fail", doubts=(doubt, *result.doubts)), report.verdict
+
+
+def _figures(
+    results: dict[str, Loo], comparison: Comparison | None
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    for place, name in enumerate(results if comparison is None else comparison.names):
+        result = results[name]
+        totals = {key: getattr(result, key) for key in ("elpd", "se", "p", "mcse", "k_limit")}
+        if comparison is not None:
+            totals |= {
+                key: getattr(comparison, key)[place] for key in ("difference", "difference_se")
+            }
+        pointwise = {key: json_numbers(values) for key, values in result.figures.items()}
+        yield (
+            name,
+            {
+                "outcome": result.outcome,
+                "doubts": result.doubts,
+                **dict(zip(totals, json_numbers(np.array([*totals.values()])), strict=True)),
+                "high_k": result.high_k,
+                "non_finite": result.non_finite,
+                "pointwise": {"observation": result.names, **pointwise},
+            },
+        )

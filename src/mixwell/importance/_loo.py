@@ -1,0 +1,231 @@
+"""Leave-one-out cross-validation by Pareto-smoothed importance sampling."""
+
+import math
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mixwell import _core
+from mixwell._base import text
+from mixwell._base.errors import InputError
+from mixwell._base.help import shared_help
+from mixwell._base.threads import resolve_threads
+from mixwell._base.types import FloatArray, Names
+from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS, MIN_ESS_TO_JUDGE
+from mixwell._diagnostics.entry import checked_draws, chosen_draws
+from mixwell._diagnostics.forms import PerVariable
+from mixwell._diagnostics.results import Judged, Outcome
+from mixwell._diagnostics.weights import pareto_k_limit
+from mixwell._draws.draws import Draws
+from mixwell.importance._likelihood import log_likelihood_of
+from mixwell.importance._psis import PSIS_REFERENCE, checked_efficiencies
+from mixwell.io._inputs import DrawsLike
+
+LOO_REFERENCE = """
+Vehtari, Gelman and Gabry (2017), "Practical Bayesian model evaluation using leave-one-out
+cross-validation and WAIC", Statistics and Computing 27. https://doi.org/10.1007/s11222-016-9696-4"""
+
+# The rows that the kernel returns.
+_FIGURES = ("elpd", "mcse", "p", "pareto_k", "ess", "r_eff")
+_SHOWN_ROWS = 10
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Loo(Judged):
+    """What `loo` returns. It is true in an `if` only when nothing puts `elpd` in doubt.
+
+    Attributes
+    ----------
+    elpd : float
+        The expected log predictive density, summed over the observations. Higher is better.
+    se : float
+        Its standard error, from the spread of the observations.
+    p : float
+        The effective number of parameters.
+    mcse : float
+        The Monte Carlo error of `elpd`. NaN unless the outcome is a pass.
+    pointwise, pareto_k : ndarray
+        Each observation's elpd and Pareto k, in the form of the input. k is infinite if the tail
+        is too short or too tied to fit, and minus infinity for a constant log likelihood.
+    figures : dict of str to ndarray
+        Flat, in the order of `names`: `elpd`, `mcse`, `p`, `pareto_k`, `ess` and `r_eff`.
+    k_limit : float
+        The lesser of 0.7 and 1 - 1 / log10 of the number of draws.
+    outcome : {"pass", "fail", "inconclusive"}
+        A high k or a non-finite log likelihood fails. Too few effective draws are inconclusive.
+    doubts : tuple of str
+        Why it is not a pass.
+    """
+
+    elpd: float
+    se: float
+    p: float
+    pointwise: PerVariable
+    pareto_k: PerVariable
+    figures: Mapping[str, FloatArray]
+    k_limit: float
+    outcome: Outcome
+    doubts: tuple[str, ...]
+    name_source: Callable[[], Sequence[str]] = field(kw_only=True)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The observations, in C order."""
+        return tuple(self.name_source())
+
+    @property
+    def mcse(self) -> float:
+        return float(np.linalg.norm(self.figures["mcse"])) if self else math.nan
+
+    @property
+    def high_k(self) -> tuple[str, ...]:
+        """The observations whose k is above the limit, worst first."""
+        return tuple(self.names[row] for row in _high_rows(self.figures["pareto_k"], self.k_limit))
+
+    @property
+    def non_finite(self) -> tuple[str, ...]:
+        """The observations with a log likelihood that is NaN or infinite in some draw."""
+        return tuple(self.names[row] for row in np.flatnonzero(np.isnan(self.figures["elpd"])))
+
+    def __repr__(self) -> str:
+        k = self.figures["pareto_k"]
+        size = text.counted(len(k), "observation")
+        lines = [
+            f"PASS: every Pareto k is at most {self.k_limit:.2f} ({size})"
+            if self
+            else f"{self.outcome.upper()}: do not rely on this elpd ({size})",
+            f"elpd {text.number(self.elpd, '.1f')}, se {text.number(self.se, '.1f')}, "
+            f"p {text.number(self.p, '.1f')}" + (f", MCSE {self.mcse:.2g}" if self else ""),
+            *(textwrap.fill(doubt, 100, break_on_hyphens=False) for doubt in self.doubts),
+        ]
+        if len(rows := _high_rows(k, self.k_limit)):
+            columns = ("pareto_k", "elpd", "p")
+            cells = [
+                [
+                    text.shorten(self.names[row], 40),
+                    *(f"{self.figures[c][row]:.2f}" for c in columns),
+                ]
+                for row in rows[:_SHOWN_ROWS]
+            ]
+            lines.append(text.table(["observation", *columns], cells))
+        if len(rows) > _SHOWN_ROWS:
+            lines.append(f"(the worst {_SHOWN_ROWS} of {len(rows):,})")
+        return "\n".join(lines)
+
+
+@shared_help(references=f"{LOO_REFERENCE}\n{PSIS_REFERENCE}")
+def loo(
+    log_lik: DrawsLike,
+    r_eff: ArrayLike | None = None,
+    *,
+    variables: Names | None = None,
+    burnin: int | str = 0,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+) -> Loo:
+    """Estimate how well a model predicts each observation from the others, without refitting.
+
+    It assumes that the chains have converged: ask `diagnose`, or run `mixwell loo`, which does.
+
+    Parameters
+    ----------
+    log_lik : array_like, shape (chain, draw, ...), or a fit
+        The log likelihood of each observation. In a fit or its path, that is InferenceData's
+        `log_likelihood` group, or else the variable `log_lik`.
+    r_eff : float or array_like, shape (...), optional
+        The ESS of each likelihood over the number of draws. By default it is estimated.
+    variables : str or iterable of str, optional
+        The variables that hold the log likelihood, if they have other names or you want only some.
+    $burnin
+    $axes
+    $threads
+
+    Returns
+    -------
+    Loo
+
+    References
+    ----------
+    $references
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(1)
+    >>> y = rng.normal(size=50)
+    >>> mu = rng.normal(y.mean(), 1 / np.sqrt(50), size=(4, 1000, 1))
+    >>> loo(-0.5 * (y - mu) ** 2 - 0.5 * np.log(2 * np.pi))
+    PASS: every Pareto k is at most 0.70 (50 observations)
+    elpd -66.3, se 5.0, p 0.8, MCSE 0.015
+    """
+    draws = log_likelihood_of(log_lik, checked_draws(log_lik, chain_axis, draw_axis), variables)
+    draws, thread_count = chosen_draws(draws, burnin=burnin), resolve_threads(threads)
+    if draws.n_variables == 0:
+        raise InputError("log_lik has no observation; give an array of shape (chain, draw, ...)")
+    efficiencies = checked_efficiencies(r_eff, draws)
+    table = np.empty((len(_FIGURES), draws.n_variables))
+    for part, block in draws.blocks():
+        table[:, part] = _core.leave_one_out(block, efficiencies[part], thread_count)
+    figures = dict(zip(_FIGURES, table, strict=True))
+    limit = pareto_k_limit(draws.n_chains * draws.n_draws)
+    failures, unknowns = _failures(draws, figures, limit), _unknowns(draws, figures, r_eff is None)
+    return Loo(
+        *total_with_error(figures["elpd"]),
+        float(figures["p"].sum()),
+        draws.arrange(figures["elpd"]),
+        draws.arrange(figures["pareto_k"]),
+        figures,
+        limit,
+        "fail" if failures else "inconclusive" if unknowns else "pass",
+        (*failures, *unknowns),
+        name_source=draws.name_source,
+    )
+
+
+def total_with_error(pointwise: FloatArray) -> tuple[float, float]:
+    count = len(pointwise)
+    with np.errstate(over="ignore", invalid="ignore"):
+        variance = count * pointwise.var(ddof=1) if count > 1 else math.nan
+        return float(pointwise.sum()), math.sqrt(variance)
+
+
+def _high_rows(k: FloatArray, limit: float) -> NDArray[np.intp]:
+    rows = np.flatnonzero(k > limit)
+    return rows[np.argsort(-k[rows], kind="stable")]
+
+
+def _listed(draws: Draws, rows: NDArray[np.intp]) -> str:
+    return text.some_of([draws.names[row] for row in rows])
+
+
+def _failures(draws: Draws, figures: Mapping[str, FloatArray], limit: float) -> list[str]:
+    doubts = []
+    if len(rows := np.flatnonzero(np.isnan(figures["elpd"]))):
+        doubts.append(
+            f"The log likelihood of {_listed(draws, rows)} is NaN or infinite in some draws, so "
+            "there is no total. Look for an underflow, or a value outside the model's support."
+        )
+    if len(rows := _high_rows(figures["pareto_k"], limit)):
+        doubts.append(
+            f"Pareto k is above {limit:.2f} for {_listed(draws, rows)}, so elpd may be too high. "
+            "Refit without each of them, use K-fold cross-validation, or try a more robust model."
+        )
+    return doubts
+
+
+def _unknowns(draws: Draws, figures: Mapping[str, FloatArray], is_estimated: bool) -> list[str]:
+    if (figures["pareto_k"] == -np.inf).all():
+        return ["The log likelihood is the same in every draw. Check that the sampler moved."]
+    if is_estimated and draws.n_draws < MIN_DRAWS_FOR_ESS:
+        return [f"Chains of {draws.n_draws} draws are too short to estimate r_eff. Give it."]
+    effective = figures["r_eff"] * draws.n_chains * draws.n_draws
+    if len(rows := np.flatnonzero(effective < MIN_ESS_TO_JUDGE)):
+        return [
+            f"The likelihood of {_listed(draws, rows)} has under {MIN_ESS_TO_JUDGE} effective "
+            "draws, too few to judge k. Check that the chains agree, and run them longer."
+        ]
+    return []
