@@ -23,6 +23,7 @@ from mixwell._diagnostics.ess import (
     ess_sd,
     ess_tail,
 )
+from mixwell._diagnostics.hdi import hdi
 from mixwell._diagnostics.hmc import HmcChecks, ebfmi, hmc_checks
 from mixwell._diagnostics.initial_sequence import InitialSequence, initial_sequence
 from mixwell._diagnostics.local_rhat import LocalRhat, local_rhat
@@ -33,9 +34,10 @@ from mixwell._diagnostics.nested_rhat import NestedRhatTest, rhat_nested, rhat_n
 from mixwell._diagnostics.pareto import pareto_khat
 from mixwell._diagnostics.rhat import rhat, rhat_basic, rhat_inf
 from mixwell._diagnostics.series import autocorrelation, autocovariance, rank_normalize
-from mixwell._diagnostics.summary import Summary, summary
+from mixwell._diagnostics.summary import Summary
 from mixwell._draws.draws import Draws
 from mixwell._draws.provenance import Provenance
+from mixwell._summary import summary
 from mixwell._verdict.diagnose import diagnose
 from mixwell._verdict.finding import Finding
 from mixwell._verdict.limits import Limits
@@ -73,6 +75,7 @@ __all__ = [
     "ess_sd",
     "ess_tail",
     "example",
+    "hdi",
     "hmc_checks",
     "initial_sequence",
     "local_rhat",
@@ -105,6 +108,7 @@ if TYPE_CHECKING:
     from mixwell import discrete as discrete
     from mixwell import ecdf as ecdf
     from mixwell import html as html
+    from mixwell import importance as importance
     from mixwell import interop as interop
     from mixwell import monitor as monitor
     from mixwell import multivariate as multivariate
