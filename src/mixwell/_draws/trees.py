@@ -21,6 +21,8 @@ __all__ = ["from_arrays", "leaves"]
 
 _NamedShapes: TypeAlias = list[tuple[str, tuple[int, ...]]]
 _BARE = Provenance(has_bare_axes=True)
+# BlackJAX's states without their info, which is where any divergences were.
+_STATES = Provenance(has_bare_axes=True, sampler="blackjax", is_hamiltonian=True)
 
 
 def from_arrays(x: Any, chain_axis: int = 0, draw_axis: int = 1) -> Draws:
@@ -52,7 +54,7 @@ def _from_tree(tree: object, chain_axis: int, draw_axis: int) -> Draws:
         JoinedStore([ArrayStore(array) for array in arrays.values()]),
         partial(_names_of, shapes),
         stats=stats,
-        provenance=_BARE,
+        provenance=_STATES if hasattr(tree, "logdensity_grad") else _BARE,
         arrange=partial(_in_shapes, shapes),
     )
 

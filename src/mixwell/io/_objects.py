@@ -1,11 +1,10 @@
 """Other libraries' fits, recognised without importing those libraries."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mixwell._base.errors import InputError
 from mixwell._base.extras import require
@@ -88,7 +87,11 @@ def _from_numpyro(mcmc: Any, options: Options) -> Draws:
     if mcmc.last_state is None:
         raise InputError("x is a NumPyro MCMC that has not been run; call x.run(...) first")
     samples = from_arrays(mcmc.get_samples(group_by_chain=True))
-    fields = dict(_fields(mcmc.get_extra_fields(group_by_chain=True), samples.shape[:2]))
+    fields = {
+        name: np.asarray(values)
+        for name, values in mcmc.get_extra_fields(group_by_chain=True).items()
+        if getattr(values, "shape", None) == samples.shape[:2]
+    }
     stats = standardised({**samples.stats, **fields})
     # HMCGibbs and its relatives wrap the kernel that takes the Hamiltonian steps.
     kernel = getattr(mcmc.sampler, "inner_kernel", mcmc.sampler)
@@ -106,17 +109,6 @@ def _from_numpyro(mcmc: Any, options: Options) -> Draws:
         warmup_length=int(mcmc.num_warmup),
     )
     return samples.replace(stats=stats, provenance=provenance)
-
-
-def _fields(
-    fields: Mapping[str, Any], size: tuple[int, ...], prefix: str = ""
-) -> Iterator[tuple[str, NDArray[Any]]]:
-    """Yield the fields with a number for each draw, also from within a state collected whole."""
-    for name, values in fields.items():
-        if hasattr(values, "_asdict"):
-            yield from _fields(values._asdict(), size, f"{prefix}{name}.")
-        elif getattr(values, "shape", None) == size and isinstance(values.dtype, np.dtype):
-            yield prefix + name, np.asarray(values)
 
 
 def _from_emcee(sampler: Any, options: Options) -> Draws:
