@@ -14,6 +14,7 @@ cdef extern from "io/rows.hpp" namespace "mixwell" nogil:
         size_t bytes, lines, rows, field, field_begin, field_end
 
     const size_t kLabelScale
+    const int32_t kUnread, kText, kFirstLabel
 
     void c_parse_rows "mixwell::parse_rows"(
         const char* text, size_t size, RowFormat& format, RowOutput& output, int threads,
@@ -27,7 +28,8 @@ cdef extern from "io/number.hpp" namespace "mixwell" nogil:
 
 
 LABEL_SCALE = kLabelScale
-cdef tuple ROW_STOPS = ("end", "full", "comment", "too few", "too many", "not a number")
+UNREAD_FIELD, TEXT_FIELD, FIRST_LABEL_FIELD = kUnread, kText, kFirstLabel
+cdef tuple ROW_STOPS = ("end", "full", "comment", "too few", "too many", "not a number", "not text")
 
 
 cdef class RowParser:
@@ -45,7 +47,10 @@ cdef class RowParser:
         cdef int64_t slot
         for field in range(self.slots.shape[0]):
             slot = self.slots[field]
-            self.columns = max(self.columns, <size_t>(slot + 1 if slot >= 0 else -1 - slot))
+            if slot <= kFirstLabel:
+                slot = kFirstLabel - slot
+            if slot >= 0:
+                self.columns = max(self.columns, <size_t>(slot + 1))
         self.format.fields, self.format.slots = self.slots.shape[0], &self.slots[0]
         self.format.separator, self.format.decimal_mark = ord(separator), ord(decimal_mark)
         self.format.empty_is_nan = empty_is_nan

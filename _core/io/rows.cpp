@@ -27,11 +27,26 @@ class LineParser {
 
   // On failure, says why in `problem`.
   bool parse(const Line& line, double* row, RowProgress& problem) {
+    RowProgress ignored;
+    if (parse_split_at(format_.separator, line, row, ignored)) return true;
+    const bool may_mix_spaces = format_.separator == '\t' && !has_text_fields();
+    if (may_mix_spaces && parse_split_at(' ', line, row, ignored)) return true;
+    return parse_split_at(format_.separator, line, row, problem);
+  }
+
+  // The first character that is not padding, or null if there is none.
+  static const char* first_content(const char* next, const char* end, const RowFormat& format) {
+    while (next < end && (is_space(*next) || *next == format.separator || *next == '"')) ++next;
+    return next < end ? next : nullptr;
+  }
+
+ private:
+  bool parse_split_at(char separator, const Line& line, double* row, RowProgress& problem) {
     const char* begin = text_ + line.begin;
     const size_t length = line.end - line.begin, wanted = format_.fields;
-    const bool is_plain = format_.separator != ' ' && !std::memchr(begin, '"', length);
-    const size_t found = (is_plain ? split_plain : split_with_care)(
-        begin, length, format_.separator, wanted, bounds_.data() + 1);
+    const bool is_plain = separator != ' ' && !std::memchr(begin, '"', length);
+    const size_t found = (is_plain ? split_plain : split_with_care)(begin, length, separator,
+                                                                    wanted, bounds_.data() + 1);
     if (found < wanted) {
       problem.stop = kTooFewFields, problem.field = found;
       return false;
@@ -43,22 +58,23 @@ class LineParser {
     return parse_fields(begin, row, problem);
   }
 
-  // The first character that is not padding, or null if there is none.
-  static const char* first_content(const char* next, const char* end, const RowFormat& format) {
-    while (next < end && (is_space(*next) || *next == format.separator || *next == '"')) ++next;
-    return next < end ? next : nullptr;
+  bool has_text_fields() const {
+    for (size_t field = 0; field < format_.fields; ++field) {
+      if (format_.slots[field] < kUnread) return true;
+    }
+    return false;
   }
 
- private:
   bool parse_fields(const char* line, double* row, RowProgress& problem) const {
     for (size_t field = 0; field < format_.fields;) {
       field = parse_in_fours(line, field, row);
       for (const size_t last = min(field + 4, format_.fields); field < last; ++field) {
         const char *begin = line + (bounds_[field] + 1), *end = line + bounds_[field + 1];
         const int32_t slot = format_.slots[field];
-        if (slot < kUnread) row[-2 - slot] = place_of(begin, end - begin);
-        if (slot < 0 || parse_any(begin, end, row[slot])) continue;
-        problem.stop = kNotANumber, problem.field = field;
+        if (slot <= kFirstLabel) row[kFirstLabel - slot] = place_of(begin, end - begin);
+        if (slot >= 0 ? parse_any(begin, end, row[slot]) : slot != kText || is_text(begin, end))
+          continue;
+        problem.stop = slot == kText ? kNotText : kNotANumber, problem.field = field;
         problem.field_begin = begin - text_, problem.field_end = end - text_;
         return false;
       }
@@ -93,6 +109,12 @@ class LineParser {
     if (begin < end) return parse_number(begin, end, format_.decimal_mark, value);
     value = kNaN;
     return format_.empty_is_nan;
+  }
+
+  // An empty cell and NA pass for text.
+  bool is_text(const char* begin, const char* end) const {
+    double value;
+    return !parse_any(begin, end, value) || value != value;
   }
 
   double place_of(const char* label, size_t length) const {

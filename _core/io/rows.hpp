@@ -9,14 +9,18 @@
 namespace mixwell {
 
 constexpr int32_t kUnread = -1;
+// A field that is not stored, and must not hold a number.
+constexpr int32_t kText = -2;
+constexpr int32_t kFirstLabel = -3;
 // A label is stored as its place in the text: its start times this, plus its length.
 constexpr size_t kLabelScale = 1 << 20;
 
 struct RowFormat {
   size_t fields;
-  // For each field: its column in the output, kUnread, or -2 - column for a label.
+  // For each field: its column in the output, kUnread, kText, or kFirstLabel - column.
   const int32_t* slots;
-  // ' ' stands for any run of spaces and tabs.
+  // ' ' stands for any run of spaces and tabs. So does a tab, in a row of numbers that fails
+  // without.
   char separator;
   char decimal_mark;
   bool empty_is_nan;
@@ -28,13 +32,21 @@ struct RowOutput {
   size_t rows, columns;
 };
 
-enum RowStop { kOutOfLines, kOutputFull, kAtComment, kTooFewFields, kTooManyFields, kNotANumber };
+enum RowStop {
+  kOutOfLines,
+  kOutputFull,
+  kAtComment,
+  kTooFewFields,
+  kTooManyFields,
+  kNotANumber,
+  kNotText
+};
 
 struct RowProgress {
   RowStop stop;
   // What was consumed, up to the start of the line that stopped the parser.
   size_t bytes, lines, rows;
-  // For kTooFewFields, how many there are. For kNotANumber, which one, and where in the text.
+  // For kTooFewFields, how many there are. For a bad field, which one, and where in the text.
   size_t field, field_begin, field_end;
 };
 

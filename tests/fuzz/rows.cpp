@@ -1,6 +1,7 @@
 // libFuzzer harness for the row parser. Every build of it must agree with a slow reference.
 #include "io/rows.hpp"
 
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <string>
@@ -36,25 +37,54 @@ Parsed parse(const char* text, size_t size, const RowFormat& format, size_t rows
   return parsed;
 }
 
-// Splits accepted rows naively, and reads each field with strtod.
+// Splits a row naively, at the separator or else at any white space.
+std::vector<std::string> cells_of(const std::string& line, char separator) {
+  const char* const space = " \t\r";
+  std::vector<std::string> cells;
+  for (size_t begin = 0; begin <= line.size();) {
+    const size_t found =
+        separator == ' ' ? line.find_first_of(space, begin) : line.find(separator, begin);
+    const size_t end = found == line.npos ? line.size() : found;
+    std::string cell = line.substr(begin, end - begin);
+    cell.erase(cell.find_last_not_of(space) + 1).erase(0, cell.find_first_not_of(space));
+    if (separator != ' ' || !cell.empty()) cells.push_back(cell);
+    begin = end + 1;
+  }
+  return cells;
+}
+
+bool strtod_agrees(const std::vector<std::string>& cells, const RowFormat& format,
+                   const double* row) {
+  if (cells.size() < format.fields) return false;
+  for (size_t field = 0; field < cells.size(); ++field) {
+    const std::string& cell = cells[field];
+    if (field >= format.fields) {
+      if (!cell.empty()) return false;
+      continue;
+    }
+    double expected = NAN;
+    const bool is_number =
+        !cell.empty() && mixwell::parse_number_with_strtod(cell.data(), cell.data() + cell.size(),
+                                                           format.decimal_mark, expected);
+    if (format.slots[field] == mixwell::kText && is_number && !std::isnan(expected)) return false;
+    if (format.slots[field] < 0) continue;
+    if (cell.empty() ? !std::isnan(row[field]) : !is_number || !same_bits(expected, row[field])) {
+      return false;
+    }
+  }
+  return true;
+}
+
 void check_against_strtod(const std::string& text, const RowFormat& format, const Parsed& parsed) {
-  if (format.separator == ' ' || text.find('"') != text.npos) return;
+  if (text.find('"') != text.npos) return;
   const std::string padding = std::string(" \t\r") + format.separator;
   size_t row = 0;
   for (size_t start = 0; start < text.size(); start = text.find('\n', start) + 1) {
     const std::string line = text.substr(start, text.find('\n', start) - start);
     if (line.find_first_not_of(padding) == line.npos) continue;
-    for (size_t field = 0, begin = 0; field < format.fields; ++field) {
-      std::string cell = line.substr(begin, line.find(format.separator, begin) - begin);
-      begin += cell.size() + 1;
-      cell.erase(cell.find_last_not_of(padding) + 1).erase(0, cell.find_first_not_of(padding));
-      if (format.slots[field] < 0 || cell.empty()) continue;
-      double expected;
-      require(mixwell::parse_number_with_strtod(cell.data(), cell.data() + cell.size(),
-                                                format.decimal_mark, expected));
-      require(same_bits(expected, parsed.values[row * format.fields + field]));
-    }
-    ++row;
+    const double* values = &parsed.values.at(row++ * format.fields);
+    require(strtod_agrees(cells_of(line, format.separator), format, values) ||
+            (format.separator == '\t' && strtod_agrees(cells_of(line, ' '), format, values)));
   }
   require(row == parsed.progress.rows);
 }
@@ -67,7 +97,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   std::vector<int32_t> slots(1 + data[1] % 40);
   for (size_t field = 0; field < slots.size(); ++field) slots[field] = field;
   if (const size_t odd = data[2] % 64; odd < slots.size()) {
-    slots[odd] = data[2] & 64 ? mixwell::kUnread : -2 - static_cast<int32_t>(odd);
+    const int32_t kinds[] = {mixwell::kFirstLabel - static_cast<int32_t>(odd), mixwell::kUnread,
+                             mixwell::kText, mixwell::kText};
+    slots[odd] = kinds[data[2] / 64];
   }
   const RowFormat format{slots.size(), slots.data(), separator,
                          separator != ',' && data[0] & 4 ? ',' : '.', (data[0] & 8) != 0};

@@ -1,7 +1,7 @@
 import pytest
 
 import mixwell
-from support.reading import assert_holds, refusal, written
+from support.reading import assert_holds, refusal, whole_chain, written
 
 INDEX = "sd.theta 1 3\nratio[2,1] 4 6\n"
 
@@ -72,9 +72,34 @@ def test_damage_is_refused(folder, name, text, cause):
     assert cause in error.cause
 
 
-def test_a_chain_cut_within_its_last_number_is_incomplete_and_that_number_is_not_used(folder):
+def test_a_last_number_that_may_be_cut_is_not_used(folder):
     path = written(folder / "CODAchain2.txt", chain(2)[:-2])
     draws = mixwell.read(folder)
     assert_holds(draws, [rows[:2] for rows in expected(range(1, 12))])
-    assert draws.provenance.incomplete == (f"{path} ends in the middle of line 6",)
-    assert "incomplete" in [finding.code for finding in mixwell.diagnose(draws).findings]
+    assert whole_chain(draws, 0).tolist() == expected([1])[0]
+    assert draws.provenance.stopped_short[0].startswith(f"{path} has no line break")
+
+
+@pytest.mark.parametrize("name", ["", "m1.ind", "m2.ind"])
+def test_an_index_saved_with_each_chain(tmp_path, name):
+    for number in (1, 2):
+        written(tmp_path / f"m{number}.ind", INDEX)
+        written(tmp_path / f"m{number}.out", chain(number))
+    assert_holds(mixwell.read(tmp_path / name), expected([1, 2]))
+    written(tmp_path / "m2.ind", INDEX.replace("ratio", "other"))
+    assert "differs from" in refusal(tmp_path).cause
+
+
+@pytest.mark.parametrize("name", ["CODAindex.txt"])
+def test_a_monitor_pooled_over_chains_is_no_chain(folder, name):
+    pooled = written(folder / "CODAindex0.txt", "pD 1 6\n")
+    written(folder / "CODAchain0.txt", "".join(f"{row}  {row}.5\n" for row in range(6)))
+    draws = mixwell.read(folder / name)
+    assert_holds(draws, expected(range(1, 12)))
+    assert "CODAchain0.txt" in draws.provenance.notes[0]
+    assert mixwell.read(pooled).shape == (1, 6, 1)
+
+
+def test_chains_may_be_numbered_from_zero(folder):
+    written(folder / "CODAchain0.txt", chain(0))
+    assert_holds(mixwell.read(folder), expected(range(12)))

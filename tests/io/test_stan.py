@@ -79,7 +79,7 @@ def test_a_file_cut_anywhere_is_refused_or_incomplete(tmp_path):
 
 
 def test_deleted_rows_make_a_finished_file_incomplete(tmp_path):
-    text = stan.header("abc", 31) + stan.ADAPTATION + stan.rows(VALUES[0]) + stan.TIMING
+    text = stan.header("abc", 32) + stan.ADAPTATION + stan.rows(VALUES[0]) + stan.TIMING
     assert mixwell.read(written(tmp_path / "a.csv", text)).provenance.incomplete
 
 

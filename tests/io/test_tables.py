@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import mixwell
-from support.reading import assert_holds, normal, refusal, written
+from support.reading import assert_holds, normal, refusal, whole_chain, written
 
 CLEAN = "chain,draw,mu,tau\n1,1,0.5,1.25\n1,2,-1.5,2.25\n2,1,2.5,3.25\n2,2,3.5,4.25\n"
 VALUES = [[[0.5, 1.25], [-1.5, 2.25]], [[2.5, 3.25], [3.5, 4.25]]]
@@ -24,6 +24,14 @@ SAME = {
     ).replace(".", ","),
     "tabs": CLEAN.replace(",", "\t"),
     "aligned with spaces": CLEAN.replace(",", "   ").replace("\n1", "\n  1"),
+    "spaces within tabs": CLEAN.replace(",", "\t").replace("5\t", "5  ").replace("\n", "\t\n"),
+    "spaces above tabs": CLEAN.replace(",", " ", 3).replace(",", "\t"),
+    "tabs and spaces in the header": CLEAN.replace(",", " ", 2).replace(",", "\t"),
+    "one row with spaces": CLEAN.replace(",", "\t").replace("2\t2\t", "2 2 "),
+    "aligned with tabs": CLEAN.replace(",", "\t").replace("5\t", "5\t\t"),
+    "stray empty header cells": CLEAN.replace("draw,", "draw,,,"),
+    "an empty column": each_line(lambda _, line: line.replace(",", ",,", 1)),
+    "prose above spaces": "These are the draws\nSeed: 7\n" + CLEAN.replace(",", " "),
     "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "no final newline": CLEAN[:-1],
     "blank rows": "\n" + CLEAN.replace("\n", "\n,,,\n\n"),
@@ -70,8 +78,8 @@ def test_every_form_gives_the_clean_result(tmp_path, form, memory):
         (CLEAN.replace("1,1,0.5,1.25", "1,1"), "the row has 2 values"),
         (CLEAN.replace(",", ";").replace(".5", ",5"), "mixes points and commas"),
         (CLEAN.replace("tau", "mu"), "'mu' occurs more than once"),
-        (CLEAN.replace("tau", ".log_weight"), "weighted"),
-        ("state,mu\n0.5,1\n0.25,2\n", "if that column is a parameter, rename it"),
+        (CLEAN.replace("\n", "\nm,s,kg,A\n", 1), "the value of chain is 'm'"),
+        ("state,mu\n1,1\n2.5,2\n3,1\n", "if that column is a parameter, rename it"),
         ("mu\n0.5,1.5\n2.5,3.5\n", "too short to be the header"),
         (HEADER, "no rows of numbers"),
         ("name,colour\nAda,red\n", "no column holds draws"),
@@ -88,6 +96,27 @@ def test_an_ambiguous_table_is_refused_with_the_cause(tmp_path, text, cause):
 def test_an_empty_cell_is_a_missing_draw(tmp_path):
     draws = mixwell.read(written(tmp_path / "t.csv", CLEAN.replace("0.5", "")))
     np.testing.assert_array_equal(draws["mu"], [[np.nan, -1.5], [2.5, 3.5]])
+
+
+@pytest.mark.parametrize("header", ["mu,,tau", "mu,tau,"])
+def test_numbers_under_an_empty_header_cell_are_judged(tmp_path, header):
+    draws = mixwell.read(written(tmp_path / "t.csv", f"{header}\n0.5,1.5,2.5\n"))
+    assert_holds(draws, [[[0.5, 1.5, 2.5]]])
+
+
+@pytest.mark.parametrize("separator", ",\t ")
+@pytest.mark.parametrize("lines", [3, 35, 1500])
+def test_settings_above_the_header_are_passed_over(tmp_path, separator, lines):
+    settings = "".join(f"Setting {number} of the run:\t{number}\n" for number in range(lines))
+    table = "Iteration,Lh\n" + "".join(f"{10 * step},{step % 7}.5\n" for step in range(99))
+    draws = mixwell.read(written(tmp_path / "d.Log.txt", settings + table.replace(",", separator)))
+    assert_holds(draws, [np.arange(99) % 7 + 0.5], ["Lh"])
+
+
+def test_a_first_column_of_steps_needs_no_header(tmp_path):
+    values = normal(1, 30, 2)
+    np.savetxt(tmp_path / "chain.dat", np.c_[5000 + 100 * np.arange(30), values[0]])
+    assert_holds(mixwell.read(tmp_path), values, ["var_1", "var_2"])
 
 
 def test_names_stay_as_written(tmp_path):
@@ -124,9 +153,11 @@ def test_a_long_table_with_tabs_is_not_a_trace_log(tmp_path):
     assert_holds(mixwell.read(written(tmp_path / "t.tsv", text)), [[[5, 7], [6, 8]]], "ab")
 
 
-def test_unequal_chains_are_cut_and_recorded(tmp_path):
-    draws = mixwell.read(written(tmp_path / "t.csv", CLEAN + "2,3,9,9\n"))
+@pytest.mark.parametrize("text", [CLEAN + "2,3,8,9\n", SAME["long"] + "2,3,mu,8\n2,3,tau,9\n"])
+def test_unequal_chains_are_cut_and_recorded(tmp_path, text):
+    draws = mixwell.read(written(tmp_path / "t.csv", text))
     assert_holds(draws, VALUES)
+    assert whole_chain(draws, 1).tolist() == [*VALUES[1], [8, 9]]
     assert draws.provenance.chain_lengths == (2, 3)
 
 
@@ -196,3 +227,36 @@ class TestTraceLogs:
     def test_two_runs_in_one_file_are_refused(self, tmp_path):
         path = written(tmp_path / "a.log", self.log + "0\t1\tx\n10\t2\tx\n")
         assert "start again in row 4" in refusal(path).cause
+
+    def test_a_whole_last_row_without_its_newline_is_only_a_small_loss(self, tmp_path):
+        draws = mixwell.read(written(tmp_path / "a.log", self.log + "30\t-6.5\tPeru"))
+        assert (draws.n_draws, draws.provenance.incomplete) == (3, ())
+        assert "no line break" in draws.provenance.stopped_short[0]
+
+    @pytest.mark.parametrize(
+        "steps",
+        [
+            np.repeat(range(200), 2),
+            np.r_[np.repeat(range(20), 2), 20:200],
+            np.r_[0, np.tile(np.arange(1, 201).reshape(4, 50), 2).ravel()],
+        ],
+        ids=["row by row", "one died early", "in blocks"],
+    )
+    def test_runs_that_take_turns_are_not_a_resumed_run(self, tmp_path, steps):
+        path = written(tmp_path / "a.log", "state\tmu\n" + "".join(f"{n}\t0.5\n" for n in steps))
+        assert "mixes several runs" in refusal(path).cause
+
+    def test_a_run_may_be_resumed_many_times(self, tmp_path):
+        steps = np.concatenate([np.arange(start, start + 45) for start in range(0, 400, 40)])
+        path = written(tmp_path / "a.log", "state\tmu\n" + "".join(f"{n}\t{n}.5\n" for n in steps))
+        assert_holds(mixwell.read(path), [np.arange(405) + 0.5])
+
+    @pytest.mark.parametrize(
+        "header", ["iter\ttime\ttopo", "#iter\ttime\ttopo", "#cycle\t#treegen\ttime"]
+    )
+    def test_phylobayes(self, tmp_path, header):
+        for chain in (1, 2):
+            rows = f"0\t34.6\t21\t-1.5\t{chain}.5\n1\t32.1\t17\t-2.5\t0.25\n2\t31"
+            written(tmp_path / f"chain{chain}.trace", f"{header}\tloglik\tlength\n{rows}")
+        values = [[[-1.5, chain + 0.5], [-2.5, 0.25]] for chain in (1, 2)]
+        assert_holds(mixwell.read(sorted(tmp_path.iterdir())), values, ["loglik", "length"])

@@ -24,6 +24,12 @@ def assert_holds(draws, values, names=None):
         assert draws.names == tuple(names)
 
 
+def whole_chain(draws, chain):
+    """Return a chain's (draw, variable) values, with those beyond the shortest chain."""
+    later = [draws.surplus[chain].to_numpy()[0]] if chain in draws.surplus else []
+    return np.concatenate([draws.to_numpy()[chain], *later])
+
+
 def refusal(paths, **options):
     """Return the error with which `read` refuses these files."""
     with pytest.raises(mixwell.ReadError) as caught:

@@ -10,6 +10,9 @@ _Stop: TypeAlias = Literal["end", "full", "comment", "too few", "too many", "not
 _Parsed: TypeAlias = tuple[_Stop, int, int, int, tuple[int, int, int]]
 
 LABEL_SCALE: int
+UNREAD_FIELD: int
+TEXT_FIELD: int
+FIRST_LABEL_FIELD: int
 
 class RowParser:
     columns: int

@@ -1,7 +1,8 @@
 """Parquet files and Arrow tables."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,13 @@ import numpy as np
 from mixwell._base.errors import ReadError
 from mixwell._base.extras import require
 from mixwell._base.types import FloatArray
+from mixwell._draws.arrays import require_exact
 from mixwell._draws.draws import Draws
+from mixwell._draws.names import element_names
 from mixwell._draws.provenance import Provenance
 from mixwell._draws.store import ArrayStore
 from mixwell.io import _limits
+from mixwell.io._column_store import ragged_column
 from mixwell.io._columns import table_roles
 from mixwell.io._combine import combine
 from mixwell.io._formats import PARQUET
@@ -32,14 +36,14 @@ def has_chain_column(path: str) -> bool:
         return "chain" in table_roles(_stripped(file.schema_arrow.names), ()).keys
 
 
-def from_table(table: Any) -> Draws:
+def from_table(table: Any, options: Options) -> Draws:
     """Convert a pyarrow table."""
     return _from_arrow(
         table.schema,
         table.num_rows,
         lambda positions: table.select(positions).columns,
         Provenance("Arrow table"),
-        Options(),
+        options,
     )
 
 
@@ -53,8 +57,14 @@ def _read_file(source: Source, options: Options) -> Draws:
     file, path = _open(source.path), source.path
     with library_errors(path, PARQUET):
         schema, rows = file.schema_arrow, file.metadata.num_rows
+        cells = rows * len(schema)
+        if any(kind.num_fields or hasattr(kind, "storage_type") for kind in schema.types):
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            cells = sum(
+                each.column(i).num_values for each in groups for i in range(each.num_columns)
+            )
     _limits.check_columns(path, len(schema))
-    _limits.check_expansion(path, source.size, rows * len(schema))
+    _limits.check_expansion(path, source.size, cells)
     names = schema.names
 
     def fetch(positions: Sequence[int]) -> list[Any]:
@@ -66,8 +76,8 @@ def _read_file(source: Source, options: Options) -> Draws:
             return [table.column(name) for name in wanted]
 
     draws = _from_arrow(schema, rows, fetch, Provenance(PARQUET, (path,)), options)
-    if 8 * math.prod(draws.shape) <= options.resident_bytes:
-        draws.store = ArrayStore(draws.to_numpy())
+    if 8 * math.prod(draws.shape) <= options.resident_bytes and not draws.surplus:
+        draws = draws.replace(ArrayStore(draws.to_numpy()))
         file.close()
     return draws
 
@@ -79,28 +89,93 @@ def _from_arrow(
     provenance: Provenance,
     options: Options,
 ) -> Draws:
-    arrow = require("pyarrow", "io", "reading Arrow tables")
-    kinds = arrow.types
-    numeric = (
-        kinds.is_floating,
-        kinds.is_integer,
-        kinds.is_boolean,
-        kinds.is_decimal,
-        kinds.is_null,
-    )
-    types = schema.types
-    text = {place for place, kind in enumerate(types) if not any(test(kind) for test in numeric)}
+    """Read columns of scalars when they are needed, and those of lists or structs at once."""
+    columns: list[str] = []
+    # For each of `columns`, its position in the schema or else its values.
+    origins: list[int | FloatArray] = []
+    text = set()
+    for position, (name, kind) in enumerate(
+        zip(_stripped(schema.names), schema.types, strict=True)
+    ):
+        if _holds_numbers(kind) and not _is_number(kind):
+            with blaming(next(iter(provenance.paths), None)):
+                for part, values in _scalars(name, fetch([position])[0].combine_chunks(), rows):
+                    columns.append(part)
+                    origins.append(values)
+            continue
+        if not _is_number(kind):
+            text.add(len(columns))
+        columns.append(name)
+        origins.append(position)
 
     def numbers(positions: Sequence[int]) -> list[FloatArray]:
-        return [
-            np.asarray(column.cast(arrow.float64(), safe=False).to_numpy())
-            for column in fetch(positions)
-        ]
+        wanted = [origins[position] for position in positions]
+        fetched = iter(fetch([origin for origin in wanted if isinstance(origin, int)]))
+        with blaming(next(iter(provenance.paths), None)):
+            return [
+                _floats(next(fetched), columns[position]) if isinstance(origin, int) else origin
+                for position, origin in zip(positions, wanted, strict=True)
+            ]
 
     def labels(position: int) -> list[object]:
-        return list(fetch([position])[0].to_pylist())
+        return list(fetch([int(origins[position])])[0].to_pylist())
 
-    return from_columns(_stripped(schema.names), text, rows, numbers, labels, provenance, options)
+    return from_columns(columns, text, rows, numbers, labels, provenance, options)
+
+
+@cache
+def _pyarrow() -> Any:
+    return require("pyarrow", "io", "reading Arrow tables")
+
+
+@lru_cache(maxsize=64)
+def _is_number(kind: Any) -> bool:
+    types = _pyarrow().types
+    tests = (types.is_floating, types.is_integer, types.is_boolean, types.is_decimal, types.is_null)
+    return any(test(kind) for test in tests)
+
+
+def _is_list(kind: Any) -> bool:
+    types = _pyarrow().types
+    tests = (types.is_list, types.is_large_list, types.is_fixed_size_list)
+    return any(test(kind) for test in (*tests, types.is_list_view, types.is_large_list_view))
+
+
+def _holds_numbers(kind: Any) -> bool:
+    if _is_number(kind):
+        return True
+    if _pyarrow().types.is_struct(kind := getattr(kind, "storage_type", kind)):
+        return any(_holds_numbers(field.type) for field in kind)
+    return _is_list(kind) and _holds_numbers(kind.value_type)
+
+
+def _scalars(
+    name: str, array: Any, rows: int, shape: tuple[int, ...] = ()
+) -> Iterator[tuple[str, FloatArray]]:
+    """Take nested lists and structs apart. `array` holds a value of `shape` for each row."""
+    if not rows or not _holds_numbers(array.type):
+        return
+    array = getattr(array, "storage", array)
+    if _is_number(array.type):
+        names = element_names(name, [range(size) for size in shape])
+        yield from zip(names, _floats(array, name).reshape(rows, -1).T, strict=True)
+    elif not _is_list(array.type):
+        for field, child in zip(array.type, array.flatten(), strict=True):
+            yield from _scalars(f"{name}/{field.name}", child, rows, shape)
+    elif len(sizes := array.value_lengths().unique()) > 1 or array.null_count:
+        raise ragged_column(name)
+    elif size := sizes[0].as_py():
+        _limits.check_elements(name, math.prod(shape) * size)
+        yield from _scalars(name, array.flatten(), rows, (*shape, size))
+
+
+def _floats(column: Any, name: str) -> FloatArray:
+    arrow = _pyarrow()
+    if column.type != arrow.float64():
+        if arrow.types.is_integer(column.type):
+            require_exact(np.asarray(column.drop_null()), name)
+        column = column.cast(arrow.float64(), safe=False)
+    return np.asarray(column.to_numpy(zero_copy_only=False))
 
 
 def _stripped(names: Sequence[str]) -> list[str]:

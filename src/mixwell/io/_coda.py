@@ -1,5 +1,6 @@
 """CODA files from JAGS and BUGS: an index, and a file for each chain."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws
 from mixwell._draws.names import repeated
 from mixwell._draws.provenance import Provenance
+from mixwell._draws.unequal import cut_to_shortest
 from mixwell.io import _limits
 from mixwell.io._columns import Roles
 from mixwell.io._discovery import list_folder
@@ -24,6 +26,8 @@ from mixwell.io._source import CODA_ENTRY, Source, coda_stem, identify, is_coda_
 from mixwell.io._streams import open_stream, system_error
 from mixwell.io._text.body import Body
 from mixwell.io._text.load import load
+
+_POOLED_NAME = re.compile(r"(.*)(?:index|chain)0\.txt(?:\.gz)?", re.DOTALL)
 
 
 class _Entry(NamedTuple):
@@ -37,8 +41,15 @@ class _Entry(NamedTuple):
 
 
 def read(sources: Sequence[Source], options: Options) -> Draws:
-    index, chains = _index_and_chains(sources)
-    entries = _read_index(index.path)
+    indexes, chains, pooled = _sorted_out(sources)
+    index, entries = indexes[0], _read_index(indexes[0].path)
+    # OpenBUGS users save the index again with each chain.
+    for other in indexes[1:]:
+        if _read_index(other.path) != entries:
+            raise ReadError(
+                other.path,
+                f"it is a CODA index that differs from {index.path}; give one fit's files",
+            )
     in_memory = replace(options, memory=1 << 62)
     bodies = load([_with_header(source) for source in chains], in_memory)
     # A sampler ends every line. Without that the last number may be cut, and would still parse.
@@ -47,19 +58,24 @@ def read(sources: Sequence[Source], options: Options) -> Draws:
     values = np.stack([_chain_values(body, index.path, entries) for body in bodies])
     provenance = Provenance(
         CODA,
-        (index.path, *(source.path for source in chains)),
-        chain_lengths=lengths,
-        incomplete=tuple(f"{body.path} ends in the middle of line {body.lines:,}" for body in cut),
+        tuple(source.path for source in (*indexes, *chains)),
+        stopped_short=tuple(
+            f"{body.path} has no line break after its last row, which was left out" for body in cut
+        ),
         warmup_unmarked=True,
+        notes=(f"Monitors pooled over chains were left out: {some_of(pooled)}.",) if pooled else (),
     )
     if min(lengths) == 0:
         raise ReadError(cut[0].path, "it ends in the middle of its only draw")
-    whole = values[:, :, : min(lengths)].transpose(0, 2, 1)
-    return Draws(whole, [entry.name for entry in entries], provenance=provenance)
+    names = [entry.name for entry in entries]
+    return cut_to_shortest(Draws(values.transpose(0, 2, 1), names, provenance=provenance), lengths)
 
 
-def _index_and_chains(sources: Sequence[Source]) -> tuple[Source, list[Source]]:
-    """Sort out the files, and look beside them for the index or the chains if either is missing."""
+def _sorted_out(sources: Sequence[Source]) -> tuple[list[Source], list[Source], list[str]]:
+    """Return the indexes, the chains, and the names of the files of pooled monitors.
+
+    If either the index or the chains are missing, they are sought beside the files given.
+    """
     indexes, chains = _split(sources)
     if not indexes or not chains:
         given = Path(sources[0].path)
@@ -72,13 +88,22 @@ def _index_and_chains(sources: Sequence[Source]) -> tuple[Source, list[Source]]:
         indexes, chains = indexes or beside[0], chains or beside[1]
     if not indexes:
         raise ReadError(chains[0].path, "it is a CODA chain, but there is no index file beside it")
-    if not chains:
-        raise ReadError(
-            indexes[0].path, "it is a CODA index, but there are no chain files beside it"
-        )
-    if len(indexes) > 1:
-        raise ReadError(indexes[1].path, "it is a second CODA index; give the files of one fit")
-    return indexes[0], chains
+    pooled = [source for source in (*indexes, *chains) if _is_pooled(source.path)]
+    if all(source in pooled for source in sources):
+        # Only these were asked for.
+        pooled = [source for source in (*indexes, *chains) if source not in pooled]
+    kept = [[source for source in files if source not in pooled] for files in (indexes, chains)]
+    if not all(kept):
+        lack = "are no chain files" if kept[0] else "is no index of the chains"
+        raise ReadError(indexes[0].path, f"it is a CODA index, but there {lack} beside it")
+    return kept[0], kept[1], [Path(each.path).name for each in pooled if _is_pooled(each.path)]
+
+
+def _is_pooled(path: str) -> bool:
+    """JAGS writes monitors that pool the chains, such as pD, as chain 0 with an index 0."""
+    if not (name := _POOLED_NAME.fullmatch(path)):
+        return False
+    return any(Path(f"{name[1]}index0.txt{packing}").exists() for packing in ("", ".gz"))
 
 
 def _split(sources: Sequence[Source]) -> tuple[list[Source], list[Source]]:

@@ -3,7 +3,6 @@
 import importlib
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 
 from mixwell._base.errors import ReadError
 from mixwell._base.text import some_of
@@ -11,7 +10,7 @@ from mixwell._draws.draws import Draws
 from mixwell.io._discovery import group_files, list_folder
 from mixwell.io._formats import CODA, FORMATS, STAN, TABLE
 from mixwell.io._options import Options
-from mixwell.io._source import Source, identify, is_zarr_folder, why_not_a_chain
+from mixwell.io._source import Source, identify, is_generated, is_zarr_folder, why_not_a_chain
 from mixwell.io._streams import NotDrawsError, system_error
 
 
@@ -20,8 +19,7 @@ def read_files(paths: Sequence[str], options: Options) -> Draws:
     reader = importlib.import_module(f"mixwell.io.{FORMATS[_common_format(sources)].reader}")
     draws: Draws = reader.read(sources, options)
     if skipped:
-        note = f"Files that are not chains were left out: {some_of(skipped)}."
-        draws.provenance = replace(draws.provenance, notes=(*draws.provenance.notes, note))
+        draws = draws.with_notes(f"Files that are not chains were left out: {some_of(skipped)}.")
     if options.progress and not sources[0].header and sources[0].format != CODA:
         total = sum(source.size for source in sources)
         options.progress(total, total)
@@ -51,7 +49,8 @@ def _sources_of(paths: Sequence[str]) -> tuple[list[Source], list[str]]:
         try:
             is_folder = os.path.isdir(path) and not is_zarr_folder(path)  # noqa: PTH112
             for source in _fit_in(path) if is_folder else [identify(path)]:
-                if not (cause := source.header and why_not_a_chain(source.header)):
+                cause = source.header and why_not_a_chain(source.header)
+                if not cause or is_generated(source):
                     sources.append(source)
                 elif (run := source.text_header.run) and run.method != "sample":
                     raise ReadError(source.path, cause)
@@ -61,6 +60,8 @@ def _sources_of(paths: Sequence[str]) -> tuple[list[Source], list[str]]:
             if not path.endswith(".json"):
                 raise
             refusals.append(error)
+    if sources and all(map(is_generated, sources)):
+        raise ReadError(sources[0].path, str(why_not_a_chain(sources[0].text_header)))
     if refusals and not (sources and sources[0].format == STAN):
         raise refusals[0]
     return sources, [os.path.basename(error.path) for error in refusals]  # noqa: PTH119

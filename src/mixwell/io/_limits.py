@@ -1,15 +1,23 @@
 """Sizes beyond which a file is refused. docs/formats.md lists them for users."""
 
-from mixwell._base.errors import ReadError
+from mixwell._base.errors import InputError, ReadError
+from mixwell._base.text import shorten
+from mixwell._base.types import Columns, FloatArray
 
 MAX_LINE_BYTES = 128 << 20
 MAX_PREAMBLE_BYTES = 16 << 20
+MAX_PROSE_LINES = 2000
 MAX_COLUMNS = 5_000_000
 MAX_INDEX_BYTES = 128 << 20
 MAX_JSON_BYTES = 256 << 20
 # Draws compress a few times over, and even a fit of constants less than this.
 MAX_EXPANSION = 500
 UNCHECKED_EXPANSION_BYTES = 256 << 20
+MAX_REPEATED_DRAWS = 20_000_000
+MAX_REPEATED_VALUES = 2_000_000_000
+# How many times their mean length the longest of a table's chains may be.
+MAX_UNEVENNESS = 20
+UNCHECKED_UNEVEN_DRAWS = 10_000_000
 
 
 def check_expansion(path: str, packed: int, unpacked: int) -> None:
@@ -25,8 +33,35 @@ def check_columns(path: str, count: int, line: int | None = None) -> None:
         raise ReadError(path, f"it has {count:,} columns; the limit is {MAX_COLUMNS:,}", line)
 
 
+def check_elements(column: str, count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise InputError(
+            f"each cell of {shorten(column, 40)} holds {count:,} values; "
+            f"the limit is {MAX_COLUMNS:,}"
+        )
+
+
 def check_line(path: str, length: int, line: int) -> None:
     if length > MAX_LINE_BYTES:
         raise ReadError(
             path, f"the line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB", line
+        )
+
+
+def check_repeats(counts: FloatArray, variables: int) -> None:
+    """Refuse repeat counts that would make a huge fit of a small file."""
+    limit = min(MAX_REPEATED_DRAWS, MAX_REPEATED_VALUES // variables)
+    if counts.max() > limit or counts.sum() > limit:
+        raise InputError(
+            f"its repeat counts add up to more than the limit of {limit:,} draws; "
+            "thin the chain, or name the column importance_weight if it holds such weights"
+        )
+
+
+def check_padding(lengths: Columns) -> None:
+    """Refuse chains so uneven that padding them to one length would dwarf the table."""
+    if len(lengths) * lengths.max() > max(UNCHECKED_UNEVEN_DRAWS, MAX_UNEVENNESS * lengths.sum()):
+        raise InputError(
+            f"its {len(lengths):,} chains have from {lengths.min():,} to {lengths.max():,} draws; "
+            "check that the chain column numbers the chains"
         )

@@ -1,7 +1,7 @@
 """Other libraries' fits, recognised without importing those libraries."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from mixwell._base.errors import InputError
 from mixwell._base.extras import require
 from mixwell._base.files import as_paths
-from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws
 from mixwell._draws.provenance import Provenance
 from mixwell._draws.sampler_stats import standardised
@@ -18,9 +17,9 @@ from mixwell.io import _xarray
 from mixwell.io._columns import unnamed
 from mixwell.io._dispatch import read_files
 from mixwell.io._emcee import emcee_provenance
+from mixwell.io._frames import from_pandas
 from mixwell.io._options import Options
 from mixwell.io._source import identify
-from mixwell.io._tables import from_columns
 
 
 def from_object(x: Any, chain_axis: int, draw_axis: int, options: Options) -> Draws | None:
@@ -43,39 +42,16 @@ def _from_series(series: Any, options: Options) -> Draws | None:
         return None
     if all(name is None for name in series.index.names):
         raise InputError("x has an index of several levels; name them chain and draw")
-    draws = _from_pandas(series.to_frame("x" if series.name is None else series.name), options)
+    draws = from_pandas(series.to_frame("x" if series.name is None else series.name), options)
     if draws.n_variables == 1:
         return draws.replace(arrange=from_arrays(np.zeros(1)).arrange)
     return draws
 
 
-def _from_pandas(frame: Any, options: Options) -> Draws:
-    # xarray's `to_pandas` gives a row or a column for each chain.
-    if frame.columns.name in ("chain", "draw"):
-        frame = frame.unstack().to_frame("x")
-    if any(name is not None for name in frame.index.names):
-        frame = frame.reset_index(allow_duplicates=True)
-    frame = frame.infer_objects()
-    text = {place for place, dtype in enumerate(frame.dtypes) if dtype.kind not in "biuf"}
-    columns = [str(name).strip() for name in frame.columns]
-
-    def numbers(positions: Sequence[int]) -> list[FloatArray]:
-        return list(frame.iloc[:, positions].to_numpy(np.float64, na_value=np.nan).T)
-
-    def labels(position: int) -> list[object]:
-        return list(
-            frame.iloc[:, position].astype(object).where(frame.iloc[:, position].notna(), None)
-        )
-
-    return from_columns(
-        columns, text, len(frame), numbers, labels, Provenance("data frame"), options
-    )
-
-
 def _from_arrow(table: Any, options: Options) -> Draws:
     from mixwell.io import _arrow
 
-    return _arrow.from_table(require("pyarrow", "io", "reading Arrow tables").table(table))
+    return _arrow.from_table(require("pyarrow", "io", "reading Arrow tables").table(table), options)
 
 
 def _from_cmdstanpy(fit: Any, options: Options) -> Draws:
@@ -138,7 +114,7 @@ _CONVERTERS: dict[str, Callable[[Any, Options], Draws | None]] = {
     "xarray.Dataset": _xarray.from_dataset,
     "xarray.DataTree": _xarray.from_tree,
     "arviz.InferenceData": _xarray.from_tree,
-    "pandas.DataFrame": _from_pandas,
+    "pandas.DataFrame": from_pandas,
     "pandas.Series": _from_series,
     "pyarrow.Table": _from_arrow,
     "pyarrow.RecordBatch": _from_arrow,

@@ -9,6 +9,7 @@ from mixwell._base.text import shorten
 from mixwell.io._formats import (
     CODA,
     FORMATS,
+    GETDIST,
     JSON,
     OTHER_PACKINGS,
     TABLE,
@@ -16,7 +17,9 @@ from mixwell.io._formats import (
     ZIP_START,
     binary_format,
 )
+from mixwell.io._header.getdist import names_file
 from mixwell.io._header.parse import Header, content_start, parse_header
+from mixwell.io._header.stan import GENERATED
 from mixwell.io._streams import NotDrawsError, open_stream
 
 _FIRST_BYTES = 8192
@@ -102,8 +105,21 @@ def coda_stem(path: str) -> str:
     return _CODA_PART.sub("", path)
 
 
+def is_generated(source: Source) -> bool:
+    """Tell whether a file holds Stan's standalone generated quantities."""
+    return bool(source.header and source.header.run and source.header.run.method == GENERATED)
+
+
+def side_files(source: Source) -> list[str]:
+    """List the files that hold no draws, but that the reader of this one opens."""
+    names = names_file(source.path) if source.format == GETDIST else None
+    return [names] if names else []
+
+
 def why_not_a_chain(header: Header) -> str | None:
     """Explain what else a file that Stan wrote is, if it is not a chain."""
+    if header.run and header.run.method == GENERATED:
+        return f"it is the output of Stan's {GENERATED} method; give it with the chains of its fit"
     if header.run and header.run.method != "sample":
         method = shorten(header.run.method, 30)
         return f"it is the output of Stan's {method} method, not MCMC draws (method = sample)"

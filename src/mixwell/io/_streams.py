@@ -1,5 +1,6 @@
 """Reading a file's bytes, plain or gzipped, with failures turned into `ReadError`."""
 
+import errno
 import os
 import stat
 from collections.abc import Iterator
@@ -11,6 +12,9 @@ import numpy as np
 from mixwell._base.errors import MixwellError, ReadError
 from mixwell.io._formats import GZIP_START
 from mixwell.io._limits import check_expansion
+
+# These say nothing against the file's content.
+_SYSTEM_FAULTS = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EACCES, errno.EIO)
 
 
 class NotDrawsError(ReadError):
@@ -64,7 +68,7 @@ def open_stream(path: str) -> Iterator[Stream]:
 
 
 def system_error(path: str, error: OSError) -> ReadError:
-    return ReadError(path, (error.strerror or str(error)).lower())
+    return ReadError(path, (os.strerror(error.errno) if error.errno else str(error)).lower())
 
 
 @contextmanager
@@ -75,6 +79,9 @@ def library_errors(path: str, format: str) -> Iterator[None]:
     except (MixwellError, MemoryError):
         raise
     except Exception as error:
+        for fault in (error, error.__cause__, error.__context__):
+            if isinstance(fault, OSError) and fault.errno in _SYSTEM_FAULTS:
+                raise system_error(path, fault) from None
         detail = str(error).strip().partition("\n")[0][:200] or type(error).__name__
         raise ReadError(
             path, f"it is damaged or cut short, or is not {format} ({detail})"

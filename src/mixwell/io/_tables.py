@@ -8,22 +8,42 @@ import numpy as np
 
 from mixwell._base.errors import InputError, ReadError
 from mixwell._base.text import counted, shorten
-from mixwell._base.types import Block, Columns, FloatArray
+from mixwell._base.types import Columns, FloatArray
 from mixwell._draws.draws import Draws
 from mixwell._draws.provenance import Provenance
-from mixwell._draws.store import ArrayStore, Store
-from mixwell.io._columns import Roles, stat_name, table_roles, variable_names
-from mixwell.io._combine import sampler_stats
+from mixwell._draws.sampler_stats import standard_name
+from mixwell._draws.store import Store
+from mixwell._draws.unequal import cut_to_shortest, without_padding
+from mixwell.io._column_store import Cells, ColumnStore, Numbers, arranged
+from mixwell.io._column_values import (
+    Use,
+    are_whole,
+    is_mostly_fractions,
+    may_be_no_variable,
+    use_of,
+)
+from mixwell.io._columns import NoNumbersError, Roles, table_roles, variable_names
+from mixwell.io._long_tables import spread
 from mixwell.io._options import Options
-from mixwell.io._stores import LazyStore, PickedRows, column_arrays
+from mixwell.io._row_order import RowOrder, latest_rows, order_by
+from mixwell.io._stores import column_arrays
+
+_NOTES = {
+    Use.POSSIBLE_WEIGHT: "The column {} was judged as a variable. "
+    "If it holds the draws' weights, name it importance_weight.",
+    Use.COUNTER: "The column {} counts steps, so it was not judged.",
+    Use.CLOCK: "The column {} is a clock, so it was not judged.",
+    Use.REPEATS: "Each row was repeated as often as the column {} says.",
+    Use.WEIGHT: "The column {} sums to one, so it was read as the draws' weights.",
+}
 
 
 @dataclass(frozen=True)
 class Table:
     store: Store
     """The rows as one chain, with the columns in `roles.order`."""
+    columns: Sequence[str]
     roles: Roles
-    names: Sequence[str]
     labels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For each key that is text, the labels that its codes stand for."""
 
@@ -44,53 +64,34 @@ def table_to_draws(
 ) -> Draws:
     """Group the rows by chain and order them by draw. `may_resume` lets step numbers go back."""
     with blaming(next(iter(provenance.paths), None)):
-        return _to_draws(table, provenance, options, may_resume)
+        return without_padding(_to_draws(table, provenance, options, may_resume))
 
 
 def from_columns(
     columns: Sequence[str],
     text: Collection[int],
     row_count: int,
-    numbers: Callable[[Sequence[int]], Sequence[FloatArray]],
+    numbers: Numbers,
     labels: Callable[[int], Iterable[object]],
     provenance: Provenance,
     options: Options,
 ) -> Draws:
-    """Read a table that is stored by column. The callbacks fetch columns by their positions."""
+    """Read a table that is stored by column. The callbacks fetch columns by their positions.
+
+    The columns in `text` are not typed as numbers. Their cells are read as in a text file.
+    """
+    cells = {position: Cells(labels(position)) for position in text}
+    decoded = {position: each.numbers for position, each in cells.items() if each.are_numbers}
     with blaming(next(iter(provenance.paths), None)):
-        roles = table_roles(columns, text)
-    codes, texts = {}, {}
+        roles = table_roles(columns, cells.keys() - decoded.keys())
+        for position in roles.text:
+            cells[position].check_no_numbers(columns[position])
+    texts = {}
     for role, position in roles.keys.items():
-        if position in text:
-            seen: dict[str, int] = {}
-            cells = ("" if label is None else str(label).strip() for label in labels(position))
-            codes[position] = np.array([seen.setdefault(cell, len(seen)) for cell in cells], float)
-            texts[role] = list(seen)
-    store = _ColumnStore(row_count, roles.order, numbers, codes, options.block_bytes)
-    table = Table(store, roles, variable_names(columns, roles), texts)
-    return table_to_draws(table, provenance, options)
-
-
-class _ColumnStore(LazyStore):
-    def __init__(
-        self,
-        row_count: int,
-        order: Sequence[int],
-        numbers: Callable[[Sequence[int]], Sequence[FloatArray]],
-        codes: Mapping[int, FloatArray],
-        block_bytes: int,
-    ) -> None:
-        super().__init__((1, row_count, len(order)), block_bytes)
-        self._order, self._numbers, self._codes = order, numbers, codes
-
-    def load(self, columns: Columns) -> Block:
-        positions = [self._order[column] for column in columns]
-        numeric = [position for position in positions if position not in self._codes]
-        values = {**self._codes, **dict(zip(numeric, self._numbers(numeric), strict=True))}
-        out = self.new_block(len(columns))
-        for column, position in enumerate(positions):
-            out[0, :, column] = values[position]
-        return out
+        if position in cells and position not in decoded:
+            decoded[position], texts[role] = cells[position].codes, cells[position].labels
+    store = ColumnStore(row_count, roles.order, numbers, decoded, options.block_bytes)
+    return table_to_draws(Table(store, columns, roles, texts), provenance, options)
 
 
 def _to_draws(table: Table, provenance: Provenance, options: Options, may_resume: bool) -> Draws:
@@ -100,32 +101,23 @@ def _to_draws(table: Table, provenance: Provenance, options: Options, may_resume
     extras = [column[0] for column in column_arrays(table.store, len(roles.variables), width)]
     stats = dict(zip(roles.stats, extras, strict=False))
     keys = dict(zip(roles.keys, extras[len(stats) :], strict=True))
+    slots = list(range(len(roles.variables)))
+    for slot, role in enumerate(roles.keys, width - len(keys)):
+        if "value" not in keys and is_mostly_fractions(keys[role]):
+            slots.append(slot)
+            del keys[role]
     _check_keys(keys, table.labels)
-    keys.setdefault("chain", np.zeros(row_count))
-    notes = roles.notes
-
-    if "value" in keys:
-        values, names, stats, lengths = _pivot(keys, table.labels["variable"], stats)
-        store: Store = ArrayStore(values)
-    else:
-        if may_resume:
-            rows = _latest_rows(keys["draw"])[np.newaxis]
-            lengths = [rows.size]
-            if repeats := row_count - rows.size:
-                notes += (
-                    f"{provenance.paths[0]} was resumed: {counted(repeats, 'row')} replaced.",
-                )
-        else:
-            rows, lengths = _rows_by_group(keys["chain"], keys.get("draw"))
-        store = table.store.subset(np.arange(len(roles.variables)), slice(None))
-        if rows.shape != (1, row_count) or (np.diff(rows) != 1).any():
-            store = PickedRows(store, rows, options.block_bytes)
-        names, stats = table.names, {name: stat[rows] for name, stat in stats.items()}
-
     provenance = replace(
-        provenance, chain_lengths=tuple(lengths), warmup_unmarked=True, notes=notes
+        provenance,
+        warmup_unmarked=True,
+        dependent_walkers=roles.has_walkers and "chain" in keys,
+        notes=(*provenance.notes, *roles.notes),
     )
-    return Draws(store, names, stats=sampler_stats(stats), provenance=provenance)
+    keys.setdefault("chain", np.zeros(row_count))
+    if "value" in keys:
+        return spread(keys, table.labels["variable"], stats, provenance)
+    order, provenance = _order_rows(keys, provenance, may_resume)
+    return _from_wide(table, slots, stats, order, provenance, options)
 
 
 def _check_keys(keys: Mapping[str, FloatArray], labels: Mapping[str, Sequence[str]]) -> None:
@@ -136,65 +128,69 @@ def _check_keys(keys: Mapping[str, FloatArray], labels: Mapping[str, Sequence[st
         if len(gaps := np.flatnonzero(~np.isfinite(values) | (values == blank))):
             raise InputError(f"row {gaps[0] + 1:,} of the draws has no {role}")
         # Sorting by a parameter that has a key's name would shuffle all the others.
-        if len(odd := np.flatnonzero(values % 1)):
+        if len(odd := np.flatnonzero((values != np.floor(values)) | (np.abs(values) > 2**53))):
             raise InputError(
                 f"the {role} in row {odd[0] + 1:,} of the draws is {values[odd[0]]:g}, "
-                "not a whole number; if that column is a parameter, rename it"
+                "not a count; if that column is a parameter, rename it"
             )
 
 
-def _rows_by_group(group: FloatArray, draw: FloatArray | None) -> tuple[Columns, list[int]]:
-    """Return a (group, draw) index of the rows, cut to the shortest group, and each length."""
-    order = np.lexsort((group,) if draw is None else (draw, group))
-    is_same_group = np.diff(group[order]) == 0
-    if draw is not None and len(
-        twice := np.flatnonzero(is_same_group & (np.diff(draw[order]) == 0))
-    ):
-        first, second = order[twice[0] : twice[0] + 2] + 1
-        raise InputError(
-            f"rows {first:,} and {second:,} are both draw {draw[first - 1]:g} of one chain; "
-            "a column named chain must tell the chains apart"
-        )
-    starts = np.flatnonzero(np.concatenate([[True], ~is_same_group]))
-    lengths = np.diff(starts, append=len(order))
-    return order[starts[:, np.newaxis] + np.arange(lengths.min())], lengths.tolist()
+def _order_rows(
+    keys: Mapping[str, FloatArray], provenance: Provenance, may_resume: bool
+) -> tuple[RowOrder, Provenance]:
+    """Find each chain's rows, and record any that were replaced or lost."""
+    draw, source = keys.get("draw"), next(iter(provenance.paths), "the table")
+    if draw is None:
+        return order_by(keys["chain"], None), provenance
+    order = latest_rows(draw) if may_resume else order_by(keys["chain"], draw)
+    if replaced := len(draw) - len(order.rows):
+        note = f"{source} was resumed: {counted(replaced, 'row')} replaced."
+        provenance = replace(provenance, notes=(*provenance.notes, note))
+    if lost := order.lost_rows(draw):
+        loss = f"{source} lacks {counted(lost, 'row')}, going by its step numbers"
+        provenance = replace(provenance, stopped_short=(*provenance.stopped_short, loss))
+    return order, provenance
 
 
-def _latest_rows(steps: FloatArray) -> Columns:
-    """Drop the rows that a run wrote again after it was resumed from an earlier step."""
-    least_later = np.append(np.minimum.accumulate(steps[::-1])[-2::-1], np.inf)
-    kept = np.flatnonzero(steps < least_later)
-    if len(steps) > 2 and kept[0] > 1:
-        raise InputError(
-            f"the step numbers start again in row {kept[0] + 1:,}; give each run its own file"
-        )
-    return kept
-
-
-def _pivot(
-    keys: Mapping[str, FloatArray], labels: Sequence[str], stats: Mapping[str, FloatArray]
-) -> tuple[FloatArray, Sequence[str], dict[str, FloatArray], list[int]]:
-    """Spread a long table. Return its values, names, statistics and chain lengths."""
-    chains, chain = np.unique(keys["chain"], return_inverse=True)
-    group, count = chain * len(labels) + keys["variable"], len(chains) * len(labels)
-    if len(present := np.unique(group)) < count:
-        gap = int(np.argmax(np.append(present != np.arange(len(present)), True)))
-        raise InputError(f"a chain has no draws of {shorten(labels[gap % len(labels)], 40)}")
-    rows, lengths = _rows_by_group(group, keys.get("draw"))
-    by_chain = np.reshape(lengths, (len(chains), len(labels)))
-    if len(uneven := np.argwhere(by_chain != by_chain[:, :1])):
-        place, variable = uneven[0]
-        raise InputError(
-            f"a chain has {counted(by_chain[place, 0], 'draw')} of {shorten(labels[0], 40)}, "
-            f"but {by_chain[place, variable]:,} of {shorten(labels[variable], 40)}"
-        )
-    rows = rows.reshape(len(chains), len(labels), -1).transpose(0, 2, 1)
-    spread = {name: stat[rows[:, :, 0]] for name, stat in stats.items()}
+def _from_wide(
+    table: Table,
+    slots: Sequence[int],
+    stats: Mapping[str, FloatArray],
+    order: RowOrder,
+    provenance: Provenance,
+    options: Options,
+) -> Draws:
+    """Set aside the stored columns at `slots` that prove to be no variables, and heed weights."""
+    positions, stats, notes = table.roles.order, dict(stats), list(provenance.notes)
+    weights = [name for name in stats if standard_name(name) == "weight"]
     variables = []
-    for column, label in enumerate(labels):
-        if name := stat_name(label):
-            spread[name] = keys["value"][rows[:, :, column]]
+    for slot in slots:
+        name, use = table.columns[positions[slot]], Use.VARIABLE
+        if len(slots) > 1 and (positions[slot] == 0 or may_be_no_variable(name)):
+            values = column_arrays(table.store, slot, slot + 1)[0][0]
+            use = use_of(name, values, order, is_first=positions[slot] == 0)
+        if use in (Use.VARIABLE, Use.POSSIBLE_WEIGHT):
+            variables.append(slot)
+        elif use in (Use.REPEATS, Use.WEIGHT):
+            weights.append(name)
+            stats[name] = values
+        if use in _NOTES and use is not Use.REPEATS:
+            notes.append(_NOTES[use].format(shorten(name, 40)))
+    if not variables:
+        raise NoNumbersError("no column holds draws; they count steps, time or weights")
+    if len(weights) > 1:
+        raise InputError(f"{weights[0]} and {weights[1]} both hold weights; keep one of them")
+    for name in weights:
+        if are_whole(values := stats.pop(name)) and values.min() >= 1:
+            order = order.repeated(values, len(variables))
+            notes.append(_NOTES[Use.REPEATS].format(shorten(name, 40)))
         else:
-            variables.append(column)
-    names = [labels[column] for column in variables]
-    return keys["value"][rows[:, :, variables]], names, spread, by_chain[:, 0].tolist()
+            stats["weight"] = values
+    rows: Columns = order.padded()
+    padded = Draws(
+        arranged(table.store.subset(np.array(variables), slice(None)), rows, options.block_bytes),
+        variable_names(table.columns, [positions[slot] for slot in variables]),
+        stats={name: stat[rows] for name, stat in stats.items()},
+        provenance=replace(provenance, notes=tuple(notes)),
+    )
+    return cut_to_shortest(padded, order.lengths.tolist())

@@ -1,6 +1,7 @@
 """Making sense of the first few lines of a table, as people save and type them."""
 
 import csv
+import math
 import re
 from collections.abc import Sequence
 
@@ -15,6 +16,9 @@ _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _HUNDREDS = re.compile(r"-?[1-9]\d\d")
 # Such cells are numbers in a form that is not understood, and must not pass for text.
 _NUMBER_LIKE = re.compile(r"[-+(\u2212$€£]*+[.,'\s]*+\d[\d.,'\s]*+[%)]?|#[A-Z/0]+[!?]?")
+_SPACED_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3} \d{3}(?!\d)")
+_WORD = re.compile(r'[^\s,;|"]+')
+_TELLING_CHARACTERS = 200
 
 
 def separator_of(line: str) -> str:
@@ -28,6 +32,8 @@ def table_separator(lines: Sequence[str]) -> str:
     separator, on_top = separator_of(typical), separator_of(lines[0])
     if separator == "," and on_top in ";\t":
         return on_top
+    if separator == "\t" and (width := filled_cells(typical, "\t")) > filled_cells(lines[0], "\t"):
+        return " " if filled_cells(lines[0], " ") == width == filled_cells(typical, " ") else "\t"
     # One name above rows such as 0,5 is one column with decimal commas.
     rows = [line.strip() for line in lines[1:] if "," in line]
     if rows and on_top == " " and all(map(_DECIMAL_COMMA.fullmatch, rows)):
@@ -36,6 +42,8 @@ def table_separator(lines: Sequence[str]) -> str:
 
 
 def split(line: str, separator: str) -> list[str]:
+    if separator == "\t" and _has_spaces_between_numbers(line):
+        separator = " "
     if separator == " ":
         line = line.replace("\t", " ").strip()
     if '"' in line:
@@ -47,6 +55,38 @@ def split(line: str, separator: str) -> list[str]:
     else:
         cells = line.split(separator)
     return [cell.strip() for cell in cells]
+
+
+def _has_spaces_between_numbers(line: str) -> bool:
+    return (
+        any(" " in cell.strip() for cell in line.split("\t"))
+        and all(_is_number(word, ".") for word in line.split())
+        and not _SPACED_THOUSANDS.search(line)
+    )
+
+
+def starts_with_numbers(line: str) -> bool:
+    """Tell a likely row of draws from a line of prose or settings, whatever the separator."""
+    are_numbers = [_is_number(word, ".") for word in _WORD.findall(line[:_TELLING_CHARACTERS])]
+    return 2 * sum(are_numbers) > len(are_numbers) and are_numbers[0]
+
+
+def filled_cells(line: str, separator: str) -> int:
+    return sum(map(bool, split(line, separator)))
+
+
+def column_names(line: str, separator: str, body: Sequence[list[str]]) -> list[str]:
+    """Split a header row so that it matches the rows below it, if it has stray separators."""
+    cells = split(line, separator)
+    names, width = without_padding(cells), max(len(without_padding(row)) for row in body)
+    if len(names) == width:
+        return names
+    filled = [cell for cell in cells if cell]
+    if len(filled) == width and (separator == "\t" or len(names) > len(body[0])):
+        return filled
+    if separator == "\t" and len(names) < width == len(words := split(line, " ")):
+        return words
+    return cells[: max(len(names), width)]
 
 
 def without_padding(cells: list[str]) -> list[str]:
@@ -105,7 +145,11 @@ def text_columns(rows: Sequence[Sequence[str]], mark: str) -> set[int]:
     text: set[int] = set()
     undecided = list(range(max(map(len, rows))))
     for row in rows:
-        filled = {position for position in undecided if position < len(row) and row[position]}
+        filled = {
+            position
+            for position in undecided
+            if position < len(row) and row[position] and not _is_missing(row[position])
+        }
         numeric = {
             position
             for position in filled
@@ -114,6 +158,11 @@ def text_columns(rows: Sequence[Sequence[str]], mark: str) -> set[int]:
         text = (text | filled) - numeric
         undecided = [position for position in undecided if position not in numeric]
     return text
+
+
+def _is_missing(cell: str) -> bool:
+    value = _core.parse_number(cell.encode())
+    return value is not None and math.isnan(value)
 
 
 def _is_number(cell: str, mark: str) -> bool:

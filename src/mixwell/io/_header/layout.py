@@ -31,15 +31,16 @@ class Layout:
             role: order.index(position) for role, position in roles.keys.items() if position in text
         }
         """The keys that are text, and the columns in which their codes are stored."""
-        slots = np.full(len(columns), -1)
+        slots = np.full(len(columns), _core.UNREAD_FIELD)
+        slots[list(roles.text)] = _core.TEXT_FIELD
         slots[order] = np.arange(self.width)
         for role, slot in self.labels.items():
-            slots[roles.keys[role]] = -2 - slot
+            slots[roles.keys[role]] = _core.FIRST_LABEL_FIELD - slot
         self.parser = _core.RowParser(slots, separator, decimal_mark, empty_is_nan)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        return variable_names(self.columns, self.roles)
+        return variable_names(self.columns, self.roles.variables)
 
     @cached_property
     def is_stan_diagnostics(self) -> bool:

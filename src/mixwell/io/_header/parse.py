@@ -12,9 +12,17 @@ from typing import NamedTuple
 from mixwell._base.errors import InputError, ReadError
 from mixwell._base.text import shorten
 from mixwell.io import _limits
-from mixwell.io._columns import STEP_NAMES, NoNumbersError, stan_roles, table_roles, unnamed
-from mixwell.io._formats import STAN, TABLE, TRACE_LOG
-from mixwell.io._header import dialect
+from mixwell.io._columns import (
+    STEP_NAMES,
+    NoNumbersError,
+    Roles,
+    is_phylobayes,
+    stan_roles,
+    table_roles,
+    unnamed,
+)
+from mixwell.io._formats import GETDIST, STAN, TABLE, TRACE_LOG
+from mixwell.io._header import dialect, getdist
 from mixwell.io._header.layout import Layout
 from mixwell.io._header.stan import Run, parse_run
 from mixwell.io._streams import NotDrawsError
@@ -22,6 +30,8 @@ from mixwell.io._streams import NotDrawsError
 # Whole lines that are comments or hold nothing, as the compiled parser defines them.
 SKIPPED_LINES = re.compile(rb'(?:[ \t\r",;|]*+(?:#[^\n]*+)?\n)*+')
 _MAX_TITLE_LINES = 20
+_ROWS_THAT_START_A_TABLE = 3
+_TRACE_LOG_SAMPLE_LINES = 5
 _SAMPLE_LINES = 50
 _SAMPLE_BYTES = 256 << 10
 _STAN_SIGN = b"stan_version_major"
@@ -51,10 +61,10 @@ def parse_header(path: str, head: bytes, *, is_whole: bool = False) -> Header | 
     """Parse the start of a file. None means that more of it is needed, unless it `is_whole`."""
     try:
         return _parse(path, head, is_whole)
+    except (NoNumbersError, csv.Error) as error:
+        raise NotDrawsError(path, f"it is not a table of draws: {error}") from None
     except InputError as error:
         raise ReadError(path, str(error)) from None
-    except csv.Error as error:
-        raise ReadError(path, f"it is not a table of draws ({error})") from None
 
 
 def starts_like_a_trace_log(head: bytes) -> bool:
@@ -71,9 +81,14 @@ def content_start(head: bytes) -> int:
 
 
 def _parse(path: str, head: bytes, is_whole: bool) -> Header | None:
+    for line in islice(_content_lines(path, head, is_whole), _MAX_TITLE_LINES + 1):
+        if header := _sampler_header(path, head, line):
+            return header
+    if (prose := _prose_lines(path, head, is_whole)) is None:
+        return None
     lines: list[_Line] = []
-    for line in _content_lines(path, head, is_whole):
-        if len(lines) <= _MAX_TITLE_LINES and (header := _sampler_header(path, head, line)):
+    for line in islice(_content_lines(path, head, is_whole), prose, None):
+        if prose and not lines and (header := _trace_log_header(path, head, line)):
             return header
         lines.append(line)
         if len(lines) == _SAMPLE_LINES or (len(lines) > 4 and line.end > _SAMPLE_BYTES):
@@ -87,10 +102,35 @@ def _parse(path: str, head: bytes, is_whole: bool) -> Header | None:
     if _STAN_SIGN in head[: lines[0].start]:
         number = head.count(b"\n", 0, lines[0].end)
         raise ReadError(path, "the header row, which starts with lp__, is missing", number)
-    try:
-        return _table_header(path, head, lines)
-    except (NoNumbersError, csv.Error) as error:
-        raise NotDrawsError(path, f"it is not a table of draws: {error}") from None
+    note = f"The {prose:,} lines of text above the header were passed over."
+    return _table_header(path, head, lines, (note,) if prose > _MAX_TITLE_LINES else ())
+
+
+def _prose_lines(path: str, head: bytes, is_whole: bool) -> int | None:
+    """Count the lines of settings or prose above a header row. None calls for more of the file."""
+    lines: list[str] = []
+    run = 0
+    for line in _content_lines(path, head, is_whole):
+        lines.append(line.text)
+        run = run + 1 if dialect.starts_with_numbers(line.text) else 0
+        if run == _ROWS_THAT_START_A_TABLE:
+            break
+        if not run and (len(lines) > _limits.MAX_PROSE_LINES + 1 or line.end > _SAMPLE_BYTES):
+            return 0
+    else:
+        if not is_whole:
+            return None
+    if not run or (count := len(lines) - run - 1) < 1:
+        return 0
+    above, names, row = lines[count - 1 : count + 2]
+    separator = dialect.table_separator(lines[count:])
+    width = dialect.filled_cells(row, separator)
+    is_header = dialect.filled_cells(names, separator) == width and dialect.is_header_row(
+        dialect.split(names, separator), "."
+    )
+    # Under a line of the same width, it could be a row of units or of missing values.
+    is_on_top = _starts_with_steps(names) or dialect.filled_cells(above, separator) != width
+    return count if is_header and is_on_top else 0
 
 
 def _content_lines(path: str, head: bytes, is_whole: bool) -> Iterator[_Line]:
@@ -131,68 +171,102 @@ def _stan_layout(row: str, separator: str, decimal_mark: str) -> Layout:
     return Layout(columns, stan_roles(columns), separator, decimal_mark)
 
 
+def _starts_with_steps(line: str) -> bool:
+    name, tab, _ = line.lstrip("\t").partition("\t")
+    return bool(tab) and name.strip(' "').lower() in STEP_NAMES
+
+
 def _trace_log_header(path: str, head: bytes, line: _Line) -> Header | None:
-    if line.text.partition("\t")[0].strip(' "').lower() not in STEP_NAMES or "\t" not in line.text:
+    """Recognise a trace log by its header and first row, so that it can be followed from there."""
+    if not _starts_with_steps(line.text):
         return None
-    number = head.count(b"\n", 0, line.end)
-    _limits.check_columns(path, line.text.count("\t"), number)
-    columns = dialect.without_padding(dialect.split(line.text, "\t"))
-    if "chain" in table_roles(columns, ()).keys:
+    rows = list(islice(_content_lines(path, head[line.end :], False), _TRACE_LOG_SAMPLE_LINES))
+    if not rows:
         return None
-    # Some loggers record text, such as a location, so the first row is needed too.
-    if not (row := next(_content_lines(path, head[line.end :], False), None)):
-        return None
-    mark = _decimal_mark_after(head, line, "\t")
-    text = dialect.text_columns([dialect.split(row.text, "\t")[: len(columns)]], mark) - {0}
-    roles = table_roles(columns, text)
-    if "value" in roles.keys:
-        return None
-    return Header(TRACE_LOG, Layout(columns, roles, "\t", mark), line.end, number)
+    _limits.check_columns(path, max(each.text.count("\t") for each in (line, *rows)))
+    body = [dialect.split(row.text, "\t") for row in rows]
+    columns = dialect.column_names(line.text, "\t", body)
+    header = _header_of(path, head, line.end, columns, body, "\t")
+    return header if header.format == TRACE_LOG else None
 
 
-def _table_header(path: str, head: bytes, lines: Sequence[_Line]) -> Header:
+def _table_header(path: str, head: bytes, lines: Sequence[_Line], notes: tuple[str, ...]) -> Header:
     separator = dialect.table_separator([line.text for line in lines])
     _limits.check_columns(path, max(line.text.count(separator) for line in lines))
     rows = [dialect.split(line.text, separator) for line in lines]
     first = dialect.first_full_row(rows)
-    mark = dialect.decimal_mark(rows[first:])
-    has_names = dialect.is_header_row(rows[first], mark)
-    body = rows[first + has_names :]
-    offset = lines[first].end if has_names else lines[first].start
-    number = head.count(b"\n", 0, offset)
-    if not body:
+    has_names = dialect.is_header_row(rows[first], dialect.decimal_mark(rows[first:]))
+    if not (body := rows[first + has_names :]):
         raise NotDrawsError(
             path, f"there are no rows of numbers below '{shorten(lines[first].text, 40)}'"
         )
-
-    if first and not has_names:
+    width = len(dialect.without_padding(body[0]))
+    if has_names:
+        columns = dialect.without_padding(rows[first])
+        # R's write.table gives its quoted row names no heading.
+        if width == len(columns) + 1 and lines[first + 1].text[0] == '"':
+            columns = ["", *columns]
+        else:
+            columns = dialect.column_names(lines[first].text, separator, body)
+        return _header_of(path, head, lines[first].end, columns, body, separator, notes)
+    if first:
         raise ReadError(
             path,
             f"'{shorten(lines[first - 1].text, 40)}' is too short to be the header of the rows "
             "below it; name every column, or start the line with #",
         )
-    width = len(dialect.without_padding(body[0]))
-    if not has_names:
-        columns = _names_in_comment(head[:offset], separator, width) or unnamed(width)
-    else:
-        columns = dialect.without_padding(rows[first])
-        # R's write.table gives its quoted row names no heading.
-        if width == len(columns) + 1 and lines[first + 1].text[0] == '"':
-            columns = ["", *columns]
+    columns = _names_in_comment(head[: lines[0].start], separator, width) or unnamed(width)
+    if separator in " \t" and not getdist.is_chain(path, columns):
+        columns = getdist.columns_of(path, width) or columns
+    header = _header_of(path, head, lines[0].start, columns, body, separator)
+    return replace(header, has_names=False)
+
+
+def _header_of(
+    path: str,
+    head: bytes,
+    offset: int,
+    columns: list[str],
+    body: Sequence[list[str]],
+    separator: str,
+    notes: tuple[str, ...] = (),
+) -> Header:
+    """Describe a table from its column names and its first rows."""
+    mark = dialect.decimal_mark(body)
     text = dialect.text_columns([row[: len(columns)] for row in body], mark)
+    for position in (each for each in range(1, len(columns)) if not columns[each]):
+        if position in text:
+            columns[position] = f"column {position + 1}"
+        elif not any(row[position] for row in body if position < len(row)):
+            text.add(position)
     roles = table_roles(columns, text)
+    format = _format_of(path, columns, roles, separator)
     # Files with semicolons come from places where a point separates thousands.
     if (mark == "," or separator == ";") and (doubt := dialect.thousands_doubt(body, mark)):
-        roles = replace(roles, notes=(*roles.notes, doubt))
-    layout = Layout(columns, roles, separator, mark, text=text, empty_is_nan=True)
+        notes += (doubt,)
+    roles = replace(roles, notes=roles.notes + notes)
+    layout = Layout(columns, roles, separator, mark, text=text, empty_is_nan=format == TABLE)
     is_ragged = len({len(row) for row in body[:-1]}) > 1
-    return Header(TABLE, layout, offset, number, has_names=has_names, is_ragged=is_ragged)
+    return Header(format, layout, offset, head.count(b"\n", 0, offset), is_ragged=is_ragged)
+
+
+def _format_of(path: str, columns: Sequence[str], roles: Roles, separator: str) -> str:
+    """Tell a file to which a sampler adds one chain's rows from a table that someone saved."""
+    if separator not in " \t" or roles.keys.keys() - {"draw"}:
+        return TABLE
+    if getdist.is_chain(path, columns):
+        return GETDIST
+    has_steps = columns[0].lower() in STEP_NAMES or is_phylobayes(columns)
+    return TRACE_LOG if separator == "\t" and has_steps else TABLE
 
 
 def _names_in_comment(preamble: bytes, separator: str, width: int) -> list[str] | None:
     """Find the header row that numpy.savetxt writes as a comment."""
     _, sign, comment = preamble.rstrip().rpartition(b"\n")[2].partition(b"#")
-    cells = dialect.split(comment.decode(errors="backslashreplace"), separator)
+    line = comment.decode(errors="backslashreplace")
+    cells = dialect.without_padding(dialect.split(line, separator))
+    if separator == "\t" and len(cells) < width:
+        cells = dialect.split(line, " ")
     is_header = (
         sign and len(set(cells)) == len(cells) == width and dialect.is_header_row(cells, ".")
     )

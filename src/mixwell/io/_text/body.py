@@ -2,10 +2,13 @@
 
 import re
 
+import numpy as np
+
 from mixwell import _core
 from mixwell._base.errors import ReadError
 from mixwell._base.text import counted, shorten
 from mixwell._base.types import FloatArray
+from mixwell.io._column_store import mixed_column
 from mixwell.io._formats import TABLE
 from mixwell.io._header import stan
 from mixwell.io._header.parse import SKIPPED_LINES, Header
@@ -26,6 +29,7 @@ class Body:
         self.seconds: float | None = None
         self.ends_mid_row = False
         self.ends_without_newline = False
+        self._has_unended_row = False
         self.labels: dict[str, dict[str, int]] = {role: {} for role in header.layout.labels}
         """For each key that is text, the code that stands for each of its values."""
         self._warmup_left = header.run.warmup_rows if header.run else 0
@@ -61,15 +65,26 @@ class Body:
         self.ends_without_newline = bool(tail) and not tail[-1:].isspace()
         if self.header.format == TABLE or tail.lstrip(b' "').startswith(b"#"):
             self.consume(memoryview(tail + b"\n"))
-        else:
-            self.ends_mid_row = bool(tail.strip())
+        elif tail.strip():
+            self._has_unended_row = not self.header.run and self._is_whole_row(tail)
+            self.ends_mid_row = not self._has_unended_row
         self.rows.close()
+
+    def small_loss(self) -> str | None:
+        """Describe a loss of one row that is no sign of a kill."""
+        run, count = self.header.run, self.rows.count
+        if self._has_unended_row:
+            return f"{self.path} has no line break after its last row, which was left out"
+        if run and self.has_timing and not self.ends_mid_row and count + 1 == run.draws:
+            return f"{self.path} is finished, but holds {count:,} of {run.draws:,} draws"
+        return None
 
     def shortfall(self) -> str | None:
         """Say where the chain ends, if that is early."""
         run, count = self.header.run, self.rows.count
         promised = (run.draws if run else None) or 0
-        if not (self.ends_mid_row or count < promised or (run and not self.has_timing)):
+        is_short = self.ends_mid_row or count < promised or (run and not self.has_timing)
+        if not is_short or self.small_loss():
             return None
         place = (
             f"in the middle of line {self.lines + 1:,}"
@@ -81,6 +96,10 @@ class Body:
         return f"{self.path} ends {place}, after {counted(count, 'draw')}" + (
             ", without Stan's closing comment" if run and not self.has_timing else ""
         )
+
+    def _is_whole_row(self, line: bytes) -> bool:
+        room = np.empty((1, self.rows.width))
+        return self.header.layout.parser.parse(line + b"\n", room, 1)[0] == "end"
 
     def _read_comments(self, text: memoryview) -> int:
         comments = match[0] if (match := SKIPPED_LINES.match(text)) else b""
@@ -118,6 +137,8 @@ class Body:
             return f"the row has too many values; {expected}"
         column = shorten(layout.columns[field], 40)
         cell = shorten(_unquoted(bytes(text[start : min(end, start + 200)])), 40)
+        if stop == "not text":
+            return mixed_column(column, cell, "text or nothing in the first rows")
         if not cell:
             return f"the value of {column} is missing"
         if cell == column:

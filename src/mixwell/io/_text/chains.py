@@ -1,7 +1,6 @@
 """From parsed text files to `Draws`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,24 +9,40 @@ from mixwell._base.text import counted, shorten, some_of
 from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws
 from mixwell._draws.provenance import Provenance
-from mixwell._draws.store import ArrayStore, Store
-from mixwell.io._combine import check_same_variables, combine, sampler_stats
+from mixwell._draws.unequal import cut_to_shortest
+from mixwell.io._combine import check_same_variables, combine
 from mixwell.io._formats import TRACE_LOG
 from mixwell.io._header.stan import planned_chains
 from mixwell.io._options import Options
-from mixwell.io._source import Source
+from mixwell.io._source import Source, is_generated
 from mixwell.io._stores import column_arrays
+from mixwell.io._text import generated
 from mixwell.io._text.body import Body
 from mixwell.io._text.load import load
-from mixwell.io._tiles import TiledStore
+from mixwell.io._text.rows import padded_store
 
 
 def read(sources: Sequence[Source], options: Options) -> Draws:
-    """Read Stan CSV files, trace logs or tables."""
-    for source in sources[1:]:
-        _check_same_model(sources[0], source)
-    array = _array_for(sources, options)
-    return to_draws(load(sources, options, array), options, array)
+    """Read Stan CSV files with any generated quantities, or other text files of rows."""
+    chains = [source for source in sources if not is_generated(source)]
+    for source in chains[1:]:
+        _check_same_model(chains[0], source)
+    if len(chains) < len(sources):
+        return _with_generated(chains, list(filter(is_generated, sources)), options)
+    array = _array_for(chains, options)
+    return to_draws(load(chains, options, array), options, array)
+
+
+def _with_generated(chains: Sequence[Source], others: Sequence[Source], options: Options) -> Draws:
+    sets, notes = generated.sets_for(chains, others)
+    loaded = load([*chains, *(source for each in sets for source in each)], options)
+    bodies, *companions = (
+        loaded[at : at + len(chains)] for at in range(0, len(loaded), len(chains))
+    )
+    draws = to_draws(bodies, options).with_notes(*notes)
+    for files in companions:
+        draws = generated.joined(draws, bodies, files, options)
+    return draws
 
 
 def _check_same_model(first: Source, other: Source) -> None:
@@ -63,11 +78,10 @@ def to_draws(bodies: Sequence[Body], options: Options, array: FloatArray | None 
             raise ReadError(body.path, _why_empty(body), body.lines + body.ends_mid_row)
     if not bodies[0].header.run:
         return combine([_from_table(body, options) for body in bodies], options)
+    has_one_limit = len(set(map(_depth_limit, bodies))) == 1
     if all(body.header.layout.columns == bodies[0].header.layout.columns for body in bodies):
-        draws = _from_stan(bodies, options, array)
-    else:
-        draws = combine([_from_stan([body], options, None) for body in bodies], options)
-    return _with_depth_limits(draws, bodies)
+        return _from_stan(bodies, options, array, has_one_limit)
+    return combine([_from_stan([body], options, None, has_one_limit) for body in bodies], options)
 
 
 def _why_empty(body: Body) -> str:
@@ -80,30 +94,31 @@ def _why_empty(body: Body) -> str:
     return f"there are no draws after warmup: the run was stopped or is still going{done}"
 
 
-def _store_of(bodies: Sequence[Body], options: Options, array: FloatArray | None) -> Store:
-    count = min(body.rows.count for body in bodies)
-    slabs = [body.rows.as_array() for body in bodies]
-    if array is not None and all(slab is not None for slab in slabs):
-        return ArrayStore(array[:, :count])
-    if len(slabs) == 1 and slabs[0] is not None:
-        return ArrayStore(slabs[0][np.newaxis])
-    tiles = [tile for chain, body in enumerate(bodies) for tile in body.rows.tiles(chain)]
-    return TiledStore((len(bodies), count, bodies[0].rows.width), tiles, options.block_bytes)
+def _depth_limit(body: Body) -> int | None:
+    return body.header.run.max_tree_depth if body.header.run else None
 
 
-def _from_stan(bodies: Sequence[Body], options: Options, array: FloatArray | None) -> Draws:
-    layout, store = bodies[0].header.layout, _store_of(bodies, options, array)
+def _from_stan(
+    bodies: Sequence[Body], options: Options, array: FloatArray | None, has_one_limit: bool
+) -> Draws:
+    layout = bodies[0].header.layout
+    store = padded_store([body.rows for body in bodies], options.block_bytes, array)
     count = len(layout.roles.variables)
     stats = dict(zip(layout.roles.stats, column_arrays(store, count, layout.width), strict=True))
-    return Draws(
+    lengths = [body.rows.count for body in bodies]
+    if not has_one_limit and "treedepth__" in stats:
+        limits = np.array([[_depth_limit(body) or np.inf] for body in bodies])
+        stats["reached_max_tree_depth"] = (stats["treedepth__"] >= limits).astype(float)
+    padded = Draws(
         store.subset(np.arange(count), slice(None)),
         layout.names,
-        stats=sampler_stats(stats),
-        provenance=_stan_provenance(bodies),
+        stats=stats,
+        provenance=_stan_provenance(bodies, _depth_limit(bodies[0]) if has_one_limit else None),
     )
+    return cut_to_shortest(padded, lengths)
 
 
-def _stan_provenance(bodies: Sequence[Body]) -> Provenance:
+def _stan_provenance(bodies: Sequence[Body], max_tree_depth: int | None) -> Provenance:
     runs = [(body, body.header.run) for body in bodies if body.header.run]
     notes, is_unmarked = [], False
     for body, run in runs:
@@ -120,11 +135,11 @@ def _stan_provenance(bodies: Sequence[Body]) -> Provenance:
     return Provenance(
         format=bodies[0].header.format,
         paths=tuple(body.path for body in bodies),
-        chain_lengths=tuple(body.rows.count for body in bodies),
         incomplete=tuple(filter(None, (body.shortfall() for body in bodies))),
+        stopped_short=tuple(filter(None, (body.small_loss() for body in bodies))),
         warmup_dropped=max(body.warmup_rows for body in bodies),
         warmup_unmarked=is_unmarked,
-        max_tree_depth=runs[0][1].max_tree_depth,
+        max_tree_depth=max_tree_depth,
         notes=tuple(notes),
         sampler="stan",
         is_hamiltonian="stepsize__" in bodies[0].header.layout.columns,
@@ -135,25 +150,17 @@ def _stan_provenance(bodies: Sequence[Body]) -> Provenance:
     )
 
 
-def _with_depth_limits(draws: Draws, bodies: Sequence[Body]) -> Draws:
-    """Where the chains have different limits on tree depth, hold each to its own."""
-    limits = [(body.header.run and body.header.run.max_tree_depth) or np.inf for body in bodies]
-    if len(set(limits)) > 1 and "tree_depth" in draws.stats:
-        reached = draws.stats["tree_depth"] >= np.array(limits)[:, np.newaxis]
-        draws.stats["reached_max_tree_depth"] = reached
-        draws.provenance = replace(draws.provenance, max_tree_depth=None)
-    return draws
-
-
 def _from_table(body: Body, options: Options) -> Draws:
     from mixwell.io._tables import Table, table_to_draws
 
-    header, shortfall = body.header, body.shortfall()
+    header, shortfall, loss = body.header, body.shortfall(), body.small_loss()
     labels = {role: list(codes) for role, codes in body.labels.items()}
-    table = Table(
-        _store_of([body], options, None), header.layout.roles, header.layout.names, labels
-    )
+    store = padded_store([body.rows], options.block_bytes)
     provenance = Provenance(
-        header.format, (body.path,), incomplete=(shortfall,) if shortfall else ()
+        header.format,
+        (body.path,),
+        incomplete=(shortfall,) if shortfall else (),
+        stopped_short=(loss,) if loss else (),
     )
+    table = Table(store, header.layout.columns, header.layout.roles, labels)
     return table_to_draws(table, provenance, options, may_resume=header.format == TRACE_LOG)

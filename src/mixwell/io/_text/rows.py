@@ -1,9 +1,12 @@
 """A growing table of parsed rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from mixwell._base.types import FloatArray
-from mixwell.io._tiles import SavedRows, Scratch, Tile
+from mixwell._draws.store import ArrayStore, Store
+from mixwell.io._tiles import SavedRows, Scratch, Tile, TiledStore
 
 _FIRST_SLAB_BYTES = 256 << 10
 _MAX_SLAB_BYTES = 16 << 20
@@ -79,3 +82,17 @@ class Rows:
 
     def _new_slab(self, size: int) -> FloatArray:
         return np.empty((self._rows_in(size), self.width))
+
+
+def padded_store(
+    chains: Sequence[Rows], block_bytes: int, array: FloatArray | None = None
+) -> Store:
+    """Stack chains to the length of the longest. `array`, if any, holds their first slabs."""
+    count = max(rows.count for rows in chains)
+    slabs = [rows.as_array() for rows in chains]
+    if array is not None and all(slab is not None for slab in slabs):
+        return ArrayStore(array[:, :count])
+    if len(slabs) == 1 and slabs[0] is not None:
+        return ArrayStore(slabs[0][np.newaxis])
+    tiles = [tile for chain, rows in enumerate(chains) for tile in rows.tiles(chain)]
+    return TiledStore((len(chains), count, chains[0].width), tiles, block_bytes)

@@ -1,0 +1,85 @@
+"""pandas data frames."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from mixwell._base.types import FloatArray
+from mixwell._draws.arrays import require_exact
+from mixwell._draws.draws import Draws
+from mixwell._draws.names import element_names
+from mixwell._draws.provenance import Provenance
+from mixwell.io._column_store import ragged_column
+from mixwell.io._options import Options
+from mixwell.io._stores import as_index
+from mixwell.io._tables import blaming, from_columns
+
+
+def from_pandas(frame: Any, options: Options) -> Draws:
+    # xarray's `to_pandas` gives a row or a column for each chain.
+    if frame.columns.name in ("chain", "draw"):
+        frame = frame.unstack().to_frame("x")
+    if any(name is not None for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    if not {"O", "c"}.isdisjoint(_kinds(frame)):
+        with blaming(None):
+            frame = _with_scalar_cells(frame.infer_objects())
+    kinds, columns = _kinds(frame), [str(name).strip() for name in frame.columns.tolist()]
+    for position in (position for position, kind in enumerate(kinds) if kind in "iu"):
+        require_exact(frame.iloc[:, position].dropna().to_numpy(), columns[position])
+    text = {position for position, kind in enumerate(kinds) if kind not in "biuf"}
+
+    def numbers(positions: Sequence[int]) -> FloatArray:
+        part = frame.iloc[:, as_index(np.array(positions, np.intp))]
+        # Only pandas's own types have a missing value to convert, and looking for it costs a copy.
+        is_plain = all(isinstance(dtype, np.dtype) for dtype in part.dtypes.tolist())
+        return np.asarray(part.to_numpy(np.float64, **({} if is_plain else {"na_value": np.nan}))).T
+
+    def labels(position: int) -> list[object]:
+        column = frame.iloc[:, position]
+        return list(column.astype(object).where(column.notna(), None))
+
+    provenance = Provenance("data frame")
+    return from_columns(columns, text, len(frame), numbers, labels, provenance, options)
+
+
+def _kinds(frame: Any) -> list[str]:
+    return [dtype.kind for dtype in frame.dtypes.tolist()]
+
+
+def _with_scalar_cells(frame: Any) -> Any:
+    """Give each element of a column of arrays, and each part of a complex one, its own column."""
+    import pandas as pd
+
+    pieces, done = [], 0
+    for position, kind in enumerate(_kinds(frame)):
+        if kind in "Oc" and (parts := _parts_of(frame.iloc[:, position])):
+            pieces += [frame.iloc[:, done:position], pd.DataFrame(parts, frame.index)]
+            done = position + 1
+    return pd.concat([*pieces, frame.iloc[:, done:]], axis=1) if pieces else frame
+
+
+def _parts_of(column: Any) -> dict[str, Any]:
+    name, cells = str(column.name).strip(), column.to_numpy()
+    if cells.dtype.kind != "c":
+        kinds = set(map(type, cells))
+        if not any(
+            hasattr(kind, "__len__") and not issubclass(kind, str | bytes) for kind in kinds
+        ):
+            return {}
+        try:
+            cells = np.array(cells.tolist())
+        except ValueError:
+            raise ragged_column(name) from None
+    if cells.dtype.kind not in "biufc":
+        return {}
+    names = element_names(name, [range(size) for size in cells.shape[1:]])
+    parts = dict(zip(names, cells.reshape(len(cells), len(names)).T, strict=True))
+    if cells.dtype.kind != "c":
+        return parts
+    return {
+        f"{element}.{part}": getattr(values, part)
+        for element, values in parts.items()
+        for part in ("real", "imag")
+    }

@@ -1,0 +1,48 @@
+"""Spreading a table that has a row for each value."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from mixwell._base.errors import InputError
+from mixwell._base.text import counted, shorten
+from mixwell._base.types import FloatArray
+from mixwell._draws.draws import Draws
+from mixwell._draws.provenance import Provenance
+from mixwell._draws.sampler_stats import find_statistics
+from mixwell._draws.unequal import cut_to_shortest
+from mixwell.io._row_order import order_by
+
+
+def spread(
+    keys: Mapping[str, FloatArray],
+    labels: Sequence[str],
+    stats: Mapping[str, FloatArray],
+    provenance: Provenance,
+) -> Draws:
+    """Make a variable of each label. `keys["variable"]` holds positions in `labels`."""
+    chains, chain = np.unique(keys["chain"], return_inverse=True)
+    group, count = chain * len(labels) + keys["variable"], len(chains) * len(labels)
+    if len(present := np.unique(group)) < count:
+        gap = int(np.argmax(np.append(present != np.arange(len(present)), True)))
+        raise InputError(f"a chain has no draws of {shorten(labels[gap % len(labels)], 40)}")
+    order = order_by(group, keys.get("draw"))
+    lengths = order.lengths.reshape(len(chains), len(labels))
+    if len(uneven := np.argwhere(lengths != lengths[:, :1])):
+        place, variable = uneven[0]
+        raise InputError(
+            f"a chain has {counted(lengths[place, 0], 'draw')} of {shorten(labels[0], 40)}, "
+            f"but {lengths[place, variable]:,} of {shorten(labels[variable], 40)}"
+        )
+    rows = order.padded().reshape(len(chains), len(labels), -1).transpose(0, 2, 1)
+    values = keys["value"]
+    statistics = find_statistics(labels, lambda column: values[rows[:, :, column]])
+    variables = [column for column in range(len(labels)) if column not in statistics]
+    padded = Draws(
+        values[rows[:, :, variables]],
+        [labels[column] for column in variables],
+        stats={name: stat[rows[:, :, 0]] for name, stat in stats.items()}
+        | {labels[column]: values[rows[:, :, column]] for column in statistics},
+        provenance=provenance,
+    )
+    return cut_to_shortest(padded, lengths[:, 0].tolist())
