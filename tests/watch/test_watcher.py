@@ -1,5 +1,6 @@
 """The watcher on files that the test writes piece by piece, with a clock of its own."""
 
+import gzip
 import json
 import os
 from functools import partial
@@ -8,14 +9,16 @@ import numpy as np
 import pytest
 
 import mixwell
-from mixwell import InputError, ReadError, stopping
+from mixwell import InputError, ReadError, stopping, watch
 from mixwell.io._text.follow import Follower
-from mixwell.watch import Watcher
 from mixwell.watch._display import screen
+from support.reading import DATA
 from support.stan_files import ADAPTATION, TIMING, chain, header, rows, write_fit
 
 NAMES = ["a", "b"]
 X = np.random.default_rng(11).normal(size=(2, 1000, 2))
+# Most of these runs have two chains.
+Watcher = partial(watch.Watcher, chains=2)
 
 
 def start(index, draws, **options):
@@ -91,7 +94,7 @@ def test_it_waits_for_the_chains_that_were_promised(tmp_path):
 
 
 def test_the_target_is_not_enough_without_the_verdict(paths):
-    write_both(paths, 1000, divergent=[3])
+    write_both(paths, 1000, divergent=range(50))
     status = Watcher(paths, ess=100).poll(0)
     assert (status.state, status.check.draws_needed) == ("sampling", np.inf)
     assert Watcher(paths, fail_fast=True).poll(0).state == "hopeless"
@@ -217,7 +220,7 @@ def test_a_mistyped_variable_is_refused_before_warmup_ends(paths):
 def test_odd_figures_and_names_stay_strict_json_and_plain_text(tmp_path):
     path = tmp_path / "fit\x1b[2J.csv"
     path.write_text(chain(np.where(X[0] > 3, np.inf, X[0]), ["a\x1b[2J", "b"]))
-    status = Watcher(path).poll(0)
+    status = watch.Watcher(path).poll(0)
     line = json.loads(status.to_json(), parse_constant=pytest.fail)
     assert (line["check"]["rhat"], line["check"]["draws_needed"]) == (None, "Infinity")
     page = screen(status, 80, 24)
@@ -239,8 +242,8 @@ def test_a_selection_given_as_an_iterator_holds_for_every_check(paths):
 def test_chains_too_short_for_a_bulk_ess_must_reach_the_target_by_the_nested_one(tmp_path):
     write_fit(tmp_path, np.random.default_rng(0).normal(size=(128, 8, 2)))
     # Independent draws are worth about their number, 1,024.
-    assert Watcher(tmp_path, ess=500, superchains=8).poll(0).state == "met"
-    status = Watcher(tmp_path, ess=5000, superchains=8).poll(0)
+    assert watch.Watcher(tmp_path, ess=500, superchains=8).poll(0).state == "met"
+    status = watch.Watcher(tmp_path, ess=5000, superchains=8).poll(0)
     assert (status.state, status.check.report.ok) == ("finished", True)
     assert status.reason.endswith("of 5,000")
 
@@ -277,3 +280,45 @@ def test_a_file_that_has_only_begun_is_waited_on(tmp_path, name, text):
     for length in range(len(text)):
         (tmp_path / name).write_text(text[:length])
         assert not watcher.poll(0).is_final
+
+
+def test_fewer_than_four_chains_pass_only_once_they_end_or_if_no_more_are_to_come(paths):
+    write_both(paths, 1000)
+    watcher = watch.Watcher(paths[0].parent, timeout=10, stall=5)
+    status = watcher.poll(0)
+    assert (status.state, status.check.met) == ("sampling", True)
+    assert "give --chains 2" in status.reason
+    assert [watcher.poll(now).state for now in (5, 10)] == ["stalled", "timeout"]
+    for path in paths:
+        append(path, TIMING)
+    assert watcher.poll(11).ok
+
+
+def test_two_trace_logs_end_when_they_fall_silent(tmp_path):
+    for number, values in enumerate(X):
+        (tmp_path / f"run{number}.log").write_text(trace_log(values))
+    watcher = watch.Watcher(tmp_path, stall=5)
+    assert [watcher.poll(now).state for now in (0, 4, 5)] == ["sampling", "sampling", "met"]
+
+
+@pytest.mark.parametrize("other", [None, "", header(NAMES, 1000), start(1, 2)], ids=range(4))
+def test_fail_fast_judges_whichever_chains_have_draws(paths, other):
+    if other is not None:
+        paths[1].write_text(other)
+    paths[0].write_text(start(0, 500))
+    watcher = watch.Watcher(paths, fail_fast=True, min_ess=100)
+    assert not watcher.poll(0).is_final
+    append(paths[0], rows(X[0, 500:600], divergent=range(100)))
+    assert watcher.poll(1).state == "hopeless"
+
+
+def test_generated_quantities_in_the_folder_are_not_followed_as_chains(tmp_path):
+    for path in (DATA / "stan/generated").iterdir():
+        (tmp_path / path.stem).write_bytes(gzip.decompress(path.read_bytes()))
+    assert Watcher(tmp_path).poll(0).check.report.chains == 2
+
+
+def test_repeat_counts_are_heeded(tmp_path):
+    for path in (DATA / "repeat_counts/cobaya").iterdir():
+        (tmp_path / path.stem).write_bytes(gzip.decompress(path.read_bytes()))
+    assert Watcher(tmp_path).poll(0).check.report.draws == 1052

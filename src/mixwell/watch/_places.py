@@ -8,6 +8,7 @@ from mixwell._base.errors import ReadError
 from mixwell._base.text import some_of
 from mixwell.io._discovery import Found, group_files, list_folder, natural_order
 from mixwell.io._formats import FORMATS, TABLE
+from mixwell.io._source import is_generated
 from mixwell.io._streams import system_error
 
 # A console log beside the chains grows all the time, but has shown what it is by this size.
@@ -61,15 +62,22 @@ def _is_stan_table(found: Found) -> bool:
 
 def _one_fit(folder: str, files: Sequence[str]) -> list[str]:
     groups = group_files(files)
-    fits = [[found.path for found in group] for group in groups if any(map(_can_follow, group))]
+    fits = [
+        [found.path for found in group if not (found.source and is_generated(found.source))]
+        for group in groups
+        if any(map(_can_follow, group))
+    ]
+    # Generated quantities without their fit leave nothing.
+    fits = [fit for fit in fits if fit]
     if fits:
         # A chain that has lost its comments reads as a table, and the others must not pass alone.
         fits += [[group[0].path] for group in groups if all(map(_is_stan_table, group))]
     elif others := [found.source for group in groups for found in group if found.source]:
         raise ReadError(
             others[0].path,
-            f"only Stan CSV files and trace logs can be followed, not {others[0].format}; "
-            "use mixwell check, or give a pattern for the files that are to come",
+            f"only Stan CSV files, trace logs and GetDist chains can be followed, "
+            f"not {others[0].format}; use mixwell check, "
+            "or give a pattern for the files that are to come",
         )
     if len(fits) > 1:
         names = some_of([Path(fit[0]).name for fit in fits])

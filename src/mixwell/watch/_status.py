@@ -3,8 +3,6 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, TypeAlias
 
-import numpy as np
-
 from mixwell._base.strict_json import dumps, json_number
 from mixwell._verdict.report import Report
 
@@ -49,8 +47,9 @@ class Check:
     report : Report
         The verdict on the chains, cut to the shortest.
     met : bool
-        The target is met, and the verdict passes.
+        These draws meet the target, and the verdict passes.
     reason : str
+        Why, or why not.
     draws_needed : float
         About how many more draws per chain the target takes. Infinite if more will not help.
     """
@@ -61,20 +60,24 @@ class Check:
     draws_needed: float
 
     def to_dict(self) -> dict[str, Any]:
-        report = self.report
-        judged = np.array([note != "constant" for note in report.summary.notes])
-        extremes = {"ess_bulk": np.min, "ess_tail": np.min, "rhat": np.max}
+        """Return the `check` of a JSON line."""
+        report, worst = self.report, self.report.worst_figures
+
+        def figure(value: float | None) -> object:
+            # The worst of the others would reassure.
+            return None if value is None or worst.undefined else json_number(value)
+
         return {
             "verdict": report.verdict,
             "draws": report.draws,
             "draws_needed": json_number(self.draws_needed),
-            **{
-                name: json_number(worst(report.summary[name][judged])) if judged.any() else None
-                for name, worst in extremes.items()
-            },
+            "ess_bulk": figure(worst.min_ess_bulk),
+            "ess_tail": figure(worst.min_ess_tail),
+            "rhat": figure(worst.max_rhat),
             "worst": report.worst(),
+            "next_step": report.next_step,
             "findings": [
-                {key: value for key, value in vars(finding).items() if key != "variables"}
+                {key: value for key, value in finding.to_dict().items() if key != "variables"}
                 for finding in report.findings
             ],
         }
@@ -105,10 +108,12 @@ class Status:
 
     @property
     def is_final(self) -> bool:
+        """Whether the watch has ended."""
         return self.state not in _RUNNING
 
     @property
     def ok(self) -> bool:
+        """Whether it has ended because the target is met and the verdict passes."""
         return self.state == "met"
 
     def __bool__(self) -> bool:

@@ -13,7 +13,7 @@ from mixwell._base.text import shorten
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS
 from mixwell._diagnostics.summary import Summary
-from mixwell._draws.draws import Draws
+from mixwell._draws.draws import Draws, burnin_count
 from mixwell._verdict.diagnose import chosen_draws, diagnose
 from mixwell._verdict.limits import Limits
 from mixwell._verdict.report import Report
@@ -44,6 +44,10 @@ class Target:
         """Refuse a selection that matches nothing, without waiting for draws."""
         chosen_draws(Draws(np.zeros((1, 1, len(names))), names), self.variables, self.exclude)
 
+    def can_judge(self, draws: int) -> bool:
+        """Tell whether a running chain has enough draws beyond the burn-in."""
+        return draws - burnin_count(self.burnin, draws) >= MIN_DRAWS_FOR_ESS
+
     def check(self, draws: Draws, *, is_finished: bool) -> Check | None:
         """Judge `draws`, or return None while there are too few beyond the burn-in."""
         draws = chosen_draws(draws, self.variables, self.exclude)
@@ -55,7 +59,8 @@ class Target:
             if draws.n_draws < MIN_DRAWS_FOR_ESS:
                 return None
             # Running chains are unfinished and unequal by nature.
-            draws.provenance = replace(draws.provenance, incomplete=(), chain_lengths=())
+            running = replace(draws.provenance, incomplete=(), chain_lengths=())
+            draws = draws.replace(provenance=running)
         report = diagnose(draws, threads=self.threads, **vars(self.limits))
         needed, reason = self._shortfall(report, draws)
         if lasting := lasting_failure(report):

@@ -2,30 +2,35 @@
 
 import math
 import time
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Unpack
 
 from mixwell._base.arguments import name_list, positive
 from mixwell._base.errors import InputError, ReadError
 from mixwell._base.files import Paths, as_paths
+from mixwell._base.help import shared_help
 from mixwell._base.memory import resolve_memory
 from mixwell._base.text import counted, printable
 from mixwell._base.threads import resolve_threads
-from mixwell._verdict.limits import Limits
+from mixwell._verdict.limits import LimitOptions, Limits
 from mixwell.io._options import Options
-from mixwell.io._text.follow import draws_so_far
+from mixwell.io._text.follow import Follower, draws_so_far
 from mixwell.stopping._decision import GROWTH_BETWEEN_CHECKS
 from mixwell.watch._growing_file import GrowingFile
 from mixwell.watch._places import Places
 from mixwell.watch._status import Chain, Check, State, Status
-from mixwell.watch._target import Rule, Target, lasting_failure
+from mixwell.watch._target import Rule, Target
 
 DEFAULT_STALL = 3600.0
 _USUAL_CHAINS = 4
 
 
+@shared_help()
 class Watcher:
-    """Follows Stan CSV files or trace logs. It only ever reads them.
+    """Follow a running sampler's files until they hold enough good draws.
+
+    It takes Stan CSV files, trace logs and GetDist chains, and only ever reads them. A run of
+    fewer than four chains is not said to meet its target before it ends, unless `chains` is given.
 
     Parameters
     ----------
@@ -40,11 +45,23 @@ class Watcher:
     timeout : float, optional
         Give up after this many seconds in all.
     fail_fast : bool
-        Give up at a failure that more draws cannot cure, such as a divergence.
+        Give up at a failure that more draws cannot cure, such as a non-finite draw, even while
+        some chains have no draws yet.
     memory : int or str, optional
-        As in `mixwell.read`. Draws beyond it go to a temporary file.
-    variables, exclude, burnin, threads, **limits
-        As in `mixwell.diagnose`.
+        The most memory for draws, in bytes or as text such as `"2GB"`. The rest go to a temporary
+        file.
+    $selection
+    $burnin
+    $threads
+    **limits
+        Fields of `mixwell.Limits` for the verdict, such as `chains=4` or `min_ess=200`.
+
+    Examples
+    --------
+    >>> files = mixwell.example("eight_schools_centered").provenance.paths
+    >>> for status in mixwell.watch.Watcher(files, ess=1000).follow():
+    ...     print(status.state, status.ok)
+    finished False
     """
 
     def __init__(
@@ -61,7 +78,7 @@ class Watcher:
         exclude: str | Iterable[str] = (),
         burnin: int | str = 0,
         threads: int | None = None,
-        **limits: Any,
+        **limits: Unpack[LimitOptions],
     ) -> None:
         if not (names := as_paths(paths, "paths")):
             raise InputError("paths is empty; give files, a folder or a pattern")
@@ -76,17 +93,29 @@ class Watcher:
             resolve_threads(threads),
         )
         self._stall = math.inf if stall is None else positive(stall, "stall")
+        self._silence: tuple[State, str] = "stalled", f"nothing was written for {self._stall:g} s"
         self._timeout = math.inf if timeout is None else positive(timeout, "timeout")
         self._fail_fast = fail_fast
         self._resident_bytes = Options(resolve_memory(memory)).resident_bytes
         self._files: dict[str, GrowingFile] = {}
         self._changed_at: dict[str, float] = {}
         self._check: Check | None = None
-        self._checked_length = 0
+        self._checked_length = self._checked_total = 0
         self._mismatch = ""
 
     def follow(self, interval: float = 1.0) -> Iterator[Status]:
-        """Yield the status every `interval` seconds, up to and including a final one."""
+        """Watch until the target is met or there is a reason to give up.
+
+        Parameters
+        ----------
+        interval : float
+            Seconds between looks at the files.
+
+        Yields
+        ------
+        Status
+            One for each look. The last is final.
+        """
         interval, start = positive(interval, "interval"), time.monotonic()
         while True:
             yield (status := self.poll(time.monotonic() - start))
@@ -95,13 +124,22 @@ class Watcher:
             time.sleep(max(min(interval, self._timeout - (time.monotonic() - start)), 0))
 
     def poll(self, elapsed: float) -> Status:
-        """Read what is new, `elapsed` seconds into the watch, and judge it if it is time to."""
+        """Look once: read what is new, and judge it if it has grown enough.
+
+        Parameters
+        ----------
+        elapsed : float
+            Seconds since the watch began, by which `stall` and `timeout` are measured.
+
+        Returns
+        -------
+        Status
+        """
         self._read(elapsed)
         chains = self._chains()
         ending = self._ending(chains, elapsed)
-        length = min((chain.draws for chain in chains), default=0)
-        if length and (ending or length >= GROWTH_BETWEEN_CHECKS * self._checked_length):
-            self._judge(length, is_finished=all(chain.phase == "finished" for chain in chains))
+        if ending or self._has_grown([chain.draws for chain in chains]):
+            self._judge(is_finished=all(chain.phase == "finished" for chain in chains))
         if self._check and self._check.met:
             # Judging takes time, in which the draws that passed may have been overwritten.
             self._read(elapsed)
@@ -127,20 +165,39 @@ class Watcher:
             if (header := file.follower.header) and not known_header:
                 self._target.check_names(header.layout.names)
         if runs() != before:
-            self._check, self._checked_length, self._mismatch = None, 0, ""
+            self._check, self._mismatch = None, ""
+            self._checked_length = self._checked_total = 0
 
-    def _judge(self, length: int, is_finished: bool) -> None:
-        files = self._files.values()
+    def _has_grown(self, lengths: Sequence[int]) -> bool:
+        shortest = min(lengths, default=0)
+        if shortest and shortest >= GROWTH_BETWEEN_CHECKS * self._checked_length:
+            return True
+        return self._fail_fast and sum(lengths) >= GROWTH_BETWEEN_CHECKS * self._checked_total
+
+    def _judge(self, is_finished: bool) -> None:
+        followers = [file.follower for file in self._files.values()]
+        lengths = [follower.n_draws for follower in followers]
+        if check := self._verdict_on(followers, is_finished):
+            self._check, self._checked_length = check, min(lengths)
+        elif self._fail_fast:
+            ahead = [each for each in followers if self._target.can_judge(each.n_draws)]
+            check = self._verdict_on(ahead, is_finished=False)
+            # Some of the chains can doom the run, but cannot pass it.
+            self._check = check if check and check.report.lasting_failure else None
+        self._checked_total = sum(lengths) if check else 0
+
+    def _verdict_on(self, followers: Sequence[Follower], is_finished: bool) -> Check | None:
+        if not followers or not all(follower.n_draws for follower in followers):
+            return None
         try:
-            draws = draws_so_far([file.follower for file in files])
+            draws = draws_so_far(followers)
         except ReadError as error:
             # A new run replaces the files of the old one by one.
-            if is_finished or not any(file.restarts for file in files):
+            if is_finished or not any(file.restarts for file in self._files.values()):
                 raise
             self._mismatch = printable(str(error))
-            return
-        self._check = self._target.check(draws, is_finished=is_finished)
-        self._checked_length = length if self._check else 0
+            return None
+        return self._target.check(draws, is_finished=is_finished)
 
     def _ending(self, chains: tuple[Chain, ...], now: float) -> tuple[State, str] | None:
         has_all = len(chains) >= (self._target.limits.chains or 1)
@@ -149,7 +206,7 @@ class Watcher:
         if now >= self._timeout:
             return "timeout", f"the limit of {self._timeout:g} s has passed"
         if now - max(self._changed_at.values(), default=0) >= self._stall:
-            return "stalled", f"nothing was written for {self._stall:g} s"
+            return self._silence
         # Chains are cut to the shortest, so one that has died holds back all the others.
         last = min(chains, key=lambda chain: chain.draws, default=None)
         if last and last.phase == "sampling" and now - self._changed_at[last.path] >= self._stall:
@@ -160,20 +217,36 @@ class Watcher:
         self, chains: tuple[Chain, ...], ending: tuple[State, str] | None
     ) -> tuple[State, str]:
         check = self._check
-        if check and check.met:
-            return "met", check.reason
         state, reason = self._progress(chains)
+        if check and check.met:
+            if (
+                self._target.limits.chains
+                or len(chains) >= _USUAL_CHAINS
+                or self._has_ended(ending)
+            ):
+                return "met", reason
+            reason += (
+                f", but more chains than {len(chains)} may be to come; "
+                f"give --chains {len(chains)} to stop here"
+            )
         if ending:
             return ending[0], f"{ending[1]}; {reason}"
-        if check and self._fail_fast and lasting_failure(check.report):
+        if check and self._fail_fast and check.report.lasting_failure:
             return "hopeless", reason
         return state, reason
+
+    def _has_ended(self, ending: tuple[State, str] | None) -> bool:
+        """Only Stan marks the end of a run. Other samplers just fall silent."""
+        headers = [file.follower.header for file in self._files.values()]
+        if any(header and header.run for header in headers):
+            return ending is not None and ending[0] == "finished"
+        return ending == self._silence
 
     def _progress(self, chains: tuple[Chain, ...]) -> tuple[State, str]:
         if self._check:
             return "sampling", self._check.reason
         if not chains:
-            return "waiting", "there is no Stan CSV file or trace log yet"
+            return "waiting", "there is no file of draws yet"
         if self._mismatch:
             return "waiting", self._mismatch
         if absent := [chain.path for chain in chains if chain.phase == "waiting"]:
