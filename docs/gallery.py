@@ -43,6 +43,14 @@ def skewed(chain):
     return (np.exp(0.6 * chain) - 1.197) / 0.788
 
 
+def study(scale):
+    """Calibrate 200 fits of a normal mean, whose posterior sd is multiplied by `scale`."""
+    rng = np.random.default_rng(1)
+    truth = rng.normal(size=200)
+    draws = rng.normal(truth)[:, None, None] / 2 + scale * rng.normal(size=(200, 4, 250)) / 2**0.5
+    return mixwell.sbc.check(mu(draws), mu(truth))
+
+
 def many_variables(slow):
     x = ar1(1, 3000)
     x[:, :, :1000] = ar1(2, 1000, phi=0.6)
@@ -111,6 +119,7 @@ def cases():
     yield "rhat_max", {}, folds, one_fold, "one chain of one fold is shifted"
     hamming = {"distance": "hamming"}
     yield "discrete_trace", hamming, inclusions(0), inclusions(6), "chain 4 favours other models"
+    yield "calibration", {}, study(1), study(0.6), "the posterior is too narrow"
 
 
 def side_by_side(name, options, healthy, faulty, fault):

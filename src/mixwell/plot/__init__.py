@@ -3,6 +3,7 @@
 Each takes `ax=` and returns its axes. With no `variables`, it shows the worst few.
 """
 
+from mixwell.plot._calibration import calibration
 from mixwell.plot._chains import autocorrelation, rank_histogram, trace
 from mixwell.plot._classic import gelman_rubin, geweke
 from mixwell.plot._distributions import local_rhat, rank_ecdf
@@ -14,6 +15,7 @@ from mixwell.plot._whole_fit import overview
 
 __all__ = [
     "autocorrelation",
+    "calibration",
     "discrete_trace",
     "energy",
     "ess_evolution",

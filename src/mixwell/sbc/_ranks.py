@@ -1,0 +1,75 @@
+"""Where the true values of one fit lie among its draws."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mixwell._base.types import Block, FloatArray
+from mixwell._diagnostics.summary import Summary
+from mixwell._draws.draws import Draws
+
+LEVELS = 100
+# Draws this many autocorrelation times apart are as good as independent.
+_TIMES_APART = 2
+# Stan has written as few as six digits, so a constant may differ from its truth by this share.
+_ROUNDING = 1e-5
+
+
+class Ranked(NamedTuple):
+    """The variables of one fit that have a truth."""
+
+    variable: tuple[str, ...]
+    truth: FloatArray
+    rank: FloatArray
+    quantile: FloatArray
+    """The share of all draws below the truth, with ties split at random."""
+    mean: FloatArray
+    sd: FloatArray
+    ess: FloatArray
+
+
+def ranked(
+    draws: Draws, truth: FloatArray, summary: Summary, levels: int, rng: np.random.Generator
+) -> Ranked:
+    """`truth` has NaN for the variables to leave out. `summary` is that of all of `draws`."""
+    columns = np.flatnonzero(~np.isnan(truth))
+    truth, mean, sd = truth[columns], summary["mean"][columns], summary["sd"][columns]
+    if "ess_nested" in summary.columns:
+        ess = summary["ess_nested"][columns]
+    else:
+        ess = np.fmin(summary["ess_bulk"], summary["ess_tail"])[columns]
+    figures = np.empty((3, len(columns)))
+    chosen = draws if len(columns) == draws.n_variables else draws.take(columns)
+    chance = rng.random((3, len(columns)))
+    for part, block in chosen.blocks():
+        figures[:, part] = _figures(block, truth[part], ess[part], levels, chance[:, part])
+    rank, quantile, ess = figures
+    names = tuple(draws.names[column] for column in columns)
+    return Ranked(names, truth, rank, quantile, mean, sd, ess)
+
+
+def _figures(
+    block: Block, truth: FloatArray, ess: FloatArray, levels: int, chance: FloatArray
+) -> FloatArray:
+    values = block.reshape(-1, block.shape[2])
+    total, lowest = len(values), values.min(axis=0)
+    is_constant = lowest == values.max(axis=0)
+    is_rounded = is_constant & np.isclose(lowest, truth, rtol=_ROUNDING, atol=0)
+    with np.errstate(over="ignore"):
+        truth = np.where(is_rounded, lowest, truth).astype(values.dtype)
+    is_below, is_tied = values < truth, values == truth
+    quantile = (is_below.sum(axis=0) + chance[0] * is_tied.sum(axis=0)) / total
+
+    ess = np.where(is_constant, total, np.nan_to_num(ess))
+    kept = np.clip(np.minimum(ess // _TIMES_APART, total), 1, levels - 1)
+    steps = np.arange(levels - 1)[:, np.newaxis]
+    rows = np.minimum((steps + 0.5) * total // kept, total - 1).astype(np.intp)
+    below, ties = (
+        (np.take_along_axis(flags, rows, axis=0) & (steps < kept)).sum(axis=0)
+        for flags in (is_below, is_tied)
+    )
+    rank = below + np.floor(chance[1] * (ties + 1))
+    # A rank among fewer draws stands for a run of levels. Any one of them keeps it uniform.
+    rank = np.where(kept < levels - 1, (rank + chance[2]) * levels // (kept + 1), rank)
+    has_nan = np.isnan(lowest)
+    return np.where(has_nan, np.array([[np.nan], [np.nan], [0]]), [rank, quantile, ess])

@@ -1,0 +1,194 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import mixwell
+from mixwell import Draws, InputError, sbc
+
+
+def study(seed=0, fits=200, variables=1, scale=1.0, shift=0.0, draws=150):
+    """mu ~ N(0, 1) and y ~ N(mu, 1), so the posterior is N(y / 2, 1 / 2)."""
+    rng = np.random.default_rng(seed)
+    mu = rng.normal(size=(fits, variables))
+    centre = rng.normal(mu)[:, None, None] / 2
+    noise = rng.normal(size=(fits, 4, draws, variables))
+    return centre + (scale * noise + shift) * np.sqrt(1 / 2), mu
+
+
+def shuffled_grid(*shape):
+    values = np.random.default_rng(0).permutation(4000).reshape(4, 1000)
+    return np.broadcast_to(values.reshape(4, 1000, *[1] * len(shape)), (4, 1000, *shape))
+
+
+def test_a_rank_counts_the_evenly_spaced_draws_below_the_truth():
+    x = shuffled_grid()
+    thinned = x.ravel()[[500, 1500, 2500, 3500]]
+    for truth in (-1, 999.5, 2000.5, 3100.5, 5000):
+        assert sbc.ranks(x, truth, levels=5) == (thinned < truth).sum()
+
+
+def test_ranks_take_the_form_of_the_truth():
+    truth = np.array([[-1, 5000, -1], [5000, 5000, -1]])
+    expected = np.where(truth > 0, 99, 0)
+    np.testing.assert_array_equal(sbc.ranks(shuffled_grid(2, 3), truth), expected)
+    found = sbc.ranks({"a": shuffled_grid(), "b": {"m": shuffled_grid(2, 3)}}, {"b": {"m": truth}})
+    assert list(found) == ["b/m"]
+    np.testing.assert_array_equal(found["b/m"], expected)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"m[{row},{column}]" for column in range(1, 12) for row in (1, 2)],
+        sorted(f"m[{row},{column}]" for row in (1, 2) for column in range(1, 12)),
+    ],
+    ids=["as Stan orders them", "alphabetical"],
+)
+def test_elements_are_matched_by_index_and_not_by_order(names):
+    truth = np.full((2, 11), -1)
+    truth[1, 9] = 5000
+    x = shuffled_grid(22) + [9000 * (name != "m[2,10]") for name in names]
+    truth = np.where(truth > 0, 4500, 20_000)
+    assert (sbc.ranks(Draws(x, names), {"m": truth})["m"] == 99).all()
+    assert sbc.ranks(Draws(x, names), {"m": np.full((2, 11), 4500)})["m"].nonzero() == ([1], [9])
+
+
+def uniform_p(ranks, bins=10):
+    return stats.chisquare(np.bincount((ranks * bins // 100).astype(int), minlength=bins)).pvalue
+
+
+def test_ties_are_split_so_that_a_discrete_variable_has_uniform_ranks():
+    rng = np.random.default_rng(0)
+    x, truth = rng.random((4, 200, 2000)) < 0.2, rng.random(2000) < 0.2
+    assert uniform_p(sbc.ranks(x, truth, seed=1)) > 1e-3
+
+
+def test_few_effective_draws_give_a_warning_and_ranks_that_are_still_uniform():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(4, 4, 4000)).repeat(25, axis=1)
+    with pytest.warns(UserWarning, match="fewer than 99 effective draws"):
+        ranks = sbc.ranks(x, rng.normal(size=4000), seed=1)
+    assert uniform_p(ranks, 50) > 1e-3
+
+
+def test_a_constant_equals_its_truth_up_to_rounding_and_nan_spoils_only_itself():
+    x = np.stack([np.full((4, 200), 0.333333)] * 300 + [np.full((4, 200), np.nan)], axis=-1)
+    with pytest.warns(UserWarning, match=r"x\[300\]"):
+        ranks = sbc.ranks(x, np.full(301, 1 / 3), seed=0)
+    assert np.isnan(ranks[-1])
+    assert uniform_p(ranks[:-1]) > 1e-3
+
+
+@pytest.mark.slow
+def test_a_right_sampler_passes_with_the_coverage_and_errors_of_theory():
+    fits, truths = study(variables=2)
+    result = sbc.check(fits, truths)
+    assert (bool(result), result.outcome, result.problems) == (True, "pass", {})
+    theory = {"coverage_50": 0.5, "coverage_90": 0.9, "bias": 0, "z_mean": 0, "z_sd": 1}
+    for name, value in theory.items():
+        assert (abs(result[name] - value) < 4 * result[f"{name}_se"]).all()
+    errors = fits.mean(axis=(1, 2)) - truths
+    np.testing.assert_allclose(result["bias"], errors.mean(axis=0))
+    np.testing.assert_allclose(result["bias_se"], stats.sem(errors))
+    below = (fits < truths[:, None, None]).mean(axis=(1, 2))
+    np.testing.assert_allclose(result["coverage_95"], (abs(below - 0.5) <= 0.475).mean(axis=0))
+    assert result.tests["x[0]"].alpha == 0.03 / 2
+    assert list(result.to_pandas().index) == ["x[0]", "x[1]"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ({"scale": 0.6}, "is too narrow;"),
+        ({"scale": 1.7}, "is too wide;"),
+        ({"shift": 0.5}, "is too high by 0."),
+        ({"shift": -3}, "is too low by "),
+    ],
+)
+def test_a_wrong_posterior_fails_in_words(fault, words):
+    result = sbc.check(*study(**fault))
+    assert (bool(result), result.outcome) == (False, "fail")
+    assert words in result.problems["x[0]"]
+    assert " and " not in result.problems["x[0]"]
+    assert words in repr(result)
+
+
+def test_every_form_of_a_study_gives_the_same_ranks():
+    fits, truths = study(fits=4)
+    x, mu = fits[..., 0], truths[:, 0]
+    expected = sbc.check(x, mu).ranks
+    forms = [
+        ({"mu": x}, {"mu": mu}),
+        (({"mu": fit, "other": fit} for fit in x), [{"mu": value} for value in mu]),
+        ([Draws(fit, ["mu"]) for fit in x], pd.DataFrame({"mu": mu})),
+    ]
+    for form in forms:
+        np.testing.assert_array_equal(sbc.check(*form).ranks, expected)
+
+
+@pytest.mark.slow
+def test_a_study_that_could_not_show_a_fault_is_no_pass():
+    fits, truths = study(fits=60)
+    assert "at least 50 fits" in sbc.check(fits[:20], truths[:20]).notes[0]
+    same = sbc.check(fits, np.zeros((60, 1)))
+    assert (same.outcome, same.tests, "the same truth" in same.notes[0]) == (
+        "inconclusive",
+        {},
+        True,
+    )
+    fits[:10] = fits[:10, :, :3].repeat(50, axis=2)
+    sticky = sbc.check(fits, truths)
+    assert (sticky.outcome, sticky["short_fits"], len(sticky.ranks)) == ("inconclusive", [10], 60)
+    assert not sticky.converged[:10].any()
+
+
+def test_fixed_truths_give_bias_and_no_test():
+    fits, truths = study(fits=10, shift=5)
+    result = sbc.check(fits, truths, fixed=True)
+    assert (result.outcome, result.tests, result["coverage_90"]) == ("inconclusive", {}, [0])
+    assert abs(result["bias"] - 5 * np.sqrt(1 / 2)) < 4 * result["bias_se"]
+
+
+GOOD = {"mu": 0.0, "theta": [0.0, 1.0]}
+
+
+@pytest.mark.parametrize(
+    ("second", "message"),
+    [
+        ({"mu": 0.0}, r"fit 1 has no truth for theta\[0\], theta\[1\], but fit 0 has"),
+        (GOOD | {"mu": None}, "fit 1: the truth of mu is missing"),
+        (GOOD | {"theta": [1, 2, 3]}, r"fit 1: the truth of theta has shape \(3,\), but .*\(2,\)"),
+        (GOOD | {"theta": [1, np.inf]}, r"fit 1: the truth of theta\[1\] is inf"),
+        (GOOD | {"mu": "high"}, "fit 1: the truth of mu is a str"),
+        (GOOD | {"tau": 1}, "fit 1: there is a truth for tau, but no such variable"),
+        ([0, 1, 2], "fit 1: the variables have names"),
+    ],
+)
+def test_a_bad_truth_is_named_with_its_fit(second, message):
+    x, _ = study(fits=2, variables=3)
+    with pytest.raises(InputError, match=message):
+        sbc.check({"mu": x[..., 0], "theta": x[..., 1:]}, [GOOD, second])
+
+
+def test_fits_and_truths_must_be_equally_many():
+    fits, truths = study(fits=3)
+    with pytest.raises(InputError, match="truths ends after 2 fits"):
+        sbc.check(fits, truths[:2])
+    with pytest.raises(InputError, match="fits ends after 2 fits"):
+        sbc.check(fits[:2], truths)
+
+
+@pytest.mark.slow
+def test_the_plot_draws_the_test_of_the_worst_variable_first():
+    from matplotlib.figure import Figure
+
+    fits, truths = study(fits=50, variables=3)
+    fits[..., 2] += 1
+    result = sbc.check(fits, truths)
+    ax = mixwell.plot.calibration(result, ax=Figure().add_subplot())
+    assert ax.get_title(loc="left") == "x[2]"
+    grid = np.arange(101)
+    expected = (result.ranks[:, 2, None] < grid).mean(axis=0) - grid / 100
+    np.testing.assert_allclose(ax.lines[-1].get_ydata(), expected, atol=1e-12)
