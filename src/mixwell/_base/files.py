@@ -1,6 +1,7 @@
 """Checking the paths that users give, and writing output files atomically."""
 
 import os
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -31,17 +32,38 @@ def cannot_write(path: PathLike, error: OSError) -> WriteError:
     return WriteError(f"{os.fspath(path)}: cannot write: {error.strerror or error}")
 
 
+def _copy_access(status: os.stat_result, path: Path) -> None:
+    mode = stat.S_IMODE(status.st_mode)
+    if path.stat().st_gid != status.st_gid:
+        try:
+            os.chown(path, -1, status.st_gid)
+        except OSError:
+            # What one group could do must not pass to another.
+            mode &= ~stat.S_IRWXG
+    # Some file systems keep no permissions.
+    with suppress(OSError):
+        path.chmod(mode)
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """Yield a temporary path that takes the place of `path` once the block ends without error."""
+    """Yield a temporary path that takes the place of `path` once the block ends without error.
+
+    A file that it replaces passes on its permissions and its group.
+    """
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
         raise WriteError(f"{os.fspath(path)}: cannot write: it is not a regular file")
     temporary = target.with_name(f".mixwell-{os.urandom(6).hex()}.tmp")
     try:
+        earlier = target.stat() if target.exists() else None
+        # Until it is whole, the new content is no more open than the old.
+        temporary.touch(0o600 if earlier else 0o666, exist_ok=False)
         yield temporary
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
+        if earlier:
+            _copy_access(earlier, temporary)
         temporary.replace(target)
     except OSError as error:
         raise cannot_write(path, error) from error
