@@ -31,7 +31,7 @@ def test_a_rerun_reads_only_what_is_new_or_changed_and_drops_what_is_gone(make_f
     totals = batch(per_variable="variables.csv")
     assert (totals.fits, totals.reused, totals.failed) == (4, 1, 1)
     assert totals.notes == (
-        "Dropped 1 earlier row whose fit is no longer there, starting with runs/gone.",
+        "Dropped 1 earlier row whose fit is gone or regrouped, starting with runs/gone.",
     )
     batch(out="fresh.jsonl", per_variable="fresh.csv")
     assert Path("out.jsonl").read_text() == Path("fresh.jsonl").read_text()

@@ -103,7 +103,7 @@ def test_links_are_followed_once(tmp_path):
 
 
 def test_the_walk_is_lazy(tmp_path):
-    written(tmp_path / "a/chain_1.csv", CHAIN)
+    stan.write_fit(tmp_path / "a", normal(2, 5, 2))
     (tmp_path / "b").mkdir()
     walk = find_fits(tmp_path)
     next(walk)
@@ -128,5 +128,5 @@ def test_a_trace_log_that_ends_before_its_first_sample_is_a_damaged_fit(tmp_path
     written(tmp_path / "sites.txt", "Sample\tsite\nA\tOslo\nB\tLima\n")
     assert list(find_fits(tmp_path)) == []
     path = written(tmp_path / "hky_2.log", start)
-    assert list(find_fits(tmp_path)) == [(str(path),)]
-    assert refusal(tmp_path).path == str(path)
+    assert list(find_fits(tmp_path)) == [(str(tmp_path / "hky_1.log"), str(path))]
+    assert refusal(path).path == str(path)

@@ -4,16 +4,20 @@ import argparse
 import sys
 import time
 from pathlib import Path
+from typing import Any, get_args
 
-from mixwell._base.errors import WriteError
+from mixwell._base.arguments import one_of
+from mixwell._base.errors import InputError, WriteError
 from mixwell._base.progress import progress_bar
 from mixwell._base.text import printable
-from mixwell._cli import STATUS_OF_VERDICT, options
-from mixwell.batch import ClusterError, check_fits
+from mixwell._cli import PASS, STATUS_OF_VERDICT, UNUSABLE, options
+from mixwell._verdict.codes import NextStep
+from mixwell.batch import ClusterError, check_fits, list_fits, read_results
 from mixwell.batch._journal import journal_path
 from mixwell.io._options import Progress
 
 _LOG_SECONDS = 10
+_RERUN_STEPS = ("all", *(step for step in get_args(NextStep) if step != "none"))
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,8 +25,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "roots", nargs="+", metavar="ROOT", help="folders to search, or fits' files"
     )
     group = parser.add_argument_group("results")
+    group.add_argument("--out", "-o", metavar="FILE", help="a .jsonl, .csv or .parquet file")
     group.add_argument(
-        "--out", "-o", required=True, metavar="FILE", help="a .jsonl, .csv or .parquet file"
+        "--list", action="store_true", help="only show how the files group into fits"
     )
     group.add_argument("--per-variable", metavar="FILE", help="also write a row for each variable")
     group.add_argument(
@@ -34,10 +39,39 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="take the rows of unchanged fits from other results, such as those of shards",
     )
     group.add_argument("--format", choices=("text", "json"), default="text", help="of the totals")
+    group.add_argument(
+        "--rerun",
+        action="extend",
+        type=options.comma_list,
+        metavar="STEPS",
+        help=f"print the paths of the fits with these next steps: {', '.join(_RERUN_STEPS)}",
+    )
+    add_study(parser)
     options.add_selection(parser)
     options.add_limits(parser)
     options.add_resources(parser)
     _add_cluster(parser)
+
+
+def add_study(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("many fits")
+    group.add_argument("--pattern", help="say which files form a fit, as in '{fit}_c{chain}.csv'")
+    group.add_argument(
+        "--ignore", action="append", default=[], metavar="GLOB", help="skip such files and folders"
+    )
+    group.add_argument(
+        "--truth", metavar="NAME", help="test calibration against this JSON file beside each fit"
+    )
+    group.add_argument(
+        "--fixed-truth",
+        action="store_true",
+        help="the truths are not from the prior: give coverage and bias, and no test",
+    )
+
+
+def study(args: argparse.Namespace) -> dict[str, Any]:
+    """Return the arguments of `check_fits` that `add_study` stands for."""
+    return {name: getattr(args, name) for name in ("pattern", "ignore", "truth", "fixed_truth")}
 
 
 def _add_cluster(parser: argparse.ArgumentParser) -> None:
@@ -55,9 +89,14 @@ def _add_cluster(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.list:
+        return _list(args)
+    if args.out is None:
+        raise InputError("there is no --out; name a result file, or give --list")
+    steps = {one_of(step, "--rerun", _RERUN_STEPS) for step in args.rerun or ()}
     names = ("out", "per_variable", "reuse", "shard", "scheduler", "scheduler_file", "wait")
     settings = {name: getattr(args, name) for name in (*names, "threads", "memory")}
-    settings |= options.selection(args) | options.limits(args)
+    settings |= study(args) | options.selection(args) | options.limits(args)
     progress = _Progress()
     try:
         with progress_bar("Checking fits") as progress.bar:
@@ -67,8 +106,20 @@ def run(args: argparse.Namespace) -> int:
             message = f"The rows so far are kept in {journal}; the same command carries on."
             print(printable(message), file=sys.stderr)
         raise
-    print(totals.to_json() if args.format == "json" else totals)
+    shown = totals.to_json() if args.format == "json" else totals
+    print(shown, file=sys.stderr if steps else sys.stdout)
+    for row in read_results(args.out) if steps else ():
+        if row.verdict != "pass" and steps & {"all", row.next_step}:
+            print(printable(row.path))
     return STATUS_OF_VERDICT[totals.verdict]
+
+
+def _list(args: argparse.Namespace) -> int:
+    names = ("pattern", "ignore", "chains", "shard")
+    listing = list_fits(args.roots, **{name: getattr(args, name) for name in names})
+    print(listing.to_json() if args.format == "json" else listing)
+    is_clear = (listing.fits or args.shard) and not any(fit.problem for fit in listing.fits)
+    return PASS if is_clear else UNUSABLE
 
 
 class _Progress:

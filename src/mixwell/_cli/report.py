@@ -9,6 +9,7 @@ from mixwell._base.extras import require
 from mixwell._base.progress import progress_bar
 from mixwell._base.text import printable
 from mixwell._cli import STATUS_OF_VERDICT, options
+from mixwell._cli.batch import add_study, study
 from mixwell._verdict.limits import Limits
 from mixwell.batch import Totals, check_fits
 from mixwell.batch._tables import is_result_file
@@ -22,13 +23,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_fit(parser)
     parser.add_argument("-o", "--out", required=True, metavar="FILE.html", help="the page to write")
     parser.add_argument("--title", help="the page's title (default: the name of the fit)")
+    add_study(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    limits = options.limits(args)
+    limits, is_study = options.limits(args), any(study(args).values())
     check_output(args.out, args.paths)
     if is_result_file(args.paths[0]):
-        if args.variables or args.exclude or args.burnin or limits != vars(Limits()):
+        if is_study or args.variables or args.exclude or args.burnin or limits != vars(Limits()):
             raise InputError(
                 f"{args.paths[0]} holds verdicts that are already given; "
                 "pass the options that change them to mixwell batch"
@@ -36,6 +38,8 @@ def run(args: argparse.Namespace) -> int:
         return _announce(write_index(args.paths, args.out, title=args.title))
 
     require("matplotlib", "plot", "the HTML report")
+    if is_study:
+        return _announce(_index_of_folders(args))
     try:
         draws = options.read_fit(args)
     except ReadError as error:
@@ -55,7 +59,7 @@ def _is_folder_of_fits(paths: list[str], error: ReadError) -> bool:
 
 
 def _index_of_folders(args: argparse.Namespace) -> Totals:
-    settings = options.selection(args) | options.limits(args)
+    settings = study(args) | options.selection(args) | options.limits(args)
     with tempfile.TemporaryDirectory(prefix="mixwell-") as scratch:
         results = Path(scratch, "results.jsonl")
         with progress_bar("Checking fits") as progress:

@@ -12,8 +12,8 @@ from mixwell._base.memory import resolve_memory
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import Names
 from mixwell._draws.draws import burnin_count
-from mixwell._verdict.limits import Limits
-from mixwell.batch._cluster import Cluster
+from mixwell._verdict.limits import LimitOptions, Limits
+from mixwell.batch._cluster import Cluster, DaskClient
 from mixwell.batch._formats import FORMATS, parquet_module
 from mixwell.batch._local import Machine
 
@@ -32,7 +32,7 @@ def output_paths(out: PathLike, per_variable: PathLike | None) -> list[Path]:
 
 
 def diagnose_options(
-    variables: Names | None, exclude: Names, burnin: int | str, limits: dict[str, Any]
+    variables: Names | None, exclude: Names, burnin: int | str, limits: LimitOptions
 ) -> dict[str, Any]:
     """Return arguments for `diagnose`, spelled one way, since fingerprints depend on them."""
     burnin_count(burnin, 0)
@@ -53,7 +53,7 @@ def _plain(value: Any) -> Any:
 
 
 def choose_engine(
-    scheduler: Any,
+    scheduler: str | DaskClient | None,
     scheduler_file: PathLike | None,
     wait: float,
     threads: int | None,

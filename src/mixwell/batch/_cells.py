@@ -1,15 +1,17 @@
 """Rows as plain values, and back, with their types checked."""
 
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
 from typing import Any, Literal, TypeAlias, TypeVar, get_args
 
 from mixwell._base.strict_json import json_number
 from mixwell._base.text import some_of
 from mixwell.batch._rows import SCHEMA, FitRow, VariableRow
+from mixwell.batch._truths import from_cell
 
 Row = TypeVar("Row", FitRow, VariableRow)
-Kind: TypeAlias = Literal["name", "text", "verdict", "list", "int", "float"]
+Kind: TypeAlias = Literal["name", "text", "verdict", "list", "int", "float", "ranks"]
 Cells: TypeAlias = dict[str, Any]
 
 _VERDICT = FitRow.__annotations__["verdict"]
@@ -21,6 +23,7 @@ _KINDS: dict[object, Kind] = {
     int: "int",
     int | None: "int",
     float | None: "float",
+    dict[str, Any] | None: "ranks",
 }
 
 
@@ -46,22 +49,25 @@ def as_row(row_type: type[Row], cells: object) -> Row:
         raise ValueError(
             f"its schema is {cells['schema']!r:.20}, but this version of mixwell reads {SCHEMA}"
         )
-    if cells.keys() != kinds.keys():
-        raise ValueError(_column_difference(cells, kinds))
+    if cells.keys() != kinds.keys() and (difference := column_difference(cells, kinds)):
+        raise ValueError(difference)
     values = {}
-    for name, kind in kinds.items():
+    for name, cell in cells.items():
         try:
-            values[name] = _PARSERS[kind](cells[name])
-        except (TypeError, ValueError, OverflowError):
-            raise ValueError(f"its {name} cannot be {cells[name]!r:.40}") from None
+            values[name] = _PARSERS[kinds[name]](cell)
+        except (TypeError, ValueError, OverflowError, KeyError, RecursionError):
+            raise ValueError(f"its {name} cannot be {cell!r:.40}") from None
     return row_type(**values)
 
 
-def _column_difference(found: Mapping[str, object], expected: Mapping[str, object]) -> str:
-    if missing := [name for name in expected if name not in found]:
+def column_difference(found: Iterable[str], kinds: Mapping[str, Kind]) -> str | None:
+    """Say how columns differ from ours, of which those after `schema` may be missing."""
+    expected, names = list(kinds), list(found)
+    if missing := [name for name in expected[: expected.index("schema")] if name not in names]:
         return f"it lacks the columns {some_of(missing)}"
-    added = [name for name in found if name not in expected]
-    return f"it has columns that mixwell batch does not write: {some_of(added)}"
+    if added := [name for name in names if name not in kinds]:
+        return f"it has columns that mixwell batch does not write: {some_of(added)}"
+    return None
 
 
 def _name(cell: object) -> str:
@@ -82,6 +88,12 @@ def _list(cell: object) -> tuple[str, ...]:
     return tuple(map(_name, cell))
 
 
+def _ranks(cell: Any) -> object:
+    content = json.loads(cell) if isinstance(cell, str) else cell
+    from_cell(content)
+    return content
+
+
 def _optional(parse: Callable[[Any], object]) -> Callable[[Any], object]:
     return lambda cell: None if cell is None or cell == "" else parse(cell)
 
@@ -93,4 +105,5 @@ _PARSERS: dict[Kind, Callable[[Any], Any]] = {
     "list": _list,
     "int": _optional(int),
     "float": _optional(float),
+    "ranks": _optional(_ranks),
 }

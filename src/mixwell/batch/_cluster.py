@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from mixwell._base.errors import MixwellError
 from mixwell._base.extras import require
@@ -30,6 +30,12 @@ _worker_checkers = Checkers()
 
 class ClusterError(MixwellError):
     """The Dask cluster cannot be reached, or cannot do the work. Finished rows are kept."""
+
+
+class DaskClient(Protocol):
+    """A `distributed.Client`, which need not be installed."""
+
+    def submit(self, *args: Any, **kwargs: Any) -> Any: ...
 
 
 @dataclass(frozen=True)

@@ -4,28 +4,47 @@ import hashlib
 import os
 import re
 import stat
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from mixwell._base.arguments import name_list
 from mixwell._base.errors import InputError
+from mixwell._base.files import Paths, as_path, as_paths
 from mixwell._base.strict_json import dumps
-from mixwell.batch._tables import is_result_file
-from mixwell.io._discovery import find_fits, group_files
+from mixwell._base.types import Names
+from mixwell.io._discovery import Gap, Group, Pattern, Skipped, survey
+from mixwell.io._discovery.names import common_folder
 from mixwell.io._streams import system_error
 
 Files = tuple[str, ...]
 
+SEARCH_HELP = """
+roots : path or iterable of paths
+    Folders to search, or the fits' files.
+pattern : str, optional
+    Settles the grouping, as in `"{fit}_c{chain}.csv"`. It is matched to the end of each path.
+    Files that differ only in `{chain}` and `*` are one fit, and other files are skipped.
+ignore : str or iterable of str
+    Files and folders to skip, as shell patterns such as `"pilot_*"`."""
+_HOW_TO_SETTLE = "say which files form a fit with --pattern, such as '{fit}_c{chain}.csv'"
+_MAX_FILES_OF_A_GAP = 1000
+
 
 class Fit(NamedTuple):
-    """A fit to check. One without files stands for a root that holds none."""
+    """A fit to check, or a run that left none."""
 
     path: str
     files: Files
     fingerprint: str = ""
     size: int = 0
+    problem: str = ""
+    """Why it gets no verdict."""
+    problem_if_alone: str = ""
+    """The same, if it turns out to hold a single chain."""
+    truth: str | None = None
+    place: int = 0
 
 
 class Shard(NamedTuple):
@@ -51,40 +70,73 @@ def digest(content: object) -> str:
     return hashlib.sha256(dumps(content).encode()).hexdigest()[:32]
 
 
-def discover(roots: Sequence[Path]) -> Iterator[Fit]:
-    """Yield the fits under the roots that are folders, then those among the files."""
-    folders: list[str] = []
-    loose: dict[Path, list[str]] = defaultdict(list)
-    for root in roots:
-        try:
-            is_folder = stat.S_ISDIR(root.stat().st_mode)
-        except OSError as error:
-            raise system_error(str(root), error) from None
-        (folders if is_folder else loose[root.parent]).append(str(root))
-    for folder in folders:
-        is_empty = True
-        for fit in _named(find_fits(folder), Path(folder)):
-            is_empty = False
-            yield fit
-        if is_empty:
-            yield Fit(folder, ())
-    # A shell pattern names chain files one by one, and no chain may pass for a fit.
-    for parent, files in loose.items():
-        groups = group_files(list(dict.fromkeys(files)), assume_draws=not folders)
-        yield from _named(([found.path for found in group] for group in groups), parent)
+@dataclass(frozen=True)
+class Search:
+    """Where to look for fits, and what the user has said about them."""
+
+    roots: list[str]
+    pattern: Pattern | None
+    ignore: list[str]
+    has_single_chains: bool
+    truth: str | None
+
+    @classmethod
+    def checked(
+        cls,
+        roots: Paths,
+        pattern: str | None,
+        ignore: Names,
+        chains: int | None,
+        truth: str | os.PathLike[str] | None = None,
+    ) -> "Search":
+        globs = name_list(ignore, "ignore")
+        if not all(Path(glob).parts for glob in globs):
+            raise InputError(f"ignore is {ignore!r:.80}; give a name or a pattern such as 'old_*'")
+        return cls(
+            [str(Path(root)) for root in as_paths(roots, "roots")],
+            None if pattern is None else Pattern(pattern),
+            globs,
+            chains == 1,
+            None if truth is None else as_path(truth, "truth"),
+        )
+
+    def entries(self) -> Iterator[Fit | Skipped]:
+        for root in self.roots:
+            try:
+                Path(root).stat()
+            except OSError as error:
+                raise system_error(root, error) from None
+        for entry in survey(self.roots, self.pattern, self.ignore):
+            if isinstance(entry, Group):
+                yield self._fit(entry)
+            elif isinstance(entry, Gap):
+                files, rest = entry.files[:_MAX_FILES_OF_A_GAP], entry.files[_MAX_FILES_OF_A_GAP:]
+                name, files = _plain(entry.name), tuple(map(_plain, files))
+                yield Fit(name, files, problem=entry.reason, place=entry.place)
+                yield from (Skipped(_plain(file), "in a run that left no fit") for file in rest)
+            else:
+                yield entry._replace(path=_plain(entry.path))
+
+    def _fit(self, group: Group) -> Fit:
+        name, files = _plain(group.name), tuple(map(_plain, group.files))
+        problem, if_alone = group.doubt and f"{group.doubt}; {_HOW_TO_SETTLE}", ""
+        if group.neighbour and not self.has_single_chains:
+            if_alone = (
+                f"it may be one chain of the same fit as {_plain(group.neighbour)}; "
+                f"{_HOW_TO_SETTLE}, or give --chains 1 if each chain is a whole fit"
+            )
+        if group.traits and group.traits.is_one_chain:
+            problem = problem or if_alone
+        truth = None
+        if self.truth is not None:
+            has_stem = group.stem and (self.pattern or name in files)
+            label = group.stem if has_stem else Path(name).absolute().name
+            truth = str(Path(common_folder(files), self.truth.replace("{fit}", label)))
+        return Fit(name, files, "", 0, problem, if_alone, truth, group.place)
 
 
-def _named(groups: Iterable[Sequence[str]], root: Path) -> Iterator[Fit]:
-    fits = filter(None, map(_without_results, groups))
-    for folder, neighbours in groupby(fits, key=lambda files: Path(files[0]).parent):
-        first, *others = neighbours
-        is_one_file = len(first) == 1 and (folder == root or Path(first[0]).is_dir())
-        yield Fit(first[0] if others or is_one_file else str(folder), first)
-        yield from (Fit(files[0], files) for files in others)
-
-
-def _without_results(files: Sequence[str]) -> Files:
-    return tuple(str(file) for file in map(Path, files) if not is_result_file(file))
+def _plain(path: str) -> str:
+    return path.removeprefix("./")
 
 
 def file_states(files: Files) -> tuple[str, int]:

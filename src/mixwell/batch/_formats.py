@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from mixwell._base.extras import require
 from mixwell._base.strict_json import dumps
 from mixwell._base.text import spreadsheet_text
-from mixwell.batch._cells import Cells, Kind, json_cells
+from mixwell.batch._cells import Cells, Kind, column_difference, json_cells
 from mixwell.batch._rows import FitRow, VariableRow
 
 Kinds = Mapping[str, Kind]
@@ -57,7 +57,7 @@ def _read_csv(path: Path, kinds: Kinds) -> Iterator[tuple[int, object]]:
     header = next(records, None)
     if header is None:
         return
-    is_ours = header == list(kinds)
+    is_ours = not column_difference(header, kinds)
     for record in records:
         is_ours = True
         if len(record) != len(header):
@@ -85,7 +85,7 @@ def _write_csv(path: Path, kinds: Kinds, rows: Rows) -> None:
 
 
 def _to_csv(cell: Any, kind: Kind) -> object:
-    if kind == "list":
+    if kind == "list" or isinstance(cell, dict):
         return dumps(cell)
     return spreadsheet_text(cell) if kind in ("name", "text") and cell else cell
 
@@ -98,7 +98,9 @@ def _read_parquet(path: Path, kinds: Kinds) -> Iterator[tuple[None, object]]:
     with path.open("rb") as file:
         table = parquet_module().ParquetFile(file)
         names = table.schema_arrow.names
-        if "fingerprint" not in names or (not table.metadata.num_rows and names != list(kinds)):
+        if "fingerprint" not in names or (
+            not table.metadata.num_rows and column_difference(names, kinds)
+        ):
             yield None, None
         for rows in table.iter_batches(_ROWS_AT_ONCE, use_threads=False):
             yield from ((None, cells) for cells in rows.to_pylist())
@@ -127,6 +129,8 @@ def _arrow_cells(row: FitRow | VariableRow) -> Cells:
 
 def _encodable(cell: Any) -> Any:
     """Escape the bytes of a file name that are not UTF-8, which Arrow's strings cannot hold."""
+    if isinstance(cell, dict):
+        return dumps(cell)
     if isinstance(cell, tuple):
         return list(map(_encodable, cell))
     if isinstance(cell, str) and not cell.isascii():

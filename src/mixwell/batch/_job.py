@@ -4,14 +4,25 @@ import os
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from mixwell._base.errors import MixwellError
+from mixwell._base.text import some_of
+from mixwell._diagnostics.entry import chosen_draws
+from mixwell._draws.draws import Draws
 from mixwell._verdict.diagnose import diagnose
 from mixwell._verdict.finding import Finding
 from mixwell._verdict.report import Report
 from mixwell.batch._fits import Fit, digest, file_states
 from mixwell.batch._rows import FitRow, fit_row, pack_summary
+from mixwell.batch._truths import as_cell, matches, read_truth
 from mixwell.io import read
+from mixwell.io._inputs import as_draws
+from mixwell.sbc._ranks import LEVELS, ranked
 
+# An array of (draw, variable) reads as this many chains or more, and samplers seldom run so many.
+_SUSPECT_CHAINS = 100
+_SELECTION = ("variables", "exclude", "burnin")
 _CHANGED = Finding(
     "incomplete",
     "fail",
@@ -28,9 +39,8 @@ class Checked(NamedTuple):
 
 
 def unreadable(fit: Fit, reason: str) -> Checked:
-    return Checked(
-        FitRow(fit.path, "unreadable", reason, files=fit.files, fingerprint=fit.fingerprint)
-    )
+    row = FitRow(fit.path, "unreadable", reason, files=fit.files, fingerprint=fit.fingerprint)
+    return Checked(replace(row, next_step="fix_run"))
 
 
 @dataclass(frozen=True)
@@ -41,25 +51,26 @@ class Job:
     version: str
     folder: str
     per_variable: bool
+    fixed_truth: bool = False
     threads: int = 1
     memory: int | None = None
 
     def stamped(self, fit: Fit) -> Fit:
         """Fingerprint a fit. This comes before reading, so any later change shows next time."""
-        states, size = file_states(fit.files)
-        fingerprint = digest([fit.path, states, self.options, self.version])
-        return fit._replace(fingerprint=fingerprint, size=size)
+        truth = () if fit.truth is None else (fit.truth,)
+        states, size = file_states(() if fit.problem else fit.files + truth)
+        grouping = [fit.problem, bool(fit.problem_if_alone)]
+        content = [fit.path, states, grouping, self.options, self.fixed_truth, self.version]
+        return fit._replace(fingerprint=digest(content), size=size)
 
     def check(self, fit: Fit) -> Checked:
         """Check one fit. This changes the working folder, so it needs a process of its own."""
-        if not fit.files:
-            return unreadable(fit, f"{fit.path}: there are no files of draws under it")
+        if fit.problem:
+            return unreadable(fit, f"{fit.path}: {fit.problem}")
         try:
             if not os.path.isabs(fit.path):  # noqa: PTH117
                 os.chdir(self.folder)
-            report = self._report(fit)
-            row = fit_row(report, fit.path, fit.files, fit.fingerprint)
-            return Checked(row, pack_summary(report.summary) if self.per_variable else None)
+            return self._checked(fit)
         except (MixwellError, OSError) as error:
             return unreadable(fit, str(error))
         except MemoryError:
@@ -67,13 +78,37 @@ class Job:
         except Exception as error:
             return unreadable(fit, f"internal error, {error!r}")
 
-    def _report(self, fit: Fit) -> Report:
+    def _checked(self, fit: Fit) -> Checked:
         before = file_states(fit.files)
-        draws = read(fit.files, memory=self.memory, threads=self.threads)
-        report = diagnose(draws, threads=self.threads, **self.options)
-        is_flagged = any(finding.code == _CHANGED.code for finding in report.findings)
-        if is_flagged or file_states(fit.files) == before:
-            return report
-        if report.limits.allow_unfinished and not report.limits.strict:
-            return replace(report, findings=(*report.findings, replace(_CHANGED, severity="warn")))
-        return replace(report, findings=(_CHANGED, *report.findings))
+        whole = read(fit.files, memory=self.memory, threads=self.threads)
+        if fit.problem_if_alone and _may_be_one_chain(whole):
+            return unreadable(fit, f"{fit.path}: {fit.problem_if_alone}")
+        variables, exclude, burnin = (self.options[name] for name in _SELECTION)
+        lacking = [pattern for pattern in exclude if not matches(whole.names, pattern)]
+        draws = chosen_draws(whole, variables, [p for p in exclude if p not in lacking], burnin)
+        limits = {name: value for name, value in self.options.items() if name not in _SELECTION}
+        report = diagnose(draws, threads=self.threads, **limits)
+        placed = calibration = None
+        if fit.truth is not None:
+            truth = read_truth(fit.truth, as_draws(whole), draws, self.options)
+            rng = np.random.default_rng(int(digest(fit.path), 16))
+            placed = ranked(draws, truth, report.summary, LEVELS, rng)
+            calibration = as_cell(placed, report.limits.alpha, self.fixed_truth)
+        if file_states(fit.files) != before:
+            report = _with_change(report)
+        notes = [f"There is no {some_of(lacking)} to exclude."] if lacking else []
+        row = fit_row(report, fit.path, fit.files, fit.fingerprint, notes, calibration)
+        return Checked(row, pack_summary(report.summary, placed) if self.per_variable else None)
+
+
+def _may_be_one_chain(draws: Draws) -> bool:
+    is_bare = draws.provenance.has_bare_axes
+    return draws.n_chains == 1 or (is_bare and draws.n_chains >= _SUSPECT_CHAINS)
+
+
+def _with_change(report: Report) -> Report:
+    if any(finding.code == _CHANGED.code for finding in report.findings):
+        return report
+    if report.limits.allow_unfinished and not report.limits.strict:
+        return replace(report, findings=(*report.findings, replace(_CHANGED, severity="warn")))
+    return replace(report, findings=(_CHANGED, *report.findings))

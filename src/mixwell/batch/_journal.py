@@ -70,9 +70,10 @@ def open_journal(output: Path) -> Iterator[Journal]:
     if path.exists() and not path.is_file():
         raise _in_the_way(path)
     try:
+        mode = 0o666
         with suppress(FileNotFoundError):
-            output.stat()
-        file = FileIO(path, "a+")
+            mode = output.stat().st_mode & mode | 0o600
+        file = FileIO(path, "a+", opener=lambda name, flags: os.open(name, flags, mode))
     except OSError as error:
         raise cannot_write(output, error) from error
     with file:

@@ -15,8 +15,11 @@ from mixwell.batch._rows import FitRow, VariableRow, unpack_rows
 _TABLES = """
 PRAGMA journal_mode = OFF;
 PRAGMA cache_size = -512;
-CREATE TABLE fits (place, first_file, others, fingerprint, fit, UNIQUE (first_file, others));
-CREATE INDEX by_place ON fits (place);
+CREATE TABLE fits (
+    place INTEGER PRIMARY KEY, path, first_file, others, fingerprint, fit,
+    UNIQUE (first_file, others)
+);
+CREATE INDEX by_path ON fits (path);
 CREATE INDEX by_fingerprint ON fits (fingerprint);
 CREATE TABLE rows (fingerprint PRIMARY KEY, variable_count, row);
 CREATE TABLE variables (fingerprint PRIMARY KEY, variable_count, packed);
@@ -29,7 +32,7 @@ AND (row IS NULL OR (? AND variables.variable_count IS NOT rows.variable_count))
 
 
 class Ledger:
-    """Fits stay in the order of adding. Those of other shards have no fingerprint."""
+    """Fits stay in the order of their `place`. Those of other shards have no fingerprint."""
 
     def __init__(self, database: sqlite3.Connection, per_variable: bool) -> None:
         self._run, self._per_variable = database.execute, per_variable
@@ -40,13 +43,14 @@ class Ledger:
         first, *others = fit.files or [fit.path]
         identity = _location(first), digest([file.rpartition("/")[2] for file in others])
         values = _location(fit.path), *identity, fit.fingerprint or None, pickle.dumps(fit)
-        return self._run("INSERT OR IGNORE INTO fits VALUES (?, ?, ?, ?, ?)", values).rowcount > 0
+        query = "INSERT OR IGNORE INTO fits VALUES (?, ?, ?, ?, ?, ?)"
+        return self._run(query, (fit.place, *values)).rowcount > 0
 
     def wants(self, fingerprint: str | None) -> bool:
         return bool(self._run("SELECT 1 FROM fits WHERE fingerprint = ?", [fingerprint]).fetchone())
 
     def fit_at(self, path: str) -> Fit | None:
-        query = "SELECT fit FROM fits WHERE place = ? OR first_file = ?"
+        query = "SELECT fit FROM fits WHERE path = ? OR first_file = ?"
         found = self._run(query, [_location(path)] * 2).fetchone()
         return pickle.loads(found[0]) if found else None
 

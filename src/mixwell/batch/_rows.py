@@ -2,19 +2,23 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, fields
 from operator import attrgetter
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mixwell._diagnostics.conventions import MAX_RHAT, MIN_ESS
 from mixwell._diagnostics.summary import Summary
 from mixwell._verdict.report import Report
-from mixwell._verdict.superchains import COLUMNS as NESTED_COLUMNS
+from mixwell.sbc._ranks import Ranked
 
+# A schema gains columns only after `schema` itself, and a file that lacks those still opens.
 SCHEMA = 1
+# This share of divergent draws counts as bad as an R-hat or an ESS that is at its limit.
+_BAD_DIVERGENT_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,16 @@ class FitRow:
     fingerprint : str or None
         Changes with the files, the options and the version of mixwell.
     schema : int
+    next_step : str or None
+        What a job should do, as in `Report.next_step`. It is "fix_run" for an unreadable fit.
+    suggested_draws, suggested_burnin : int or None
+        Draws per chain for a rerun, and the burn-in to drop, where either will help.
+    seconds, step_size, ess_per_second, ess_per_gradient : float or None
+        What the draws cost, as in `Report.efficiency`, where the sampler recorded it.
+    gradients : int or None
+    calibration : dict or None
+        With `truth`: the lists `variable`, `truth`, `rank`, `quantile`, `mean`, `sd` and `ess`,
+        and the settings `alpha` and `fixed`.
     """
 
     path: str
@@ -80,13 +94,36 @@ class FitRow:
     files: tuple[str, ...] = ()
     fingerprint: str | None = None
     schema: int = SCHEMA
+    next_step: str | None = None
+    suggested_draws: int | None = None
+    suggested_burnin: int | None = None
+    seconds: float | None = None
+    gradients: int | None = None
+    step_size: float | None = None
+    ess_per_second: float | None = None
+    ess_per_gradient: float | None = None
+    calibration: dict[str, Any] | None = field(default=None, hash=False)
 
 
 @dataclass(frozen=True)
 class VariableRow:
     """One variable of one fit: the columns of `Summary`, with None for an undefined figure.
 
-    `path` and `fingerprint` are those of the fit's `FitRow`.
+    Attributes
+    ----------
+    path, fingerprint : str
+        Those of the fit's `FitRow`.
+    variable : str
+    mean, sd, q5, median, q95, mcse_mean, ess_bulk, ess_tail, rhat, rhat_inf : float or None
+    rhat_nested, ess_nested : float or None
+        Only with `superchains`.
+    note : str or None
+        Why a figure is undefined or limited.
+    schema : int
+    truth : float or None
+        The true value, if the batch was given one.
+    rank : int or None
+        Its rank among the thinned draws, from 0 to 99.
     """
 
     path: str
@@ -106,12 +143,18 @@ class VariableRow:
     note: str | None
     fingerprint: str | None
     schema: int = SCHEMA
+    truth: float | None = None
+    rank: int | None = None
 
 
-def fit_row(report: Report, path: str, files: tuple[str, ...], fingerprint: str) -> FitRow:
-    summary, hmc = report.summary, report.hmc
-    judged = NESTED_COLUMNS if report.limits.superchains else ("rhat", "ess_bulk", "ess_tail")
-    lacks_figure = np.isnan([summary[column] for column in judged]).any(axis=0)
+def fit_row(
+    report: Report,
+    path: str,
+    files: tuple[str, ...],
+    fingerprint: str,
+    notes: Sequence[str],
+    calibration: dict[str, Any] | None,
+) -> FitRow:
     return FitRow(
         path=path,
         verdict=report.verdict,
@@ -120,50 +163,56 @@ def fit_row(report: Report, path: str, files: tuple[str, ...], fingerprint: str)
         warnings=tuple(f.code for f in report.findings if f.severity == "warn"),
         chains=report.chains,
         draws=report.draws,
-        variables=len(summary),
-        max_rhat=_extreme(np.fmax, summary["rhat"]),
-        max_rhat_inf=_extreme(np.fmax, summary["rhat_inf"]),
-        min_ess_bulk=_extreme(np.fmin, summary["ess_bulk"]),
-        min_ess_tail=_extreme(np.fmin, summary["ess_tail"]),
-        max_rhat_nested=_extreme(np.fmax, _column(summary, "rhat_nested")),
-        min_ess_nested=_extreme(np.fmin, _column(summary, "ess_nested")),
-        undefined=int((lacks_figure & np.not_equal(summary.notes, "constant")).sum()),
-        worst_variable=next(iter(report.worst(1)), None),
-        divergences=_total(hmc.divergences),
-        max_treedepth_hits=_total(hmc.max_treedepth_hits),
-        min_ebfmi=_extreme(np.fmin, hmc.ebfmi),
+        variables=len(report.summary),
+        **vars(report.worst_figures),
         messages=tuple(finding.message for finding in report.findings),
-        notes=report.notes,
+        notes=(*report.notes, *notes),
         format=report.provenance.format,
         files=files,
         fingerprint=fingerprint,
+        next_step=report.next_step,
+        suggested_draws=report.suggested_draws,
+        suggested_burnin=report.suggested_burnin,
+        **vars(report.efficiency),
+        calibration=calibration,
     )
 
 
 def badness(row: FitRow) -> float:
-    """Rank fits by the R-hat that their verdict rests on. An undefined one is the worst."""
-    rhat = row.max_rhat_nested or row.max_rhat
-    return math.inf if rhat is None or row.undefined else rhat
+    """Give the worst of R-hat, ESS and divergences, each as a multiple of its usual limit."""
+    is_nested = row.max_rhat_nested is not None
+    rhat = row.max_rhat_nested if is_nested else row.max_rhat
+    sizes = [row.min_ess_nested] if is_nested else [row.min_ess_bulk, row.min_ess_tail]
+    if rhat is None or row.undefined:
+        return math.inf
+    share = (row.divergences or 0) / ((row.chains or 1) * (row.draws or 1))
+    shortfalls = (MIN_ESS / size for size in sizes if size)
+    return max((rhat - 1) / (MAX_RHAT - 1), share / _BAD_DIVERGENT_SHARE, *shortfalls)
 
 
-_FIGURES = [field.name for field in fields(VariableRow) if field.type == float | None]
+_OF_THE_FIT = ("path", "fingerprint", "schema")
+_PACKED = [each.name for each in fields(VariableRow) if each.name not in _OF_THE_FIT]
+_FIGURES = _PACKED[1 : _PACKED.index("note")]
 
 
-def pack_summary(summary: Summary) -> str:
+def pack_summary(summary: Summary, placed: Ranked | None) -> str:
     """Put a fit's variables in one line of text, which is cheap to send and to keep."""
     figures = [map(_defined, _column(summary, column).tolist()) for column in _FIGURES]
     notes = [note or None for note in summary.notes]
-    return json.dumps(list(zip(summary.names, *figures, notes, strict=True)))
+    truths = zip(placed.variable, placed.truth, placed.rank, strict=True) if placed else ()
+    known = {name: (truth, None if math.isnan(rank) else int(rank)) for name, truth, rank in truths}
+    rows = zip(summary.names, *figures, notes, strict=True)
+    return json.dumps([(*row, *known.get(row[0], (None, None))) for row in rows])
 
 
 def pack_rows(rows: Iterable[VariableRow]) -> str:
-    return json.dumps(list(map(attrgetter("variable", *_FIGURES, "note"), rows)))
+    return json.dumps(list(map(attrgetter(*_PACKED), rows)))
 
 
 def unpack_rows(packed: str, fit: FitRow) -> Iterator[VariableRow]:
     for cells in json.loads(packed):
-        values: list[Any] = [fit.path, *cells, fit.fingerprint]
-        yield VariableRow(*values)
+        named = dict(zip(_PACKED, cells, strict=True))
+        yield VariableRow(fit.path, fingerprint=fit.fingerprint, **named)
 
 
 def _column(summary: Summary, name: str) -> NDArray[Any]:
@@ -172,11 +221,3 @@ def _column(summary: Summary, name: str) -> NDArray[Any]:
 
 def _defined(figure: float) -> float | None:
     return None if math.isnan(figure) else float(figure)
-
-
-def _extreme(choose: np.ufunc, figures: NDArray[Any] | None) -> float | None:
-    return None if figures is None else _defined(choose.reduce(figures))
-
-
-def _total(counts: NDArray[Any] | None) -> int | None:
-    return None if counts is None else int(counts.sum())

@@ -30,12 +30,41 @@ def read_results(path: PathLike) -> Iterator[FitRow]:
     ------
     ReadError
         On reaching anything that `mixwell batch` did not write, or that has another schema number.
+
+    Examples
+    --------
+    >>> folder = mixwell.example("eight_schools")
+    >>> totals = mixwell.batch.check_fits(folder, out="results.jsonl")
+    >>> [(row.verdict, row.chains) for row in mixwell.batch.read_results("results.jsonl")]
+    [('pass', 4)]
     """
     return read_rows(path, FitRow)
 
 
 def read_variables(path: PathLike) -> Iterator[VariableRow]:
-    """Yield the rows of a batch's per-variable file. It is otherwise like `read_results`."""
+    """Yield the rows of a batch's per-variable file, one for each variable of each fit.
+
+    Parameters
+    ----------
+    path : path
+        A `.jsonl`, `.csv` or `.parquet` file that was named in `per_variable`.
+
+    Yields
+    ------
+    VariableRow
+
+    Raises
+    ------
+    ReadError
+        On reaching anything that `mixwell batch` did not write, or that has another schema number.
+
+    Examples
+    --------
+    >>> folder = mixwell.example("eight_schools")
+    >>> totals = mixwell.batch.check_fits(folder, out="fits.csv", per_variable="variables.csv")
+    >>> [row.variable for row in mixwell.batch.read_variables("variables.csv")][:3]
+    ['lp__', 'mu', 'tau']
+    """
     return read_rows(path, VariableRow)
 
 

@@ -1,14 +1,18 @@
 """What a batch found, in brief."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from mixwell._base import text
+from mixwell._base.errors import InputError
 from mixwell._base.strict_json import dumps
 from mixwell.batch._cells import json_cells
 from mixwell.batch._rows import SCHEMA, FitRow, badness
+from mixwell.batch._truths import from_cell
+from mixwell.sbc._calibration import Calibration, calibration_of
+from mixwell.sbc._ranks import LEVELS
 
 _SHOWN = 5
 
@@ -30,9 +34,16 @@ class Totals:
     failures : dict of str to int
         For each code, the fits that fail with it, commonest first.
     worst : tuple of FitRow
-        The first five unreadable fits, then the five failed fits with the largest R-hat.
+        The first five unreadable fits, then the five failed fits whose R-hat, ESS or divergences
+        are furthest beyond the usual limits.
     notes : tuple of str
         Rows that were dropped, and arguments that were left out.
+    next_steps : dict of str to int
+        For each next step, the fits that did not pass and need it, commonest first.
+    skipped : dict of str to int
+        For each reason, the files that are in no row.
+    calibration : mixwell.sbc.Calibration or None
+        With `truth`, the test of all the fits that were read. A shard has none.
     """
 
     out: str
@@ -44,21 +55,47 @@ class Totals:
     failures: dict[str, int]
     worst: tuple[FitRow, ...]
     notes: tuple[str, ...]
+    next_steps: dict[str, int] = field(default_factory=dict)
+    skipped: dict[str, int] = field(default_factory=dict)
+    calibration: Calibration | None = None
 
     @classmethod
-    def of(cls, rows: Iterable[FitRow], out: str, reused: int, notes: Iterable[str]) -> "Totals":
-        verdicts, codes, warned = Counter[str](), Counter[str](), 0
+    def of(
+        cls,
+        rows: Iterable[FitRow],
+        out: str,
+        reused: int = 0,
+        notes: Iterable[str] = (),
+        skipped: Mapping[str, int] | None = None,
+        *,
+        is_whole: bool = True,
+    ) -> "Totals":
+        verdicts, codes, steps, warned = Counter[str](), Counter[str](), Counter[str](), 0
+        study, settings = [], set()
         unreadable: list[FitRow] = []
         failed: list[FitRow] = []
         for row in rows:
             verdicts[row.verdict] += 1
             codes.update(dict.fromkeys(row.failures, 1))
+            if row.verdict != "pass" and row.next_step:
+                steps[row.next_step] += 1
+            if cell := row.calibration:
+                study.append((row.path, row.verdict == "pass", from_cell(cell)))
+                settings.add((cell["fixed"], cell["alpha"]))
             if row.verdict == "fail":
                 failed = sorted([*failed, row], key=badness, reverse=True)[:_SHOWN]
             elif row.verdict == "unreadable":
                 unreadable = [*unreadable, row][:_SHOWN]
             elif row.warnings:
                 warned += 1
+        calibration = None
+        if study and is_whole:
+            if len(settings) > 1 or len(study) < verdicts["pass"] + verdicts["fail"]:
+                raise InputError("the rows differ in --truth, --fixed-truth or --alpha; part them")
+            [(fixed, alpha)] = settings
+            calibration = calibration_of(study, LEVELS, alpha, fixed=fixed)
+        elif study:
+            notes = (*notes, "Calibration is tested by the batch that joins the shards.")
         return cls(
             out=out,
             passed=verdicts["pass"],
@@ -69,6 +106,9 @@ class Totals:
             failures=dict(codes.most_common()),
             worst=(*unreadable, *failed),
             notes=tuple(notes),
+            next_steps=dict(steps.most_common()),
+            skipped=dict(skipped or {}),
+            calibration=calibration,
         )
 
     @property
@@ -77,8 +117,11 @@ class Totals:
 
     @property
     def verdict(self) -> Literal["pass", "fail", "unreadable"]:
-        """The worst verdict of any fit."""
-        return "unreadable" if self.unreadable else "fail" if self.failed else "pass"
+        """The worst verdict of any fit, or "fail" if a test of calibration did not pass."""
+        if self.unreadable:
+            return "unreadable"
+        study = self.calibration
+        return "fail" if self.failed or not (study is None or study.ok or study.fixed) else "pass"
 
     @property
     def ok(self) -> bool:
@@ -90,7 +133,9 @@ class Totals:
     def to_json(self) -> str:
         """Return the attributes as strict JSON, with `schema`, `verdict` and `fits`."""
         head: dict[str, Any] = {"schema": SCHEMA, "verdict": self.verdict, "fits": self.fits}
-        return dumps(head | vars(self) | {"worst": list(map(json_cells, self.worst))})
+        study = None if self.calibration is None else self.calibration.to_dict()
+        worst = list(map(json_cells, self.worst))
+        return dumps(head | vars(self) | {"worst": worst, "calibration": study})
 
     def __repr__(self) -> str:
         return "\n".join(map(text.printable, self._lines()))
@@ -101,8 +146,9 @@ class Totals:
             f"{text.counted(self.fits, 'fit')}: {self.passed:,} passed{warned}, "
             f"{self.failed:,} failed, {self.unreadable:,} unreadable"
         )
-        if self.failures:
-            yield "Failures: " + ", ".join(f"{code} {n:,}" for code, n in self.failures.items())
+        for title, counts in {"Failures": self.failures, "Next steps": self.next_steps}.items():
+            if counts:
+                yield f"{title}: " + ", ".join(f"{name} {n:,}" for name, n in counts.items())
         if failed := [row for row in self.worst if row.verdict == "fail"]:
             yield from ["", *_table(failed).splitlines()]
         if self.unreadable:
@@ -110,8 +156,14 @@ class Totals:
             yield from (_with_path(row) for row in self.worst if row.verdict == "unreadable")
             if self.unreadable > _SHOWN:
                 yield f"and {self.unreadable - _SHOWN:,} more"
+        if self.calibration is not None:
+            yield from ["", *repr(self.calibration).splitlines()]
+        yield ""
+        if self.skipped:
+            reasons = "; ".join(f"{count:,} {reason}" for reason, count in self.skipped.items())
+            yield f"Skipped files, which --list names: {reasons}."
         reused = f"; {self.reused:,} were unchanged and not read again" if self.reused else ""
-        yield from ["", *self.notes, f"The rows are in {self.out}{reused}."]
+        yield from [*self.notes, f"The rows are in {self.out}{reused}."]
 
 
 def _table(rows: Sequence[FitRow]) -> str:
@@ -130,10 +182,10 @@ def _table(rows: Sequence[FitRow]) -> str:
     return text.table(["worst fits", *names, "first failure"], cells)
 
 
-def _shown(row: FitRow, field: str) -> str:
-    if (figure := getattr(row, field)) is None:
+def _shown(row: FitRow, name: str) -> str:
+    if (figure := getattr(row, name)) is None:
         return "-"
-    return format(figure, ".0f" if "rhat" not in field else ".3f" if figure < 1000 else ".3g")
+    return format(figure, ".0f" if "rhat" not in name else ".3f" if figure < 1000 else ".3g")
 
 
 def _with_path(row: FitRow) -> str:

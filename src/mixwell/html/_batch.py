@@ -4,6 +4,7 @@ import os
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -14,7 +15,9 @@ from mixwell.batch._rows import FitRow, badness
 from mixwell.batch._tables import read_results
 from mixwell.batch._totals import Totals
 from mixwell.html._page import MAX_ROWS, Column, Row, Table, check_output, write_page
+from mixwell.sbc import Calibration
 
+_PICTURES, _CALIBRATION_ROWS = 6, 100
 _VERDICTS = ("unreadable", "fail", "warn", "pass")
 _USUAL = {
     "max_rhat": Column("rhat", "The largest R-hat"),
@@ -35,7 +38,8 @@ _COUNTS = {
 def write_index(results: Paths, path: PathLike, *, title: str | None = None) -> Totals:
     """Write a page that lists the fits of a batch, worst first, each with its findings.
 
-    The fits themselves are not read, and need not be on this machine.
+    The fits themselves are not read, and need not be on this machine. If the batch was given true
+    values, the page opens with their calibration.
 
     Parameters
     ----------
@@ -49,6 +53,12 @@ def write_index(results: Paths, path: PathLike, *, title: str | None = None) -> 
     Returns
     -------
     Totals
+
+    Examples
+    --------
+    >>> totals = mixwell.batch.check_fits(mixwell.example("eight_schools"), out="results.csv")
+    >>> mixwell.html.write_index("results.csv", "index.html").passed
+    1
     """
     files = list(dict.fromkeys(map(Path, as_paths(results, "results"))))
     check_output(path, files)
@@ -64,7 +74,7 @@ def write_index(results: Paths, path: PathLike, *, title: str | None = None) -> 
                 worst[:] = sorted(worst, key=_worst_first)[:MAX_ROWS]
             yield fit
 
-    totals = Totals.of(fits(), os.fspath(path), reused=0, notes=())
+    totals = Totals.of(fits(), os.fspath(path))
     if not worst:
         raise InputError(f"there is no fit in {some_of(files) or 'results'}; give a batch's rows")
     write_page(
@@ -72,10 +82,27 @@ def write_index(results: Paths, path: PathLike, *, title: str | None = None) -> 
         "batch.html",
         title=title or some_of([file.name for file in files]),
         totals=totals,
+        study=None if totals.calibration is None else _study(totals.calibration),
         codes=sorted(codes.items(), key=lambda entry: (entry[0][0], -entry[1])),
         table=_fit_table(sorted(worst, key=_worst_first)[:MAX_ROWS], totals.fits),
     )
     return totals
+
+
+def _study(calibration: Calibration) -> dict[str, object]:
+    # Only a page with pictures needs matplotlib.
+    from mixwell import plot
+    from mixwell.html._pictures import _as_svg
+
+    names = [calibration.names[row] for row in calibration.worst_rows(_PICTURES)]
+    drawings = (partial(plot.calibration, calibration, variables=name) for name in names)
+    header, rows = calibration.cells(_CALIBRATION_ROWS)
+    return {
+        "result": calibration,
+        "pictures": [] if calibration.fixed else list(map(_as_svg, drawings)),
+        "header": header,
+        "rows": rows,
+    }
 
 
 def _status(fit: FitRow) -> str:
@@ -98,6 +125,7 @@ def _fit_table(fits: list[FitRow], total: int) -> Table:
         Column("fit", "The fit's folder or first file", is_text=True),
         Column("verdict", "pass, fail or unreadable", is_text=True),
         *figures.values(),
+        Column("next step", "What a job should do about it", is_text=True),
         Column("findings", "Failures, then warnings", is_text=True),
     ]
     return Table("fits", columns, [_fit_row(fit, figures) for fit in fits], total)
@@ -112,7 +140,8 @@ def _fit_row(fit: FitRow, fields: Iterable[str]) -> Row:
         details.insert(0, ("unreadable", fit.reason or ""))
     else:
         details.append(("plots", shlex.join(["mixwell", "report", "-o", "fit.html", *_named(fit)])))
-    cells = [fit.path, fit.verdict, *figures, codes]
+    step = "" if fit.verdict == "pass" else fit.next_step or ""
+    cells = [fit.path, fit.verdict, *figures, step, codes]
     return Row(_status(fit), cells, [1] if fit.verdict != "pass" else [], details)
 
 

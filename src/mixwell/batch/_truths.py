@@ -1,0 +1,88 @@
+"""A fit's file of true values, and its ranks as a row keeps them."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from mixwell._base.errors import InputError, ReadError
+from mixwell._base.strict_json import json_numbers
+from mixwell._base.types import FloatArray
+from mixwell._draws.draws import Draws
+from mixwell._draws.names import find_columns
+from mixwell.io._streams import open_stream
+from mixwell.sbc._ranks import LEVELS, Ranked
+from mixwell.sbc._truth import by_name, matched
+
+_MAX_BYTES = 16 << 20
+# A row holds their ranks, and a line of a result file has a limit.
+_MAX_VARIABLES = 50_000
+
+
+def matches(names: Sequence[str], pattern: str) -> bool:
+    try:
+        find_columns(names, [pattern])
+    except InputError:
+        return False
+    return True
+
+
+def read_truth(path: str, whole: Draws, chosen: Draws, options: Mapping[str, Any]) -> FloatArray:
+    """Give a true value, or NaN, for each chosen variable. The selection covers the file too."""
+    chosen_names = {key for name in chosen.names for key in (name, name.partition("[")[0])}
+    whole_names = {key for name in whole.names for key in (name, name.partition("[")[0])}
+
+    def is_wanted(name: str) -> bool:
+        if name in whole_names or options["variables"] is not None:
+            return name in chosen_names
+        return not any(matches([name], pattern) for pattern in options["exclude"])
+
+    try:
+        given = by_name(_load(path)) or {}
+        truth = {name: value for name, value in given.items() if is_wanted(name)}
+        values = dict(zip(whole.names, matched(whole, truth).values, strict=True))
+    except InputError as error:
+        raise ReadError(path, str(error)) from None
+    kept = np.array([values[name] for name in chosen.names])
+    if not 0 < (count := np.count_nonzero(~np.isnan(kept))) <= _MAX_VARIABLES:
+        raise ReadError(path, f"it covers {count:,} variables; choose 1 to {_MAX_VARIABLES:,}")
+    return kept
+
+
+def _load(path: str) -> dict[str, Any]:
+    with open_stream(path) as stream:
+        content = stream.read(_MAX_BYTES + 1)
+    if len(content) > _MAX_BYTES:
+        raise ReadError(path, f"it is larger than the limit of {_MAX_BYTES >> 20} MiB")
+    try:
+        truth = json.loads(content)
+    except json.JSONDecodeError as error:
+        raise ReadError(path, f"it is not JSON ({error.msg})", error.lineno) from None
+    except (ValueError, RecursionError):
+        raise ReadError(path, "it is not JSON text") from None
+    if not isinstance(truth, dict):
+        raise ReadError(path, 'it is not an object of true values, such as {"mu": 1.5}')
+    return truth
+
+
+def as_cell(placed: Ranked, alpha: float, fixed: bool) -> dict[str, Any]:
+    variable, *figures = placed
+    columns = [list(variable), *map(json_numbers, figures)]
+    return dict(zip(Ranked._fields, columns, strict=True)) | {"alpha": alpha, "fixed": fixed}
+
+
+def from_cell(cell: Mapping[str, Any]) -> Ranked:
+    """Raise KeyError, TypeError or ValueError for what `as_cell` did not write."""
+    names = tuple(cell["variable"])
+    placed = Ranked(names, *np.array([cell[field] for field in Ranked._fields[1:]], dtype=float))
+    known = placed.rank[~np.isnan(placed.rank)]
+    if not (
+        all(isinstance(name, str) for name in names)
+        and placed.rank.shape == (len(set(names)),) == (len(names) or -1,)
+        and ((known >= 0) & (known < LEVELS) & (known == known.round())).all()
+        and 0 < cell["alpha"] < 1
+        and isinstance(cell["fixed"], bool)
+    ):
+        raise ValueError
+    return placed
