@@ -4,7 +4,9 @@ if cpp.get_argument_syntax() != 'gcc'
 endif
 
 # Each folder adds to these. Kernels are compiled once per instruction set, plain sources once.
+# Only the wide kernels gain enough from AVX-512 to be compiled for it too.
 kernel_sources = []
+wide_sources = []
 plain_sources = []
 # Fused multiply-adds would make results differ between instruction sets.
 core_args = ['-ffp-contract=off', '-fno-math-errno', '-Wno-psabi']
@@ -24,14 +26,16 @@ subdir('io')
 
 instruction_sets = {'portable': []}
 if host_machine.cpu_family() == 'x86_64'
-  instruction_sets += {'avx2': ['-mavx2', '-mbmi', '-mbmi2', '-mpopcnt']}
+  avx2 = ['-mavx2', '-mbmi', '-mbmi2', '-mpopcnt']
+  avx512 = ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512vpopcntdq']
+  instruction_sets += {'avx2': avx2, 'avx512': avx2 + avx512 + '-mprefer-vector-width=512'}
   core_args += '-DMIXWELL_HAS_AVX2'
 endif
 
 libraries = []
 foreach name, flags : instruction_sets
   libraries += static_library(
-    name, kernel_sources,
+    name, wide_sources + (name == 'avx512' ? [] : kernel_sources),
     cpp_args: core_args + flags + ['-DMIXWELL_ISA=' + name, '-Wextra'],
     gnu_symbol_visibility: 'inlineshidden',
     pic: true,

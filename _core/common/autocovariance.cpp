@@ -2,172 +2,199 @@
 
 #include <cmath>
 
+#include "common/moments.hpp"
 #include "runtime/parallel.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 namespace {
 
-constexpr size_t kLagsPerPass = CentredChains::kPadding;
+// The lags that are summed directly between two choices of method.
+constexpr size_t kLagsPerStep = 16;
+// As many as the registers have sums for.
+constexpr size_t kOctetsPerPass = kVectorBytes == 64 ? 2 : 1;
+constexpr size_t kPairsPerPass = 4 * kOctetsPerPass;
+// In the cycles of Fft::price.
+constexpr double kProductPrice = 0.042;
+
+size_t pitch_of(size_t length) { return round_up(length, kOctet) + kOctet; }
+
+// The products at lags k and k + 1 sum to those of x[t] + x[t - 1] with x[t + k]. This adds them to
+// `sums` for k = first, first + 2 and so on, where 8 divides `first`.
+[[gnu::always_inline]] inline void add_pair_products(const double* x, size_t length, size_t first,
+                                                     Octet (&sums)[kPairsPerPass]) {
+  Octet earlier{};
+  for (size_t t = 0; t + first < length; t += kOctet) {
+    const Octet pairs = load_octet(x + t) + load_octet(x + t - 1);
+    const Octet shifted[] = {pairs, delayed<2>(earlier, pairs), delayed<4>(earlier, pairs),
+                             delayed<6>(earlier, pairs)};
+    earlier = pairs;
+#pragma GCC unroll 2
+    for (size_t octet = 0; octet < kOctetsPerPass; ++octet) {
+      const Octet later = load_octet(x + t + first + octet * kOctet);
+#pragma GCC unroll 4
+      for (size_t i = 0; i < 4; ++i) sums[4 * octet + i] = sums[4 * octet + i] + shifted[i] * later;
+    }
+  }
+}
 
 // Adds the products at lags first ... first + 7 to `sums`.
 inline void add_lag_products(const Quad* rows, size_t length, size_t first,
-                             Quad (&sums)[kLagsPerPass]) {
+                             Quad (&sums)[CentredChains::kPadding]) {
   for (const Quad *row = rows, *later = rows + first; later < rows + length; ++row, ++later) {
     const Quad value = *row;
     const Quad* window = later;
     // Hiding the pointer stops GCC from passing loads between iterations through the stack.
     asm("" : "+r"(window));
 #pragma GCC unroll 8
-    for (size_t lag = 0; lag < kLagsPerPass; ++lag) sums[lag] += value * window[lag];
+    for (size_t lag = 0; lag < CentredChains::kPadding; ++lag) sums[lag] += value * window[lag];
   }
 }
-
-// Twice the length, so that the circular products do not wrap around.
-int padded_fft_bits(size_t length) { return max(ceil_log2(2 * length), 4); }
-
-// The measured price of one such FFT, in direct lags over one group.
-double padded_fft_price(size_t length) {
-  const int bits = padded_fft_bits(length);
-  return 5.5 * bits * (size_t{1} << bits) / length;
-}
-
-void fill_padded(ComplexQuad* work, size_t size, const Quad* re, const Quad* im, size_t length) {
-  for (size_t t = 0; t < length; ++t) work[t] = {re[t], im ? im[t] : Quad{}};
-  for (size_t t = length; t < size; ++t) work[t] = ComplexQuad{};
-}
-
-inline Quad power_of(const ComplexQuad& z) { return z.re * z.re + z.im * z.im; }
 
 }  // namespace
 
-void MeanAutocovariance::extend() {
-  const size_t length = moments().length;
-  double* next = values_.reserve(length + kLagsPerPass) + known_;
-  if (known_ > 0) choose_method();
-
-  if (fft_bits_ == 0) {
-    sum_directly(known_, next);
-  } else {
-    // A transform of N points gives lag t plus lag N - t. The second has few terms, if any.
-    const size_t size = size_t{1} << fft_bits_;
-    double wrapped[kLagsPerPass];
-    sum_directly(size - known_ - (kLagsPerPass - 1), wrapped);
-    for (size_t i = 0; i < kLagsPerPass; ++i) {
-      next[i] = from_spectrum(known_ + i) * (1.0 / size) - wrapped[kLagsPerPass - 1 - i];
-    }
-  }
-  const double divisor = static_cast<double>(moments().chains) * length;
-  for (size_t i = 0; i < kLagsPerPass; ++i) next[i] /= divisor;
-  known_ += kLagsPerPass;
+// The values lie so far ahead that no centred chain overwrites one that is still to be read.
+double* MeanAutocovariance::staging(const ChainLayout& layout) {
+  const size_t lead =
+      kOctet + round_up(layout.count * (pitch_of(layout.length) - layout.length), 8);
+  return centred_.reserve(lead + layout.start(layout.count - 1) + layout.length + kOctet) + lead;
 }
 
-void MeanAutocovariance::sum_directly(size_t first_lag, double* totals) const {
-  const size_t length = moments().length;
-  Quad sums[kLagsPerPass] = {};
-  if (first_lag < length) {
-    if (chains_.groups() * (length - first_lag) > 25'000) checkpoint();
-    for (size_t group = 0; group < chains_.groups(); ++group) {
-      add_lag_products(chains_.group(group), length, first_lag, sums);
+const double* MeanAutocovariance::chain(size_t index) const {
+  return &centred_[kOctet + index * pitch_of(moments_.length)];
+}
+
+void MeanAutocovariance::load(const double* values, const ChainLayout& layout, double scale) {
+  const size_t count = layout.count, length = layout.length, pitch = pitch_of(length);
+  staging(layout);
+  double* means = means_.reserve(count);
+  const double first = values[0];
+  double sum = 0, squares = 0, spread = 0;
+  for (size_t index = 0; index < count; ++index) {
+    double* centred = &centred_[kOctet + index * pitch];
+    const Moments moments =
+        moments_of(values + layout.start(index), length, first, scale,
+                   [=](size_t t, const Octet& some) { store_octet(centred + t, some); });
+    store_octet(centred + pitch - kOctet, Octet{});
+    sum += means[index] = moments.mean;
+    squares += moments.squares;
+  }
+  const double mean = sum / count;
+  for (size_t i = 0; i < count; ++i) spread += (means[i] - mean) * (means[i] - mean);
+  moments_ = {count, length, mean, squares / (count * length),
+              count > 1 ? spread / (count - 1) : 0};
+  origin_ = first * scale;
+  known_ = summed_ = 0;
+}
+
+double MeanAutocovariance::stretch_mean(size_t index, size_t begin, size_t count) const {
+  const double* x = chain(index) + begin;
+  const double sum =
+      sum_octets(count, [=](size_t t, auto keep) { return keep(load_octet(x + t)); });
+  return origin_ + means_[index] + sum / count;
+}
+
+void MeanAutocovariance::extend() {
+  const size_t length = moments_.length;
+  if (known_ > summed_) return transform(length);
+  if (known_ == 0) return sum_pairs();
+  const auto price_up_to = [&](double lags) {
+    return kProductPrice * moments_.chains * lags * (length - lags / 2);
+  };
+  const double spent = price_up_to(known_);
+  // Near the end of a short chain no transform can pay.
+  if (price_up_to(length) - spent < Fft::price(moments_.chains, Fft::size_for(length, known_))) {
+    return sum_pairs();
+  }
+  const double expected = max<double>(lags_expected(), known_);
+  const size_t generous = min<double>(2 * expected + kLagsPerStep, length);
+  const double price = Fft::price(moments_.chains, Fft::size_for(length, generous));
+  // Having paid a transform's price in direct lags, stop hoping for the sequence to end.
+  max(price_up_to(expected) - spent, spent) < price ? sum_pairs() : transform(generous);
+}
+
+void MeanAutocovariance::sum_pairs() {
+  const size_t chains = moments_.chains, length = moments_.length;
+  if (chains * length > 100'000) checkpoint();
+  double* pairs = pairs_.reserve((length + kLagsPerStep) / 2);
+  for (size_t first = known_; first < known_ + kLagsPerStep; first += 2 * kPairsPerPass) {
+    Octet sums[kPairsPerPass] = {};
+    for (size_t index = 0; index < chains; ++index) {
+      add_pair_products(chain(index), length, first, sums);
+    }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kPairsPerPass; ++i) {
+      pairs[first / 2 + i] = sum_lanes(sums[i]) / (chains * length);
     }
   }
-  for (size_t i = 0; i < kLagsPerPass; ++i) totals[i] = sum_lanes(sums[i]);
+  summed_ = known_ += kLagsPerStep;
+}
+
+double MeanAutocovariance::sum_lag(size_t lag) const {
+  if (lag == 0) return moments_.within;
+  double total = 0;
+  for (size_t index = 0; index < moments_.chains; ++index) {
+    const double* x = chain(index);
+    // The zeros after the chain end the sum.
+    total += sum_octets(round_up(moments_.length - lag, kOctet), [=](size_t t, auto) {
+      return load_octet(x + t) * load_octet(x + t + lag);
+    });
+  }
+  return total / (moments_.chains * moments_.length);
 }
 
 // Geyer's sequence ends about where the correlation sinks into its noise. This extrapolates the
-// decay so far to that point.
+// decay so far to that point, which chains that disagree never reach.
 double MeanAutocovariance::lags_expected() const {
-  const ChainMoments& m = moments();
-  const double correlation = (values_[known_ - 2] + m.between) / (m.within + m.between);
+  const ChainMoments& m = moments_;
+  const double variance = m.within + m.between;
   const double noise = 0.5 / std::sqrt(static_cast<double>(m.chains * m.length));
+  double time = 0;
+  for (size_t pair = 0; pair < known_ / 2; ++pair) time += 2 * pairs_[pair] / variance;
+  if (m.between / variance > max(4 * time / m.length, 8 * noise)) return m.length;
+  const double correlation = (pairs_[known_ / 2 - 1] / 2 + m.between) / variance;
   if (correlation <= noise) return known_;
   const double lags = (known_ - 2) * std::log(noise) / std::log(min(correlation, 0.999999));
   return min<double>(lags, m.length);
 }
 
-// Compares direct sums, the smallest transform that holds a chain, and one of twice that size.
-void MeanAutocovariance::choose_method() {
-  const size_t length = moments().length, groups = chains_.groups();
-  const int padded_bits = padded_fft_bits(length);
-  if (fft_bits_ == padded_bits) return;
-  const double padded_price = padded_fft_price(length) * divide_up(groups, 2) / groups;
-  const size_t snug_size = size_t{1} << (padded_bits - 1);
-  // The snug transform reaches half its size, and pays for the lags that wrap around.
-  const auto wrap_price = [=](double lags) {
-    const double wrapped = max(lags + length - snug_size, 0.0);
-    return 2 * lags > snug_size ? kInfinity : wrapped * wrapped / (2 * length);
-  };
-
-  const double next = known_ + kLagsPerPass;
-  if (fft_bits_ != 0) {
-    if (wrap_price(next) > padded_price / 2) transform(padded_bits);
-    return;
-  }
-  if (length - known_ <= padded_price) return;
-  const double expected = max(lags_expected(), next);
-  // Having paid a transform's price in direct lags, stop hoping for the sequence to end.
-  if (max<double>(expected - known_, known_) < padded_price / 2) return;
-  transform(wrap_price(expected) < padded_price / 2 ? padded_bits - 1 : padded_bits);
-}
-
-// Sums the chains' power spectra and transforms that once. Two groups share a transform as its
-// real and imaginary parts: the real part of the result is the sum of both autocovariances.
-void MeanAutocovariance::transform(int bits) {
-  const size_t length = moments().length, groups = chains_.groups();
-  fft_bits_ = bits;
-  const size_t size = size_t{1} << fft_bits_, quarter = size / 4;
-  fft_.prepare(size);
-  ComplexQuad* work = work_.reserve(size);
-  // Lane r holds the frequencies 4j + r, so the last transform is a quarter of the size.
-  ComplexQuad* spectrum = spectrum_.reserve(quarter);
-  for (size_t j = 0; j < quarter; ++j) spectrum[j] = ComplexQuad{};
-
-  for (size_t group = 0; group < groups; group += 2) {
-    const Quad* second = group + 1 < groups ? chains_.group(group + 1) : nullptr;
-    fill_padded(work, size, chains_.group(group), second, length);
-    fft_.transform(work, size);
-    for (size_t position = 0; position < quarter; ++position) {
-      const ComplexQuad* z = work + position;
-      Quad a = power_of(z[0]), b = power_of(z[2 * quarter]);
-      Quad c = power_of(z[quarter]), d = power_of(z[3 * quarter]);
-      transpose(a, b, c, d);
-      spectrum[reverse_bits(position, fft_bits_ - 2)].re += (a + b) + (c + d);
-    }
-  }
-  fft_.transform(spectrum, quarter);
-}
-
-// Joins the four lanes: the real part of the sum of w^r * lane r, with w the lag's root of unity.
-double MeanAutocovariance::from_spectrum(size_t lag) const {
-  const ComplexQuad& z = spectrum_[reverse_bits(lag, fft_bits_ - 2)];
-  const Complex w = fft_.root(lag, fft_bits_);
-  const Complex w2{w.re * w.re - w.im * w.im, 2 * w.re * w.im};
-  const Complex w3{w2.re * w.re - w2.im * w.im, w2.re * w.im + w2.im * w.re};
-  return sum_lanes(z.re * Quad{1, w.re, w2.re, w3.re} - z.im * Quad{0, w.im, w2.im, w3.im});
+// Makes at least `lags` known.
+void MeanAutocovariance::transform(size_t lags) {
+  const size_t length = moments_.length, padded = round_up(length, kOctet);
+  const size_t size = Fft::size_for(padded, round_up(lags, kOctet));
+  const size_t end = min(Fft::reach(padded, size), padded);
+  fft_.sum_lag_products({chain(0), moments_.chains, length, pitch_of(length)}, size,
+                        1.0 / (moments_.chains * length), known_, end,
+                        transformed_.reserve(padded));
+  known_ = end;
 }
 
 const Quad* ChainAutocovariance::of_group(const CentredChains& chains, size_t group, size_t lags) {
-  const size_t length = chains.moments().length;
-  Quad* rows = rows_.reserve(lags + kLagsPerPass);
-  if (lags <= 2 * padded_fft_price(length)) {
+  constexpr size_t kLagsPerPass = CentredChains::kPadding;
+  const size_t length = chains.moments().length, padded = round_up(length, kOctet);
+  const size_t end = round_up(lags, kOctet), size = Fft::size_for(padded, end);
+  const Quad* draws = chains.group(group);
+  Quad* rows = rows_.reserve(end);
+  // A product of four lanes takes about half a cycle.
+  if (0.5 * lags * (length - lags / 2) <= kLanes * Fft::price(1, size)) {
     for (size_t first = 0; first < lags; first += kLagsPerPass) {
       if (length > 25'000) checkpoint();
       Quad sums[kLagsPerPass] = {};
-      add_lag_products(chains.group(group), length, first, sums);
+      add_lag_products(draws, length, first, sums);
       for (size_t i = 0; i < kLagsPerPass; ++i) rows[first + i] = sums[i] / broadcast(length);
     }
     return rows;
   }
 
-  const int bits = padded_fft_bits(length);
-  const size_t size = size_t{1} << bits;
-  fft_.prepare(size);
-  ComplexQuad *work = work_.reserve(size), *power = power_.reserve(size);
-  fill_padded(work, size, chains.group(group), nullptr, length);
-  fft_.transform(work, size);
-  for (size_t k = 0; k < size; ++k) power[k] = {power_of(work[reverse_bits(k, bits)]), Quad{}};
-  fft_.transform(power, size);
-  const double factor = 1 / (static_cast<double>(length) * size);
-  for (size_t lag = 0; lag < lags; ++lag) rows[lag] = power[reverse_bits(lag, bits)].re * factor;
+  double *chain = chain_.reserve(padded), *sums = lags_.reserve(end);
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    if (group * kLanes + lane < chains.moments().chains) {
+      for (size_t t = 0; t < padded; ++t) chain[t] = draws[t][lane];
+      fft_.sum_lag_products({chain, 1, length, padded}, size, 1.0 / length, 0, end, sums);
+    } else {
+      std::memset(sums, 0, end * sizeof(double));
+    }
+    for (size_t lag = 0; lag < lags; ++lag) rows[lag][lane] = sums[lag];
+  }
   return rows;
 }
 

@@ -10,35 +10,41 @@ namespace mixwell::MIXWELL_ISA {
 // alone, not on which lags were asked for before.
 class MeanAutocovariance {
  public:
-  void load(const double* values, const ChainLayout& layout, double scale) {
-    chains_.load(values, layout, scale);
-    known_ = 0;
-    fft_bits_ = 0;
-  }
+  // Takes `values` times `scale`, as `moments_of` does, and means relative to the first value.
+  // Reads up to 8 doubles beyond the last chain.
+  void load(const double* values, const ChainLayout& layout, double scale);
 
-  const CentredChains& chains() const { return chains_; }
-  const ChainMoments& moments() const { return chains_.moments(); }
+  // Room for values that are then loaded in place, which spares the cache a second copy.
+  double* staging(const ChainLayout& layout);
 
-  double at(size_t lag) {
+  const ChainMoments& moments() const { return moments_; }
+  // Of the scaled values at draws `begin` ... `begin + count - 1` of a chain.
+  double stretch_mean(size_t chain, size_t begin, size_t count) const;
+
+  // The sum at an even `lag` and the next, which costs as little as either alone.
+  double pair_at(size_t lag) {
     while (lag >= known_) extend();
-    return values_[lag];
+    return lag < summed_ ? pairs_[lag / 2] : transformed_[lag] + transformed_[lag + 1];
   }
+
+  // For a lag whose pair has been read.
+  double at(size_t lag) const { return lag < summed_ ? sum_lag(lag) : transformed_[lag]; }
 
  private:
+  const double* chain(size_t index) const;
   void extend();
-  void sum_directly(size_t first_lag, double* totals) const;
+  void sum_pairs();
+  double sum_lag(size_t lag) const;
   double lags_expected() const;
-  void choose_method();
-  void transform(int bits);
-  double from_spectrum(size_t lag) const;
+  void transform(size_t lags);
 
-  CentredChains chains_;
+  ChainMoments moments_{};
+  double origin_ = 0;
+  // Each chain minus its mean, between zeros.
+  Buffer<double> centred_, means_, pairs_, transformed_;
   Fft fft_;
-  Buffer<double> values_;
-  Buffer<ComplexQuad> work_, spectrum_;
-  size_t known_ = 0;
-  // Zero while lags are summed directly.
-  int fft_bits_ = 0;
+  // The first `summed_` of the known lags came from direct sums.
+  size_t known_ = 0, summed_ = 0;
 };
 
 // Each chain's own autocovariances.
@@ -51,7 +57,7 @@ class ChainAutocovariance {
  private:
   Fft fft_;
   Buffer<Quad> rows_;
-  Buffer<ComplexQuad> work_, power_;
+  Buffer<double> chain_, lags_;
 };
 
 }  // namespace mixwell::MIXWELL_ISA

@@ -5,6 +5,15 @@
 
 namespace mixwell::MIXWELL_ISA {
 
+// A gathered variable: whole chains, end to end.
+struct Chains {
+  const double* values;
+  size_t count, draws;
+
+  const double* operator[](size_t chain) const { return values + chain * draws; }
+  size_t size() const { return count * draws; }
+};
+
 // `count` chains of `length` draws within a gathered variable.
 struct ChainLayout {
   size_t count, length;

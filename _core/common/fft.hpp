@@ -1,44 +1,50 @@
-// A power-of-two FFT of four independent series, one in each lane.
+// Sums of lagged products by a power-of-two FFT.
 #pragma once
 
 #include "common/buffer.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 
+template <class Real>
 struct Complex {
-  double re, im;
+  Real re, im;
 };
 
-struct ComplexQuad {
-  Quad re, im;
+// `count` series, `pitch` apart. Each is followed by zeros up to a multiple of 8.
+struct PaddedSeries {
+  const double* values;
+  size_t count, length, pitch;
 };
-
-// The lowest `bits` bits of `index` in reverse order, for 1 <= bits <= 32.
-inline size_t reverse_bits(uint32_t index, int bits) {
-  index = __builtin_bswap32(index);
-  index = (index >> 4 & 0x0f0f'0f0f) | (index & 0x0f0f'0f0f) << 4;
-  index = (index >> 2 & 0x3333'3333) | (index & 0x3333'3333) << 2;
-  index = (index >> 1 & 0x5555'5555) | (index & 0x5555'5555) << 1;
-  return index >> (32 - bits);
-}
 
 class Fft {
  public:
-  // Gets ready for every power of two up to `size`, which is at least 4.
-  void prepare(size_t size);
+  // The least size whose circular products do not wrap around below `lags`.
+  static size_t size_for(size_t length, size_t lags) {
+    return max(next_power_of_two(lags + max(length, lags)), size_t{256});
+  }
 
-  // In place. Frequency k ends up at position reverse_bits(k, log2(size)).
-  void transform(ComplexQuad* data, size_t size) const { transform_block(data, size, 0); }
+  // The lags that a transform of `size` gives.
+  static size_t reach(size_t length, size_t size) { return min(size - length, size / 2); }
 
-  // exp(-2 pi i k / 2^bits), for k < 2^(bits - 1).
-  Complex root(size_t k, int bits) const { return roots_[reverse_bits(k, bits - 1)]; }
+  // About how many cycles `count` series take.
+  static double price(size_t count, size_t size) {
+    return 0.25 * size * ceil_log2(size) * (divide_up(count, 2) + 1);
+  }
+
+  // Writes `factor` times the sum over series and t of x[t] x[t + lag] to `sums[lag]`, for lags
+  // from `begin` to `end` - 1. Both are multiples of 8, and `end` is at most `size` / 2.
+  void sum_lag_products(const PaddedSeries& series, size_t size, double factor, size_t begin,
+                        size_t end, double* sums);
 
  private:
-  void transform_block(ComplexQuad* data, size_t size, size_t block) const;
+  void prepare(size_t size);
 
-  // In bit-reversed order, which makes the table of a smaller size a prefix of this one.
-  Buffer<Complex> roots_;
+  // Roots of unity in bit-reversed order, which makes the table of a smaller size a prefix. The
+  // leaves need every fourth of a longer table.
+  Buffer<double> roots_re_, roots_im_, leaf_roots_re_, leaf_roots_im_;
   size_t prepared_size_ = 0;
+  Buffer<Complex<Doubles>> work_;
+  Buffer<Doubles> power_;
 };
 
 }  // namespace mixwell::MIXWELL_ISA

@@ -5,27 +5,30 @@
 
 namespace mixwell::MIXWELL_ISA {
 
-// Offers `moments` and `at` like MeanAutocovariance, for the indicator or its complement.
+// Offers `moments`, `pair_at` and `at` like MeanAutocovariance, for the indicator or its
+// complement.
 class IndicatorAutocovariance {
  public:
-  // Reads up to 8 doubles beyond the last chain.
-  void load(const double* values, const ChainLayout& layout, double lower, double upper);
+  // Reads up to 8 doubles beyond the last chain. If very many lags are then read, the series is
+  // loaded into `spare`.
+  void load(const double* values, const ChainLayout& layout, double lower, double upper,
+            MeanAutocovariance& spare);
 
   const ChainMoments& moments() const { return moments_; }
+  bool has_used_spare() const { return is_expanded_; }
 
-  // How many of the chain's draws are on the rarer side of the indicator.
-  size_t rare_count(size_t chain) const { return counts_[chain]; }
-
-  double at(size_t lag) {
+  double pair_at(size_t lag) {
     while (lag >= known_ && !is_expanded_) extend();
-    return lag < known_ ? values_[lag] : expanded_.at(lag);
+    return lag < known_ ? values_[lag] + values_[lag + 1] : spare_->pair_at(lag);
   }
+
+  double at(size_t lag) const { return lag < known_ ? values_[lag] : spare_->at(lag); }
 
  private:
   // 56 bits of a chain, so that one load from any byte covers eight shifts of them.
   struct Piece {
     uint64_t bits;
-    const uint8_t* source;
+    uint32_t chain, byte;
   };
 
   uint8_t* bits_of(size_t chain) { return &bits_[kMargin + chain * pitch_]; }
@@ -37,16 +40,19 @@ class IndicatorAutocovariance {
   static constexpr size_t kMargin = 8;
 
   ChainMoments moments_{};
-  // Each chain is followed by as many zeros, so that no lag reaches the next one.
+  // Each chain lies between margins of zeros.
   Buffer<uint8_t> bits_;
   size_t pitch_ = 0;
   Buffer<uint64_t> counts_;
+  // Those that are not empty, in order of `byte`.
   Buffer<Piece> pieces_;
   size_t piece_count_ = 0;
   uint64_t squared_counts_ = 0, edge_sum_ = 0;
-  Buffer<double> values_, zeros_and_ones_;
+  // In the cycles of Fft::price.
+  double spent_ = 0;
+  Buffer<double> values_;
   size_t known_ = 0;
-  MeanAutocovariance expanded_;
+  MeanAutocovariance* spare_ = nullptr;
   bool is_expanded_ = false;
 };
 

@@ -103,7 +103,17 @@ LocalRhatPeak LocalRhatScan::peak(const Sorted& sorted, size_t chains) {
   }
   scan(sorted, chains, counts, stretches * kStretch, last, best);
   return {local_rhat_of(best.imbalance, spread_at(sorted, best.taken)),
-          sorted.values[best.taken - 1]};
+          sorted.values[best.taken - 1], static_cast<size_t>(best.taken)};
+}
+
+const uint32_t* LocalRhatScan::counts_at_peak(const Sorted& sorted, size_t chains, size_t count) {
+  const size_t stretch = chains <= kMaxChainsToPrune ? count / kStretch : 0;
+  uint32_t* counts = peak_counts_.reserve(chains);
+  std::memcpy(counts, &counts_[stretch * chains], chains * sizeof(uint32_t));
+  const ChainOfIndex chain_of(sorted.count / chains);
+  for (size_t rank = stretch * kStretch; rank < count; ++rank)
+    ++counts[chain_of(sorted.order[rank])];
+  return counts;
 }
 
 }  // namespace mixwell::MIXWELL_ISA

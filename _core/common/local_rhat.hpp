@@ -31,12 +31,17 @@ struct LocalRhatPeak {
   double rhat;
   // The smallest draw at which the peak is reached.
   double position;
+  // The draws at or below it.
+  size_t count;
 };
 
 class LocalRhatScan {
  public:
   // R-hat-infinity. `sorted.order` indexes `chains` chains of two or more draws, end to end.
   LocalRhatPeak peak(const Sorted& sorted, size_t chains);
+
+  // Each chain's count among the lowest `count` draws of the variable last scanned.
+  const uint32_t* counts_at_peak(const Sorted& sorted, size_t chains, size_t count);
 
  private:
   struct Best {
@@ -49,7 +54,7 @@ class LocalRhatScan {
             Best& best);
 
   // The chains' counts before each stretch of draws.
-  Buffer<uint32_t> counts_;
+  Buffer<uint32_t> counts_, peak_counts_;
   Buffer<int64_t> gains_;
 };
 

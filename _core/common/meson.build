@@ -1,7 +1,8 @@
-kernel_sources += files(
+wide_sources += files(
   'autocovariance.cpp',
   'chains.cpp',
   'fft.cpp',
+  'fold.cpp',
   'gather.cpp',
   'indicator.cpp',
   'local_rhat.cpp',

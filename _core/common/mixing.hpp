@@ -25,18 +25,23 @@ struct CorrelationSum {
   size_t lags;
 };
 
-// Geyer's initial monotone sequence over `correlation(lag)`, for lags from 1.
-template <class Correlation>
-CorrelationSum sum_correlations(size_t length, Correlation correlation) {
+// Geyer's initial monotone sequence. The correlation at a lag from 1 is the autocovariance plus
+// `offset`, over `variance`.
+template <class Series>
+CorrelationSum sum_correlations(Series& series, double offset, double variance) {
+  const size_t length = series.moments().length;
+  const double precision = 1 / variance;
+  double pair = 1 + (series.pair_at(0) - series.moments().within + offset) * precision;
   double total = 0, ceiling = kInfinity;
-  for (size_t lag = 0;; lag += 2) {
-    const double even = lag == 0 ? 1 : correlation(lag), pair = even + correlation(lag + 1);
-    if (!(pair > 0) || lag + 5 >= length) {
-      return {lag == 0 ? 2 : 2 * total - 1 + (even > 0 || pair >= 0 ? even : 0), lag};
-    }
+  size_t lag = 0;
+  for (; pair > 0 && lag + 5 < length; pair = (series.pair_at(lag) + 2 * offset) * precision) {
     ceiling = min(ceiling, pair);
     total += ceiling;
+    lag += 2;
   }
+  if (lag == 0) return {2, 0};
+  const double even = (series.at(lag) + offset) * precision;
+  return {2 * total - 1 + (even > 0 || pair >= 0 ? even : 0), lag};
 }
 
 struct EffectiveSize {
@@ -51,9 +56,8 @@ EffectiveSize ess_of(Series& series) {
   const ChainMoments& moments = series.moments();
   const double length = moments.length, variance = moments.within + moments.between;
   if (moments.length < kMinEssLength || !(variance > 0)) return {kNaN, false, 0};
-  const double within = moments.within * length / (length - 1), precision = 1 / variance;
-  const CorrelationSum sum = sum_correlations(
-      moments.length, [&](size_t lag) { return 1 - (within - series.at(lag)) * precision; });
+  const CorrelationSum sum =
+      sum_correlations(series, moments.between - moments.within / (length - 1), variance);
   const double size = moments.chains * length, least_time = 1 / std::log10(size);
   return {size / max(sum.time, least_time), sum.lags == 0 || sum.time < least_time, sum.lags};
 }
@@ -64,9 +68,7 @@ template <class Series>
 double within_chain_time(Series& series) {
   const ChainMoments& moments = series.moments();
   if (moments.length < kMinEssLength || !(moments.within > 0)) return kNaN;
-  const double precision = 1 / moments.within;
-  const CorrelationSum sum =
-      sum_correlations(moments.length, [&](size_t lag) { return series.at(lag) * precision; });
+  const CorrelationSum sum = sum_correlations(series, 0, moments.within);
   // Centring each chain on its own mean takes time / length off every lag summed.
   const double kept = max(1 - (2.0 * sum.lags + 1) / moments.length, 0.5);
   return max(sum.time / kept, 1.0);

@@ -1,4 +1,4 @@
-// Rank normalisation and folding, from draws that are already sorted.
+// Rank normalisation of draws that are already sorted.
 #pragma once
 
 #include "common/sort.hpp"
@@ -14,23 +14,24 @@ class NormalScores {
   // Writes each value's score to `scores[its index]`. Ties get the score of their mean rank.
   void assign(const Sorted& sorted, double* scores) const;
 
- private:
+  // Writes the score of each rank from `begin` to `end` - 1 to `scores[index_of(rank)]`.
+  template <class IndexOf>
+  void scatter(size_t begin, size_t end, IndexOf index_of, double* scores) const {
+    const double* table = whole_ranks_.data();
+    const size_t middle = min(max(count_ / 2, begin), end), last = count_ - 1;
+    for_each_index_of(index_of, begin, middle,
+                      [=](size_t rank, size_t index) { scores[index] = table[rank]; });
+    for_each_index_of(index_of, middle, end,
+                      [=](size_t rank, size_t index) { scores[index] = 0 - table[last - rank]; });
+  }
+
+  // Of the draws that are tied at ranks `first` to `last`, from 0.
   double score_of_run(size_t first, size_t last) const;
-  double score_of_rank(double rank_from_zero) const;
-
-  size_t count_;
-  Buffer<double> whole_ranks_, half_ranks_;
-};
-
-// Sorts the distances |x - centre| by merging the draws on either side of `centre`.
-class Folder {
- public:
-  // The result lasts until the next call. If distances would overflow, all are halved.
-  Sorted fold(const Sorted& sorted, double centre);
 
  private:
-  Buffer<double> unmerged_, distances_;
-  Buffer<uint32_t> starts_, order_;
+  size_t count_;
+  // The lower halves. Mirroring them avoids the rounding of probabilities near 1.
+  Buffer<double> whole_ranks_, half_ranks_;
 };
 
 }  // namespace mixwell::MIXWELL_ISA

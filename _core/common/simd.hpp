@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #ifdef __AVX2__
 #include <immintrin.h>
@@ -19,7 +20,9 @@ constexpr double kInfinity = __builtin_inf();
 using Quad = double __attribute__((vector_size(32)));
 
 // The machine's own width, for comparisons and other work whose result does not depend on it.
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+constexpr size_t kVectorBytes = 64;
+#elif defined(__AVX2__)
 constexpr size_t kVectorBytes = 32;
 #else
 constexpr size_t kVectorBytes = 16;
@@ -74,7 +77,9 @@ inline double sum_lanes(Quad quad) { return (quad[0] + quad[1]) + (quad[2] + qua
 
 // One bit for each lane in which a comparison held.
 inline unsigned lane_bits(DoublesMask mask) {
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+  return _mm512_movepi64_mask(reinterpret_cast<__m512i>(mask));
+#elif defined(__AVX2__)
   return _mm256_movemask_pd(reinterpret_cast<__m256d>(mask));
 #else
   return (mask[0] & 1) | (mask[1] & 2);
@@ -82,29 +87,78 @@ inline unsigned lane_bits(DoublesMask mask) {
 }
 
 inline unsigned lane_bits(Ints mask) {
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+  return _mm512_movepi32_mask(reinterpret_cast<__m512i>(mask));
+#elif defined(__AVX2__)
   return _mm256_movemask_ps(reinterpret_cast<__m256>(mask));
 #else
   return (mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8);
 #endif
 }
 
-// Calls `visit(i, indices[i])` for each i in [begin, end). A load can have to wait until the
+template <class Vector>
+constexpr int kLanesOf = sizeof(Vector) / sizeof(Vector{}[0]);
+
+template <class Pick, class Vector, int... Lane>
+inline Vector shuffle(Vector a, Vector b, std::integer_sequence<int, Lane...>) {
+#ifdef __clang__
+  return __builtin_shufflevector(a, b, Pick::source(Lane, sizeof...(Lane))...);
+#else
+  return __builtin_shuffle(a, b, decltype(a < b){Pick::source(Lane, sizeof...(Lane))...});
+#endif
+}
+
+// Lane i takes lane `Pick::source(i, lanes)` of `a` and `b`, laid end to end.
+template <class Pick, class Vector>
+inline Vector shuffle(Vector a, Vector b) {
+  return shuffle<Pick>(a, b, std::make_integer_sequence<int, kLanesOf<Vector>>{});
+}
+
+// Swaps the squares of `Distance` lanes that lie off the diagonal; gives the upper or lower row.
+template <int Distance, bool Lower>
+struct SwapSquares {
+  static constexpr int source(int lane, int lanes) {
+    return (lane & ~Distance) + (Lower ? Distance : 0) + (lane & Distance ? lanes : 0);
+  }
+};
+
+// `rows` has as many vectors as a vector has lanes.
+template <class Vector, int Distance = kLanesOf<Vector> / 2>
+[[gnu::always_inline]] inline void transpose_square(Vector* rows) {
+  if constexpr (Distance > 0) {
+#pragma GCC unroll 16
+    for (int i = 0; i < kLanesOf<Vector>; ++i) {
+      if (i & Distance) continue;
+      const Vector a = rows[i], b = rows[i + Distance];
+      rows[i] = shuffle<SwapSquares<Distance, false>>(a, b);
+      rows[i + Distance] = shuffle<SwapSquares<Distance, true>>(a, b);
+    }
+    transpose_square<Vector, Distance / 2>(rows);
+  }
+}
+
+// Calls `visit(i, index_of(i))` for each i in [begin, end). A load can have to wait until the
 // addresses of all earlier stores are known, so the indices are loaded eight at a time.
-template <class Visit>
-[[gnu::always_inline]] inline void for_each_index(const uint32_t* indices, size_t begin, size_t end,
-                                                  Visit visit) {
+template <class IndexOf, class Visit>
+[[gnu::always_inline]] inline void for_each_index_of(IndexOf index_of, size_t begin, size_t end,
+                                                     Visit visit) {
   for (; begin + 8 <= end; begin += 8) {
-    uint32_t loaded[8];
+    size_t loaded[8];
 #pragma GCC unroll 8
     for (size_t i = 0; i < 8; ++i) {
-      loaded[i] = indices[begin + i];
+      loaded[i] = index_of(begin + i);
       asm volatile("" : "+r"(loaded[i]));
     }
 #pragma GCC unroll 8
     for (size_t i = 0; i < 8; ++i) visit(begin + i, loaded[i]);
   }
-  for (; begin < end; ++begin) visit(begin, indices[begin]);
+  for (; begin < end; ++begin) visit(begin, index_of(begin));
+}
+
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_index(const uint32_t* indices, size_t begin, size_t end,
+                                                  Visit visit) {
+  for_each_index_of([=](size_t i) { return indices[i]; }, begin, end, visit);
 }
 
 // The first i in [from, count - 1) at which `test(values[i], values[i + 1])` holds, or `count`.

@@ -67,16 +67,13 @@ void Sorter::sort_segment(Segment segment, const double* values, const uint32_t*
 
 void Sorter::sort_by_network(Segment segment, const double* values, const uint32_t* order,
                              Range range) {
-  const size_t count = segment.count, size = max(next_power_of_two(count), kMinNetworkSize);
+  const size_t count = segment.count, size = network_size(count);
   const int index_bits = ceil_log2(size);
   int32_t* keys = keys_.reserve(size);
   int32_t* packed = sorted_keys_.reserve(size);
 
-  const SortKey key_of(values, count, range, 32 - index_bits);
-  for (uint32_t i = 0; i < segment.count; ++i) {
-    // Flipping the top bit makes signed comparison, which every CPU has, give unsigned order.
-    keys[i] = (key_of(values[i]) << index_bits | i) ^ 0x8000'0000;
-  }
+  const SortKey key_of = SortKey::fitted_to(values, count, range, 32 - index_bits);
+  for (uint32_t i = 0; i < segment.count; ++i) keys[i] = key_of.packed(values[i], i, index_bits);
   for (size_t i = count; i < size; ++i) keys[i] = INT32_MAX;
   network_sort(keys, packed, size);
 
@@ -120,7 +117,7 @@ void Sorter::partition(Segment segment, const double* values, const uint32_t* or
   uint32_t* bucket_of_bin = bucket_of_bin_.reserve(bins);
   uint32_t* ends = bucket_ends_.reserve(bins + 1);
 
-  const SortKey key_of(values, count, range, bin_bits);
+  const SortKey key_of = SortKey::fitted_to(values, count, range, bin_bits);
   for (size_t i = 0; i < count; ++i) bin_of[i] = key_of(values[i]);
   std::memset(bin_sizes, 0, bins * sizeof(uint32_t));
   for_each_index(bin_of, 0, count, [=](size_t, uint32_t bin) { ++bin_sizes[bin]; });

@@ -2,34 +2,34 @@
 // shuffles; then the columns are merged and the table is transposed.
 #include "common/sorting_network.hpp"
 
-#include <utility>
-
 namespace mixwell::MIXWELL_ISA {
 namespace {
 
 using Row = Ints;
 constexpr int kColumns = kIntsPerVector;
-using Columns = std::make_integer_sequence<int, kColumns>;
 
-template <int... Index>
-Row shuffle(Row a, Row b) {
-#ifdef __clang__
-  return __builtin_shufflevector(a, b, Index...);
-#else
-  return __builtin_shuffle(a, b, Row{Index...});
-#endif
-}
+template <int Mask>
+struct Partner {
+  static constexpr int source(int column, int) { return column ^ Mask; }
+};
 
 // Column c takes the value of column c ^ Mask.
-template <int Mask, int... Column>
-Row swap_columns(Row row, std::integer_sequence<int, Column...>) {
-  return shuffle<(Column ^ Mask)...>(row, row);
+template <int Mask>
+Row swap_columns(Row row) {
+  return shuffle<Partner<Mask>>(row, row);
 }
 
+template <int Bit>
+struct SecondWhereSet {
+  static constexpr int source(int column, int columns) {
+    return column & Bit ? column + columns : column;
+  }
+};
+
 // Takes `when_set` in the columns whose number has `Bit`, and `when_clear` in the others.
-template <int Bit, int... Column>
-Row blend(Row when_clear, Row when_set, std::integer_sequence<int, Column...>) {
-  return shuffle<(Column & Bit ? Column + kColumns : Column)...>(when_clear, when_set);
+template <int Bit>
+Row blend(Row when_clear, Row when_set) {
+  return shuffle<SecondWhereSet<Bit>>(when_clear, when_set);
 }
 
 inline void order(Row& low, Row& high) {
@@ -78,13 +78,19 @@ void merge_pass(Row* table, size_t height, size_t size) {
   }
 }
 
+// Passes take two to four steps. With 32 registers four are best, and otherwise three.
+int steps_in_first_pass(int steps) {
+  if (kColumns == 16) return steps <= 4 ? steps : steps % 4 == 0 ? 4 : 3;
+  return steps % 3 == 1 ? 4 : steps % 3 == 2 ? 2 : 3;
+}
+
 // Sorts every column within each block of `size` rows, which are bitonic or, if `Mirrored`, two
 // ascending halves.
 template <bool Mirrored>
 void merge_rows(Row* table, size_t height, size_t size) {
   const int steps = ceil_log2(size);
   if (steps == 0) return;
-  const int taken = steps % 3 == 1 ? 4 : steps % 3 == 2 ? 2 : 3;
+  const int taken = steps_in_first_pass(steps);
   if (taken == 4) merge_pass<16, Mirrored>(table, height, size);
   if (taken == 3) merge_pass<8, Mirrored>(table, height, size);
   if (taken == 2) merge_pass<4, Mirrored>(table, height, size);
@@ -110,9 +116,8 @@ Row clean_across_columns(Row row) {
   if constexpr (Distance == 0) {
     return row;
   } else {
-    const Row other = swap_columns<Distance>(row, Columns{});
-    return clean_across_columns<Distance / 2>(
-        blend<Distance>(min(row, other), max(row, other), Columns{}));
+    const Row other = swap_columns<Distance>(row);
+    return clean_across_columns<Distance / 2>(blend<Distance>(min(row, other), max(row, other)));
   }
 }
 
@@ -120,28 +125,13 @@ Row clean_across_columns(Row row) {
 template <int Width>
 void merge_columns(Row* table, size_t height) {
   for (Row *top = table, *bottom = table + height - 1; top < bottom; ++top, --bottom) {
-    Row low = *top, high = swap_columns<Width - 1>(*bottom, Columns{});
+    Row low = *top, high = swap_columns<Width - 1>(*bottom);
     order(low, high);
-    *top = clean_across_columns<Width / 4>(blend<Width / 2>(low, high, Columns{}));
-    *bottom = clean_across_columns<Width / 4>(
-        swap_columns<Width - 1>(blend<Width / 2>(high, low, Columns{}), Columns{}));
+    *top = clean_across_columns<Width / 4>(blend<Width / 2>(low, high));
+    *bottom = clean_across_columns<Width / 4>(swap_columns<Width - 1>(blend<Width / 2>(high, low)));
   }
   merge_rows<false>(table, height, height);
   if constexpr (Width < kColumns) merge_columns<2 * Width>(table, height);
-}
-
-template <int Distance>
-inline void transpose_square(Row* rows) {
-  if constexpr (Distance > 0) {
-#pragma GCC unroll 8
-    for (int i = 0; i < kColumns; ++i) {
-      if (i & Distance) continue;
-      const Row a = rows[i], b = rows[i + Distance];
-      rows[i] = blend<Distance>(a, swap_columns<Distance>(b, Columns{}), Columns{});
-      rows[i + Distance] = blend<Distance>(swap_columns<Distance>(a, Columns{}), b, Columns{});
-    }
-    transpose_square<Distance / 2>(rows);
-  }
 }
 
 }  // namespace
@@ -155,12 +145,20 @@ void network_sort(int32_t* keys, int32_t* sorted, size_t count) {
 
   for (size_t row = 0; row < height; row += kColumns) {
     Row square[kColumns];
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (int i = 0; i < kColumns; ++i) square[i] = table[row + i];
-    transpose_square<kColumns / 2>(square);
-#pragma GCC unroll 8
+    transpose_square(square);
+#pragma GCC unroll 16
     for (int i = 0; i < kColumns; ++i) store(sorted + i * height + row, square[i]);
   }
+}
+
+void network_merge(int32_t* keys, size_t count) {
+  Row* table = reinterpret_cast<Row*>(keys);
+  const size_t height = count / kColumns;
+  merge_rows<false>(table, height, height);
+  for (Row* row = table; row < table + height; ++row)
+    *row = clean_across_columns<kColumns / 2>(*row);
 }
 
 }  // namespace mixwell::MIXWELL_ISA

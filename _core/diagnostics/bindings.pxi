@@ -17,15 +17,13 @@ cdef extern from "diagnostics/kernels.hpp" namespace "mixwell" nogil:
 
 
 def statistics(block, requests, int threads):
-    """Compute each (name, probability, probability) of `requests`, as (request, variable)."""
+    """Compute each (name, first, second) of `requests`, as (request, variable)."""
     cdef DrawsView view = view_of(block)
     cdef Job job = job_of(threads)
     cdef vector[Request] wanted
     cdef Request request
     encoded = [(name.encode(), first, second) for name, first, second in requests]
     for name, first, second in encoded:
-        if not (0 <= first <= 1 and 0 <= second <= 1):
-            raise ValueError(f"probabilities {first} and {second} must lie in [0, 1]")
         request.name, request.first, request.second = name, first, second
         wanted.push_back(request)
     result = np.empty((wanted.size(), view.variables))

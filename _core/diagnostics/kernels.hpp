@@ -9,30 +9,30 @@
 
 namespace mixwell {
 
-// A row of the table in statistics.cpp, with up to two probabilities.
+// A row of the table in statistics.cpp, with up to two arguments: mostly probabilities.
 struct Request {
   const char* name;
   double first, second;
 };
 
 // out: (request, variable).
-MIXWELL_KERNEL(compute_statistics, const DrawsView& view, const Request* requests,
-               size_t request_count, double* out, const Job& job)
+MIXWELL_WIDE_KERNEL(compute_statistics, const DrawsView& view, const Request* requests,
+                    size_t request_count, double* out, const Job& job)
 
 // ranks, out: (variable, per_variable). Ranks count from 0; NaN for non-finite draws.
-MIXWELL_KERNEL(order_statistics, const DrawsView& view, const int64_t* ranks, size_t per_variable,
-               double* out, const Job& job)
+MIXWELL_WIDE_KERNEL(order_statistics, const DrawsView& view, const int64_t* ranks,
+                    size_t per_variable, double* out, const Job& job)
 
 // out: (variable, chain, draw).
-MIXWELL_KERNEL(rank_normalize, const DrawsView& view, bool folded, double* out, const Job& job)
+MIXWELL_WIDE_KERNEL(rank_normalize, const DrawsView& view, bool folded, double* out, const Job& job)
 
 // out: (variable, chain, lag). `normalised` divides by lag 0.
-MIXWELL_KERNEL(autocovariance, const DrawsView& view, size_t lags, bool normalised, double* out,
-               const Job& job)
+MIXWELL_WIDE_KERNEL(autocovariance, const DrawsView& view, size_t lags, bool normalised,
+                    double* out, const Job& job)
 
 // out: (variable, chain, 4): the standard deviation of one draw, then the autocorrelation time by
 // the initial positive, monotone and convex sequences.
-MIXWELL_KERNEL(initial_sequences, const DrawsView& view, double* out, const Job& job)
+MIXWELL_WIDE_KERNEL(initial_sequences, const DrawsView& view, double* out, const Job& job)
 
 // A "share" is 1 - 1 / R^2 for a local R-hat R.
 
@@ -54,7 +54,7 @@ constexpr size_t kNestedFigures = 5;
 
 // out: (view, kNestedFigures, variable), as `Figures` in nested.cpp. The one view is the raw draws
 // or, if `ranked`, the two are normal scores of the split draws and of their folded values.
-MIXWELL_KERNEL(nested_figures, const DrawsView& view, const int64_t* superchain_of,
-               size_t superchains, bool ranked, double* out, const Job& job)
+MIXWELL_WIDE_KERNEL(nested_figures, const DrawsView& view, const int64_t* superchain_of,
+                    size_t superchains, bool ranked, double* out, const Job& job)
 
 }  // namespace mixwell

@@ -79,15 +79,15 @@ void local_ess(const DrawsView& view, const double* cuts, size_t per_variable, d
   const ChainLayout whole = ChainLayout::whole(view.chains, view.draws);
   const ChainLayout halves = ChainLayout::halves(view.chains, view.draws);
   for_each_variable(view, job, [&] {
-    return [&, split = IndicatorAutocovariance(), unsplit = IndicatorAutocovariance()](
-               size_t variable, const double* draws) mutable {
+    return [&, split = IndicatorAutocovariance(), unsplit = IndicatorAutocovariance(),
+            spare = MeanAutocovariance()](size_t variable, const double* draws) mutable {
       double *sizes = out + 2 * variable * per_variable, *times = sizes + per_variable;
       for (size_t i = 0; i < per_variable; ++i) {
         checkpoint();
         const double cut = cuts[variable * per_variable + i];
-        split.load(draws, halves, -kInfinity, cut);
+        split.load(draws, halves, -kInfinity, cut, spare);
         sizes[i] = ess_of(split).value;
-        unsplit.load(draws, whole, -kInfinity, cut);
+        unsplit.load(draws, whole, -kInfinity, cut, spare);
         times[i] = within_chain_time(unsplit);
       }
     };

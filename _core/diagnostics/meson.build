@@ -1,9 +1,10 @@
-kernel_sources += files(
+wide_sources += files(
   'correlation.cpp',
-  'local_curve.cpp',
+  'extremes.cpp',
   'nested.cpp',
   'pareto.cpp',
   'ranked.cpp',
   'statistics.cpp',
   'variable.cpp',
 )
+kernel_sources += files('local_curve.cpp')

@@ -1,7 +1,7 @@
 // Nested R-hat (Margossian et al. 2024), and what its calibration needs.
 #include "common/chains.hpp"
+#include "common/fold.hpp"
 #include "common/gather.hpp"
-#include "common/ranks.hpp"
 #include "diagnostics/chain_means.hpp"
 #include "diagnostics/kernels.hpp"
 
@@ -220,8 +220,7 @@ void ranked_figures(const DrawsView& view, const int64_t* superchain_of, size_t 
     return [&, groups = Superchains(superchain_of, superchains, view.chains, parts, length),
             sorter = Sorter(), folder = Folder(),
             centred = CentredChains()](size_t variable, double* draws) mutable {
-      const auto figures_of_ranks = [&](const Sorted& sorted) {
-        scores.assign(sorted, draws);
+      const auto figures_of_scores = [&] {
         if (length == 1) return groups.figures([=](size_t i) { return draws[i] - draws[0]; }, 0);
         centred.load(draws, ChainLayout::whole(pieces, length), 1);
         return groups.figures([&](size_t i) { return centred.mean(i); }, centred.moments().within);
@@ -234,8 +233,10 @@ void ranked_figures(const DrawsView& view, const int64_t* superchain_of, size_t 
       }
       if (range.is_finite && !range.is_constant()) {
         const Sorted sorted = sorter.sort(draws, size, range);
-        plain = figures_of_ranks(sorted);
-        folded = figures_of_ranks(folder.fold(sorted, median(sorted)));
+        scores.assign(sorted, draws);
+        plain = figures_of_scores();
+        folder.assign(sorted, median(sorted), scores, draws);
+        folded = figures_of_scores();
       }
       plain.write(out + variable, view.variables);
       folded.write(out + kNestedFigures * view.variables + variable, view.variables);

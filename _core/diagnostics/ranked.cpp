@@ -1,6 +1,6 @@
 // Kernels that hand back ranks and order statistics themselves.
+#include "common/fold.hpp"
 #include "common/gather.hpp"
-#include "common/ranks.hpp"
 #include "diagnostics/kernels.hpp"
 
 namespace mixwell::MIXWELL_ISA {
@@ -31,7 +31,8 @@ void rank_normalize(const DrawsView& view, bool folded, double* out, const Job& 
         return;
       }
       const Sorted sorted = sorter.sort(draws, size, range);
-      scores.assign(folded ? folder.fold(sorted, median(sorted)) : sorted, result);
+      folded ? folder.assign(sorted, median(sorted), scores, result)
+             : scores.assign(sorted, result);
     };
   });
 }

@@ -1,7 +1,7 @@
 // Measures of spread that are read off the sorted draws.
 #pragma once
 
-#include "common/sort.hpp"
+#include "common/fold.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 
@@ -26,18 +26,10 @@ inline Interval highest_density_interval(const Sorted& sorted, double probabilit
   return {lower[i] + 0.0, upper[i] + 0.0};
 }
 
-// The distance from `centre` within which the `taken` nearest draws lie. They are neighbours.
-inline double reach_of_nearest(const Sorted& sorted, double centre, size_t taken) {
-  const double* values = sorted.values;
-  size_t low = 0, high = sorted.count - taken;
-  while (low < high) {
-    const size_t middle = (low + high) / 2;
-    const bool slides_right = centre - values[middle] > values[middle + taken] - centre;
-    low = slides_right ? middle + 1 : low;
-    high = slides_right ? high : middle;
-  }
-  return max(__builtin_fabs(values[low] - centre),
-             __builtin_fabs(values[low + taken - 1] - centre));
+// The distance from `centre` within which the `count` nearest draws lie.
+inline double reach_of_nearest(const Sorted& sorted, double centre, size_t count) {
+  const Nearest some = nearest(sorted, centre, count);
+  return max(centre - sorted.values[some.begin], sorted.values[some.end - 1] - centre) + 0.0;
 }
 
 // Scaled, as in R, to estimate the sd of normal draws.

@@ -3,24 +3,35 @@
 
 #include "common/gather.hpp"
 #include "diagnostics/kernels.hpp"
+#include "diagnostics/repeats.hpp"
 #include "diagnostics/spread.hpp"
 #include "diagnostics/variable.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 namespace {
 
-// What a statistic asks of a variable. One that falls short gets NaN.
-enum Needs { kAnything, kNoNaN, kFinite, kVariation, kRanks };
+// What a statistic asks of a variable, which gets NaN if it falls short, and of the request.
+enum Needs {
+  kAnything = 0,
+  kNoNaN = 1,
+  kFinite = 2,
+  kVariation = 4,
+  kEdges = 8,
+  kScoreTable = 16,
+  kRanks = kVariation | kScoreTable,
+  kProbabilities = 32,
+};
 
 struct Statistic {
   const char* name;
-  Needs needs;
+  int needs;
   double (*compute)(Variable& x, const Request& request);
 };
 
-#define STATISTIC(name, needs, expression) \
-  {#name, needs,                           \
-   [](Variable& x, [[maybe_unused]] const Request& p) -> double { return expression; }}
+#define STATISTIC(name, needs, expression)                                                       \
+  {#name, needs, []([[maybe_unused]] Variable& x, [[maybe_unused]] const Request& p) -> double { \
+     return expression;                                                                          \
+   }}
 
 // Folded draws can be constant, which leaves the bulk R-hat alone to speak.
 double rank_rhat(Variable& x) {
@@ -28,82 +39,144 @@ double rank_rhat(Variable& x) {
   return folded > bulk ? folded : bulk;
 }
 
+Stall stall(Variable& x, double share) {
+  return longest_stall(x.chains(), max(std::ceil(share * x.chains().size()), 2.0));
+}
+
+size_t non_finite_count(Variable& x) {
+  const Chains chains = x.chains();
+  size_t count = 0;
+  if (x.range().is_finite) return 0;
+  for (size_t i = 0; i < chains.size(); ++i) count += !__builtin_isfinite(chains.values[i]);
+  return count;
+}
+
+// Requests are met in this order, so that each series is loaded once. Where `first` is a floor, a
+// costly figure is left NaN (`lone_rarity` 0) unless the cheap one that it qualifies reaches it.
 constexpr Statistic kStatistics[] = {
     STATISTIC(is_finite, kAnything, x.range().is_finite),
     STATISTIC(is_constant, kAnything, x.range().is_constant()),
+    STATISTIC(non_finite_count, kAnything, non_finite_count(x)),
+    STATISTIC(constant_chains, kVariation, constant_chains(x.chains())),
+    STATISTIC(first_constant_chain, kVariation, first_constant_chain(x.chains())),
+    STATISTIC(stuck_value_share, kVariation, stuck_value_share(x.chains())),
+    STATISTIC(has_varied_chain, kVariation, has_varied_chain(x.chains())),
+    STATISTIC(cycle_length, kVariation, cycle_length(x.chains())),
+    STATISTIC(stall_length, kVariation | kProbabilities, stall(x, p.first).length),
+    STATISTIC(stall_chain, kVariation | kProbabilities, stall(x, p.first).chain),
+
+    STATISTIC(rhat_unsplit, kVariation, x.rhat(View::kUnsplit)),
+    STATISTIC(ess_unsplit, kVariation, x.ess(View::kUnsplit).value),
+
     STATISTIC(mean, kFinite, x.mean()),
     STATISTIC(sd, kFinite, x.sd()),
-    STATISTIC(median, kNoNaN, median(x.sorted())),
-    STATISTIC(quantile, kNoNaN, quantile(x.sorted(), p.first)),
-    STATISTIC(mad, kNoNaN, median_absolute_deviation(x.sorted())),
-    STATISTIC(hdi_lower, kFinite, highest_density_interval(x.sorted(), p.first).lower),
-    STATISTIC(hdi_upper, kFinite, highest_density_interval(x.sorted(), p.first).upper),
-    STATISTIC(rhat, kRanks, rank_rhat(x)),
-    STATISTIC(rhat_bulk, kRanks, x.rhat(View::kBulk)),
-    STATISTIC(rhat_folded, kRanks, x.rhat(View::kFolded)),
     STATISTIC(rhat_basic, kVariation, x.rhat(View::kRaw)),
-    STATISTIC(rhat_unsplit, kVariation, x.rhat(View::kUnsplit)),
-    STATISTIC(rhat_inf, kVariation, x.rhat_inf()),
-    STATISTIC(ess_bulk, kRanks, x.ess(View::kBulk).value),
-    STATISTIC(ess_folded, kRanks, x.ess(View::kFolded).value),
     STATISTIC(ess_mean, kVariation, x.ess(View::kRaw).value),
-    STATISTIC(ess_unsplit, kVariation, x.ess(View::kUnsplit).value),
-    STATISTIC(ess_sd, kVariation, x.ess(View::kSquared).value),
-    STATISTIC(ess_quantile, kVariation, x.ess_quantile(p.first)),
-    STATISTIC(ess_tail, kVariation, x.ess_tail(p.first, p.second)),
-    STATISTIC(ess_interval, kVariation, x.ess_interval(p.first, p.second)),
-    STATISTIC(ess_is_capped, kRanks, x.ess(View::kBulk).is_capped || x.ess(View::kRaw).is_capped),
     STATISTIC(mcse_mean, kVariation, x.mcse_mean()),
+
+    STATISTIC(ess_sd, kVariation, x.ess(View::kSquared).value),
     STATISTIC(mcse_sd, kVariation, x.mcse_sd()),
+
+    STATISTIC(lowest, kNoNaN, quantile(x.sorted(), 0)),
+    STATISTIC(highest, kNoNaN, quantile(x.sorted(), 1)),
+    STATISTIC(median, kNoNaN, median(x.sorted())),
+    STATISTIC(quantile, kNoNaN | kProbabilities, quantile(x.sorted(), p.first)),
+    STATISTIC(mad, kNoNaN, median_absolute_deviation(x.sorted())),
+    STATISTIC(hdi_lower, kFinite | kProbabilities,
+              highest_density_interval(x.sorted(), p.first).lower),
+    STATISTIC(hdi_upper, kFinite | kProbabilities,
+              highest_density_interval(x.sorted(), p.first).upper),
+    STATISTIC(start_effect, kEdges, x.extremes().effect(Edge::kStart)),
+    STATISTIC(end_effect, kEdges, x.extremes().effect(Edge::kEnd)),
+    STATISTIC(start_rarity, kEdges, x.extremes().rarity(Edge::kStart)),
+    STATISTIC(end_rarity, kEdges, x.extremes().rarity(Edge::kEnd)),
+    STATISTIC(lone_effect, kEdges, x.lone_effect()),
+    STATISTIC(lone_rarity, kEdges, x.lone_effect() >= p.first ? x.extremes().lone_rarity() : 0),
+
+    STATISTIC(rhat_inf, kVariation, x.rhat_inf()),
+    STATISTIC(peak_chi_square, kVariation, x.peak_chi_square()),
+    STATISTIC(peak_time, kVariation, x.peak_chi_square() < p.first ? kNaN : x.peak_within_time()),
+    STATISTIC(ess_quantile, kVariation | kProbabilities, x.ess_quantile(p.first)),
+    STATISTIC(ess_tail, kVariation | kProbabilities, x.ess_tail(p.first, p.second)),
+    STATISTIC(ess_interval, kVariation | kProbabilities, x.ess_interval(p.first, p.second)),
     STATISTIC(pareto_both, kVariation, x.pareto_shape(Tail::kBoth)),
     STATISTIC(pareto_left, kVariation, x.pareto_shape(Tail::kLeft)),
     STATISTIC(pareto_right, kVariation, x.pareto_shape(Tail::kRight)),
+
+    STATISTIC(rhat_bulk, kRanks, x.rhat(View::kBulk)),
+    STATISTIC(ess_bulk, kRanks, x.ess(View::kBulk).value),
     STATISTIC(time_bulk, kRanks, x.within_time(View::kBulk)),
-    STATISTIC(time_folded, kRanks, x.within_time(View::kFolded)),
-    STATISTIC(peak_time, kVariation, x.peak_within_time()),
-    STATISTIC(peak_chi_square, kVariation, x.peak_chi_square()),
-    STATISTIC(constant_chains, kVariation, x.constant_chains()),
-    STATISTIC(first_constant_chain, kVariation, x.first_constant_chain()),
-    STATISTIC(has_varied_chain, kVariation, x.has_varied_chain()),
-    STATISTIC(stall_length, kVariation, x.stall(p.first).length),
-    STATISTIC(stall_chain, kVariation, x.stall(p.first).chain),
+    STATISTIC(batch_mean, kRanks, x.batch_mean(p.first, p.second)),
+    STATISTIC(start_chi_square, kRanks | kEdges, x.start_chi_square()),
+    STATISTIC(ess_is_capped, kRanks, x.ess(View::kBulk).is_capped || x.ess(View::kRaw).is_capped),
+
+    STATISTIC(rhat, kRanks, rank_rhat(x)),
+    STATISTIC(rhat_folded, kRanks, x.rhat(View::kFolded)),
+    STATISTIC(ess_folded, kRanks, x.ess(View::kFolded).value),
+    STATISTIC(time_folded, kRanks,
+              x.rhat(View::kFolded) < p.first ? kNaN : x.within_time(View::kFolded)),
 };
 
-const Statistic& find_statistic(const char* name) {
+const Statistic* find_statistic(const Request& request) {
+  const auto is_probability = [](double value) { return 0 <= value && value <= 1; };
   for (const Statistic& statistic : kStatistics) {
-    if (std::strcmp(statistic.name, name) == 0) return statistic;
+    if (statistic.name[0] != request.name[0] || std::strcmp(statistic.name, request.name)) continue;
+    if (statistic.needs & kProbabilities &&
+        !(is_probability(request.first) && is_probability(request.second))) {
+      throw std::invalid_argument("probabilities must lie in [0, 1]");
+    }
+    return &statistic;
   }
   throw std::invalid_argument("unknown statistic");
 }
 
-bool meets(const Variable& variable, Needs needs) {
-  if (needs == kAnything) return true;
-  if (needs == kNoNaN) return variable.is_sortable();
-  return needs == kFinite ? variable.range().is_finite : variable.is_diagnosable();
+int unmet_needs(const Variable& x) {
+  if (x.is_diagnosable()) return Extremes::has_edges(x.chains()) ? 0 : kEdges;
+  return kEdges | kVariation | (x.range().is_finite ? 0 : kFinite) | (x.is_sortable() ? 0 : kNoNaN);
+}
+
+struct Step {
+  const Statistic* statistic;
+  size_t row;
+};
+
+// The requests, in the order of the table.
+Buffer<Step> plan(const Request* requests, size_t count) {
+  constexpr size_t kRows = sizeof kStatistics / sizeof *kStatistics;
+  Buffer<Step> steps(2 * count);
+  Step* asked = steps.data() + count;
+  size_t places[kRows + 1] = {};
+  for (size_t row = 0; row < count; ++row) {
+    asked[row] = {find_statistic(requests[row]), row};
+    ++places[asked[row].statistic - kStatistics + 1];
+  }
+  for (size_t i = 0; i < kRows; ++i) places[i + 1] += places[i];
+  for (size_t row = 0; row < count; ++row) {
+    steps[places[asked[row].statistic - kStatistics]++] = asked[row];
+  }
+  return steps;
 }
 
 }  // namespace
 
 void compute_statistics(const DrawsView& view, const Request* requests, size_t request_count,
                         double* out, const Job& job) {
-  Buffer<Statistic> statistics(request_count);
-  bool needs_ranks = false;
-  for (size_t row = 0; row < request_count; ++row) {
-    statistics[row] = find_statistic(requests[row].name);
-    needs_ranks |= statistics[row].needs == kRanks;
-  }
+  const Buffer<Step> steps = plan(requests, request_count);
+  int needs = 0;
+  for (size_t i = 0; i < request_count; ++i) needs |= steps[i].statistic->needs;
   const ChainLayout halves = ChainLayout::halves(view.chains, view.draws);
-  const NormalScores scores(needs_ranks ? halves.count * halves.length : 0, view.variables);
+  const NormalScores scores(needs & kScoreTable ? halves.count * halves.length : 0, view.variables);
 
   for_each_variable(view, job, [&] {
     return [&, variable = Variable(view.chains, view.draws, scores)](size_t column,
                                                                      const double* draws) mutable {
       variable.reset(draws);
-      for (size_t row = 0; row < request_count; ++row) {
+      const int unmet = unmet_needs(variable);
+      for (size_t i = 0; i < request_count; ++i) {
         if (view.chains * view.draws > 100'000) checkpoint();
-        const Statistic& statistic = statistics[row];
+        const auto [statistic, row] = steps[i];
         out[row * view.variables + column] =
-            meets(variable, statistic.needs) ? statistic.compute(variable, requests[row]) : kNaN;
+            statistic->needs & unmet ? kNaN : statistic->compute(variable, requests[row]);
       }
     };
   });

@@ -30,14 +30,14 @@ const Sorted& Variable::split_sorted() {
   });
 }
 
-const double* Variable::normal_scores(const Sorted& ranked) {
-  scores_.assign(ranked, transformed_.reserve(size_));
-  return transformed_.data();
+double Variable::squared_deviation(size_t index) {
+  const double deviation = values_[index] * scale_ - values_[0] * scale_ - pooled().mean;
+  return deviation * deviation;
 }
 
-const double* Variable::squared_deviations() {
+void Variable::load_squared_deviations() {
   const double origin = values_[0] * scale_, mean = pooled().mean, scale = scale_;
-  double* squares = transformed_.reserve(size_);
+  double* squares = series_.staging(halves());
   for (size_t i = 0; i < size_; ++i) {
     const double deviation = values_[i] * scale - origin - mean;
     squares[i] = deviation * deviation;
@@ -45,43 +45,42 @@ const double* Variable::squared_deviations() {
   // Two values either side of the mean have squares that differ by rounding alone.
   const Range range = range_of(squares, size_);
   if (range.high - range.low < 1e-14 * range.high) std::memset(squares, 0, size_ * sizeof(double));
-  return squares;
+  series_.load(squares, halves(), 1);
 }
 
 MeanAutocovariance& Variable::series(View view) {
   if (view == results_.loaded) return series_;
-  if (view == View::kRaw) {
-    series_.load(values_, halves(), scale_);
-  } else if (view == View::kUnsplit) {
-    series_.load(values_, whole(), scale_);
+  if (view == View::kRaw || view == View::kUnsplit) {
+    series_.load(values_, view == View::kRaw ? halves() : whole(), scale_);
   } else if (view == View::kSquared) {
-    series_.load(squared_deviations(), halves(), 1);
-  } else if (view == View::kBulk) {
-    series_.load(normal_scores(split_sorted()), halves(), 1);
+    load_squared_deviations();
   } else {
-    series_.load(normal_scores(folder_.fold(split_sorted(), median(sorted()))), halves(), 1);
+    double* scores = series_.staging(halves());
+    view == View::kBulk ? scores_.assign(split_sorted(), scores)
+                        : folder_.assign(split_sorted(), median(sorted()), scores_, scores);
+    series_.load(scores, halves(), 1);
   }
   results_.loaded = view;
   return series_;
 }
 
 // Joins the moments of a view's chains, and adds the middle draws that a split leaves out.
-Variable::Pooled Variable::pool(const double* values, View view, double scale) {
-  const ChainMoments moments = series(view).moments();
-  double count = static_cast<double>(moments.chains) * moments.length, mean = moments.mean;
-  double squares =
-      count * moments.within + moments.length * (moments.chains - 1.0) * moments.between;
-  for (size_t chain = 0; count < size_; ++chain) {
-    const double gap = values[chain * draws_ + draws_ / 2] * scale - values[0] * scale - mean;
-    squares += gap * gap * count / (count + 1);
-    mean += gap / ++count;
+template <class ValueAt>
+Moments Variable::pool(View view, ValueAt value_at) {
+  const ChainMoments parts = series(view).moments();
+  const double count = static_cast<double>(parts.chains) * parts.length;
+  Moments all{count, parts.mean,
+              count * parts.within + parts.length * (parts.chains - 1.0) * parts.between};
+  for (size_t chain = 0; all.count < size_; ++chain) {
+    all = all.joined({1, value_at(chain * draws_ + draws_ / 2) - value_at(0), 0});
   }
-  return {mean, squares};
+  return all;
 }
 
-const Variable::Pooled& Variable::pooled() {
+const Moments& Variable::pooled() {
+  const auto scaled = [&](size_t index) { return values_[index] * scale_; };
   return results_.pooled.get(
-      [&] { return pool(values_, draws_ > 1 ? View::kRaw : View::kUnsplit, scale_); });
+      [&] { return pool(draws_ > 1 ? View::kRaw : View::kUnsplit, scaled); });
 }
 
 double Variable::rhat(View view) {
@@ -92,16 +91,27 @@ EffectiveSize Variable::ess(View view) {
   return results_.ess[static_cast<int>(view)].get([&] { return ess_of(series(view)); });
 }
 
+double Variable::within_time(View view) {
+  return results_.time[static_cast<int>(view)].get([&] { return within_chain_time(series(view)); });
+}
+
 double Variable::mcse_sd() {
   const double variance = pooled().squares / size_;
-  series(View::kSquared);
-  const double variance_of_squares = pool(transformed_.data(), View::kSquared, 1).squares / size_;
-  return std::sqrt(variance_of_squares / (4 * variance * ess(View::kSquared).value)) / scale_;
+  const Moments squares = pool(View::kSquared, [&](size_t i) { return squared_deviation(i); });
+  return std::sqrt(squares.squares / size_ / (4 * variance * ess(View::kSquared).value)) / scale_;
+}
+
+template <class Figure>
+double Variable::of_indicator(const ChainLayout& layout, double lower, double upper,
+                              Figure figure) {
+  indicator_.load(values_, layout, lower, upper, series_);
+  const double result = figure(indicator_);
+  if (indicator_.has_used_spare()) results_.loaded = View::kNone;
+  return result;
 }
 
 double Variable::indicator_ess(double lower, double upper) {
-  indicator_.load(values_, halves(), lower, upper);
-  return ess_of(indicator_).value;
+  return of_indicator(halves(), lower, upper, [](auto& series) { return ess_of(series).value; });
 }
 
 double Variable::ess_quantile(double probability) {
@@ -136,60 +146,52 @@ const LocalRhatPeak& Variable::peak() {
 
 double Variable::peak_within_time() {
   if (chains_ < 2) return kNaN;
-  indicator_.load(values_, whole(), -kInfinity, peak().position);
-  return within_chain_time(indicator_);
+  return of_indicator(whole(), -kInfinity, peak().position,
+                      [](auto& series) { return within_chain_time(series); });
 }
 
 // The likelihood ratio of the chains' counts. R-hat itself is Pearson's statistic, which overstates
 // a few extreme draws in one chain and understates a chain that lacks a tail.
 double Variable::peak_chi_square() {
   if (chains_ < 2) return kNaN;
-  indicator_.load(values_, whole(), -kInfinity, peak().position);
-  const double expected = indicator_.moments().mean * draws_;
-  const auto deviance = [](double seen, double due) {
-    return seen > 0 ? 2 * seen * std::log(seen / due) : 0;
-  };
-  double likelihood_ratio = 0;
-  for (size_t chain = 0; chain < chains_; ++chain) {
-    const double count = indicator_.rare_count(chain);
-    likelihood_ratio += deviance(count, expected) + deviance(draws_ - count, draws_ - expected);
-  }
-  // Small counts inflate the ratio; this is twice Williams's correction, to be safe.
-  return max(likelihood_ratio, 0.0) / (1 + 1 / (3 * expected));
-}
-
-bool Variable::is_constant_chain(size_t chain) const {
-  const auto differ = [](auto left, auto right) { return left != right; };
-  return find_neighbours(values_ + chain * draws_, 0, draws_, differ) == draws_;
-}
-
-size_t Variable::constant_chains() const {
-  size_t count = 0;
-  for (size_t chain = 0; chain < chains_; ++chain) count += is_constant_chain(chain);
-  return count;
-}
-
-size_t Variable::first_constant_chain() const {
-  size_t chain = 0;
-  while (chain < chains_ && !is_constant_chain(chain)) ++chain;
-  return chain;
-}
-
-// More than ten distinct values in one chain rule out a rare event as the cause of a constant one.
-bool Variable::has_varied_chain() const {
-  constexpr size_t kFewValues = 10;
-  for (size_t chain = 0; chain < chains_; ++chain) {
-    double seen[kFewValues];
-    size_t distinct = 0;
-    for (size_t draw = 0; draw < draws_; ++draw) {
-      const double value = values_[chain * draws_ + draw];
-      size_t match = 0;
-      while (match < distinct && seen[match] != value) ++match;
-      if (match == kFewValues) return true;
-      if (match == distinct) seen[distinct++] = value;
+  return results_.peak_chi_square.get([&] {
+    const size_t below = peak().count;
+    const double expected = static_cast<double>(below) / chains_;
+    const auto deviance = [](double seen, double due) {
+      return seen > 0 ? 2 * seen * std::log(seen / due) : 0;
+    };
+    const uint32_t* counts = scan_.counts_at_peak(sorted(), chains_, below);
+    double likelihood_ratio = 0;
+    for (size_t chain = 0; chain < chains_; ++chain) {
+      const double count = counts[chain];
+      likelihood_ratio += deviance(count, expected) + deviance(draws_ - count, draws_ - expected);
     }
+    // Small counts inflate the ratio; this is twice Williams's correction, to be safe.
+    return max(likelihood_ratio, 0.0) / (1 + 1 / (3 * min(expected, draws_ - expected)));
+  });
+}
+
+double Variable::batch_mean(double chain, double batch) {
+  const size_t length = draws_ / 11;
+  if (!(0 <= chain && chain < chains_ && 0 <= batch && batch < 10) || length == 0) return kNaN;
+  const size_t index = batch, half = index / 5;
+  const size_t begin = half == 0 ? index * length : draws_ / 2 - (10 - index) * length;
+  return series(View::kBulk).stretch_mean(2 * static_cast<size_t>(chain) + half, begin, length);
+}
+
+double Variable::start_chi_square() {
+  if (!extremes().is_outside(Edge::kStart)) return 0;
+  const double time = within_time(View::kBulk);
+  double largest = 0;
+  for (size_t length = 1; length <= Extremes::edge_length(chains()); length *= 2) {
+    double squares = 0;
+    for (size_t chain = 0; chain < chains_; ++chain) {
+      const double mean = series(View::kBulk).stretch_mean(2 * chain, 0, length);
+      squares += mean * mean;
+    }
+    largest = max(largest, squares / min(time / length, 1.0));
   }
-  return false;
+  return largest;
 }
 
 }  // namespace mixwell::MIXWELL_ISA

@@ -1,12 +1,12 @@
 // Every per-variable diagnostic, sharing one sort and each intermediate result.
 #pragma once
 
+#include "common/fold.hpp"
 #include "common/indicator.hpp"
 #include "common/local_rhat.hpp"
 #include "common/mixing.hpp"
-#include "common/ranks.hpp"
+#include "diagnostics/extremes.hpp"
 #include "diagnostics/pareto.hpp"
-#include "diagnostics/stall.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 
@@ -23,6 +23,7 @@ class Variable {
 
   void reset(const double* values);
 
+  Chains chains() const { return {values_, chains_, draws_}; }
   const Range& range() const { return range_; }
   bool is_diagnosable() const { return range_.is_finite && !range_.is_constant() && draws_ >= 4; }
   bool is_sortable() const { return range_.is_finite || !has_nan(values_, size_); }
@@ -31,17 +32,11 @@ class Variable {
   // These need finite draws.
   double mean() { return (values_[0] * scale_ + pooled().mean) / scale_; }
   double sd() { return scaled_sd() / scale_; }
-  size_t constant_chains() const;
-  size_t first_constant_chain() const;
-  bool has_varied_chain() const;
-  Stall stall(double share) const {
-    return longest_stall(values_, chains_, draws_, max(std::ceil(share * size_), 2.0));
-  }
 
   // These need `is_diagnosable`.
   double rhat(View view);
   EffectiveSize ess(View view);
-  double within_time(View view) { return within_chain_time(series(view)); }
+  double within_time(View view);
   double ess_quantile(double probability);
   double ess_tail(double lower_probability, double upper_probability);
   double ess_interval(double lower_probability, double upper_probability);
@@ -52,6 +47,14 @@ class Variable {
   // At the point where the chains' distribution functions differ most.
   double peak_chi_square();
   double peak_within_time();
+  // Of the bulk scores in one of ten batches: five from each end of the chain, with a gap between.
+  double batch_mean(double chain, double batch);
+
+  // These need `Extremes::has_edges` too.
+  Extremes extremes() { return {chains(), sorted()}; }
+  double lone_effect() { return extremes().lone_effect(pooled(), values_[0], scale_); }
+  // How far the mean bulk scores of the chains' first 1, 2, 4 ... draws lie from 0, at the most.
+  double start_chi_square();
 
  private:
   template <class Value>
@@ -69,30 +72,29 @@ class Variable {
     bool is_known_ = false;
   };
 
-  // Of all draws times `scale_`, with the mean taken from the first draw.
-  struct Pooled {
-    double mean, squares;
-  };
-
   struct Results {
     Cached<Sorted> sorted, split_sorted;
-    Cached<Pooled> pooled;
+    Cached<Moments> pooled;
     Cached<LocalRhatPeak> peak;
-    Cached<double> usual_tail_ess, rhat[static_cast<int>(View::kNone)];
+    Cached<double> usual_tail_ess, peak_chi_square;
+    Cached<double> rhat[static_cast<int>(View::kNone)], time[static_cast<int>(View::kNone)];
     Cached<EffectiveSize> ess[static_cast<int>(View::kNone)];
     View loaded = View::kNone;
   };
 
   MeanAutocovariance& series(View view);
-  const double* squared_deviations();
-  const double* normal_scores(const Sorted& ranked);
+  void load_squared_deviations();
+  double squared_deviation(size_t index);
   const Sorted& split_sorted();
-  const Pooled& pooled();
-  Pooled pool(const double* values, View view, double scale);
+  // Of all draws times `scale_`, with the mean taken from the first draw.
+  const Moments& pooled();
+  template <class ValueAt>
+  Moments pool(View view, ValueAt value_at);
   double scaled_sd() { return std::sqrt(pooled().squares / (size_ - 1)); }
   const LocalRhatPeak& peak();
+  template <class Figure>
+  double of_indicator(const ChainLayout& layout, double lower, double upper, Figure figure);
   double indicator_ess(double lower, double upper);
-  bool is_constant_chain(size_t chain) const;
   ChainLayout halves() const { return ChainLayout::halves(chains_, draws_); }
   ChainLayout whole() const { return ChainLayout::whole(chains_, draws_); }
 
@@ -109,7 +111,7 @@ class Variable {
   ParetoFit pareto_;
   MeanAutocovariance series_;
   IndicatorAutocovariance indicator_;
-  Buffer<double> transformed_, split_values_;
+  Buffer<double> split_values_;
   Buffer<uint32_t> split_order_;
 };
 

@@ -30,9 +30,12 @@ cdef extern from "runtime/parallel.hpp" namespace "mixwell" nogil:
 
 
 cdef extern from "runtime/dispatch.hpp" namespace "mixwell" nogil:
-    cbool avx2_supported()
-    cbool avx2_enabled()
-    void enable_avx2(cbool enabled)
+    cdef enum InstructionSet:
+        pass
+
+    InstructionSet best_instruction_set()
+    InstructionSet c_instruction_set "mixwell::instruction_set"()
+    void c_use_instruction_set "mixwell::use_instruction_set"(InstructionSet)
 
 
 cdef cbool signal_raised() noexcept nogil:
@@ -82,19 +85,19 @@ MAX_DRAWS_PER_VARIABLE = kMaxDrawsPerVariable
 
 def instruction_sets():
     """Name the builds of the kernels that this CPU can run, slowest first."""
-    return ["portable", "avx2"] if avx2_supported() else ["portable"]
+    return ["portable", "avx2", "avx512"][: <int>best_instruction_set() + 1]
 
 
 def instruction_set():
     """Name the build of the kernels in use."""
-    return "avx2" if avx2_enabled() else "portable"
+    return instruction_sets()[<int>c_instruction_set()]
 
 
 def use_instruction_set(name):
     """Switch between builds of the kernels. They give identical results."""
     if name not in instruction_sets():
         raise ValueError(f"instruction set {name!r} is not one of {instruction_sets()}")
-    enable_avx2(name == "avx2")
+    c_use_instruction_set(<InstructionSet><int>instruction_sets().index(name))
 
 
 use_instruction_set(os.environ.get("MIXWELL_ISA") or instruction_sets()[-1])

@@ -5,21 +5,26 @@
 namespace mixwell {
 namespace {
 
-std::atomic<bool> enabled_flag{false};
+std::atomic<InstructionSet> in_use{kPortable};
 
 }  // namespace
 
-bool avx2_supported() {
+// Asking for vector bit counts also rules out the early CPUs that AVX-512 slows down.
+InstructionSet best_instruction_set() {
 #ifdef MIXWELL_HAS_AVX2
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-         __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
-#else
-  return false;
+  const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+                        __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
+  const bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                          __builtin_cpu_supports("avx512dq") &&
+                          __builtin_cpu_supports("avx512vl") &&
+                          __builtin_cpu_supports("avx512vpopcntdq");
+  if (has_avx2) return has_avx512 ? kAvx512 : kAvx2;
 #endif
+  return kPortable;
 }
 
-bool avx2_enabled() { return enabled_flag.load(std::memory_order_relaxed); }
+InstructionSet instruction_set() { return in_use.load(std::memory_order_relaxed); }
 
-void enable_avx2(bool enabled) { enabled_flag = enabled; }
+void use_instruction_set(InstructionSet set) { in_use = set; }
 
 }  // namespace mixwell

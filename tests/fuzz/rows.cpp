@@ -106,9 +106,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 
   // An allocation of exactly this size lets the sanitizer see any read outside the text.
   const std::vector<char> text(data + kSettingBytes, data + size);
-  mixwell::enable_avx2(false);
+  mixwell::use_instruction_set(mixwell::kPortable);
   const Parsed portable = parse(text.data(), text.size(), format, data[3], 1);
-  mixwell::enable_avx2(mixwell::avx2_supported());
+  mixwell::use_instruction_set(mixwell::best_instruction_set());
   const Parsed best = parse(text.data(), text.size(), format, data[3], 2);
 
   require(best.progress.stop == portable.progress.stop);
