@@ -23,8 +23,12 @@ def monitor_update(block, double[:, :, ::1] values, const int64_t[::1] seen, siz
     cdef size_t chains = values.shape[0], rows = values.shape[1], variables = values.shape[2]
     if not view.chains == chains == <size_t>seen.shape[0] or rows != kRows:
         raise ValueError("the state does not have the block's chains")
-    if first + view.variables > variables or not 0 <= min(seen) <= max(seen) < 2**62:
-        raise ValueError("the state does not have the block's variables, or its counts are wrong")
+    if first + view.variables > variables:
+        raise ValueError("the state does not have the block's variables")
+    cdef size_t chain
+    for chain in range(chains):
+        if seen[chain] < 0 or seen[chain] >> 62:
+            raise ValueError("the state's counts are wrong")
     cdef MonitorState state = MonitorState(&values[0, 0, first], &seen[0], variables)
     with nogil:
         c_monitor_update(view, state, job)

@@ -7,12 +7,14 @@ import numpy as np
 
 from mixwell import _core
 from mixwell._base.arguments import whole_number
+from mixwell._base.help import shared_help
 from mixwell._base.text import counted
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import Block, FloatArray
+from mixwell._base.types import Block, FloatArray, Names
+from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS
+from mixwell._diagnostics.entry import checked_draws, require_size
+from mixwell._diagnostics.forms import PerVariable
 from mixwell._diagnostics.printout import Printed, Printout
-from mixwell._diagnostics.sizes import require_size
-from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS, PerVariable, checked_draws
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike
 
@@ -40,54 +42,93 @@ class Warmup(Printed):
     estimates: PerVariable
 
 
+@shared_help()
 def mser(
     x: DrawsLike,
     *,
     batch_size: int = 5,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> Warmup:
-    """Cut each chain, within its first half, where the rest has the least standard error.
+    """Estimate warm-up as the cut that leaves each chain's mean the least standard error.
 
-    It finds a start far from the bulk, and misses a slow drift. Over many chains and variables,
-    the largest cut grows by chance. This is mixwell's version of the method.
+    The cut lies within the first half. It finds a start far from the bulk, and misses a slow
+    drift. Over many chains and variables, the largest cut grows by chance. This is mixwell's
+    version of the method.
 
     Parameters
     ----------
+    $x
     batch_size : int
-        Draws are averaged in batches of this size first; a chain needs 10 batches. The other
-        arguments are those of `mixwell.rhat`.
+        Draws are averaged in batches of this size first; a chain needs 10 batches.
+    $selection
+    $axes
+    $threads
+
+    Returns
+    -------
+    Warmup
+        The draws to drop from every chain, and each chain's own estimates.
 
     References
     ----------
-    White (1997), Simulation 69(6).
+    $white_1997
 
     Examples
     --------
     >>> mser([9, 7, 5, 3] + [0, 1] * 8, batch_size=2).draws
     4
     """
-    draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    thread_count = resolve_threads(threads)
     size = whole_number(batch_size, "batch_size")
     require_size(draws, "mser", length=_MIN_BATCHES * size)
     cuts = size * draws.per_variable(lambda block: _core.mser(block, size, thread_count))
     return _warmup(draws, "MSER", cuts, size * (draws.n_draws // size // 2))
 
 
+@shared_help()
 def autocovariance_rule(
-    x: DrawsLike, *, chain_axis: int = 0, draw_axis: int = 1, threads: int | None = None
+    x: DrawsLike,
+    *,
+    variables: Names | None = None,
+    exclude: Names = (),
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
 ) -> Warmup:
     """Drop 2% of the run, or as many draws as stay correlated in its last half if that is more.
 
     It suits chains that start within the bulk, for it does not look at their start. This is
-    mixwell's version of Geyer's advice. The arguments are those of `mixwell.rhat`.
+    mixwell's version of Geyer's advice.
+
+    Parameters
+    ----------
+    $x
+    $selection
+    $axes
+    $threads
+
+    Returns
+    -------
+    Warmup
+        The draws to drop from every chain, and each variable's own estimate.
 
     References
     ----------
-    Geyer (1992), Practical Markov chain Monte Carlo, Statistical Science 7(4).
+    $geyer_1992
+
+    Examples
+    --------
+    >>> fit = mixwell.read(mixwell.example("eight_schools"))
+    >>> autocovariance_rule(fit).draws
+    20
     """
-    draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    thread_count = resolve_threads(threads)
     require_size(draws, "autocovariance_rule", length=2 * MIN_DRAWS_FOR_ESS)
     half = draws.n_draws // 2
 

@@ -73,7 +73,7 @@ def test_a_long_table_shows_its_worst_rows_first(rng):
     x[0, :, 17] += 3
     lines = repr(classic.gelman_rubin(x)).splitlines()
     assert lines[2].startswith("x[17]")
-    assert lines[-1] == "(the worst 12 of 30)"
+    assert lines[-2:] == ["(the worst 12 of 30)", "Outcome, all variables together: fail."]
 
 
 @pytest.mark.parametrize(

@@ -143,7 +143,7 @@ def test_starting_points_are_whole_distinct_draws():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: cv.score(np.eye(4, 40)), "too few draws: 40 per chain"),
+        (lambda: cv.score(np.eye(4, 40)), "too few draws, 40 per chain"),
         (lambda: cv.Accumulator().rhat_max(), "too few draws or chains"),
         (lambda: cv.Accumulator().update(np.ones((2, 3, 4))).update(np.ones((2, 4))), "even for"),
         (lambda: cv.Accumulator().update(np.eye(3), divergent=[1]), "divergent has shape"),

@@ -91,10 +91,10 @@ def test_too_few_or_never_repeated_states_are_inconclusive():
 @pytest.mark.parametrize(
     ("x", "log_weights", "message"),
     [
-        ([3, 4, 3], [0, 1, 2], r"two log weights: 0 at x\[0, 0\] and 2 at x\[0, 2\]"),
-        ([[[0, 0, 1], [1, 1, 0]]], [0, 1], "relabel=False"),
-        ([3, 4, 3], [0, 1], "one per draw"),
-        ([3, 4, 3], [0, np.nan, 0], r"log_weights\[0, 1\] is nan"),
+        ([3, 4, 3, 4], [0, 1, 2, 1], r"two log weights: 0 at x\[0, 0\] and 2 at x\[0, 2\]"),
+        ([[[0, 0, 1], [1, 1, 0]] * 2], [0, 1, 0, 1], "relabel=False"),
+        ([3, 4, 3, 4], [0, 1], "one per draw"),
+        ([3, 4, 3, 4], [0, np.nan, 0, 1], r"log_weights\[0, 1\] is nan"),
     ],
 )
 def test_bad_calls_name_their_cause(x, log_weights, message):

@@ -5,6 +5,8 @@ import textwrap
 from collections.abc import Callable
 from typing import TypeVar
 
+from mixwell._base.references import REFERENCES
+
 Documented = TypeVar("Documented")
 
 _PLACEHOLDER = re.compile(r"^( *)\$(\w+)$", re.MULTILINE)
@@ -26,12 +28,18 @@ chain_axis, draw_axis : int
     "alpha": """
 alpha : float
     The share of healthy fits that the test may fail.""",
+    "alpha_each": """
+alpha : float
+    The share of healthy variables that the test may fail. They share it in the one `outcome`.""",
     "seed": """
 seed : int or numpy.random.Generator, optional
     The same seed gives the same result.""",
     "threads": """
 threads : int, optional
     Most threads to use. The result does not depend on it.""",
+    "probabilities": """
+prob : float or array_like of float
+    From 0 to 1. Several cost one sort, and add a first axis to the result, as in `np.quantile`.""",
     "memory": """
 memory : int or str, optional
     The most memory for draws, in bytes or as text such as `"2GB"`. A larger fit is read a
@@ -41,8 +49,8 @@ memory : int or str, optional
 
 
 def shared_help(**own: str) -> Callable[[Documented], Documented]:
-    """Expand each docstring line `$name` to that paragraph, from `own` or from `PARAGRAPHS`."""
-    paragraphs = PARAGRAPHS | own
+    """Expand each docstring line `$name` to that text of `own`, `PARAGRAPHS` or `REFERENCES`."""
+    paragraphs = PARAGRAPHS | REFERENCES | own
 
     def expand(documented: Documented) -> Documented:
         # There are no docstrings under `python -OO`.

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixwell import _core
+from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import Block, FloatArray
-from mixwell._diagnostics.batch_size import BatchSize, Sizes, batch_sizes, check_size
+from mixwell._base.types import Block, FloatArray, Names
+from mixwell._diagnostics.batch_size import BATCH_HELP, BatchSize, Sizes, batch_sizes, check_size
+from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS
+from mixwell._diagnostics.entry import checked_draws, require_size
+from mixwell._diagnostics.forms import PerVariable
 from mixwell._diagnostics.printout import Printed, Printout
-from mixwell._diagnostics.sizes import require_size
-from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS, PerVariable, checked_draws
 from mixwell.io._inputs import DrawsLike
 
 _LUGSAIL_RATIO = 3
@@ -38,40 +40,52 @@ class BatchMeans(Printed):
     batches: PerVariable
 
 
+@shared_help(batches=BATCH_HELP)
 def batch_means(
     x: DrawsLike,
     *,
     batch_size: BatchSize = "auto",
     lugsail: bool = True,
     overlapping: bool = False,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> BatchMeans:
     """Estimate the error of each variable's mean from how much the means of batches vary.
 
+    Batches of all chains are compared with their common mean. It needs 12 draws per chain.
+
     Parameters
     ----------
-    x : array_like, shape (chain, draw, ...), or any other form of draws
-        At least 12 draws per chain. Batches of all chains are compared with their common mean.
-    batch_size : int or {"auto", "sqrt", "mcmcse"}
-        Draws in a batch. "sqrt" is the root of the chain length, and "mcmcse" the default of R's
-        mcmcse; both can be far too short for a slow variable. "auto" outlasts the correlation,
-        and never lets `lugsail` lower the error.
-    lugsail : bool
-        Double the variance and subtract that from batches a third as long. This errs upwards,
-        where plain batch means err downwards.
+    $x
+    $batches
     overlapping : bool
         Start a batch at every draw, which takes a third off the variance of the estimate.
-    chain_axis, draw_axis, threads
-        As in `mixwell.rhat`.
+    $selection
+    $axes
+    $threads
+
+    Returns
+    -------
+    BatchMeans
+        Each variable's mean, sd, MCSE and ESS.
 
     References
     ----------
-    Vats and Flegal (2022), Biometrika 109(3). Liu, Vats and Flegal (2022), Methodology and
-    Computing in Applied Probability 24.
+    $vats_2022
+
+    $liu_2022
+
+    Examples
+    --------
+    >>> fit = mixwell.read(mixwell.example("eight_schools"))
+    >>> batch_means(fit, variables=["mu", "tau"]).mcse.round(2).tolist()
+    [0.04, 0.05]
     """
-    draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    thread_count = resolve_threads(threads)
     require_size(draws, "batch_means", length=MIN_DRAWS_FOR_ESS)
     check_size(batch_size, draws.n_chains, draws.n_draws)
     mean, sd, mcse, ess, sizes, batches = draws.per_variable(

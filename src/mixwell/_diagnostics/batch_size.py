@@ -15,6 +15,14 @@ BatchSize: TypeAlias = int | Literal["auto", "sqrt", "mcmcse"]
 Sizes: TypeAlias = NDArray[np.int64]
 
 MIN_BATCHES = 10
+BATCH_HELP = """
+batch_size : int or {"auto", "sqrt", "mcmcse"}
+    Draws in a batch. "sqrt" is the root of the chain length, and "mcmcse" the default of R's
+    mcmcse; both can be far too short for a slow variable. "auto" outlasts the correlation,
+    and never lets `lugsail` lower the error.
+lugsail : bool
+    Double the variance and subtract that from batches a third as long. This errs upwards,
+    where plain batch means err downwards."""
 
 
 def check_size(size: BatchSize, chains: int, draws: int) -> None:

@@ -30,11 +30,10 @@ def checked_draws(
     """
     draws = as_draws(x, chain_axis, draw_axis, allow_weights=allow_weights)
     if draws is not x and axes_look_swapped(draws):
-        warnings.warn(
+        warn_user(
             f"x has {draws.n_chains} chains of only {draws.n_draws} draws. If it is shaped "
             "(draw, chain), pass chain_axis=1, draw_axis=0; for many short chains see rhat_nested",
             AxisOrderWarning,
-            stacklevel=_levels_to_user(),
         )
     draws = chosen_draws(draws, variables, exclude, burnin)
     if method is not None:
@@ -72,9 +71,9 @@ def axes_look_swapped(draws: Draws) -> bool:
     return source.has_bare_axes or source.format in ("array", "Dask array", "npy", "npz")
 
 
-def _levels_to_user() -> int:
-    """Give the `stacklevel` at which our caller's warning names the first line outside mixwell."""
-    frame, level = inspect.currentframe(), 0
+def warn_user(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn at the first line outside mixwell, however deep the call."""
+    frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").startswith("mixwell."):
         frame, level = frame.f_back, level + 1
-    return level
+    warnings.warn(message, category, stacklevel=level)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeAlias, cast, overload
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeAlias, TypeVar, cast, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws
 
 Options = ParamSpec("Options")
+OfArray = TypeVar("OfArray")
 
 Figures: TypeAlias = np.float64 | FloatArray
 """One figure for each variable of an array: a float if it is (chain, draw)."""
@@ -22,17 +23,17 @@ _Path: TypeAlias = str | os.PathLike[str]
 _Array: TypeAlias = NDArray[Any] | Sequence[float] | Sequence[Sequence[float] | NDArray[Any]]
 
 
-class PerVariableFunction(Protocol[Options]):
+class PerVariableFunction(Protocol[Options, OfArray]):
     """A function of draws whose result has their form."""
 
     __name__: str
 
     @overload
-    def __call__(self, x: _Array, *args: Options.args, **kwargs: Options.kwargs) -> Figures: ...
+    def __call__(self, x: _Array, *args: Options.args, **kwargs: Options.kwargs) -> OfArray: ...
     @overload
     def __call__(
         self, x: dict[str, Any], *args: Options.args, **kwargs: Options.kwargs
-    ) -> dict[str, Figures]: ...
+    ) -> dict[str, OfArray]: ...
     @overload
     def __call__(
         self, x: _Path | Sequence[_Path], *args: Options.args, **kwargs: Options.kwargs
@@ -46,9 +47,16 @@ class PerVariableFunction(Protocol[Options]):
 
 def per_variable(
     function: Callable[Concatenate[Any, Options], object],
-) -> PerVariableFunction[Options]:
+) -> PerVariableFunction[Options, Figures]:
     """Give the overloads to a function of `x` that returns `draws.arrange(...)`.
 
     The function itself is returned, so its signature, help and speed stay as they are.
     """
-    return cast("PerVariableFunction[Options]", function)
+    return cast("PerVariableFunction[Options, Figures]", function)
+
+
+def per_chain(
+    function: Callable[Concatenate[Any, Options], object],
+) -> PerVariableFunction[Options, FloatArray]:
+    """Do the same for a function that keeps an axis of chains, and so never gives a float."""
+    return cast("PerVariableFunction[Options, FloatArray]", function)

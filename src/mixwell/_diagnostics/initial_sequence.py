@@ -7,9 +7,11 @@ import numpy as np
 
 from mixwell import _core
 from mixwell._base.arguments import one_of
+from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
-from mixwell._diagnostics.statistics import PerVariable
-from mixwell.io._inputs import DrawsLike, as_draws
+from mixwell._diagnostics.entry import checked_draws
+from mixwell._diagnostics.forms import PerVariable
+from mixwell.io._inputs import DrawsLike
 
 _KINDS = ("positive", "monotone", "convex")
 
@@ -30,6 +32,7 @@ class InitialSequence:
     ess: PerVariable
 
 
+@shared_help()
 def initial_sequence(
     x: DrawsLike,
     *,
@@ -38,22 +41,36 @@ def initial_sequence(
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> InitialSequence:
-    """Estimate each chain's asymptotic variance, as `initseq` of R's mcmc package does.
+    """Estimate each chain's asymptotic variance and ESS, as `initseq` of R's mcmc package does.
 
     It looks at one chain at a time, so it cannot see that chains disagree; `ess_mean` can.
 
     Parameters
     ----------
+    $x
     kind : {"positive", "monotone", "convex"}
         How the sums of adjacent autocovariances are smoothed. Each gives at most the variance of
-        the one before. The other arguments are those of `rhat`.
+        the one before.
+    $axes
+    $threads
+
+    Returns
+    -------
+    InitialSequence
+        The variance and the ESS, shaped (chain, ...).
 
     References
     ----------
-    Geyer (1992), Practical Markov chain Monte Carlo, Statistical Science 7(4).
+    $geyer_1992
+
+    Examples
+    --------
+    >>> tau = mixwell.read(mixwell.example("eight_schools_centered"))["tau"]
+    >>> initial_sequence(tau).ess.round().tolist()
+    [142.0, 73.0, 109.0, 56.0]
     """
     one_of(kind, "kind", _KINDS)
-    draws, thread_count = as_draws(x, chain_axis, draw_axis), resolve_threads(threads)
+    draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
     sd, *times = draws.per_variable(lambda block: _core.initial_sequences(block, thread_count))
     time, length = times[_KINDS.index(kind)], draws.n_draws
     with np.errstate(over="ignore", divide="ignore"):

@@ -1,75 +1,173 @@
 """Monte Carlo standard errors: how far could an estimate be off by chance?"""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mixwell import _core
-from mixwell._base.threads import resolve_threads
+from mixwell._base.help import shared_help
 from mixwell._base.types import Block, FloatArray
+from mixwell._diagnostics.forms import PerVariable, per_variable
 from mixwell._diagnostics.statistics import (
-    PerVariable,
     Statistic,
-    checked_draws,
+    compute_at,
     compute_one,
-    probability,
+    quantile_ess,
 )
 from mixwell.io._inputs import DrawsLike
 
 # The normal distribution function at -1 and 1, to the seven digits that posterior uses.
 _ONE_SD_PROBABILITIES = (0.1586553, 0.8413447)
+_RETURNS = """
+float or ndarray, shape (...)
+    In the variable's units. Report only the digits that twice this leaves alone. NaN for a
+    constant or non-finite variable, or fewer than 12 draws per chain."""
 
 
+@per_variable
+@shared_help(mcse=_RETURNS)
 def mcse_mean(
     x: DrawsLike, *, chain_axis: int = 0, draw_axis: int = 1, threads: int | None = None
 ) -> PerVariable:
-    """Monte Carlo standard error of the mean: the sd over the square root of `ess_mean`.
+    """Monte Carlo standard error of the mean: how far would another run's mean lie from it?
 
-    It holds only if the variance exists, that is, if `pareto_khat` is below 0.5. The arguments
-    are those of `rhat`, and the result is NaN where `ess_bulk` is.
+    It is the sd over the square root of `ess_mean`. It holds only if the chains have converged
+    and the variance exists, that is, if `pareto_khat` is below 0.5.
+
+    Parameters
+    ----------
+    $x
+    $axes
+    $threads
+
+    Returns
+    -------
+    $mcse
+
+    References
+    ----------
+    $vehtari_2021
+
+    Examples
+    --------
+    >>> tau = mixwell.read(mixwell.example("eight_schools_centered"))["tau"]
+    >>> print(f"{mcse_mean(tau):.2f}")
+    0.18
     """
     return compute_one(x, Statistic("mcse_mean"), chain_axis, draw_axis, threads)
 
 
+@per_variable
+@shared_help(mcse=_RETURNS)
 def mcse_sd(
     x: DrawsLike, *, chain_axis: int = 0, draw_axis: int = 1, threads: int | None = None
 ) -> PerVariable:
-    """Monte Carlo standard error of the sd. It needs `pareto_khat` below 0.25."""
+    """Monte Carlo standard error of the standard deviation.
+
+    It needs a fourth moment, that is, a `pareto_khat` below 0.25.
+
+    Parameters
+    ----------
+    $x
+    $axes
+    $threads
+
+    Returns
+    -------
+    $mcse
+
+    References
+    ----------
+    $vehtari_2021
+
+    Examples
+    --------
+    >>> tau = mixwell.read(mixwell.example("eight_schools_centered"))["tau"]
+    >>> print(f"{mcse_sd(tau):.2f}")
+    0.13
+    """
     return compute_one(x, Statistic("mcse_sd"), chain_axis, draw_axis, threads)
 
 
+@per_variable
+@shared_help(mcse=_RETURNS)
 def mcse_median(
     x: DrawsLike, *, chain_axis: int = 0, draw_axis: int = 1, threads: int | None = None
 ) -> PerVariable:
-    """`mcse_quantile` at 0.5."""
+    """Monte Carlo standard error of the median, which needs no moments.
+
+    It is half the width of a 68% interval of order statistics, so discrete draws often give 0.
+
+    Parameters
+    ----------
+    $x
+    $axes
+    $threads
+
+    Returns
+    -------
+    $mcse
+
+    References
+    ----------
+    $vehtari_2021
+
+    Examples
+    --------
+    >>> tau = mixwell.read(mixwell.example("eight_schools_centered"))["tau"]
+    >>> print(f"{mcse_median(tau):.2f}")
+    0.17
+    """
     return mcse_quantile(x, 0.5, chain_axis=chain_axis, draw_axis=draw_axis, threads=threads)
 
 
+@per_variable
+@shared_help(mcse=_RETURNS)
 def mcse_quantile(
     x: DrawsLike,
-    prob: float,
+    prob: float | ArrayLike,
     *,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> PerVariable:
-    """Monte Carlo standard error of the quantile at `prob`, which needs no moments.
+    """Monte Carlo standard error of quantiles, such as the ends of an interval.
 
-    It is half the width of a 68% interval of order statistics, so discrete draws often give 0.
-    Otherwise like `mcse_mean`.
+    It is half the width of a 68% interval of order statistics. So it needs no moments, and
+    discrete draws often give 0.
+
+    Parameters
+    ----------
+    $x
+    $probabilities
+    $axes
+    $threads
+
+    Returns
+    -------
+    $mcse
+
+    References
+    ----------
+    $vehtari_2021
+
+    Examples
+    --------
+    >>> tau = mixwell.read(mixwell.example("eight_schools_centered"))["tau"]
+    >>> mcse_quantile(tau, [0.05, 0.95]).round(2).tolist()
+    [0.1, 0.43]
     """
-    prob, thread_count = probability(prob), resolve_threads(threads)
-    draws = checked_draws(x, chain_axis, draw_axis)
-    return draws.arrange(draws.per_variable(lambda block: _half_width(block, prob, thread_count)))
+    return compute_at(x, prob, _half_widths, chain_axis, draw_axis, threads)
 
 
-def _half_width(block: Block, prob: float, threads: int) -> FloatArray:
+def _half_widths(block: Block, probs: FloatArray, threads: int) -> FloatArray:
     from scipy.special import betaincinv
 
-    (ess,) = _core.statistics(block, [Statistic("ess_quantile", prob)], threads)
+    ess, prob = quantile_ess(block, probs, threads), probs[:, np.newaxis]
     size, known_ess = block.shape[0] * block.shape[1], np.nan_to_num(ess)
     lower, upper = (
         size * betaincinv(known_ess * prob + 1, known_ess * (1 - prob) + 1, level)
         for level in _ONE_SD_PROBABILITIES
     )
-    ranks = np.stack([np.floor(lower), np.ceil(upper)], axis=1).clip(1, size).astype(np.int64) - 1
-    ends = _core.order_statistics(block, ranks, threads) / 2
-    return np.where(np.isnan(ess), np.nan, ends[:, 1] - ends[:, 0])
+    ranks = np.vstack([np.floor(lower), np.ceil(upper)]).clip(1, size).astype(np.int64) - 1
+    ends = _core.order_statistics(block, np.ascontiguousarray(ranks.T), threads).T / 2
+    return np.where(np.isnan(ess), np.nan, ends[len(probs) :] - ends[: len(probs)])

@@ -10,21 +10,28 @@ from numpy.typing import NDArray
 from mixwell import _core
 from mixwell._base.arguments import level, number_from
 from mixwell._base.errors import InputError
+from mixwell._base.help import shared_help
 from mixwell._base.text import counted, some_of
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import FloatArray
-from mixwell._diagnostics.printout import Printed
-from mixwell._diagnostics.results import p_value_printout
-from mixwell._diagnostics.statistics import PerVariable
+from mixwell._base.types import FloatArray, Names
+from mixwell._diagnostics.conventions import MAX_RHAT
+from mixwell._diagnostics.entry import chosen_draws
+from mixwell._diagnostics.forms import PerVariable, per_variable
+from mixwell._diagnostics.results import JudgedVariables, outcome_of_tests, p_value_printout
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike, as_draws
 
 TOLERANCE = 1e-4
-_USUAL_LIMIT = 1.01
+_IDS = """
+superchain_ids : sequence, one per chain
+    Any labels, in any order, that form two or more superchains of one size.
+rank : bool
+    Split the chains (unless they have one draw), rank-normalise, and take the larger of the
+    plain and the folded value. Use it for skewed, heavy-tailed or discrete variables."""
 
 
 class NestedFigures(NamedTuple):
-    """`Figures` of _core/modern/nested.cpp, each shaped (view, variable)."""
+    """`Figures` of the nested kernel, each shaped (view, variable)."""
 
     ratio: FloatArray
     noise: FloatArray
@@ -48,6 +55,8 @@ def nested_figures(
     return NestedFigures(*table.swapaxes(0, 1))
 
 
+@per_variable
+@shared_help(superchains=_IDS)
 def rhat_nested(
     x: DrawsLike,
     superchain_ids: Iterable[Hashable],
@@ -64,11 +73,10 @@ def rhat_nested(
 
     Parameters
     ----------
-    superchain_ids : sequence, one per chain
-        Any labels, in any order, that form two or more superchains of one size.
-    rank : bool
-        Split the chains (unless they have one draw), rank-normalise, and take the larger of the
-        plain and the folded value. The other arguments are those of `rhat`.
+    $x
+    $superchains
+    $axes
+    $threads
 
     Returns
     -------
@@ -77,7 +85,7 @@ def rhat_nested(
 
     References
     ----------
-    Margossian, Hoffman, Sountsov, Riou-Durand, Vehtari and Gelman (2024), arXiv:2110.13017.
+    $margossian_2024
 
     Examples
     --------
@@ -120,7 +128,7 @@ def superchain_numbers(superchain_ids: Iterable[Hashable], draws: Draws) -> NDAr
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NestedRhatTest(Printed):
+class NestedRhatTest(JudgedVariables):
     """Nested R-hat with its limit. Each figure has the form that `rhat` gives.
 
     Attributes
@@ -136,6 +144,8 @@ class NestedRhatTest(Printed):
         The authors' rule for one draw per chain, and otherwise 1.01. It is no test: converged
         variables often exceed it.
     alpha : float
+    outcome : {"pass", "fail", "inconclusive"}
+        Of all variables together. The result is true in an `if` only on a pass.
     """
 
     value: PerVariable
@@ -146,6 +156,7 @@ class NestedRhatTest(Printed):
     alpha: float
 
 
+@shared_help(superchains=_IDS)
 def rhat_nested_test(
     x: DrawsLike,
     superchain_ids: Iterable[Hashable],
@@ -153,26 +164,44 @@ def rhat_nested_test(
     rank: bool = False,
     alpha: float = 0.05,
     tolerance: float = TOLERANCE,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> NestedRhatTest:
-    """Test whether superchains differ by more than their chains do, by `rhat_nested`.
+    """Test whether many short chains still remember their starts, by `rhat_nested`.
+
+    It asks whether superchains differ by more than their chains do.
 
     Parameters
     ----------
-    rank : bool
-        As in `rhat_nested`. Use it for skewed, heavy-tailed or discrete variables.
-    alpha : float
-        The false-alarm rate of each variable. `diagnose` allows for their number.
+    $x
+    $superchains
+    $alpha_each
     tolerance : float
         The variance that the starting points may still cause, as a share of the posterior's.
+    $selection
+    $axes
+    $threads
 
     Returns
     -------
     NestedRhatTest
+        Each variable's value, limit and p-value, and the outcome.
+
+    References
+    ----------
+    $margossian_2024
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(size=(256, 1))
+    >>> ids = np.repeat(range(8), 32)
+    >>> rhat_nested_test(x, ids).outcome, rhat_nested_test(x + ids[:, None], ids).outcome
+    ('pass', 'fail')
     """
-    draws = as_draws(x, chain_axis, draw_axis)
+    draws = chosen_draws(as_draws(x, chain_axis, draw_axis), variables, exclude)
     superchain_of = superchain_numbers(superchain_ids, draws)
     alpha, tolerance = level(alpha), number_from(tolerance, "tolerance")
     count = int(superchain_of.max()) + 1
@@ -184,10 +213,13 @@ def rhat_nested_test(
     if not rank:
         figures = figures._replace(damping=np.ones_like(figures.damping))
     columns = judge_nested(figures, count, draws.n_chains, alpha, tolerance)
-    rule = np.sqrt(1 + count / draws.n_chains + tolerance) if draws.n_draws == 1 else _USUAL_LIMIT
+    rule = np.sqrt(1 + count / draws.n_chains + tolerance) if draws.n_draws == 1 else MAX_RHAT
     printout = p_value_printout("Nested R-hat", draws, columns, alpha)
     value, limit, p_value, ess = map(draws.arrange, columns.values())
-    return NestedRhatTest(value, limit, p_value, ess, float(rule), alpha, printout=printout)
+    outcome = outcome_of_tests(draws, columns["p_value"], alpha)
+    return NestedRhatTest(
+        value, limit, p_value, ess, float(rule), alpha, printout=printout, outcome=outcome
+    )
 
 
 def judge_nested(

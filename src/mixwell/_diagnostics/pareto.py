@@ -3,10 +3,14 @@
 from typing import Literal
 
 from mixwell._base.arguments import one_of
-from mixwell._diagnostics.statistics import PerVariable, Statistic, compute_one
+from mixwell._base.help import shared_help
+from mixwell._diagnostics.forms import PerVariable, per_variable
+from mixwell._diagnostics.statistics import Statistic, compute_one
 from mixwell.io._inputs import DrawsLike
 
 
+@per_variable
+@shared_help()
 def pareto_khat(
     x: DrawsLike,
     *,
@@ -15,12 +19,18 @@ def pareto_khat(
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> PerVariable:
-    """Shape of a generalised Pareto fit to a tail. Moments of order 1/k and above do not exist.
+    """Pareto k: are the tails so heavy that the mean or the variance does not exist?
+
+    It is the shape of a generalised Pareto fit to a tail. Moments of order 1/k and above do not
+    exist.
 
     Parameters
     ----------
+    $x
     tail : {"both", "left", "right"}
-        "both" gives the larger value. The other arguments are those of `rhat`.
+        "both" gives the larger value.
+    $axes
+    $threads
 
     Returns
     -------
@@ -30,7 +40,13 @@ def pareto_khat(
 
     References
     ----------
-    Vehtari, Simpson, Gelman, Yao and Gabry (2024), Journal of Machine Learning Research 25(72).
+    $vehtari_2024
+
+    Examples
+    --------
+    >>> cauchy = np.random.default_rng(1).standard_cauchy((4, 10_000))
+    >>> print(f"{pareto_khat(cauchy):.1f}")
+    1.0
     """
     one_of(tail, "tail", ("both", "left", "right"))
     return compute_one(x, Statistic(f"pareto_{tail}"), chain_axis, draw_axis, threads)

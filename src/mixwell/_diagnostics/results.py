@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from mixwell._diagnostics.statistics import Statistic, compute
 from mixwell._draws.draws import Draws
 
 Outcome: TypeAlias = Literal["pass", "fail", "inconclusive"]
+Result = TypeVar("Result", bound="Judged")
 
 ENOUGH_DRAWS = MIN_ESS_TO_JUDGE
 _FORMATS = {"value": ".4f", "limit": ".4f", "p_value": ".2g", "ess": ".0f"}
@@ -56,9 +57,8 @@ def outcome_of_tests(
     draws: Draws, p_values: FloatArray, alpha: float, ess: FloatArray | float = math.inf
 ) -> Outcome:
     """Join tests shaped (..., variable). They share `alpha`, so that their number fails no fit."""
-    count = max(int(np.count_nonzero(~np.isnan(p_values))), 1)
     is_open = np.isnan(p_values) | (ess < MIN_ESS_TO_JUDGE)
-    return outcome_of_all(draws, p_values <= alpha / count, is_open)
+    return outcome_of_all(draws, beyond_chance(p_values, alpha), is_open)
 
 
 def outcome_of_all(
@@ -74,6 +74,36 @@ def outcome_of_all(
     doubtful = draws.take(np.nonzero(is_open)[-1])
     is_constant = compute(doubtful, {"value": Statistic("is_constant")}, 1)["value"]
     return "pass" if (is_constant == 1).all() else "inconclusive"
+
+
+class ResultsByName(Judged, dict[str, Result]):
+    """A dict with each variable's test, and one `outcome` for them all."""
+
+    outcome: Outcome
+
+
+def one_or_all(
+    draws: Draws,
+    results: Sequence[Result],
+    p_values: Sequence[float],
+    alpha: float,
+    least_p_value: float = 0,
+) -> Result | ResultsByName[Result]:
+    """Give the one result where `rhat` gives a float, and otherwise all, which share `alpha`.
+
+    A simulated p-value at `least_p_value` may truly be smaller still, so it forbids a pass.
+    """
+    if draws.n_variables == 1 and np.isscalar(draws.arrange(np.zeros(1))):
+        return results[0]
+    joined, p = ResultsByName(zip(draws.names, results, strict=True)), np.array(p_values)
+    is_open = np.array([result.outcome == "inconclusive" for result in results], dtype=bool)
+    joined.outcome = outcome_of_all(draws, beyond_chance(p, alpha), is_open | (p <= least_p_value))
+    return joined
+
+
+def beyond_chance(p_values: FloatArray, alpha: float) -> NDArray[np.bool_]:
+    """Mark the tests that fail when all that are defined share `alpha`."""
+    return p_values <= alpha / max(int(np.count_nonzero(~np.isnan(p_values))), 1)
 
 
 def one_or_by_name(draws: Draws, results: Sequence[Any]) -> Any:

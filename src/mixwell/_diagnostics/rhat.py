@@ -1,26 +1,27 @@
 """R-hat: do the chains agree?"""
 
+from mixwell._base.help import shared_help
 from mixwell._diagnostics.forms import PerVariable, per_variable
 from mixwell._diagnostics.statistics import Statistic, compute_one
 from mixwell.io._inputs import DrawsLike
 
 
 @per_variable
+@shared_help()
 def rhat(
     x: DrawsLike, *, chain_axis: int = 0, draw_axis: int = 1, threads: int | None = None
 ) -> PerVariable:
-    """Rank-normalised split R-hat: the larger of the bulk and the folded value.
+    """R-hat: do the chains agree with one another, and each with itself?
 
-    It detects chains that differ in location or scale, or drift, and copes with heavy tails.
+    It compares the spread of all draws with that within half chains, on ranks, and is the larger
+    of the bulk and the folded value. It detects chains that differ in location or scale, or
+    drift, and copes with heavy tails.
 
     Parameters
     ----------
-    x : array_like, shape (chain, draw, ...), or any other form of draws
-        Warm-up removed. A dict of arrays, `Draws`, a path or another library's fit also works.
-    chain_axis, draw_axis : int
-        Where chains and draws lie in an array. Every other axis indexes variables.
-    threads : int, optional
-        Most threads to use. The result does not depend on it.
+    $x
+    $axes
+    $threads
 
     Returns
     -------
@@ -28,19 +29,25 @@ def rhat(
         Near 1 when the chains agree; the usual limit is 1.01. Infinite if each chain is stuck at
         its own value. NaN for a constant or non-finite variable, or fewer than 4 draws per chain.
 
+    See Also
+    --------
+    diagnose : The verdict, which allows for the number of variables.
+
     References
     ----------
-    Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021), Bayesian Analysis 16(2).
+    $vehtari_2021
 
     Examples
     --------
-    >>> print(f"{rhat([[1, 3, 2, 4], [5, 7, 6, 8]]):.2f}")
-    1.64
+    >>> tau = mixwell.read(mixwell.example("eight_schools_centered"))["tau"]
+    >>> print(f"{rhat(tau):.3f}")
+    1.010
     """
     return compute_one(x, Statistic("rhat"), chain_axis, draw_axis, threads)
 
 
 @per_variable
+@shared_help()
 def rhat_basic(
     x: DrawsLike,
     *,
@@ -51,8 +58,25 @@ def rhat_basic(
 ) -> PerVariable:
     """R-hat of the raw draws, which detects chains that differ in mean.
 
-    Prefer `rhat`, which takes the same arguments. `split=False` compares whole chains rather
-    than their halves, and so misses a drift that they share.
+    Prefer `rhat`, which also copes with heavy tails and unequal scales.
+
+    Parameters
+    ----------
+    $x
+    split : bool
+        Compare half chains. Whole chains hide a drift that they share.
+    $axes
+    $threads
+
+    Returns
+    -------
+    float or ndarray, shape (...)
+        Near 1 when the means agree; the usual limit is 1.01. NaN for a constant or non-finite
+        variable, or too few draws or chains to compare.
+
+    References
+    ----------
+    $gelman_1992
 
     Examples
     --------
@@ -64,12 +88,19 @@ def rhat_basic(
 
 
 @per_variable
+@shared_help()
 def rhat_inf(
     x: DrawsLike, *, chain_axis: int = 0, draw_axis: int = 1, threads: int | None = None
 ) -> PerVariable:
     """R-hat-infinity: the largest local R-hat, which detects any difference in distribution.
 
-    Every distinct draw is visited, and chains are not split. The arguments are those of `rhat`.
+    Every distinct draw is visited, and chains are not split.
+
+    Parameters
+    ----------
+    $x
+    $axes
+    $threads
 
     Returns
     -------
@@ -77,8 +108,19 @@ def rhat_inf(
         At 400 effective draws the usual limit is 1.01 for two chains, 1.02 for four and 1.03 for
         eight. Infinite if some value parts the chains completely. NaN for one chain.
 
+    See Also
+    --------
+    rhat_inf_test : The same with its limit and p-value.
+    local_rhat : Where the chains differ.
+
     References
     ----------
-    Moins, Arbel, Dutfoy and Girard (2025), Bayesian Analysis, doi:10.1214/23-BA1399.
+    $moins_2025
+
+    Examples
+    --------
+    >>> tau = mixwell.read(mixwell.example("eight_schools_centered"))["tau"]
+    >>> print(f"{rhat_inf(tau):.2f}")
+    1.02
     """
     return compute_one(x, Statistic("rhat_inf"), chain_axis, draw_axis, threads)

@@ -7,13 +7,18 @@ import numpy as np
 
 from mixwell import _core
 from mixwell._base.arguments import whole_number
+from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import Block, FloatArray
+from mixwell._diagnostics.entry import checked_draws
+from mixwell._diagnostics.forms import PerVariable, per_chain
 from mixwell._draws.draws import Draws
 from mixwell._draws.trees import leaves
-from mixwell.io._inputs import DrawsLike, as_draws
+from mixwell.io._inputs import DrawsLike
 
 
+@per_chain
+@shared_help()
 def rank_normalize(
     x: DrawsLike,
     *,
@@ -21,22 +26,35 @@ def rank_normalize(
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> Any:
+) -> PerVariable:
     """Replace each draw by the normal score of its rank among all chains.
 
-    The score is the normal quantile of (rank - 3/8) / (S + 1/4), and ties share their mean rank.
+    Any diagnostic of the scores then copes with heavy tails. The score is the normal quantile of
+    (rank - 3/8) / (S + 1/4) for S draws, and ties share their mean rank.
 
     Parameters
     ----------
+    $x
     fold : bool
-        Rank the distances from the median instead. The other arguments are those of `rhat`.
+        Rank the distances from the median instead, which shows differences in scale.
+    $axes
+    $threads
 
     Returns
     -------
     ndarray
         Shaped like `x`. NaN throughout a variable with a non-finite draw.
+
+    References
+    ----------
+    $vehtari_2021
+
+    Examples
+    --------
+    >>> rank_normalize([1, 1000, 2]).round(2).tolist()
+    [-0.87, 0.87, 0.0]
     """
-    draws, thread_count = as_draws(x, chain_axis, draw_axis), resolve_threads(threads)
+    draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
     return _along_draws(
         x,
         draws,
@@ -46,6 +64,8 @@ def rank_normalize(
     )
 
 
+@per_chain
+@shared_help()
 def autocovariance(
     x: DrawsLike,
     *,
@@ -53,13 +73,18 @@ def autocovariance(
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> Any:
-    """Autocovariance of each chain about its own mean, with the divisor n at every lag.
+) -> PerVariable:
+    """Autocovariance of each chain: how much does a draw vary with those that follow it?
+
+    It is taken about the chain's own mean, with the divisor n at every lag.
 
     Parameters
     ----------
+    $x
     max_lag : int, optional
-        The last lag to compute; by default all n - 1. The other arguments are those of `rhat`.
+        The last lag to compute; by default all n - 1 of a chain of n draws.
+    $axes
+    $threads
 
     Returns
     -------
@@ -71,11 +96,13 @@ def autocovariance(
     >>> autocovariance([1, 2, 3, 4], max_lag=1).tolist()
     [1.25, 0.3125]
     """
-    draws = as_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis)
     kernel = _lag_kernel(draws, max_lag, threads, normalised=False)
     return _along_draws(x, draws, kernel, chain_axis, draw_axis)
 
 
+@per_chain
+@shared_help()
 def autocorrelation(
     x: DrawsLike,
     *,
@@ -83,9 +110,30 @@ def autocorrelation(
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> Any:
-    """`autocovariance` over its value at lag 0. NaN for a constant chain."""
-    draws = as_draws(x, chain_axis, draw_axis)
+) -> PerVariable:
+    """Autocorrelation of each chain: how long does it remember a draw?
+
+    It is the autocovariance over its value at lag 0. The slower it falls, the lower the ESS.
+
+    Parameters
+    ----------
+    $x
+    max_lag : int, optional
+        The last lag to compute; by default all n - 1 of a chain of n draws.
+    $axes
+    $threads
+
+    Returns
+    -------
+    ndarray
+        Shaped like `x`, with lags from 0 in place of draws. NaN for a constant or non-finite chain.
+
+    Examples
+    --------
+    >>> autocorrelation([1, 2, 3, 4], max_lag=1).tolist()
+    [1.0, 0.25]
+    """
+    draws = checked_draws(x, chain_axis, draw_axis)
     kernel = _lag_kernel(draws, max_lag, threads, normalised=True)
     return _along_draws(x, draws, kernel, chain_axis, draw_axis)
 

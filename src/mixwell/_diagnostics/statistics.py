@@ -1,13 +1,16 @@
 """The bridge to the fused kernel, which computes any set of statistics in one pass."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from mixwell import _core
 from mixwell._base.errors import InputError
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import FloatArray
+from mixwell._base.types import Block, FloatArray
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS as MIN_DRAWS_FOR_ESS
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_RHAT as MIN_DRAWS_FOR_RHAT
 from mixwell._diagnostics.entry import axes_look_swapped as axes_look_swapped
@@ -15,6 +18,9 @@ from mixwell._diagnostics.entry import checked_draws as checked_draws
 from mixwell._diagnostics.forms import PerVariable as PerVariable
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike
+
+_NATIVE = (np.dtype(np.float64), np.dtype(np.float32))
+_MAX_PROBABILITIES = 10_000
 
 
 class Statistic(NamedTuple):
@@ -41,8 +47,52 @@ def compute_one(
     x: DrawsLike, statistic: Statistic, chain_axis: int, draw_axis: int, threads: int | None
 ) -> PerVariable:
     """Compute one statistic on behalf of a public function."""
+    # Building `Draws` would cost a small array more than its statistic does.
+    if type(x) is np.ndarray and (chain_axis, draw_axis) == (0, 1) and _is_plain(x):
+        block = x if x.ndim == 3 else x[:, :, np.newaxis]
+        figures = _core.statistics(block, (statistic,), resolve_threads(threads))[0]
+        # A NaN may be padding, which only the long way knows how to read.
+        if x.ndim == 2 and figures[0] == figures[0]:
+            return figures[0]
+        if x.ndim == 3 and not np.isnan(figures).all():
+            return figures
     draws = checked_draws(x, chain_axis, draw_axis)
     return draws.arrange(compute(draws, {"value": statistic}, threads)["value"])
+
+
+def _is_plain(x: NDArray[Any]) -> bool:
+    """Tell whether kernels can read `x` as it is, and nothing about its shape needs a word."""
+    return (
+        x.ndim in (2, 3)
+        and x.dtype in _NATIVE
+        and x.shape[0] <= x.shape[1]
+        and 0 < x.size <= _core.MAX_DRAWS_PER_VARIABLE
+    )
+
+
+def compute_at(
+    x: DrawsLike,
+    prob: float | ArrayLike,
+    kernel: Callable[[Block, FloatArray, int], FloatArray],
+    chain_axis: int,
+    draw_axis: int,
+    threads: int | None,
+) -> PerVariable:
+    """Run a kernel that gives (probability, variable). One `prob` leaves out that axis."""
+    given = np.asarray(prob, dtype=object)
+    if given.ndim > 1 or not 0 < given.size <= _MAX_PROBABILITIES:
+        raise InputError(
+            f"prob has shape {given.shape}; give one probability, or a list of 1 to "
+            f"{_MAX_PROBABILITIES:,}"
+        )
+    probs, thread_count = np.array([*map(probability, given.flat)]), resolve_threads(threads)
+    draws = checked_draws(x, chain_axis, draw_axis)
+    table = draws.per_variable(lambda block: kernel(block, probs, thread_count))
+    return draws.arrange(table, ["quantile"]) if given.ndim else draws.arrange(table[0])
+
+
+def quantile_ess(block: Block, probs: FloatArray, threads: int) -> FloatArray:
+    return _core.statistics(block, [Statistic("ess_quantile", prob) for prob in probs], threads)
 
 
 def probability(value: float, name: str = "prob") -> float:

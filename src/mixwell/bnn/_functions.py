@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 from mixwell import _core
 from mixwell._base.arguments import number_from, whole_number
 from mixwell._base.errors import InputError
+from mixwell._base.help import shared_help
 from mixwell._base.text import counted, number, some_of
-from mixwell._base.types import FloatArray
-from mixwell._diagnostics.statistics import checked_draws
+from mixwell._base.types import FloatArray, Names
+from mixwell._diagnostics.entry import checked_draws
 from mixwell._draws.draws import Draws
-from mixwell.bnn._pieces import USUAL_LIMIT, piece_rhat
+from mixwell.bnn._pieces import KAPPA_HELP, USUAL_LIMIT, piece_rhat
 from mixwell.io._inputs import DrawsLike, as_draws
 
 
@@ -81,24 +82,29 @@ class FunctionSpace:
         return "\n".join(lines)
 
 
+@shared_help(kappa=KAPPA_HELP)
 def function_space(
     x: DrawsLike,
     *,
-    predictions: DrawsLike = None,
+    predictions: DrawsLike | None = None,
     targets: ArrayLike | None = None,
     baseline_rmse: float | None = None,
     kappa: int = 4,
     window: int = 50,
     tolerance: float = 1e-3,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> FunctionSpace:
     """Diagnose a network by what it predicts for held-out points.
 
+    Unlike the weights, the predictions should agree between chains in equivalent modes.
+
     Parameters
     ----------
-    x : array_like, shape (chain, draw, point)
+    x : array_like, shape (chain, draw, point), or any other form of draws
         The log density of each held-out point under each draw.
     predictions : array_like, shape (chain, draw, ...), optional
         Predicted means. Predictive draws would hide disagreement under their noise.
@@ -106,17 +112,32 @@ def function_space(
         The observed values, for the RMSE of `predictions`.
     baseline_rmse : float, optional
         The RMSE of a simple model, such as a linear one, that every chain should beat.
-    kappa : int
-        Pieces per chain, for `chainwise_rhat`.
-    window, tolerance
-        A chain's LPPD has settled once it is within `tolerance` of the mean of its previous
-        `window` values. The other arguments are those of `rhat`.
+    $kappa
+    window : int
+        How many of its previous values a chain's LPPD is compared with.
+    tolerance : float
+        The LPPD has settled once it is this near their mean.
+    $selection
+    $axes
+    $threads
 
     Returns
     -------
     FunctionSpace
+        R-hat at each point, and the predictive density as draws and chains are added.
+
+    References
+    ----------
+    $sommer_2024
+
+    Examples
+    --------
+    >>> log_densities = np.random.default_rng(1).normal(-1, 0.3, (4, 200, 20))
+    >>> result = function_space(log_densities)
+    >>> print(f"{result.lppd:.2f}, {result.rhat.max():.2f}")
+    -0.96, 1.00
     """
-    densities = checked_draws(x, chain_axis, draw_axis)
+    densities = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
     window, tolerance = whole_number(window, "window"), number_from(tolerance, "tolerance")
     outputs = densities if predictions is None else as_draws(predictions, chain_axis, draw_axis)
     if outputs.shape[:2] != densities.shape[:2]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,13 +11,17 @@ from mixwell._base import text
 from mixwell._base.arguments import number_from
 from mixwell._base.errors import InputError
 from mixwell._base.extras import require
+from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import Columns, FloatArray
-from mixwell._diagnostics.statistics import checked_draws
+from mixwell._base.types import Columns, FloatArray, Names
+from mixwell._diagnostics.entry import checked_draws
 from mixwell._draws.draws import Draws
 from mixwell._draws.trees import leaves
-from mixwell.bnn._pieces import USUAL_LIMIT, piece_rhat
+from mixwell.bnn._pieces import KAPPA_HELP, USUAL_LIMIT, piece_rhat
 from mixwell.io._inputs import DrawsLike, as_draws
+
+if TYPE_CHECKING:
+    import pandas
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,10 +61,10 @@ class LayerTable:
     def _columns(self) -> dict[str, FloatArray]:
         return {field.name: getattr(self, field.name) for field in fields(self)[1:-1]}
 
-    def to_pandas(self) -> Any:
+    def to_pandas(self) -> "pandas.DataFrame":
         """Return a DataFrame indexed by layer."""
-        pandas = require("pandas", "io", "LayerTable.to_pandas")
-        return pandas.DataFrame(self._columns(), index=pandas.Index(self.names, name="layer"))
+        pd = require("pandas", "io", "LayerTable.to_pandas")
+        return pd.DataFrame(self._columns(), index=pd.Index(self.names, name="layer"))
 
     def __repr__(self) -> str:
         columns = self._columns()
@@ -76,33 +80,52 @@ class LayerTable:
         )
 
 
+@shared_help(kappa=KAPPA_HELP)
 def layerwise(
     x: DrawsLike,
     kappa: int = 4,
     *,
     limit: float = USUAL_LIMIT,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> LayerTable:
-    """Summarise R-hat and chainwise R-hat for each array of weights or biases.
+    """Show which layers of a network disagree between chains, and which drift within them.
 
     Parameters
     ----------
     x : nested dict of arrays, or any other form of draws
         Each array is a row, named by its keys, as in `dense_0/kernel`. Other forms are grouped by
         the name before the brackets.
-    kappa : int
-        Pieces per chain, for `chainwise_rhat`.
+    $kappa
     limit : float
-        The chainwise R-hat above which a chain counts as drifting. The rest is as in `rhat`.
+        The chainwise R-hat above which a chain counts as drifting.
+    $selection
+    $axes
+    $threads
 
     Returns
     -------
     LayerTable
+        R-hat and chainwise R-hat, summarised for each array of weights or biases.
+
+    References
+    ----------
+    $sommer_2024
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(size=(4, 400, 6))
+    >>> modes = np.arange(4).reshape(4, 1, 1)
+    >>> table = layerwise({"hidden": {"kernel": x + modes}, "output": {"bias": x}})
+    >>> table.names, table.rhat_mean.round(1).tolist()
+    (('hidden/kernel', 'output/bias'), [1.6, 1.0])
     """
-    draws, limit = checked_draws(x, chain_axis, draw_axis), number_from(limit, "limit", 1)
-    if isinstance(x, dict):
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    limit = number_from(limit, "limit", 1)
+    if isinstance(x, dict) and variables is None and not exclude:
         named = [(name, as_draws(array, chain_axis, draw_axis)) for name, array in leaves(x)]
     else:
         named = [(name, draws.take(columns)) for name, columns in _containers(draws).items()]

@@ -4,17 +4,27 @@ import numpy as np
 
 from mixwell import _core
 from mixwell._base.arguments import whole_number
+from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import Block, FloatArray
-from mixwell._diagnostics.sizes import require_size
-from mixwell._diagnostics.statistics import PerVariable, checked_draws
+from mixwell._diagnostics.conventions import TRADITIONAL_RHAT
+from mixwell._diagnostics.entry import checked_draws, require_size
+from mixwell._diagnostics.forms import PerVariable, per_chain, per_variable
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike
 
 # One chain has few effective draws, so 1.01 would fail many that are stationary.
-USUAL_LIMIT = 1.1
+USUAL_LIMIT = TRADITIONAL_RHAT
+KAPPA_HELP = """
+kappa : int
+    Pieces per chain. The first draws are dropped if it does not divide their number."""
+_RANK = """
+rank : bool
+    Rank-normalise first. There is no folding."""
 
 
+@per_variable
+@shared_help(kappa=KAPPA_HELP, rank=_RANK)
 def rhat_kappa(
     x: DrawsLike,
     kappa: int = 4,
@@ -26,12 +36,15 @@ def rhat_kappa(
 ) -> PerVariable:
     """R-hat with each chain cut into `kappa` pieces, which responds to drift and to disagreement.
 
+    With `kappa=1` it compares whole chains.
+
     Parameters
     ----------
-    kappa : int
-        1 compares whole chains. The first draws are dropped if it does not divide their number.
-    rank : bool
-        Rank-normalise first. There is no folding. The other arguments are those of `rhat`.
+    $x
+    $kappa
+    $rank
+    $axes
+    $threads
 
     Returns
     -------
@@ -40,7 +53,7 @@ def rhat_kappa(
 
     References
     ----------
-    Sommer, Wimmer, Papamarkou, Bothmann, Bischl and Rügamer (2024), ICML, arXiv:2402.01484.
+    $sommer_2024
 
     Examples
     --------
@@ -51,6 +64,8 @@ def rhat_kappa(
     return draws.arrange(piece_rhat(draws, kappa, threads, rank=rank))
 
 
+@per_chain
+@shared_help(kappa=KAPPA_HELP, rank=_RANK)
 def chainwise_rhat(
     x: DrawsLike,
     kappa: int = 4,
@@ -60,13 +75,33 @@ def chainwise_rhat(
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> PerVariable:
-    """`rhat_kappa` of each chain alone: is it stationary, whichever mode it is in?
+    """R-hat of each chain against itself: is it stationary, whichever mode it is in?
+
+    Parameters
+    ----------
+    $x
+    $kappa
+    $rank
+    $axes
+    $threads
 
     Returns
     -------
     ndarray, shape (chain, ...)
         The usual limit is 1.1; pieces of under 50 draws are noisy. NaN for a constant or
         non-finite chain.
+
+    References
+    ----------
+    $sommer_2024
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(size=(2, 400))
+    >>> x[0] += 10  # another mode
+    >>> x[1] += np.linspace(0, 3, 400)  # a drift
+    >>> chainwise_rhat(x).round(1).tolist()
+    [1.0, 1.3]
     """
     draws = checked_draws(x, chain_axis, draw_axis)
     return draws.arrange(piece_rhat(draws, kappa, threads, rank=rank, chainwise=True))

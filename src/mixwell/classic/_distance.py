@@ -6,11 +6,14 @@ import numpy as np
 
 from mixwell import _core
 from mixwell._base.arguments import level, whole_number
+from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import Block, FloatArray
+from mixwell._base.types import Block, FloatArray, Names
+from mixwell._diagnostics.entry import checked_draws, require_size
+from mixwell._diagnostics.forms import PerVariable
 from mixwell._diagnostics.printout import Printed, Printout
-from mixwell._diagnostics.sizes import require_size
-from mixwell._diagnostics.statistics import PerVariable, Statistic, checked_draws
+from mixwell._diagnostics.results import JudgedVariables, outcome_of_all
+from mixwell._diagnostics.statistics import Statistic
 from mixwell.io._inputs import DrawsLike
 
 _MIN_SAMPLE = 12
@@ -18,7 +21,7 @@ _LARGEST_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Hellinger(Printed):
+class Hellinger(JudgedVariables):
     """Distances from 0, for equal densities, to 1, for densities that do not overlap.
 
     Attributes
@@ -30,6 +33,8 @@ class Hellinger(Printed):
     threshold : float or ndarray, shape (...)
         A distance above this is suspect. It is 0.1 for chains of 1,000 effective draws, and higher
         for fewer.
+    outcome : {"pass", "fail", "inconclusive"}
+        Of all variables together. The result is true in an `if` only on a pass.
     """
 
     distance: PerVariable
@@ -59,28 +64,49 @@ class HellingerBatches(Printed):
     batch_size: int
 
 
+@shared_help()
 def hellinger(
     x: DrawsLike,
     *,
     thin: int = 1,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> Hellinger:
-    """Compare kernel density estimates of every pair of chains, for continuous variables.
+    """Compare the densities of every pair of chains, for continuous variables.
 
-    This is mixwell's version of the method.
+    It sees any difference in shape, from kernel estimates. This is mixwell's version of the method.
 
     Parameters
     ----------
+    $x
     thin : int
-        Use every `thin`th draw. The other arguments are those of `mixwell.rhat`.
+        Use every `thin`th draw.
+    $selection
+    $axes
+    $threads
+
+    Returns
+    -------
+    Hellinger
+        Each variable's largest distance and its threshold, and the outcome.
 
     References
     ----------
-    Boone, Merrick and Krachey (2014), Journal of Statistical Computation and Simulation 84(4).
+    $boone_2014
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(size=(4, 1000))
+    >>> x[0] *= 2
+    >>> result = hellinger(x)
+    >>> print(f"{result.distance:.2f}", result.outcome)
+    0.33 fail
     """
-    draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    thread_count = resolve_threads(threads)
     require_size(draws, "hellinger", chains=2, length=_MIN_SAMPLE * whole_number(thin, "thin"))
 
     def examine(block: Block) -> FloatArray:
@@ -97,29 +123,58 @@ def hellinger(
     meaning = "Hellinger distance between the farthest chains: suspect if above the threshold."
     columns = {"distance": distance, "threshold": threshold}
     printout = Printout(meaning, draws.name_source, columns, distance / threshold)
-    return Hellinger(*map(draws.arrange, (distance, by_chain, threshold)), printout=printout)
+    is_open = np.isnan(distance) | (threshold >= _LARGEST_THRESHOLD)
+    outcome = outcome_of_all(draws, distance > threshold, is_open)
+    arranged = map(draws.arrange, (distance, by_chain, threshold))
+    return Hellinger(*arranged, printout=printout, outcome=outcome)
 
 
+@shared_help()
 def hellinger_batches(
     x: DrawsLike,
     *,
     batches: int = 10,
     threshold: float | None = None,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> HellingerBatches:
-    """Compare kernel density estimates of consecutive batches of each chain, to find warm-up.
+    """Find warm-up by comparing the densities of consecutive batches of each chain.
+
+    This is mixwell's version of the method.
 
     Parameters
     ----------
+    $x
     batches : int
         How many to cut a chain into. Draws left over at the end are not used.
     threshold : float, optional
-        The distance that counts as a change. By default that of `Hellinger`, for the effective
-        draws in a batch of the last half. The other arguments are those of `mixwell.rhat`.
+        The distance that counts as a change. By default 0.1 for batches of 1,000 effective draws
+        in the last half, and higher for fewer.
+    $selection
+    $axes
+    $threads
+
+    Returns
+    -------
+    HellingerBatches
+        The distances along each chain, and the warm-up that they imply.
+
+    References
+    ----------
+    $boone_2014
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(size=(2, 1000))
+    >>> x[0, :200] += 5
+    >>> hellinger_batches(x).warmup.tolist()
+    [200.0, 0.0]
     """
-    draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    thread_count = resolve_threads(threads)
     require_size(
         draws, "hellinger_batches", length=_MIN_SAMPLE * whole_number(batches, "batches", 2)
     )

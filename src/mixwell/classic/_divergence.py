@@ -7,23 +7,27 @@ import numpy as np
 from mixwell import _core
 from mixwell._base.arguments import generator
 from mixwell._base.errors import InputError
+from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import FloatArray, Seed
-from mixwell._diagnostics.printout import Printed, Printout
-from mixwell._diagnostics.sizes import require_size
-from mixwell._diagnostics.statistics import PerVariable, checked_draws
+from mixwell._base.types import FloatArray, Names, Seed
+from mixwell._diagnostics.entry import checked_draws, require_size
+from mixwell._diagnostics.forms import PerVariable
+from mixwell._diagnostics.printout import Printout
+from mixwell._diagnostics.results import JudgedVariables, Outcome
 from mixwell.classic._joint_sample import Thin, joint_sample
 from mixwell.io._inputs import DrawsLike
 
 _MIN_SAMPLE, _MAX_SAMPLE = 20, 2000
 _FRESH_DRAWS = 2000
 _MAX_CHAINS = 64
+# Multiples of `chance`, which is one noisy shuffle.
+_DOUBTFUL, _GROSS = 4, 8
 # Beside the largest draw, a chain with a narrower range is as good as stuck.
 _LEAST_RANGE = 1e-100
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class KlDivergence(Printed):
+class KlDivergence(JudgedVariables):
     """How far apart the joint densities of the chains are.
 
     Attributes
@@ -31,8 +35,8 @@ class KlDivergence(Printed):
     value : float
         The largest entry of `matrix`. Infinite if a variable is stuck in a chain.
     chance : float
-        The same figure after dealing the draws to the chains at random. A `value` of several
-        times this means that the chains differ.
+        The same figure after dealing the draws to the chains at random. The test fails if
+        `value` is over 8 times this, and is inconclusive from 4 times.
     matrix : ndarray, shape (chain, chain)
         For each pair, the mean of the divergences in the two directions.
     without : float or ndarray, shape (...)
@@ -40,6 +44,8 @@ class KlDivergence(Printed):
         for the variables at fault. NaN if there is only one.
     thin : int
         Every `thin`th draw was used.
+    outcome : {"pass", "fail", "inconclusive"}
+        Of all variables together. The result is true in an `if` only on a pass.
     """
 
     value: float
@@ -49,38 +55,54 @@ class KlDivergence(Printed):
     thin: int
 
 
+@shared_help()
 def kl_divergence(
     x: DrawsLike,
     *,
     thin: Thin = "auto",
     seed: Seed = 0,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> KlDivergence:
-    """Compare adaptive kernel estimates of the chains' joint densities.
+    """Compare the chains' joint densities, which shows chains that differ in dependence alone.
 
-    It sees chains that differ in dependence alone. With 1,000 draws per chain after thinning,
-    chance gives about 0.01 for one variable and 0.02 for two, and a shift of one sd gives 0.5.
-    This is mixwell's version of the method.
+    It takes 2 to 64 chains of at most 10 continuous variables. With 1,000 draws per chain after
+    thinning, chance gives about 0.01 for one variable and 0.02 for two, and a shift of one sd
+    gives 0.5. This is mixwell's version of the authors' Tool 1, on adaptive kernel estimates.
 
     Parameters
     ----------
-    x : array_like, shape (chain, draw, ...), or any other form of draws
-        2 to 64 chains of at most 10 continuous variables.
+    $x
     thin : "auto" or int
-        "auto" is the autocorrelation time of the slowest variable. It is raised until at most
-        2,000 draws per chain remain.
-    seed : int or Generator
-        For the draws from the estimates, over which the divergence is averaged.
-    chain_axis, draw_axis, threads
-        As in `mixwell.rhat`.
+        Use every `thin`th draw. "auto" is the autocorrelation time of the slowest variable.
+        It is raised until at most 2,000 draws per chain remain.
+    $seed
+    $selection
+    $axes
+    $threads
+
+    Returns
+    -------
+    KlDivergence
+        The divergence of each pair of chains, what chance gives, and the outcome.
 
     References
     ----------
-    Dixit and Roy (2017), Journal of Statistical Computation and Simulation 87(13), Tool 1.
+    $dixit_2017
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(size=(2, 300))
+    >>> x[0] += 1
+    >>> result = kl_divergence(x)
+    >>> print(f"{result.value:.1f}", result.outcome)
+    0.4 fail
     """
-    draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    thread_count = resolve_threads(threads)
     require_size(draws, "kl_divergence", chains=2)
     if draws.n_chains > _MAX_CHAINS:
         raise InputError(f"x has {draws.n_chains:,} chains; give at most {_MAX_CHAINS}")
@@ -104,7 +126,12 @@ def kl_divergence(
         f"{sample.shape[1]:,} draws each. Chance alone gives about {chance:.2g}."
     )
     printout = Printout(meaning, draws.name_source, {"without it": without}, -without)
-    return KlDivergence(value, chance, matrix, draws.arrange(without), thin, printout=printout)
+    outcome: Outcome = "pass" if value <= _DOUBTFUL * chance else "inconclusive"
+    if value > _GROSS * chance or value == np.inf:
+        outcome = "fail"
+    return KlDivergence(
+        value, chance, matrix, draws.arrange(without), thin, printout=printout, outcome=outcome
+    )
 
 
 class _AdaptiveDensity:

@@ -9,18 +9,24 @@ from numpy.typing import NDArray
 from mixwell import _core
 from mixwell._base.arguments import level, whole_number
 from mixwell._base.errors import InputError
+from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import FloatArray
+from mixwell._base.types import FloatArray, Names
+from mixwell._diagnostics.entry import checked_draws, require_size
+from mixwell._diagnostics.forms import PerVariable
 from mixwell._diagnostics.printout import Printed, Printout
-from mixwell._diagnostics.sizes import require_size
-from mixwell._diagnostics.statistics import PerVariable, checked_draws
+from mixwell._diagnostics.results import JudgedVariables
 from mixwell._draws.draws import Draws
-from mixwell.classic._spectrum import MIN_WINDOW
+from mixwell.classic._spectrum import MIN_WINDOW, outcome_of_windows
 from mixwell.io._inputs import DrawsLike
+
+_WINDOWS = """
+first, last : float
+    The shares of the chain in the early and the late window. Each window needs 10 draws."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Geweke(Printed):
+class Geweke(JudgedVariables):
     """The test of each chain, shaped (chain, ...). NaN for a constant or non-finite chain.
 
     Attributes
@@ -29,6 +35,8 @@ class Geweke(Printed):
         The early mean minus the late mean, in standard errors.
     p_value : ndarray
         Two-sided, for that one chain and variable.
+    outcome : {"pass", "fail", "inconclusive"}
+        Of all variables together. The result is true in an `if` only on a pass.
     """
 
     z: PerVariable
@@ -50,30 +58,54 @@ class GewekeScan(Printed):
     z: PerVariable
 
 
+@shared_help(windows=_WINDOWS)
 def geweke(
     x: DrawsLike,
     *,
     first: float = 0.1,
     last: float = 0.5,
+    alpha: float = 0.05,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> Geweke:
-    """Compare the means of the start and the end of each chain, like coda's `geweke.diag`.
+    """Test whether each chain starts with the mean that it ends with, like coda's `geweke.diag`.
+
+    It finds warm-up that was left in, and works on one chain, of 82 draws or more by default. It
+    cannot see that chains disagree.
 
     Parameters
     ----------
-    first, last : float
-        The shares of the chain in the two windows. Each window needs 10 draws, so the defaults
-        need 82. The other arguments are those of `mixwell.rhat`.
+    $x
+    $windows
+    alpha : float
+        The level of `outcome`, which all chains and variables share.
+    $selection
+    $axes
+    $threads
+
+    Returns
+    -------
+    Geweke
+        The z and p-value of each chain and variable, and the outcome.
 
     References
     ----------
-    Geweke (1992), in Bayesian Statistics 4.
+    $geweke_1992
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(size=(2, 1000))
+    >>> x[0, :100] += 1
+    >>> result = geweke(x)
+    >>> result.z.round(1).tolist(), result.outcome
+    ([11.8, -1.9], 'fail')
     """
     from scipy.special import ndtr
 
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
     require_size(
         draws, f"geweke with first={first} and last={last}", length=_least_length(first, last)
     )
@@ -81,27 +113,56 @@ def geweke(
     p_value = 2 * ndtr(-np.abs(z))
     meaning = "Geweke's z: about standard normal for a stationary chain, so 1 in 20 is beyond 1.96."
     printout = Printout(meaning, draws.name_source, {"z": z, "p_value": p_value}, np.abs(z))
-    return Geweke(draws.arrange(z), draws.arrange(p_value), printout=printout)
+    window = min(first, last) * draws.n_draws
+    outcome = outcome_of_windows(draws, p_value, level(alpha), window, threads)
+    return Geweke(draws.arrange(z), draws.arrange(p_value), printout=printout, outcome=outcome)
 
 
+@shared_help(windows=_WINDOWS)
 def geweke_scan(
     x: DrawsLike,
     *,
     steps: int = 20,
     first: float = 0.1,
     last: float = 0.5,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> GewekeScan:
-    """Repeat `geweke` from evenly spaced starts in the first half, like coda's `geweke.plot`.
+    """Show how much to drop before Geweke's test passes, like coda's `geweke.plot`.
+
+    It repeats the test from evenly spaced starts in the first half of each chain.
 
     Parameters
     ----------
+    $x
     steps : int
-        Most starting points to try. The other arguments are those of `geweke`.
+        Most starting points to try.
+    $windows
+    $selection
+    $axes
+    $threads
+
+    Returns
+    -------
+    GewekeScan
+        The draws dropped at each step, and the z that follows.
+
+    References
+    ----------
+    $geweke_1992
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(size=1000)
+    >>> x[:100] += 1
+    >>> scan = geweke_scan(x, steps=3)
+    >>> scan.dropped.tolist(), scan.z.round(1).tolist()
+    ([0, 250, 500], [[11.8, -0.6, 0.4]])
     """
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
     require_size(draws, "geweke_scan", length=2 * _least_length(first, last))
     gaps = min(whole_number(steps, "steps", 2), draws.n_draws // 2) - 1
     dropped = -(-np.arange(gaps + 1) * (draws.n_draws - 1) // (2 * gaps))

@@ -9,8 +9,9 @@ from mixwell._base.arguments import one_of, whole_number
 from mixwell._base.errors import InputError
 from mixwell._base.text import some_of
 from mixwell._base.types import FloatArray
-from mixwell._diagnostics.sizes import require_size
-from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS, Statistic, compute
+from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS
+from mixwell._diagnostics.entry import require_size
+from mixwell._diagnostics.statistics import Statistic, compute
 from mixwell._draws.draws import Draws
 
 Thin: TypeAlias = Literal["auto"] | int
@@ -25,7 +26,7 @@ def joint_sample(
     if not 1 <= draws.n_variables <= MAX_DIMENSIONS:
         raise InputError(
             f"{method} takes 1 to {MAX_DIMENSIONS} variables, but x has {draws.n_variables:,}; "
-            "select some"
+            "choose some with variables="
         )
     require_size(draws, method, length=max(least, MIN_DRAWS_FOR_ESS))
     wanted = {name: Statistic(name) for name in ("is_finite", "is_constant", "time_bulk")}

@@ -12,9 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mixwell._base.errors import InputError
+from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import FloatArray
-from mixwell._diagnostics.statistics import checked_draws
+from mixwell._base.types import FloatArray, Names
+from mixwell._diagnostics.entry import checked_draws
+from mixwell._diagnostics.results import Judged, Outcome
 from mixwell.classic._joint_sample import Thin, joint_sample
 from mixwell.io._inputs import DrawsLike
 
@@ -23,12 +25,14 @@ LogDensity: TypeAlias = Callable[[FloatArray], float]
 _NEIGHBOUR = 5
 _MIN_SAMPLE, _MAX_SAMPLE = 100, 20_000
 _LIMIT = 0.05
+# The noise of the value reaches the limit at 2,000 draws.
+_NOISE = _LIMIT * math.sqrt(2000)
 # Grid points along each axis, by the number of variables. Halving an odd count keeps both ends.
 _GRID = {1: 8193, 2: 257, 3: 65}
 
 
 @dataclass(frozen=True, repr=False)
-class MissedMass:
+class MissedMass(Judged):
     """The target's integral as the draws imply it, against its true value.
 
     Attributes
@@ -47,8 +51,17 @@ class MissedMass:
     log_normalizer: float
     draws: int
 
-    def __repr__(self) -> str:
+    @property
+    def outcome(self) -> Outcome:
+        """A pass up to 0.05. Above that, a value that so few draws could give is inconclusive."""
         if self.value <= _LIMIT:
+            return "pass"
+        return "fail" if self.value > _NOISE / math.sqrt(self.draws) else "inconclusive"
+
+    def __repr__(self) -> str:
+        if self.outcome == "inconclusive":
+            reading = "too few draws to tell"
+        elif self.outcome == "pass":
             reading = "no sign of a missed region"
         elif self.log_implied < self.log_normalizer:
             reading = "part of the target may never have been visited"
@@ -59,6 +72,7 @@ class MissedMass:
         )
 
 
+@shared_help()
 def missed_mass(
     x: DrawsLike,
     log_density: LogDensity,
@@ -66,6 +80,8 @@ def missed_mass(
     log_normalizer: float | None = None,
     bounds: ArrayLike | None = None,
     thin: Thin = "auto",
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -73,12 +89,12 @@ def missed_mass(
     """Estimate the share of the target that no chain has found, even if all chains agree.
 
     The mean log density of the draws plus their entropy is the log of the mass that they cover.
-    This is mixwell's version of the method: the entropy comes from nearest neighbours.
+    It needs every variable of the target: at most 10, all continuous. This is mixwell's version
+    of the authors' Tool 2: the entropy comes from nearest neighbours.
 
     Parameters
     ----------
-    x : array_like, shape (chain, draw, ...), or any other form of draws
-        Every variable of the target: at most 10, all continuous.
+    $x
     log_density : callable
         Takes one point, a 1-D array in the order of the variables. It need not be normalised.
     log_normalizer : float, optional
@@ -86,19 +102,35 @@ def missed_mass(
     bounds : array_like, shape (variable, 2), optional
         A box that holds the whole target, to be integrated on a grid. At most 3 variables.
     thin : "auto" or int
-        "auto" is the autocorrelation time of the slowest variable.
-    chain_axis, draw_axis, threads
-        As in `mixwell.rhat`.
+        Use every `thin`th draw. "auto" is the autocorrelation time of the slowest variable.
+    $selection
+    $axes
+    $threads
+
+    Returns
+    -------
+    MissedMass
+        The share that was missed, and the outcome.
 
     References
     ----------
-    Dixit and Roy (2017), Journal of Statistical Computation and Simulation 87(13), Tool 2.
+    $dixit_2017
+
+    Examples
+    --------
+    >>> def two_modes(point):
+    ...     return np.logaddexp(-point[0] ** 2 / 2, -(point[0] - 10) ** 2 / 2)
+    >>> x = np.random.default_rng(1).normal(size=(4, 500))
+    >>> result = missed_mass(x, two_modes, bounds=[-10, 20])
+    >>> print(f"{result.value:.1f}", result.outcome)
+    0.5 fail
     """
     if (log_normalizer is None) == (bounds is None):
         raise InputError("give either log_normalizer, or bounds over which to integrate the target")
     if bounds is None and not (isinstance(log_normalizer, Real) and math.isfinite(log_normalizer)):
         raise InputError(f"log_normalizer is {log_normalizer!r}; give a finite number")
-    draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    thread_count = resolve_threads(threads)
     least, most = (math.ceil(size / draws.n_chains) for size in (_MIN_SAMPLE, _MAX_SAMPLE))
     sample, _ = joint_sample(draws, "missed_mass", thin, least, most, thread_count)
     pooled = sample.reshape(-1, draws.n_variables)

@@ -7,10 +7,12 @@ import numpy as np
 
 from mixwell import _core
 from mixwell._base.arguments import level
+from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
+from mixwell._base.types import Names
+from mixwell._diagnostics.entry import checked_draws, require_size
+from mixwell._diagnostics.forms import PerVariable
 from mixwell._diagnostics.printout import Printed, Printout
-from mixwell._diagnostics.sizes import require_size
-from mixwell._diagnostics.statistics import PerVariable, checked_draws
 from mixwell.io._inputs import DrawsLike
 
 
@@ -41,6 +43,7 @@ class RafteryLewis(Printed):
     minimum: int
 
 
+@shared_help()
 def raftery_lewis(
     x: DrawsLike,
     *,
@@ -48,29 +51,43 @@ def raftery_lewis(
     accuracy: float = 0.005,
     alpha: float = 0.05,
     tolerance: float = 0.001,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> RafteryLewis:
     """Estimate the draws that pin down the mass below a quantile, like coda's `raftery.diag`.
 
-    It sees only on which side of that quantile each draw lies, so it is no test of convergence.
+    It needs a pilot run, of 3,746 draws per chain with the defaults. It sees only on which side of
+    that quantile each draw lies, so it is no test of convergence.
 
     Parameters
     ----------
-    x : array_like, shape (chain, draw, ...), or any other form of draws
-        A pilot run of at least `minimum` draws per chain: 3,746 with the defaults.
+    $x
     prob, accuracy, alpha : float
         The mass below the quantile at `prob` is to be right to within `accuracy`, with
         probability 1 - `alpha`. These are coda's `q`, `r` and `1 - s`.
     tolerance : float
         How near the stationary probabilities burn-in must bring the chain.
-    chain_axis, draw_axis, threads
-        As in `mixwell.rhat`.
+    $selection
+    $axes
+    $threads
+
+    Returns
+    -------
+    RafteryLewis
+        The burn-in and the run length that each chain would need.
 
     References
     ----------
-    Raftery and Lewis (1992), in Bayesian Statistics 4.
+    $raftery_1992
+
+    Examples
+    --------
+    >>> fit = mixwell.read(mixwell.example("eight_schools"))
+    >>> raftery_lewis(fit["tau"], accuracy=0.0125).total.tolist()
+    [1031.0, 1358.0, 900.0, 1358.0]
     """
     from scipy.special import ndtri
 
@@ -79,7 +96,8 @@ def raftery_lewis(
         min(-ndtri(level(alpha, "alpha") / 2) / level(accuracy, "accuracy"), 1e12) ** 2
     )
     minimum = math.ceil(prob * (1 - prob) * draws_per_variance)
-    draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    thread_count = resolve_threads(threads)
     method = f"raftery_lewis with prob={prob:g} and accuracy={accuracy:g}"
     require_size(draws, method, length=max(minimum, 4))
 

@@ -7,22 +7,30 @@ from numpy.typing import NDArray
 
 from mixwell import _core
 from mixwell._base.arguments import level, whole_number
+from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import FloatArray
+from mixwell._base.types import FloatArray, Names
+from mixwell._diagnostics.conventions import TRADITIONAL_RHAT
+from mixwell._diagnostics.entry import checked_draws, require_size
+from mixwell._diagnostics.forms import PerVariable
 from mixwell._diagnostics.printout import Printed, Printout
-from mixwell._diagnostics.sizes import require_size
-from mixwell._diagnostics.statistics import PerVariable, checked_draws
+from mixwell._diagnostics.results import JudgedVariables, outcome_of_all
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike
 
-TRADITIONAL_LIMIT = 1.1
+TRADITIONAL_LIMIT = TRADITIONAL_RHAT
 _FIRST_END = 51
 # Beyond this many degrees of freedom, R's `qf` takes the chi-square limit.
 _MANY_DEGREES = 4e5
+_OPTIONS = """
+transform : bool
+    Take logits of a variable that lies in (0, 1), and logs of any other positive one.
+alpha : float
+    `upper` is the end of a two-sided interval of confidence 1 - `alpha`."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class GelmanRubin(Printed):
+class GelmanRubin(JudgedVariables):
     """By what factor a longer run could narrow each variable's spread.
 
     Attributes
@@ -30,6 +38,9 @@ class GelmanRubin(Printed):
     point, upper : float or ndarray, shape (...)
         The estimate and its upper confidence limit. The traditional limit is 1.1. If each chain
         is stuck at its own value, `point` is infinite. NaN for a constant or non-finite variable.
+    outcome : {"pass", "fail", "inconclusive"}
+        A fail if any `point` is above 1.1, and inconclusive if only an `upper` is. The result is
+        true in an `if` only on a pass.
     """
 
     point: PerVariable
@@ -45,7 +56,7 @@ class GelmanRubinEvolution(Printed):
     draws : ndarray, shape (step,)
         The length of the chains at each step.
     point, upper : ndarray, shape (step, ...)
-        As in `GelmanRubin`. Both should settle near 1, not merely pass through it.
+        The estimate and its upper limit. Both should settle near 1, not merely pass through it.
     """
 
     draws: NDArray[np.int64]
@@ -53,53 +64,65 @@ class GelmanRubinEvolution(Printed):
     upper: PerVariable
 
 
+@shared_help(options=_OPTIONS)
 def gelman_rubin(
     x: DrawsLike,
     *,
     autoburnin: bool = False,
     transform: bool = False,
     alpha: float = 0.05,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> GelmanRubin:
     """Compare the variance within and between whole chains, like coda's `gelman.diag`.
 
-    It misses a drift that the chains share, and chains that differ only in scale; `rhat` does not.
+    It needs 2 chains of 4 draws. It misses a drift that the chains share, and chains that differ
+    only in scale; `rhat` does not.
 
     Parameters
     ----------
-    x : array_like, shape (chain, draw, ...), or any other form of draws
-        At least 2 chains of 4 draws.
+    $x
     autoburnin : bool
         Use only the last half of each chain, as coda does by default.
-    transform : bool
-        Take logits of a variable that lies in (0, 1), and logs of any other positive one.
-    alpha : float
-        `upper` is the end of a two-sided interval of confidence 1 - `alpha`.
-    chain_axis, draw_axis, threads
-        As in `mixwell.rhat`.
+    $options
+    $selection
+    $axes
+    $threads
+
+    Returns
+    -------
+    GelmanRubin
+        Each variable's shrink factor and its upper limit, and the outcome.
 
     References
     ----------
-    Gelman and Rubin (1992), Statistical Science 7(4), with the correction of Brooks and Gelman
-    (1998), Journal of Computational and Graphical Statistics 7(4).
+    $gelman_1992
+
+    $brooks_1998
 
     Examples
     --------
-    >>> print(f"{gelman_rubin([[1, 3, 2, 4], [5, 7, 6, 8]]).point:.2f}")
-    3.89
+    >>> result = gelman_rubin([[1, 3, 2, 4], [5, 7, 6, 8]])
+    >>> print(f"{result.point:.2f}", result.outcome)
+    3.89 fail
     """
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
     require_size(draws, "gelman_rubin", length=4)
     if autoburnin:
         draws = draws.drop_burnin(draws.n_draws - draws.n_draws // 2)
     windows = np.array([[0, draws.n_draws]])
     (point,), (upper,) = _shrink_factors(draws, windows, transform, alpha, threads)
     printout = _printout(draws, "Gelman-Rubin shrink factor", point, upper)
-    return GelmanRubin(draws.arrange(point), draws.arrange(upper), printout=printout)
+    outcome = outcome_of_all(draws, point > TRADITIONAL_RHAT, ~(upper <= TRADITIONAL_RHAT))
+    return GelmanRubin(
+        draws.arrange(point), draws.arrange(upper), printout=printout, outcome=outcome
+    )
 
 
+@shared_help(options=_OPTIONS)
 def gelman_rubin_evolution(
     x: DrawsLike,
     *,
@@ -107,21 +130,48 @@ def gelman_rubin_evolution(
     autoburnin: bool = True,
     transform: bool = False,
     alpha: float = 0.05,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> GelmanRubinEvolution:
-    """Repeat `gelman_rubin` on ever longer starts of the chains, like coda's `gelman.plot`.
+    """Show whether the shrink factor has settled near 1, like coda's `gelman.plot`.
+
+    It repeats `gelman_rubin` on ever longer starts of the chains.
 
     Parameters
     ----------
+    $x
     steps : int
         Most lengths to try, from 51 draws on, besides the full length.
     autoburnin : bool
         Use only the last half of each start, so that a transient leaves the curve as it did the
-        chains. The other arguments are those of `gelman_rubin`.
+        chains.
+    $options
+    $selection
+    $axes
+    $threads
+
+    Returns
+    -------
+    GelmanRubinEvolution
+        The lengths, and the shrink factor at each.
+
+    References
+    ----------
+    $gelman_1992
+
+    $brooks_1998
+
+    Examples
+    --------
+    >>> tau = mixwell.read(mixwell.example("eight_schools_centered"))["tau"]
+    >>> curve = gelman_rubin_evolution(tau, steps=3)
+    >>> curve.draws.tolist(), curve.point.round(2).tolist()
+    ([51, 367, 683, 1000], [1.17, 1.01, 1.03, 1.01])
     """
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
     require_size(draws, "gelman_rubin_evolution", length=_FIRST_END)
     room = draws.n_draws - _FIRST_END + 1
     count = min(room, whole_number(steps, "steps"))
@@ -157,5 +207,5 @@ def _shrink_factors(
 
 
 def _printout(draws: Draws, title: str, point: FloatArray, upper: FloatArray) -> Printout:
-    meaning = f"{title}: near 1 if the chains agree; the traditional limit is {TRADITIONAL_LIMIT}."
+    meaning = f"{title}: near 1 if the chains agree; the traditional limit is {TRADITIONAL_RHAT}."
     return Printout(meaning, draws.name_source, {"point": point, "upper": upper}, upper)

@@ -8,12 +8,14 @@ import numpy as np
 
 from mixwell import _core
 from mixwell._base.arguments import level, positive
+from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import FloatArray
-from mixwell._diagnostics.printout import Printed, Printout
-from mixwell._diagnostics.sizes import require_size
-from mixwell._diagnostics.statistics import PerVariable, checked_draws
-from mixwell.classic._spectrum import MIN_WINDOW
+from mixwell._base.types import Block, FloatArray, Names
+from mixwell._diagnostics.entry import checked_draws, require_size
+from mixwell._diagnostics.forms import PerVariable
+from mixwell._diagnostics.printout import Printout
+from mixwell._diagnostics.results import JudgedVariables
+from mixwell.classic._spectrum import MIN_WINDOW, outcome_of_windows
 from mixwell.io._inputs import DrawsLike
 
 _LARGEST_EXPONENT = -math.log(1e-5)
@@ -22,7 +24,7 @@ _LARGEST_STATISTIC = 10.0
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class HeidelbergerWelch(Printed):
+class HeidelbergerWelch(JudgedVariables):
     """The tests of each chain, shaped (chain, ...).
 
     Attributes
@@ -38,6 +40,9 @@ class HeidelbergerWelch(Printed):
         Whether it is `stationary`, and `half_width` is within `epsilon` times the mean.
     mean, half_width : ndarray
         A 95% interval from the draws that were kept. NaN unless `stationary`.
+    outcome : {"pass", "fail", "inconclusive"}
+        Whether all chains are stationary as they were given, with nothing dropped. The result is
+        true in an `if` only on a pass.
     """
 
     stationary: PerVariable
@@ -48,38 +53,66 @@ class HeidelbergerWelch(Printed):
     half_width: PerVariable
 
 
+@shared_help()
 def heidelberger_welch(
     x: DrawsLike,
     *,
     alpha: float = 0.05,
     epsilon: float = 0.1,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> HeidelbergerWelch:
     """Drop tenths of each chain until the rest looks stationary, like coda's `heidel.diag`.
 
+    It then asks whether the rest fixes the mean well enough. It works on one chain, of 20 draws
+    or more, and cannot see that chains disagree.
+
     Parameters
     ----------
-    x : array_like, shape (chain, draw, ...), or any other form of draws
-        At least 20 draws per chain.
+    $x
     alpha : float
-        The level of each Cramér-von Mises test.
+        The level of each Cramér-von Mises test. All chains and variables share it in `outcome`.
     epsilon : float
         The largest half-width to accept, relative to the mean. A mean near 0 cannot meet it.
-    chain_axis, draw_axis, threads
-        As in `mixwell.rhat`.
+    $selection
+    $axes
+    $threads
+
+    Returns
+    -------
+    HeidelbergerWelch
+        The two tests of each chain and variable, and the outcome.
 
     References
     ----------
-    Heidelberger and Welch (1983), Operations Research 31(6).
+    $heidelberger_1983
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(size=(2, 1000))
+    >>> x[0, :100] += 1
+    >>> result = heidelberger_welch(x)
+    >>> result.dropped.tolist(), result.outcome
+    ([100.0, 0.0], 'fail')
     """
     critical, epsilon = _critical_value(level(alpha, "alpha")), positive(epsilon, "epsilon")
-    draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    thread_count = resolve_threads(threads)
     require_size(draws, "heidelberger_welch", length=2 * MIN_WINDOW)
-    statistic, dropped, mean, error = draws.per_variable(
-        lambda block: _core.heidelberger_welch(block, critical, thread_count)
-    )
+
+    def examine(block: Block) -> FloatArray:
+        figures = _core.heidelberger_welch(block, critical, thread_count)
+        whole, was_cut = figures[:1].copy(), (figures[1] != 0).any(axis=0)
+        if was_cut.any():
+            # With no critical value, the test of the whole chain is the one that is reported.
+            uncut = _core.heidelberger_welch(block[:, :, was_cut], math.inf, thread_count)
+            whole[:, :, was_cut] = uncut[:1]
+        return np.concatenate([figures, whole])
+
+    statistic, dropped, mean, error, whole = draws.per_variable(examine)
     p_value, half_width = cramer_von_mises_tail(statistic), 1.96 * error
     columns = {
         "stationary": statistic < critical,
@@ -94,7 +127,12 @@ def heidelberger_welch(
         f"whether its mean is then known to within {100 * epsilon:g}%."
     )
     printout = Printout(meaning, draws.name_source, columns, dropped)
-    return HeidelbergerWelch(*map(draws.arrange, columns.values()), printout=printout)
+    # The spectrum is that of the last half, but this statistic leans on it harder than a z does.
+    window = draws.n_draws / 4
+    outcome = outcome_of_windows(draws, cramer_von_mises_tail(whole), alpha, window, thread_count)
+    return HeidelbergerWelch(
+        *map(draws.arrange, columns.values()), printout=printout, outcome=outcome
+    )
 
 
 def cramer_von_mises_tail(statistic: FloatArray) -> FloatArray:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from mixwell import _core
 from mixwell._base.arguments import kernel_seed, level, whole_number
 from mixwell._base.errors import InputError
+from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import FloatArray, Seed
 from mixwell._diagnostics.resampling import replicate_count, shuffled_limit, shuffled_p_value
@@ -15,7 +16,26 @@ from mixwell._draws.draws import Draws
 from mixwell.cv._results import RhatMax, Score
 from mixwell.io._inputs import DrawsLike, as_draws
 
+FOLD_HELP = {
+    "densities": """
+x : array_like, shape (chain, draw, fold), or any other form of draws
+    The log density of each fold's held-out data. Minus infinity is a density of zero.""",
+    "batch_size": """
+batch_size : int
+    Draws per batch, for the MCSE. Make it several autocorrelation times.""",
+    "blocks": """
+blocks : int, optional
+    The benchmark of R-hat-max shuffles this many blocks between chains: 5, or 10 for two chains.
+    Each must be many autocorrelation times long.""",
+    "shuffles": """
+replace : bool
+    Draw the blocks with replacement, as the authors do. That raises too many alarms.
+replicates : int, optional
+    Shuffles behind the limit; by default 499, or more if `alpha` needs them.""",
+}
 
+
+@shared_help(**FOLD_HELP)
 class Accumulator:
     """Running sums from which the score and R-hat-max can be read at any time.
 
@@ -23,18 +43,23 @@ class Accumulator:
 
     Parameters
     ----------
-    batch_size : int
-        Draws per batch, for the MCSE. Make it several autocorrelation times.
-    blocks : int, optional
-        Blocks per chain, for the benchmark of R-hat-max: 5, or 10 for two chains.
+    $batch_size
+    $blocks
     draws : int, optional
         The planned draws per chain. Without it there are between `blocks` and twice as many.
-    threads : int, optional
+    $threads
 
     Attributes
     ----------
     n_draws : int
         Draws per chain so far.
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(-1, 0.5, (4, 500, 10))
+    >>> sums = Accumulator(draws=500).update(x[:, :200]).update(x[:, 200:])
+    >>> print(f"{sums.score().value:.2f}", sums.rhat_max().outcome)
+    -8.82 pass
     """
 
     def __init__(
@@ -53,7 +78,7 @@ class Accumulator:
         self._allocate(0, 0)
 
     def _allocate(self, folds: int, chains: int) -> None:
-        """The fields are those of `Density` and `Moments` in _core/modern/cross_validation.cpp."""
+        """The fields are those of `Density` and `Moments` in the kernel."""
         # Five blocks of two chains can be dealt in only 16 ways, too few for any result to fail.
         blocks = self._blocks or (10 if chains == 2 else 5)
         self._slots, self._block_length = 2 * blocks, -(-self._planned // blocks)
@@ -62,6 +87,7 @@ class Accumulator:
         self._moments = np.zeros((folds, chains, self._slots, 2))
         self._divergences = np.zeros(folds, dtype=np.int64)
 
+    @shared_help(**FOLD_HELP)
     def update(
         self,
         x: DrawsLike,
@@ -70,9 +96,19 @@ class Accumulator:
         chain_axis: int = 0,
         draw_axis: int = 1,
     ) -> "Accumulator":
-        """Add the next log densities of every chain, shaped (chain, draw, fold).
+        """Add the next log densities of every chain.
 
-        `divergent`, shaped like `x`, flags divergent transitions.
+        Parameters
+        ----------
+        $densities
+        divergent : array_like, optional
+            Shaped like `x`; it flags divergent transitions.
+        $axes
+
+        Returns
+        -------
+        Accumulator
+            This one.
         """
         draws = as_draws(x, chain_axis, draw_axis)
         folds, chains = self._moments.shape[:2]
@@ -132,6 +168,7 @@ class Accumulator:
                 divergences=self._divergences.copy(),
             )
 
+    @shared_help(**FOLD_HELP)
     def rhat_max(
         self,
         *,
@@ -140,7 +177,18 @@ class Accumulator:
         replicates: int | None = None,
         seed: Seed = 0,
     ) -> RhatMax:
-        """Give R-hat-max so far, with its benchmark. The arguments are those of `cv.rhat_max`."""
+        """Give R-hat-max so far, with its benchmark.
+
+        Parameters
+        ----------
+        $shuffles
+        $alpha
+        $seed
+
+        Returns
+        -------
+        RhatMax
+        """
         chains, alpha = self._moments.shape[1], level(alpha)
         if chains < 2 or self.n_draws < 2:
             raise InputError(

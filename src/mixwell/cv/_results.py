@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from mixwell._base.text import counted, number, some_of
 from mixwell._base.types import FloatArray
-from mixwell._diagnostics.results import Outcome, outcome_of
+from mixwell._diagnostics.results import Judged, Outcome, outcome_of
 
 # Batches shorter than this many autocorrelation times understate the MCSE by a tenth or more.
 _TIMES_PER_BATCH = 5
@@ -106,7 +106,7 @@ class Comparison:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RhatMax:
+class RhatMax(Judged):
     """The largest R-hat over the folds, beside what mixed chains would give.
 
     Attributes

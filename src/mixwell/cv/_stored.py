@@ -1,49 +1,65 @@
 """Cross-validation diagnostics of draws that are all at hand."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from mixwell._base.arguments import generator, whole_number
 from mixwell._base.errors import InputError
-from mixwell._base.types import Seed
-from mixwell._diagnostics.statistics import checked_draws
-from mixwell.cv._accumulator import Accumulator
+from mixwell._base.help import shared_help
+from mixwell._base.types import Names, Seed
+from mixwell._diagnostics.entry import checked_draws, require_size
+from mixwell._diagnostics.forms import PerVariable, per_chain
+from mixwell.cv._accumulator import FOLD_HELP, Accumulator
 from mixwell.cv._results import Comparison, RhatMax, Score
-from mixwell.io._inputs import DrawsLike, as_draws
+from mixwell.io._inputs import DrawsLike
 
 
+@shared_help(**FOLD_HELP)
 def score(
     x: DrawsLike,
     *,
     batch_size: int = 50,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> Score:
-    """The log score of a model, with its MCSE and ESS by batch means.
+    """The cross-validation log score of a model, and whether there are enough draws to trust it.
 
     Parameters
     ----------
-    x : array_like, shape (chain, draw, fold), or any other form of draws
-        The log density of each fold's held-out data. Minus infinity is a density of zero.
-    batch_size : int
-        Make it several autocorrelation times. The other arguments are those of `rhat`.
+    $densities
+    $batch_size
+    $selection
+    $axes
+    $threads
 
     Returns
     -------
     Score
+        The sum over folds of the log mean density, with its MCSE and ESS by batch means.
 
     References
     ----------
-    Cooper, Vehtari, Forbes, Simpson and Kennedy (2024), Statistics and Computing 34.
+    $cooper_2024
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(-1, 0.5, (4, 500, 10))
+    >>> result = score(x)
+    >>> print(f"{result.value:.2f} +- {result.mcse:.2f}")
+    -8.82 +- 0.04
     """
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
     sums = Accumulator(batch_size=batch_size, draws=draws.n_draws, threads=threads)
+    batches = 1 if draws.n_chains > 1 else 2
+    require_size(draws, f"score with batch_size={batch_size}", length=batches * batch_size)
     return sums.update(draws).score()
 
 
+@shared_help(**FOLD_HELP)
 def rhat_max(
     x: DrawsLike,
     *,
@@ -52,39 +68,74 @@ def rhat_max(
     alpha: float = 0.05,
     replicates: int | None = None,
     seed: Seed = 0,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> RhatMax:
     """The largest R-hat over the folds, and how large chance makes it among so many.
 
-    It cannot see a drift that all chains share.
+    Pass a dict of models to judge them together. It cannot see a drift that all chains share.
 
     Parameters
     ----------
-    x : array_like, shape (chain, draw, fold), or any other form of draws
-        As in `score`. Pass a dict of models to judge them together.
-    blocks : int, optional
-        The benchmark shuffles this many blocks between chains: 5, or 10 for two chains. Each must
-        be many autocorrelation times long.
-    replace : bool
-        Draw the blocks with replacement, as the authors do. That raises too many alarms.
-    alpha : float
-        The false-alarm rate of the limit.
-    replicates : int, optional
-        By default 499, or more if `alpha` needs them.
+    $densities
+    $blocks
+    $shuffles
+    $alpha
+    $seed
+    $selection
+    $axes
+    $threads
 
     Returns
     -------
     RhatMax
+        The value, its benchmark and the outcome.
+
+    References
+    ----------
+    $cooper_2024
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(-1, 0.5, (4, 500, 10))
+    >>> x[0, :, 7] += 0.5
+    >>> result = rhat_max(x)
+    >>> result.outcome, int(result.fold_rhat.argmax())
+    ('fail', 7)
     """
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    require_size(draws, "rhat_max", chains=2, length=2)
     sums = Accumulator(blocks=blocks, draws=draws.n_draws, threads=threads).update(draws)
     return sums.rhat_max(replace=replace, alpha=alpha, replicates=replicates, seed=seed)
 
 
+@shared_help()
 def compare(first: Score, second: Score) -> Comparison:
-    """Compare two models by their results from `score`, on the same folds."""
+    """Say which of two models predicts better, and whether more draws could change that.
+
+    Parameters
+    ----------
+    first, second : Score
+        The results of `score`, on the same two or more folds.
+
+    Returns
+    -------
+    Comparison
+        The difference, with its uncertainty from the data and from sampling.
+
+    References
+    ----------
+    $cooper_2024
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(-1, 0.5, (4, 500, 10))
+    >>> print(f"{compare(score(x), score(x - 0.1)).difference:.1f}")
+    1.0
+    """
     for name, model in (("first", first), ("second", second)):
         if not isinstance(model, Score):
             raise InputError(f"{name} is a {type(model).__name__}; give the result of cv.score")
@@ -103,6 +154,8 @@ def compare(first: Score, second: Score) -> Comparison:
     return Comparison(float(difference), differences, float(se), mcse, float(ess), probability)
 
 
+@per_chain
+@shared_help()
 def starting_points(
     x: DrawsLike,
     *,
@@ -111,17 +164,35 @@ def starting_points(
     seed: Seed = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
-) -> Any:
+) -> PerVariable:
     """Pick random draws of the full-data fit, from which to start every fold's chains.
 
     Check that fit first: such starts are not dispersed, so a mode that it missed stays hidden.
 
+    Parameters
+    ----------
+    $x
+    folds, chains : int
+        The folds, and the chains of each.
+    $seed
+    $axes
+
     Returns
     -------
-    ndarray, shape (fold, chain, ...), or a dict of them
-        No draw is used twice while others are left.
+    ndarray, shape (fold, chain, ...)
+        In the form of `x`. No draw is used twice while others are left.
+
+    References
+    ----------
+    $cooper_2024
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(size=(4, 500, 3))
+    >>> starting_points(x, folds=10, chains=2).shape
+    (10, 2, 3)
     """
-    draws = as_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis)
     shape = whole_number(folds, "folds", most=10**7), whole_number(chains, "chains", most=10**6)
     order = generator(seed).permutation(draws.n_chains * draws.n_draws)
     chain, draw = np.divmod(np.resize(order, shape), draws.n_draws)

@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from mixwell._base.arguments import level, one_of, whole_number
 from mixwell._base.errors import InputError
+from mixwell._base.help import shared_help
 from mixwell._base.text import counted, number, table
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import FloatArray
-from mixwell._diagnostics.results import Outcome, outcome_of
+from mixwell._base.types import FloatArray, Names
+from mixwell._diagnostics.results import Judged, Outcome, outcome_of
 from mixwell._draws.arrays import chains_first
-from mixwell.discrete._states import Indices, States, as_partitions, state_array
-from mixwell.io._inputs import DrawsLike
+from mixwell.discrete._states import Indices, States, StatesLike, as_partitions, state_array
 
 # With fewer, the chi-square law fails and healthy samplers are rejected far too often.
 MIN_TOURS_PER_STATE = 30
@@ -23,7 +23,7 @@ _MAX_TESTED = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ClusteringTest:
+class ClusteringTest(Judged):
     """Visit frequencies of the heaviest states, against their weights.
 
     Attributes
@@ -72,14 +72,17 @@ class _Tours(NamedTuple):
     """(tour, tested state)."""
 
 
+@shared_help()
 def clustering_test(
-    x: DrawsLike,
+    x: StatesLike,
     log_weights: ArrayLike,
     *,
     tested: int = 3,
     relabel: bool = True,
     covariance: Literal["tours", "batches"] = "tours",
     alpha: float = 0.05,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -102,18 +105,29 @@ def clustering_test(
     covariance : {"tours", "batches"}
         Returns to the heaviest state give independent tours only if the states alone form a
         Markov chain. Use batch means if the sampler carries anything else, or adapts.
-    alpha : float
-        The false-alarm rate. The other arguments are those of `rhat`.
+    $alpha
+    $selection
+    $axes
+    $threads
 
     Returns
     -------
     ClusteringTest
+        The expected and the observed visits, and the outcome with its reason.
 
     References
     ----------
-    Lysy, Asgharian and Partovi Nia, arXiv:1712.02750.
+    $lysy_2017
+
+    Examples
+    --------
+    >>> weights = np.array([0.4, 0.3, 0.2, 0.1])
+    >>> visits = np.random.default_rng(1).choice(4, (2, 1000), p=[0.3, 0.4, 0.2, 0.1])
+    >>> clustering_test(visits, np.log(weights)[visits]).outcome
+    'fail'
     """
-    draws, alpha = state_array(x, chain_axis, draw_axis), level(alpha)
+    draws = state_array(x, chain_axis, draw_axis, "clustering_test", variables, exclude)
+    alpha = level(alpha)
     tested = whole_number(tested, "tested", 2, _MAX_TESTED)
     by_tours = one_of(covariance, "covariance", ("tours", "batches")) == "tours"
     if relabel and math.prod(draws.shape[2:]) > 1:

@@ -39,6 +39,13 @@ class MetropolisHastings:
     log_proposal_peak : callable, optional
         The largest log Q(. | origin). By default the largest over the visited states, which takes
         a call for every pair of them.
+
+    Examples
+    --------
+    >>> neighbours = MetropolisHastings(lambda k: -abs(k), lambda to, origin: -abs(to - origin))
+    >>> mapped = mixwell.discrete.lanfear([[0, 1, 2, 1], [0, 0, 1, 3]], neighbours, reference=0)
+    >>> mapped.values[0].round(2).tolist()
+    [0.0, 0.86, 0.98, 0.86]
     """
 
     log_density: Callable[[Any], Any]

@@ -9,25 +9,35 @@ from numpy.typing import NDArray
 
 from mixwell._base.arguments import generator, one_of, whole_number
 from mixwell._base.errors import InputError
+from mixwell._base.help import shared_help
 from mixwell._base.text import counted, number
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import FloatArray, Seed
+from mixwell._base.types import FloatArray, Names, Seed
+from mixwell._diagnostics.conventions import MAX_RHAT, MIN_DRAWS_FOR_RHAT, MIN_ESS
 from mixwell._diagnostics.dependence import thinning_for, within_times
-from mixwell._diagnostics.sizes import require_size
-from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_RHAT, TAIL_ESS, Statistic, compute
+from mixwell._diagnostics.results import Judged, Outcome
+from mixwell._diagnostics.statistics import TAIL_ESS, Statistic, compute
 from mixwell._draws.draws import Draws
 from mixwell.discrete._distances import Distance, Row, distance_rows
-from mixwell.discrete._states import Indices, States, state_array
+from mixwell.discrete._states import Indices, States, StatesLike, state_array
 from mixwell.discrete._tour import best_cut, greedy_tour, positions_after
-from mixwell.io._inputs import DrawsLike
 
 MAX_TOURED_STATES = 50_000
 _REFERENCES = 5
 _STATISTICS = {"ess_tail": TAIL_ESS, "ess_bulk": Statistic("ess_bulk"), "rhat": Statistic("rhat")}
+_STATES = """
+x : array_like, shape (chain, draw, ...), or a list of chains, each a list of any objects
+    The axes after the draws make up one state. Any other form of draws also works.
+distance : str, MetropolisHastings or callable
+    "euclidean"; "hamming" counts the entries that differ; "partition" reads cluster labels
+    and counts the ordered pairs of items that share a cluster in just one state;
+    "ordered_partition" sums the differences in each node's level. Or `distance(a, b)`.
+vectorized : bool
+    Your functions take stacks of states along a first axis, and give a number for each."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MappedDraws:
+class MappedDraws(Judged):
     """Draws as real numbers, with their diagnostics. Pass `values` to any other.
 
     Attributes
@@ -58,67 +68,77 @@ class MappedDraws:
         """The position of each kept draw in its chain, from 0."""
         return np.arange(self.values.shape[1]) * self.thin
 
+    @property
+    def outcome(self) -> Outcome:
+        """A fail if R-hat is above 1.01, and otherwise a pass from a bulk ESS of 400."""
+        if self.rhat > MAX_RHAT:
+            return "fail"
+        return "pass" if self.ess_bulk >= MIN_ESS else "inconclusive"
+
     def __repr__(self) -> str:
         thinned = f", thinned by {self.thin}" if self.thin > 1 else ""
         start = f"{self.method.capitalize()} map of {counted(self.states, 'state')}{thinned}"
         if math.isnan(self.rhat):
             return f"{start}: all draws map to one value, so nothing shows that the chains mix."
-        if self.rhat > 1.01:
-            meaning = "R-hat is above 1.01, so do not trust the chains yet"
-        else:
-            enough = self.ess_bulk >= 400
-            meaning = "no sign of trouble" if enough else "too few effective draws to trust"
+        meaning = {
+            "fail": f"R-hat is above {MAX_RHAT}, so do not trust the chains yet",
+            "pass": "no sign of trouble",
+            "inconclusive": "too few effective draws to trust",
+        }[self.outcome]
         return (
             f"{start}: R-hat {self.rhat:.3f}, bulk ESS {number(self.ess_bulk, '.0f')}, "
             f"tail ESS {number(self.ess_tail, '.0f')}; {meaning}."
         )
 
 
+@shared_help(states=_STATES)
 def lanfear(
-    x: DrawsLike,
+    x: StatesLike,
     distance: Distance = "euclidean",
     *,
-    reference: Any = None,
+    reference: object = None,
     references: int = _REFERENCES,
     vectorized: bool = False,
     seed: Seed = 0,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> MappedDraws:
-    """Map each draw to its distance from a reference state. Try this map first.
+    """Diagnose graphs, partitions or other states by their distance from a reference state.
+
+    Try this map first.
 
     Parameters
     ----------
-    x : array_like, shape (chain, draw, ...), or a list of chains, each a list of any objects
-        The axes after the draws make up one state. Any other form of draws also works.
-    distance : str, MetropolisHastings or callable
-        "euclidean"; "hamming" counts the entries that differ; "partition" reads cluster labels
-        and counts the ordered pairs of items that share a cluster in just one state;
-        "ordered_partition" sums the differences in each node's level. Or `distance(a, b)`.
+    $states
     reference : state, optional
+        The state to measure from.
     references : int
         Without `reference`, try this many random draws, from each chain in turn, and keep the map
         with the largest R-hat. Modes that lie equally far from one reference would merge.
-    vectorized : bool
-        Your functions take stacks of states along a first axis, and give a number for each.
-    seed : int, Generator or None
-        The other arguments are those of `rhat`.
+    $seed
+    $selection
+    $axes
+    $threads
 
     Returns
     -------
     MappedDraws
+        The numbers, their R-hat and ESS, and the outcome.
 
     References
     ----------
-    Duttweiler, Klus, Coull and Thurston (2024), "The traceplot thickens", arXiv preprint.
+    $duttweiler_2024
 
     Examples
     --------
     >>> lanfear([[10, 11, 10, 13], [0, 1, 3, 0]], reference=10).values.tolist()
     [[0.0, 1.0, 0.0, 3.0], [10.0, 9.0, 7.0, 10.0]]
     """
-    states, thread_count = _states(x, chain_axis, draw_axis), resolve_threads(threads)
+    states = States.of(state_array(x, chain_axis, draw_axis, "lanfear", variables, exclude))
+    thread_count = resolve_threads(threads)
     visited = len(states.distinct)
     if reference is None:
         count = whole_number(references, "references", most=1000)
@@ -139,37 +159,58 @@ def lanfear(
     )
 
 
+@shared_help(states=_STATES)
 def nearest_neighbour(
-    x: DrawsLike,
+    x: StatesLike,
     distance: Distance = "euclidean",
     *,
     thin: Literal["auto"] | int = "auto",
     ties: Literal["random", "first"] = "random",
     vectorized: bool = False,
     seed: Seed = 0,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> MappedDraws:
-    """Map each draw to its place on a tour that steps to the nearest state not yet visited.
+    """Diagnose states by their place on a tour that steps to the nearest one not yet visited.
 
     It keeps modes apart that `lanfear` would merge, at the cost of a distance for each pair of
-    states. The arguments are those of `lanfear`, and:
+    states.
 
     Parameters
     ----------
+    $states
     thin : "auto" or int
         In many dimensions a draw's nearest state is its successor, so a tour of unthinned draws
         follows each chain and raises a false alarm. "auto" thins to near independence.
     ties : {"random", "first"}
         Where to start, and which of equally near states to take. "first" goes by first appearance,
         as the authors do, and so favours early chains where distances often tie.
+    $seed
+    $selection
+    $axes
+    $threads
 
     Returns
     -------
     MappedDraws
+        The numbers, their R-hat and ESS, and the outcome.
+
+    References
+    ----------
+    $duttweiler_2024
+
+    Examples
+    --------
+    >>> included = np.random.default_rng(1).random((4, 200, 8)) < 0.2
+    >>> included[3, :, :4] = True  # one chain keeps four predictors
+    >>> nearest_neighbour(included, "hamming").outcome
+    'fail'
     """
-    states, rng = _states(x, chain_axis, draw_axis), generator(seed)
+    draws = state_array(x, chain_axis, draw_axis, "nearest_neighbour", variables, exclude)
+    states, rng = States.of(draws), generator(seed)
     one_of(ties, "ties", ("random", "first"))
     thread_count = resolve_threads(threads)
     longest = (states.visits.shape[1] - 1) // (MIN_DRAWS_FOR_RHAT - 1)
@@ -202,12 +243,6 @@ def nearest_neighbour(
         states=len(tour),
         thin=thin,
     )
-
-
-def _states(x: DrawsLike, chain_axis: int, draw_axis: int) -> States:
-    states = States.of(state_array(x, chain_axis, draw_axis))
-    require_size(Draws(states.visits), "a proximity map", length=MIN_DRAWS_FOR_RHAT)
-    return states
 
 
 def _random_states(visits: Indices, count: int, rng: np.random.Generator) -> Indices:

@@ -1,18 +1,24 @@
 """Draws as visits to distinct states."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mixwell import _core
 from mixwell._base.errors import InputError
+from mixwell._base.types import Names
+from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_RHAT
+from mixwell._diagnostics.entry import checked_draws, require_size
 from mixwell._draws.arrays import chains_first
-from mixwell.io._inputs import DrawsLike, as_draws
+from mixwell._draws.draws import Draws
+from mixwell.io._inputs import DrawsLike
 
 Indices = NDArray[np.int64]
+StatesLike: TypeAlias = DrawsLike | Sequence[object]
 
 
 @dataclass(frozen=True)
@@ -39,15 +45,25 @@ class States:
         return f"x[{places[0, 0]}, {places[0, 1]}]" if len(places) else "reference"
 
 
-def state_array(x: DrawsLike, chain_axis: int, draw_axis: int) -> NDArray[Any]:
+def state_array(
+    x: StatesLike,
+    chain_axis: int,
+    draw_axis: int,
+    method: str,
+    variables: Names | None,
+    exclude: Names,
+) -> NDArray[Any]:
     """Read `x` as (chain, draw, ...) numbers, of their own dtype, or as (chain, draw) objects."""
     is_array = isinstance(x, np.ndarray) or (
         isinstance(x, list | tuple) and not all(isinstance(item, str | os.PathLike) for item in x)
     )
-    if not is_array:
-        states = as_draws(x, chain_axis, draw_axis).to_numpy()
+    given: Any = x
+    has_bare_axes = is_array and variables is None and not exclude
+    if not has_bare_axes:
+        draws = checked_draws(given, chain_axis, draw_axis, variables=variables, exclude=exclude)
+        states = draws.to_numpy()
     elif _holds_numbers(x):
-        states = chains_first(x, "x", chain_axis, draw_axis)
+        states = chains_first(given, "x", chain_axis, draw_axis)
     else:
         objects = _objects(x)
         order = chains_first(
@@ -56,6 +72,9 @@ def state_array(x: DrawsLike, chain_axis: int, draw_axis: int) -> NDArray[Any]:
         states = objects.ravel()[order]
     if states.size == 0:
         raise InputError(f"x has shape {states.shape}; give at least one draw of a state")
+    stand_in = np.broadcast_to(0.0, states.shape[:2])
+    sized = checked_draws(stand_in) if has_bare_axes else Draws(stand_in)
+    require_size(sized, method, length=MIN_DRAWS_FOR_RHAT)
     if states.dtype != object and not (is_finite := np.isfinite(states)).all():
         chain, draw = np.argwhere(~is_finite)[0][:2]
         raise InputError(f"x[{chain}, {draw}] holds NaN or infinity; give finite states")

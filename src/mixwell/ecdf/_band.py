@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from mixwell import _core
 from mixwell._base.arguments import kernel_seed, level, one_of, whole_number
 from mixwell._base.errors import InputError
+from mixwell._base.help import shared_help
 from mixwell._base.text import counted
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import FloatArray, Seed
@@ -27,6 +28,15 @@ _MOST_SHUFFLED = 10_000
 _STEPS_PER_PASS = 1 << 16
 # Tails that are equal in theory differ in their last digits.
 _ROUNDING = 1e-10
+SEARCH_HELP = """
+points : int, optional
+    Steps in the grid; by default one per draw, up to 1,000, or fewer beyond four chains.
+alpha : float
+    The probability that a healthy ECDF leaves the band anywhere.
+method : {"auto", "optimize", "simulate"}
+    "optimize" computes coverage exactly, for one or two chains. "auto" uses it where it can.
+replicates : int, optional
+    Simulated data sets; by default 4,999, or more if `alpha` needs them."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,6 +92,12 @@ class Search:
         count = replicate_count(replicates, alpha, 4999)
         return cls(alpha, method, count, kernel_seed(seed), resolve_threads(threads))
 
+    def is_exact(self, chains: int) -> bool:
+        return self.method == "optimize" or (self.method == "auto" and chains <= 2)
+
+    def least_p_value(self, chains: int) -> float:
+        return 0 if self.is_exact(chains) else 1 / (self.replicates + 1)
+
 
 class CountLaw:
     """The null law of the counts. A count's tail is twice its smaller one-sided probability."""
@@ -91,7 +107,7 @@ class CountLaw:
         usual = min(draws, DEFAULT_POINTS, max(4 * DEFAULT_POINTS // chains, 20))
         wanted = usual if points is None else whole_number(points, "points", 2)
         self._chains, self._draws, self._points, self._search = chains, draws, wanted, search
-        self._is_exact = search.method == "optimize" or (search.method == "auto" and chains <= 2)
+        self._is_exact = search.is_exact(chains)
         if self._is_exact and chains > 2:
             raise InputError(f"method 'optimize' takes 1 or 2 chains, not {chains}; use 'simulate'")
         # Nine of the largest standard deviation on each side leave out less than 1e-17.
@@ -177,6 +193,7 @@ def _smallest_bridge_tails(chains: int, points: int, search: Search) -> FloatArr
     return np.array([math.erfc(deviate / math.sqrt(2)) for deviate in largest])
 
 
+@shared_help(search=SEARCH_HELP)
 def bands(
     draws: int,
     *,
@@ -197,22 +214,20 @@ def bands(
         Draws in each chain.
     chains : int
         1 for a sample of uniforms. More for the ranks of chains among their pooled draws.
-    points : int, optional
-        Steps in the grid; by default `draws`, up to 1,000, or fewer beyond four chains.
+    $search
     gamma : float, optional
         A pointwise level to use as it is, in place of the search for `alpha`.
-    method : {"auto", "optimize", "simulate"}
-        "optimize" computes coverage exactly, for one or two chains. "auto" uses it where it can.
-    replicates : int, optional
-        Simulated data sets; by default 4,999, or more if `alpha` needs them.
+    $seed
+    $threads
 
     Returns
     -------
     Bands
+        The limits as counts, and their coverage.
 
     References
     ----------
-    Säilynoja, Bürkner and Vehtari (2022), Statistics and Computing 32, arXiv:2103.10522.
+    $sailynoja_2022
 
     Examples
     --------

@@ -4,28 +4,40 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from mixwell import _core
 from mixwell._base.arguments import one_of, whole_number
 from mixwell._base.errors import InputError
+from mixwell._base.help import shared_help
 from mixwell._base.text import counted, printable, some_of
-from mixwell._base.types import Block, FloatArray, Seed
+from mixwell._base.types import Block, FloatArray, Names, Seed
+from mixwell._diagnostics.conventions import MIN_ESS_TO_JUDGE
 from mixwell._diagnostics.dependence import thinning_for, within_times
-from mixwell._diagnostics.results import ENOUGH_DRAWS, Outcome, one_or_by_name
-from mixwell._diagnostics.sizes import require_size
-from mixwell._diagnostics.statistics import TAIL_ESS, Statistic, checked_draws, compute
+from mixwell._diagnostics.entry import checked_draws, chosen_draws, require_size
+from mixwell._diagnostics.results import Judged, Outcome, ResultsByName, one_or_all
+from mixwell._diagnostics.statistics import TAIL_ESS, Statistic, compute
 from mixwell._draws.draws import Draws
-from mixwell.ecdf._band import DEFAULT_POINTS, Bands, CountLaw, Method, Search
+from mixwell.ecdf._band import DEFAULT_POINTS, SEARCH_HELP, Bands, CountLaw, Method, Search
 from mixwell.io._inputs import DrawsLike, as_draws
 
 Thin: TypeAlias = Literal["auto", "ess"] | int
 
+_THIN = """
+thin : {"auto", "ess"} or int
+    The band assumes independent draws. "auto" thins until little correlation is left within
+    chains. "ess" thins by draws over the smaller of bulk and tail ESS, which leaves unmixed
+    chains too few draws to fail."""
+_RETURNS = """
+EcdfTest, or dict of them
+    One test for an array of one variable. Otherwise a dict by name, with an `outcome` of its own
+    in which the variables share `alpha`. Either is true in an `if` only on a pass."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class EcdfTest:
+class EcdfTest(Judged):
     """ECDFs beside their simultaneous band. Shares are of one chain's draws, after thinning.
 
     Attributes
@@ -82,7 +94,7 @@ class EcdfTest:
         """Never a pass if thinning left fewer than 100 draws in all."""
         if self.outside:
             return "fail"
-        too_few = self.thin > 1 and self.bands.chains * self.bands.draws < ENOUGH_DRAWS
+        too_few = self.thin > 1 and self.bands.chains * self.bands.draws < MIN_ESS_TO_JUDGE
         return "inconclusive" if too_few or math.isnan(self.p_value) else "pass"
 
     def __repr__(self) -> str:
@@ -101,6 +113,7 @@ class EcdfTest:
         )
 
 
+@shared_help(thin=_THIN, search=SEARCH_HELP, returns=_RETURNS)
 def compare_chains(
     x: DrawsLike,
     *,
@@ -110,27 +123,42 @@ def compare_chains(
     method: Method = "auto",
     replicates: int | None = None,
     seed: Seed = 0,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> Any:
-    """Test whether chains share one distribution, by the ECDF of each chain's pooled ranks.
+) -> EcdfTest | ResultsByName[EcdfTest]:
+    """Test whether chains share one distribution, and show which differs and how.
+
+    It draws a band around the ECDF of each chain's pooled ranks. Ties are broken at random.
 
     Parameters
     ----------
-    thin : {"auto", "ess"} or int
-        The band assumes independent draws. "auto" thins until little correlation is left within
-        chains. "ess" thins by draws over the smaller of bulk and tail ESS, which leaves unmixed
-        chains too few draws to fail.
-    seed : int, Generator or None
-        Breaks ties and seeds the simulation. The other arguments are those of `bands` and `rhat`.
+    $x
+    $thin
+    $search
+    $seed
+    $selection
+    $axes
+    $threads
 
     Returns
     -------
-    EcdfTest, or dict of them
-        A dict by variable name wherever `rhat` would give more than a float.
+    $returns
+
+    References
+    ----------
+    $sailynoja_2022
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(size=(2, 500))
+    >>> x[1] *= 2
+    >>> compare_chains(x).outcome
+    'fail'
     """
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
     require_size(draws, "comparing chains", chains=2, length=2)
     search = Search.checked(alpha, method, replicates, seed, threads)
     law_of = _laws(draws.n_chains, points, search)
@@ -139,9 +167,11 @@ def compare_chains(
         law = law_of(kept.shape[1])
         counts = _core.ecdf_counts(kept, law.points, search.seed + 1, search.threads)[0]
         results.append(_judge(counts, law, step, alpha))
-    return one_or_by_name(draws, results)
+    p_values = [result.p_value for result in results]
+    return one_or_all(draws, results, p_values, alpha, search.least_p_value(draws.n_chains))
 
 
+@shared_help(thin=_THIN, search=SEARCH_HELP, returns=_RETURNS)
 def uniformity(
     x: DrawsLike,
     *,
@@ -152,10 +182,12 @@ def uniformity(
     method: Method = "auto",
     replicates: int | None = None,
     seed: Seed = 0,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> Any:
+) -> EcdfTest | ResultsByName[EcdfTest]:
     """Test whether a sample, such as PIT values or calibration ranks, is uniform.
 
     Parameters
@@ -164,13 +196,28 @@ def uniformity(
         Independent values from 0 to 1. Chains are pooled.
     levels : int, optional
         Read `x` as ranks from 0 to `levels` - 1. `points` must then divide `levels`.
-        The other arguments are those of `compare_chains`.
+    $thin
+    $search
+    $seed
+    $selection
+    $axes
+    $threads
 
     Returns
     -------
-    EcdfTest, or dict of them
+    $returns
+
+    References
+    ----------
+    $sailynoja_2022
+
+    Examples
+    --------
+    >>> u = np.random.default_rng(1).random(200)
+    >>> uniformity(u).outcome, uniformity(u**2).outcome
+    ('pass', 'fail')
     """
-    draws = as_draws(x, chain_axis, draw_axis)
+    draws = chosen_draws(as_draws(x, chain_axis, draw_axis), variables, exclude)
     require_size(draws, "a test of uniformity", length=2 if draws.n_chains == 1 else 1)
     search = Search.checked(alpha, method, replicates, seed, threads)
     if levels is not None:
@@ -187,7 +234,8 @@ def uniformity(
             # A value of exactly 0 belongs to the first step of the grid.
             counts[0] = 0
         results.append(_judge(counts[np.newaxis], law, step, alpha))
-    return one_or_by_name(draws, results)
+    p_values = [result.p_value for result in results]
+    return one_or_all(draws, results, p_values, alpha, search.least_p_value(1))
 
 
 def _laws(chains: int, points: int | None, search: Search) -> Callable[[int], CountLaw]:

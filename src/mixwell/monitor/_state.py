@@ -1,4 +1,4 @@
-"""From the running moments that _core/classic/monitor.cpp keeps to R-hat, ESS and MCSE."""
+"""From the running moments that _core/monitor/monitor.cpp keeps to R-hat, ESS and MCSE."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from mixwell import _core
 from mixwell._base.types import FloatArray
-from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS, MIN_DRAWS_FOR_RHAT
+from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS, MIN_DRAWS_FOR_RHAT
 
 _ROWS = _core.monitor_rows()
 _MIN_BATCHES = 4

@@ -1,24 +1,30 @@
 """The monitor that a sampler feeds."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from mixwell import _core
 from mixwell._base.errors import InputError
+from mixwell._base.help import shared_help
 from mixwell._base.text import counted, some_of
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import FloatArray
+from mixwell._diagnostics.conventions import MAX_RHAT, MIN_ESS
+from mixwell._diagnostics.forms import PerVariable
 from mixwell._diagnostics.printout import Printed, Printout
-from mixwell._diagnostics.statistics import PerVariable
+from mixwell._draws.arrays import real_array
 from mixwell._draws.draws import Draws
+from mixwell._draws.trees import leaves
 from mixwell.io._inputs import DrawsLike, as_draws
 from mixwell.monitor._state import State
 
-SCHEMA = 1
+SCHEMA = 2
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -70,7 +76,9 @@ class Monitor:
         self._schema = SCHEMA
         self._names = None if names is None else tuple(names)
         self._state: State | None = None
+        self._draw_layout: list[tuple[str, tuple[int, ...]]] = []
 
+    @shared_help()
     def update(
         self,
         x: DrawsLike,
@@ -79,15 +87,15 @@ class Monitor:
         draw_axis: int = 1,
         threads: int | None = None,
     ) -> None:
-        """Add the next draws of every chain, after warm-up.
+        """Add the next draws of every chain, after warm-up. For one draw, use `add_draw`.
 
         Parameters
         ----------
         x : array_like, shape (chain, draw, ...), or any other form of draws
-            The chains and variables of the first chunk, in the same order. A 1-D array is draws
-            of one variable, so one draw of one chain is `point[None, None]`.
-        chain_axis, draw_axis, threads
-            As in `mixwell.rhat`.
+            The chains and variables of the first chunk, in the same order. A 1-D array is several
+            draws of one variable.
+        $axes
+        $threads
         """
         if isinstance(x, np.ndarray) and x.size == 0:
             return
@@ -97,7 +105,8 @@ class Monitor:
             raise InputError(
                 f"x has {counted(chunk.n_chains, 'chain')} and "
                 f"{counted(chunk.n_variables, 'variable')}, but the monitor has "
-                f"{len(state.seen):,} and {state.variables:,}; shape chunks (chain, draw, ...)"
+                f"{len(state.seen):,} and {state.variables:,}; shape chunks (chain, draw, ...), "
+                "or give one draw to add_draw"
             )
         if not isinstance(x, np.ndarray | list | tuple):
             _check_same_names(self._chunk_names, chunk.names, "x")
@@ -105,6 +114,48 @@ class Monitor:
         for columns, block in list(chunk.blocks()):
             _core.monitor_update(block, state.values, state.seen, columns.start, thread_count)
         state.seen += chunk.n_draws
+
+    @shared_help()
+    def add_draw(
+        self,
+        x: ArrayLike | Mapping[str, Any],
+        *,
+        chain_axis: int | None,
+        threads: int | None = None,
+    ) -> None:
+        """Add one draw, which is cheap enough for a sampler's inner loop.
+
+        Parameters
+        ----------
+        x : array_like, or dict of them
+            The sampler's current position. It has no axis of draws.
+        chain_axis : int or None
+            The axis that runs over the chains, or None for the position of one chain. It has no
+            default, since a vector could be either.
+        $threads
+
+        Examples
+        --------
+        >>> monitor = Monitor()
+        >>> for point in ([1, 10], [3, 30]):
+        ...     monitor.add_draw(point, chain_axis=None)
+        >>> monitor.result().mean.tolist(), monitor.draws
+        ([2.0, 20.0], (2,))
+        """
+        named = leaves(x) if (is_tree := isinstance(x, Mapping)) else [("", x)]
+        chunks = {name: _as_chunk(values, name, chain_axis) for name, values in named}
+        layout, state = [(name, chunk.shape) for name, chunk in chunks.items()], self._state
+        if state is None or layout != self._draw_layout:
+            self.update(chunks if is_tree else chunks[""], threads=threads)
+            # A key that is no variable, such as a divergence flag, keeps to the long way.
+            size = sum(chunk.size for chunk in chunks.values())
+            is_plain = 0 < size == len(self.draws) * len(self.names)
+            self._draw_layout = layout if is_plain else []
+            return
+        rows = [chunk.reshape(len(chunk), 1, -1) for chunk in chunks.values()]
+        block = np.concatenate(rows, axis=2, dtype=np.float64)
+        _core.monitor_update(block, state.values, state.seen, 0, resolve_threads(threads))
+        state.seen += 1
 
     def _start(self, chunk: Draws) -> State:
         if chunk.n_variables == 0:
@@ -116,9 +167,17 @@ class Monitor:
 
     @classmethod
     def merge(cls, monitors: Iterable["Monitor"]) -> "Monitor":
-        """Return a new monitor with the chains of all, which may differ in length.
+        """Join monitors of different chains, as kept by separate processes.
 
-        Each must have had a draw, and have watched other chains than the rest.
+        Parameters
+        ----------
+        monitors : iterable of Monitor
+            Each must have had a draw. Their chains may differ in length.
+
+        Returns
+        -------
+        Monitor
+            A new one, with the chains of all.
         """
         parts = list(monitors)
         if not parts or not all(isinstance(part, Monitor) for part in parts):
@@ -130,6 +189,7 @@ class Monitor:
                 raise InputError(f"monitors[{index}] has had no draws; merge once every chain has")
             _check_same_names(parts[0].names, part.names, f"monitors[{index}]")
         merged = copy.copy(parts[0])
+        merged._draw_layout = []
         merged._state = State.join([part._started() for part in parts])
         return merged
 
@@ -161,7 +221,7 @@ class Monitor:
         columns = {name: figures[name] for name in ("mean", "sd", "mcse", "ess", "rhat")}
         meaning = (
             f"After {counted(sum(self.draws), 'draw')} in {counted(len(self.draws), 'chain')}: "
-            "aim for an ess of 400 or more and an rhat below 1.01."
+            f"aim for an ess of {MIN_ESS} or more and an rhat below {MAX_RHAT}."
         )
         printout = Printout(meaning, partial(tuple, self.names), columns, -figures["ess"])
         arranged = {name: self.arrange(values) for name, values in columns.items()}
@@ -179,6 +239,20 @@ class Monitor:
 
     def __repr__(self) -> str:
         return repr(self.result()) if self._state else "<Monitor: no draws yet>"
+
+
+def _as_chunk(values: ArrayLike, name: str, chain_axis: int | None) -> NDArray[Any]:
+    """View one draw as (chain, 1, ...)."""
+    label = f"x[{name!r}]" if name else "x"
+    array = real_array(values, label)
+    if chain_axis is None:
+        return array[np.newaxis, np.newaxis]
+    if not isinstance(chain_axis, int | np.integer) or not -array.ndim <= chain_axis < array.ndim:
+        raise InputError(
+            f"chain_axis is {chain_axis!r}, but {label} has shape {array.shape}; "
+            "give the axis of the chains, or None for one chain"
+        )
+    return (np.moveaxis(array, chain_axis, 0) if chain_axis else array)[:, np.newaxis]
 
 
 def _check_same_names(ours: Sequence[str], theirs: Sequence[str], label: str) -> None:

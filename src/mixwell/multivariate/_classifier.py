@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from mixwell._base.arguments import generator, level, one_of
 from mixwell._base.errors import InputError
+from mixwell._base.help import shared_help
 from mixwell._base.text import some_of
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import Block, FloatArray, Seed
+from mixwell._base.types import Block, FloatArray, Names, Seed
 from mixwell._diagnostics.dependence import block_edges, within_times
+from mixwell._diagnostics.entry import checked_draws, require_size
 from mixwell._diagnostics.halves import half_chains
 from mixwell._diagnostics.resampling import (
     log_arrangements,
@@ -20,10 +22,8 @@ from mixwell._diagnostics.resampling import (
     shuffled_limit,
     shuffled_p_value,
 )
-from mixwell._diagnostics.results import Outcome, outcome_of
+from mixwell._diagnostics.results import Judged, Outcome, outcome_of
 from mixwell._diagnostics.series import rank_normalize
-from mixwell._diagnostics.sizes import require_size
-from mixwell._diagnostics.statistics import checked_draws
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike
 from mixwell.multivariate._trees import predict, trainers
@@ -38,7 +38,7 @@ _MAX_TEST_BLOCKS = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RStar:
+class RStar(Judged):
     """R*, how sure it is, and which variables give the chains away.
 
     Attributes
@@ -100,6 +100,7 @@ class RStar:
         )
 
 
+@shared_help()
 def rstar(
     x: DrawsLike,
     *,
@@ -109,16 +110,21 @@ def rstar(
     trees: int | None = None,
     alpha: float = 0.05,
     seed: Seed = 0,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> RStar:
-    """R*: train trees to name a draw's chain, and compare their accuracy with guessing.
+    """R*: can a classifier tell which chain a draw came from?
 
-    It needs scikit-learn. Leave out variables that reveal the chain, such as a step size.
+    It trains trees to name a draw's chain and compares their accuracy with guessing, so it sees
+    faults that no single variable shows. It needs scikit-learn. Leave out variables that reveal
+    the chain, such as a step size.
 
     Parameters
     ----------
+    $x
     classifier : {"forest", "boosted"}
         A random forest, or gradient-boosted trees of four leaves.
     split : bool
@@ -128,20 +134,31 @@ def rstar(
         Autocorrelation alone lifts R* far above 1 under the random hold-out.
     trees : int, optional
         By default 100 for the forest, and 50 rounds of boosting.
-    alpha : float
-        The false-alarm rate of the limit.
-    seed : int, Generator or None
-        The other arguments are those of `rhat`.
+    $alpha
+    $seed
+    $selection
+    $axes
+    $threads
 
     Returns
     -------
     RStar
+        The value, its limit and the outcome, and the variables that give the chains away.
 
     References
     ----------
-    Lambert and Vehtari (2022), Bayesian Analysis 17(2), arXiv:2003.07900.
+    $lambert_2022
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(size=(2, 400, 3))
+    >>> x[0, :, 2] += 3
+    >>> result = rstar(x, trees=10)
+    >>> result.outcome, next(iter(result.importance))
+    ('fail', 'x[2]')
     """
-    draws, rng, alpha = checked_draws(x, chain_axis, draw_axis), generator(seed), level(alpha)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    rng, alpha = generator(seed), level(alpha)
     is_blocked = one_of(holdout, "holdout", ("blocked", "random")) == "blocked"
     models = trainers(classifier, trees, rng)
     classes = _class_count(draws, split)

@@ -11,10 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 from mixwell import _core
 from mixwell._base.arguments import generator, level, one_of, whole_number
 from mixwell._base.errors import InputError
+from mixwell._base.help import shared_help
 from mixwell._base.text import number, some_of
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import FloatArray, Seed
+from mixwell._base.types import FloatArray, Names, Seed
+from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_RHAT
 from mixwell._diagnostics.dependence import block_edges, within_times
+from mixwell._diagnostics.entry import checked_draws, require_size
 from mixwell._diagnostics.local_rhat_null import from_pearson
 from mixwell._diagnostics.resampling import (
     log_arrangements,
@@ -22,9 +25,7 @@ from mixwell._diagnostics.resampling import (
     shuffled_limit,
     shuffled_p_value,
 )
-from mixwell._diagnostics.results import Outcome, outcome_of
-from mixwell._diagnostics.sizes import require_size
-from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_RHAT, checked_draws
+from mixwell._diagnostics.results import Judged, Outcome, outcome_of
 from mixwell.io._inputs import DrawsLike
 from mixwell.multivariate._usable import varying_columns
 
@@ -38,7 +39,7 @@ _MAX_BLOCKS = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class JointRhatInf:
+class JointRhatInf(Judged):
     """The largest local R-hat over the orthants whose corners are draws.
 
     Attributes
@@ -84,6 +85,7 @@ class JointRhatInf:
         )
 
 
+@shared_help()
 def rhat_inf(
     x: DrawsLike,
     *,
@@ -92,6 +94,8 @@ def rhat_inf(
     alpha: float = 0.05,
     replicates: int | None = None,
     seed: Seed = 0,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -102,31 +106,42 @@ def rhat_inf(
 
     Parameters
     ----------
+    $x
     directions : {"auto", "half", "all"}, int or array_like
         "half" is the authors' choice: those with "at or below" in the last variable. A number
         samples that many, and an array gives rows of 0 (below) and 1 (above). "auto" is "half"
         for up to six variables, and 32 sampled directions beyond.
     corners : int
         The most draws to use as corners, evenly spaced. Every draw is counted at each.
-    alpha : float
-        The false-alarm rate of the limit.
+    $alpha
     replicates : int, optional
         Shuffles behind the limit; by default 999, or more if `alpha` needs them.
-    seed : int, Generator or None
-        The other arguments are those of `rhat`.
+    $seed
+    $selection
+    $axes
+    $threads
 
     Returns
     -------
     JointRhatInf
+        The value, its limit and p-value, and the outcome.
 
     References
     ----------
-    Moins, Arbel, Dutfoy and Girard (2025), Bayesian Analysis, doi:10.1214/23-BA1399.
+    $moins_2025
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(size=(4, 1000, 2))
+    >>> x[3, :, 1] = 0.9 * x[3, :, 0] + 0.44 * x[3, :, 1]  # one chain is correlated
+    >>> rhat_inf(x, corners=200).outcome
+    'fail'
     """
-    draws, rng, alpha = checked_draws(x, chain_axis, draw_axis), generator(seed), level(alpha)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    rng, alpha = generator(seed), level(alpha)
     require_size(draws, "R-hat-infinity", chains=2, length=MIN_DRAWS_FOR_RHAT)
-    (chains, length, variables), varies = draws.shape, len(varying_columns(draws, threads)) > 0
-    sides = _directions(directions, variables, rng)
+    (chains, length, count), varies = draws.shape, len(varying_columns(draws, threads)) > 0
+    sides = _directions(directions, count, rng)
     used = min(whole_number(corners, "corners"), chains * length)
     time = float(within_times(draws, threads).max())
     edges = block_edges(length, time, max(_MAX_BLOCKS // chains, 4))

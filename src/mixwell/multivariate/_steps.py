@@ -8,14 +8,15 @@ from numpy.typing import NDArray
 
 from mixwell._base.arguments import generator, level
 from mixwell._base.errors import InputError
+from mixwell._base.help import shared_help
 from mixwell._base.text import counted, some_of
-from mixwell._base.types import Block, FloatArray, Seed
+from mixwell._base.types import Block, FloatArray, Names, Seed
+from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS, MIN_ESS_TO_JUDGE
 from mixwell._diagnostics.dependence import within_times
+from mixwell._diagnostics.entry import checked_draws, require_size
 from mixwell._diagnostics.local_rhat_peak import rhat_inf_figures
-from mixwell._diagnostics.results import ENOUGH_DRAWS, Outcome
+from mixwell._diagnostics.results import Judged, Outcome
 from mixwell._diagnostics.series import rank_normalize
-from mixwell._diagnostics.sizes import require_size
-from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS, checked_draws
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike
 from mixwell.multivariate._orthants import MAX_USEFUL_DIMENSIONS, JointRhatInf, rhat_inf
@@ -27,8 +28,8 @@ _TESTED_PAIRS = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TwoStep:
-    """The result of `two_step`.
+class TwoStep(Judged):
+    """Whether the chains agree on each variable, and on their dependence.
 
     Attributes
     ----------
@@ -59,38 +60,58 @@ class TwoStep:
         return "Two-step check is inconclusive: too few effective draws, or nothing varies."
 
 
+@shared_help()
 def two_step(
     x: DrawsLike,
     *,
     alpha: float = 0.05,
     seed: Seed = 0,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> TwoStep:
-    """Test each variable by R-hat-infinity and then, if all pass, their dependence.
+    """Test whether the chains agree on each variable and then, if so, on their dependence.
 
-    Up to five variables are tested together. Among more, the first third of the draws picks the
-    three pairs whose correlation differs most between chains, and the rest tests those pairs.
+    Both steps use R-hat-infinity, at half of `alpha` each. Up to five variables are tested
+    together. Among more, the first third of the draws picks the three pairs whose correlation
+    differs most between chains, and the rest tests those pairs.
 
     Parameters
     ----------
-    alpha : float
-        The false-alarm rate of the whole check. Each step gets half.
-    seed : int, Generator or None
-        The other arguments are those of `rhat`.
+    $x
+    $alpha
+    $seed
+    $selection
+    $axes
+    $threads
 
     Returns
     -------
     TwoStep
+        The outcome, and the variables or the joint test behind it.
+
+    References
+    ----------
+    $moins_2025
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(size=(4, 1000, 2))
+    >>> x[3, :, 1] = 0.9 * x[3, :, 0] + 0.44 * x[3, :, 1]  # one chain is correlated
+    >>> result = two_step(x[:, :300])
+    >>> result.outcome, result.failed_margins
+    ('fail', ())
     """
-    draws, rng, alpha = checked_draws(x, chain_axis, draw_axis), generator(seed), level(alpha)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    rng, alpha = generator(seed), level(alpha)
     require_size(draws, "the two-step check", chains=2, length=MIN_DRAWS_FOR_ESS)
     draws = draws.take(varying_columns(draws, threads))
     if draws.n_variables > MAX_VARIABLES:
         raise InputError(
             f"x has {draws.n_variables:,} variables that vary; the two-step check takes at most "
-            f"{MAX_VARIABLES:,}, so select some"
+            f"{MAX_VARIABLES:,}, so choose some with variables="
         )
     each = alpha / (2 * max(draws.n_variables, 1))
     margins = rhat_inf_figures(draws, each, rng, threads)
@@ -100,7 +121,7 @@ def two_step(
         return TwoStep("fail", tuple(draws.names[column] for column in worst_first), None, alpha)
     if draws.n_variables == 0 or np.isnan(margins["p_value"]).any():
         return TwoStep("inconclusive", (), None, alpha)
-    alone: Outcome = "pass" if margins["ess"].min() >= ENOUGH_DRAWS else "inconclusive"
+    alone: Outcome = "pass" if margins["ess"].min() >= MIN_ESS_TO_JUDGE else "inconclusive"
     if draws.n_variables == 1:
         return TwoStep(alone, (), None, alpha)
     joint = dependence_test(draws, alpha / 2, rng, threads)

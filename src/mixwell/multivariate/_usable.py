@@ -17,5 +17,7 @@ def varying_columns(draws: Draws, threads: int | None) -> Columns:
     is_finite, is_constant = compute(draws, wanted, threads).values()
     if not is_finite.all():
         names = [draws.names[column] for column in np.flatnonzero(is_finite == 0)]
-        raise InputError(f"x has NaN or infinite draws in {some_of(names)}; leave those out")
+        raise InputError(
+            f"x has NaN or infinite draws in {some_of(names)}; leave those out with exclude="
+        )
     return np.flatnonzero(is_constant == 0)

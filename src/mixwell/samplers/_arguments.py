@@ -13,6 +13,16 @@ from mixwell._draws.arrays import real_array
 Coordinates: TypeAlias = int | Sequence[int] | None
 """The positions of the coordinates that an update moves. `None` is all of them."""
 
+UPDATE_HELP = {
+    "log_density": """
+log_density : callable
+    Takes a whole point, of shape (dim,), and returns the log density up to a constant.
+    It is -inf where the density is zero, and never NaN.""",
+    "block": """
+block : int or sequence of int, optional
+    The coordinates to move; all by default.""",
+}
+
 
 def finite_array(values: ArrayLike, name: str, axes: Sequence[str]) -> FloatArray:
     """Return a float copy of `values`, which must have these axes and no NaN or infinity."""

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from mixwell import _core
 from mixwell._base.arguments import generator, whole_number
 from mixwell._base.errors import InputError
+from mixwell._base.help import shared_help
 from mixwell._base.progress import progress_bar
 from mixwell._base.text import counted
 from mixwell._base.types import FloatArray, Seed
@@ -25,6 +26,11 @@ _PROVENANCE = Provenance(format="mixwell.samplers")
 _GROWTH_BETWEEN_CHECKS = 1.5
 _MIDDLE_OF_GOOD_ACCEPTANCE = 0.35
 
+RUN_HELP = """
+**run
+    Any of `draws` (per chain), `warmup`, `seed`, `names`, `until` and `max_draws`, which go to
+    `sample`."""
+
 
 class RunOptions(TypedDict, total=False):
     """The arguments of `sample` that every ready-made sampler passes on."""
@@ -37,6 +43,7 @@ class RunOptions(TypedDict, total=False):
     max_draws: int
 
 
+@shared_help()
 def sample(
     updates: Update | Sequence[Update],
     init: ArrayLike,
@@ -60,7 +67,7 @@ def sample(
         Draws to keep per chain. With `until`, the draws before the first check.
     warmup : int
         Sweeps to discard first. Proposals are tuned in these, and then frozen.
-    seed : int or numpy.random.Generator, optional
+    $seed
     names : sequence of str, optional
         One per coordinate.
     until : callable, optional
@@ -105,8 +112,8 @@ def sample(
 def _unfinished(result: Draws) -> Draws:
     cause = f"the stopping rule was not met within max_draws={result.n_draws:,}"
     warnings.warn(cause, stacklevel=3)
-    result.provenance = replace(result.provenance, incomplete=(cause,))
-    return result
+    provenance = replace(result.provenance, incomplete=(cause,))
+    return Draws(result.store, result.name_source, stats=result.stats, provenance=provenance)
 
 
 class _Run:

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mixwell._base.help import shared_help
 from mixwell._base.types import Columns, FloatArray
 from mixwell.samplers._arguments import (
     Coordinates,
@@ -46,6 +47,13 @@ class Gibbs:
         The coordinates that it draws; all by default.
     vectorized : bool
         `draw` takes all chains' points and their `Streams`, and returns one row per chain.
+
+    Examples
+    --------
+    >>> update = Gibbs(lambda x, rng: rng.normal(size=1))
+    >>> fit = mixwell.samplers.sample(update, [[-2], [2]], draws=200, warmup=100, seed=1)
+    >>> fit.shape
+    (2, 200, 1)
     """
 
     draw: DrawBlock
@@ -61,6 +69,7 @@ class Gibbs:
 
 
 @dataclass(frozen=True, eq=False)
+@shared_help()
 class GaussianGibbs:
     """A Gibbs update of one block of a normal target.
 
@@ -72,12 +81,20 @@ class GaussianGibbs:
     precision : array_like, shape (dim, dim)
         The inverse of the target's covariance.
     mean : array_like, shape (dim,)
+        The target's mean.
     block : int or sequence of int, optional
         The coordinates to draw; all by default.
 
     References
     ----------
-    Rue (2001), Fast sampling of Gaussian Markov random fields.
+    $rue_2001
+
+    Examples
+    --------
+    >>> update = GaussianGibbs([[2, -1], [-1, 1]])
+    >>> fit = mixwell.samplers.sample(update, [[0, 0], [5, 5]], draws=200, warmup=100, seed=1)
+    >>> fit.shape
+    (2, 200, 2)
     """
 
     precision: ArrayLike

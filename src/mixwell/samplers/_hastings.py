@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike
 
 from mixwell._base.arguments import number_above
 from mixwell._base.errors import InputError
+from mixwell._base.help import shared_help
 from mixwell._base.types import Columns, FloatArray
-from mixwell.samplers._arguments import Coordinates, block_columns
+from mixwell.samplers._arguments import UPDATE_HELP, Coordinates, block_columns
 from mixwell.samplers._chains import Accepted, Chains, LogDensity, Target, as_rows, refuse
 from mixwell.samplers._gaussian import Gaussian, times
 from mixwell.samplers._gibbs import DrawBlock, drawn_points
@@ -29,25 +30,36 @@ _LOG_FACTOR_RANGE = (0.01, 20.0)
 
 
 @dataclass(frozen=True, eq=False)
+@shared_help(**UPDATE_HELP)
 class MetropolisHastings:
     """An update of one block with a proposal of your own.
 
     Parameters
     ----------
-    log_density : callable
-        As in `RandomWalk`.
+    $log_density
     propose : callable
         `propose(point, rng)` returns proposed values for the block.
     log_proposal : callable or None
         `log_proposal(to, start)` is the log density of proposing the whole point `to` from
         `start`. Pass `None` only if the proposal is symmetric.
-    block : int or sequence of int, optional
+    $block
     vectorized : bool
         All three functions take one row per chain, and `propose` takes `Streams`.
 
     References
     ----------
-    Hastings (1970), Monte Carlo sampling methods using Markov chains and their applications.
+    $hastings_1970
+
+    Examples
+    --------
+    >>> def log_density(x):
+    ...     return -x @ x / 2
+    >>> def propose(x, rng):
+    ...     return x + rng.laplace()
+    >>> update = MetropolisHastings(log_density, propose=propose, log_proposal=None)
+    >>> fit = mixwell.samplers.sample(update, [[-2], [2]], draws=200, warmup=100, seed=1)
+    >>> fit.shape
+    (2, 200, 1)
     """
 
     log_density: LogDensity
@@ -82,6 +94,7 @@ class MetropolisHastings:
 
 
 @dataclass(frozen=True, eq=False)
+@shared_help(**UPDATE_HELP)
 class NormalApproximation:
     """An update that proposes from the normal law fitted by one Newton step.
 
@@ -90,14 +103,22 @@ class NormalApproximation:
 
     Parameters
     ----------
-    log_density : callable
-        As in `RandomWalk`.
+    $log_density
     derivatives : callable
         `derivatives(point)` returns the gradient of the log density in the block, and the
         negative of its Hessian or the expected information. That must be positive definite.
-    block : int or sequence of int, optional
+    $block
     vectorized : bool
         Both functions take and return one row per chain.
+
+    Examples
+    --------
+    >>> def log_density(x):
+    ...     return -x @ x / 2
+    >>> update = NormalApproximation(log_density, derivatives=lambda x: (-x, np.eye(1)))
+    >>> fit = mixwell.samplers.sample(update, [[-2], [2]], draws=200, warmup=100, seed=1)
+    >>> float(fit.stats["accepted"].mean())
+    1.0
     """
 
     log_density: LogDensity
@@ -123,6 +144,7 @@ class NormalApproximation:
 
 
 @dataclass(frozen=True, eq=False)
+@shared_help()
 class JointUpdate:
     """An update of a latent field together with its positive hyperparameter.
 
@@ -149,7 +171,17 @@ class JointUpdate:
 
     References
     ----------
-    Knorr-Held and Rue (2002), On block updating in Markov random field models for disease mapping.
+    $knorr_held_2002
+
+    Examples
+    --------
+    >>> def joint(x):  # 1 ~ N(theta, 1), theta ~ N(0, 1 / kappa), kappa ~ Exponential(1)
+    ...     kappa, theta = x
+    ...     return (np.log(kappa) - kappa * theta**2 - (1 - theta) ** 2) / 2 - kappa
+    >>> update = JointUpdate(joint, hyperparameter=0, conditional=lambda x: ([1], [[1 + x[0]]]))
+    >>> fit = mixwell.samplers.sample(update, np.ones((2, 2)), draws=200, warmup=100, seed=1)
+    >>> fit.shape
+    (2, 200, 2)
     """
 
     log_density: LogDensity

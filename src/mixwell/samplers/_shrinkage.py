@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 
 from mixwell._base.arguments import generator, positive, whole_number
 from mixwell._base.errors import InputError
+from mixwell._base.help import shared_help
 from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws
 from mixwell._draws.names import element_names
 from mixwell.samplers._arguments import regression_data
-from mixwell.samplers._driver import RunOptions, sample
+from mixwell.samplers._driver import RUN_HELP, RunOptions, sample
 from mixwell.samplers._gaussian import Gaussian
 from mixwell.samplers._gibbs import Gibbs
 from mixwell.samplers._mixing_laws import reciprocal_inverse_gaussian
@@ -66,6 +67,16 @@ class _LinearModel:
         return sample(Gibbs(draw, vectorized=True), init, **options)
 
 
+_DATA = """
+design : array_like, shape (observation, coefficient)
+    Without a column of ones. The columns are not rescaled, so their units affect the prior.
+y : array_like, shape (observation,)
+    The responses.
+chains : int
+    How many to run."""
+
+
+@shared_help(data=_DATA, run=RUN_HELP)
 def ridge(
     design: ArrayLike, y: ArrayLike, *, penalty: float, chains: int = 4, **run: Unpack[RunOptions]
 ) -> Draws:
@@ -75,24 +86,28 @@ def ridge(
 
     Parameters
     ----------
-    design : array_like, shape (observation, coefficient)
-        Without a column of ones. The columns are not rescaled, so their units affect the prior.
-    y : array_like, shape (observation,)
+    $data
     penalty : float
-    chains : int
-    **run
-        `draws`, `warmup`, `seed`, `names`, `until` and `max_draws`, as in `sample`.
+        How hard to shrink the coefficients.
+    $run
 
     Returns
     -------
     Draws
         `intercept`, `beta[0]`, `beta[1]` and so on, and `sigma`.
+
+    Examples
+    --------
+    >>> design, noise = np.random.default_rng(1).normal(size=(2, 50, 1))
+    >>> ridge(design, (design + noise).ravel(), penalty=1, draws=100, warmup=50, seed=1).names
+    ('intercept', 'beta[0]', 'sigma')
     """
     model = _LinearModel(design, y)
     variances = np.full(model.size, 1 / positive(penalty, "penalty"))
     return model.run(lambda points, streams: model.draw(points, variances, streams), chains, run)
 
 
+@shared_help(data=_DATA, run=RUN_HELP)
 def lasso(
     design: ArrayLike,
     y: ArrayLike,
@@ -106,21 +121,27 @@ def lasso(
 
     Parameters
     ----------
-    design, y, chains, **run
-        As in `ridge`.
+    $data
     penalty : float, optional
         A fixed penalty. Give this or `penalty_prior`.
     penalty_prior : (float, float), optional
         The shape and rate of a gamma prior on the square of the penalty.
+    $run
 
     Returns
     -------
     Draws
-        As from `ridge`, and `penalty` if it has a prior.
+        `intercept`, `beta[0]`, `beta[1]` and so on, `sigma`, and `penalty` if it has a prior.
 
     References
     ----------
-    Park and Casella (2008), The Bayesian lasso.
+    $park_2008
+
+    Examples
+    --------
+    >>> design, noise = np.random.default_rng(1).normal(size=(2, 50, 1))
+    >>> lasso(design, (design + noise).ravel(), penalty=1, draws=100, warmup=50, seed=1).names
+    ('intercept', 'beta[0]', 'sigma')
     """
     model = _LinearModel(design, y)
 

@@ -13,9 +13,23 @@ _BUFFERED_PER_CHAIN = 512
 class Streams:
     """Independent generators, one per chain. Every result has the chain axis first.
 
+    A vectorized update gets one in place of a chain's own generator.
+
+    Parameters
+    ----------
+    parent : numpy.random.Generator
+        From which they are spawned.
+    chains : int
+        How many to spawn.
+
     Attributes
     ----------
     generators : list of numpy.random.Generator
+
+    Examples
+    --------
+    >>> len(Streams(np.random.default_rng(1), 4).generators)
+    4
     """
 
     def __init__(self, parent: np.random.Generator, chains: int) -> None:

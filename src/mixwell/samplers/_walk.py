@@ -10,12 +10,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mixwell._base.arguments import one_of, positive
+from mixwell._base.help import shared_help
 from mixwell._base.types import Columns, FloatArray
 from mixwell._draws.draws import Draws
-from mixwell.samplers._arguments import Coordinates, block_columns, finite_array, square_matrix
+from mixwell.samplers._arguments import (
+    UPDATE_HELP,
+    Coordinates,
+    block_columns,
+    finite_array,
+    square_matrix,
+)
 from mixwell.samplers._bounds import Bounds
 from mixwell.samplers._chains import Accepted, Chains, LogDensity, Target, refuse
-from mixwell.samplers._driver import RunOptions, sample
+from mixwell.samplers._driver import RUN_HELP, RunOptions, sample
 from mixwell.samplers._gaussian import cholesky, times
 from mixwell.samplers._streams import Streams
 from mixwell.samplers._tuning import OPTIMAL_STEP, WalkTuner
@@ -24,34 +31,48 @@ _UNIFORM_HALF_WIDTH_PER_SD = math.sqrt(3)
 _WARMUP_PER_COORDINATE = 500
 
 
+_WALK = """
+proposal : {"normal", "uniform"}
+    The law of a step.
+step : float, optional
+    The sd of a normal proposal, or the half-width of a uniform one. By default the sd is
+    2.38 over the root of the number of coordinates that move.
+covariance : array_like
+    The shape of the proposal, which `step` scales: a matrix, its diagonal, or one number.
+lower, upper : array_like
+    Bounds, one for all coordinates or one each. A bounded coordinate walks on a log or logit
+    scale, to which `step` and `covariance` refer. The Jacobian is added for you.
+tune : bool
+    Learn the step and the covariance in warm-up, starting from those given.
+vectorized : bool
+    `log_density` takes all chains at once, shaped (chain, dim), and returns (chain,)."""
+
+
 @dataclass(frozen=True, eq=False)
+@shared_help(walk=_WALK, **UPDATE_HELP)
 class RandomWalk:
     """A random-walk Metropolis update of one block of coordinates.
 
+    The proposal and the bounds describe that block alone.
+
     Parameters
     ----------
-    log_density : callable
-        Takes a whole point, of shape (dim,), and returns the log density up to a constant.
-        It is -inf where the density is zero, and never NaN.
-    block : int or sequence of int, optional
-        The coordinates to move; all by default. The arguments below describe these alone.
-    proposal : {"normal", "uniform"}
-    step : float, optional
-        The sd of a normal proposal, or the half-width of a uniform one. By default the sd is
-        2.38 over the root of the block's size.
-    covariance : array_like
-        The shape of the proposal, which `step` scales: a matrix, its diagonal, or one number.
-    lower, upper : array_like
-        Bounds, one for all coordinates or one each. A bounded coordinate walks on a log or logit
-        scale, to which `step` and `covariance` refer. The Jacobian is added for you.
-    tune : bool
-        Learn the step and the covariance in warm-up, starting from those given.
-    vectorized : bool
-        `log_density` takes all chains at once, shaped (chain, dim), and returns (chain,).
+    $log_density
+    $block
+    $walk
 
     References
     ----------
-    Metropolis et al. (1953); Roberts, Gelman and Gilks (1997); Haario et al. (2001).
+    $metropolis_1953
+
+    Examples
+    --------
+    >>> def log_density(x):
+    ...     return -x @ x / 2
+    >>> update = RandomWalk(log_density)
+    >>> fit = mixwell.samplers.sample(update, [[-2], [2]], draws=200, warmup=100, seed=1)
+    >>> fit.stats["accepted"].shape
+    (2, 200)
     """
 
     is_random_walk: ClassVar[bool] = True
@@ -113,6 +134,7 @@ def _try_jump(
     return chains.metropolis(target, chains.with_block(columns, values), lambda _: correction)
 
 
+@shared_help(walk=_WALK, run=RUN_HELP, **UPDATE_HELP)
 def random_walk(
     log_density: LogDensity,
     init: ArrayLike,
@@ -126,23 +148,26 @@ def random_walk(
     vectorized: bool = False,
     **run: Unpack[RunOptions],
 ) -> Draws:
-    """Sample a density by random-walk Metropolis, tuned in warm-up.
+    """Sample any density by random-walk Metropolis, tuned in warm-up.
+
+    The default warm-up is 500 sweeps per coordinate, and at least 1,000.
 
     Parameters
     ----------
-    log_density : callable
-        Takes one point, of shape (dim,), and returns the log density up to a constant.
+    $log_density
     init : array_like, shape (chain, dim)
         Starting points of positive density.
-    proposal, step, covariance, lower, upper, tune, vectorized
-        As in `RandomWalk`.
-    **run
-        `draws`, `warmup`, `seed`, `names`, `until` and `max_draws`, as in `sample`.
-        The default warm-up is 500 sweeps per coordinate, and at least 1,000.
+    $walk
+    $run
 
     Returns
     -------
     Draws
+        With each proposal's fate in `stats["accepted"]`.
+
+    References
+    ----------
+    $metropolis_1953
 
     Examples
     --------

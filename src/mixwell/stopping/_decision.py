@@ -9,18 +9,18 @@ from mixwell._base.arguments import whole_number
 from mixwell._base.errors import InputError
 from mixwell._base.text import counted, shorten
 from mixwell._base.types import FloatArray
+from mixwell._diagnostics.conventions import GROSS_RHAT, MIN_DRAWS_FOR_ESS, MIN_ESS_TO_JUDGE
+from mixwell._diagnostics.forms import PerVariable
 from mixwell._diagnostics.printout import Printed, Printout
-from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS, PerVariable
+from mixwell._diagnostics.results import Judged, Outcome
 from mixwell.stopping._estimates import Estimates
 
-# Short of these, an estimate of the error is itself not to be trusted.
-MIN_ESS, MAX_RHAT = 100, 1.05
 # All checks together then cost about eleven times the last, and few can pass by luck.
 GROWTH_BETWEEN_CHECKS = 1.1
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Decision(Printed):
+class Decision(Printed, Judged):
     """Whether a run is long enough. It is true in an `if` only when `met`.
 
     Attributes
@@ -45,8 +45,10 @@ class Decision(Printed):
     mean: PerVariable
     half_width: PerVariable
 
-    def __bool__(self) -> bool:
-        return self.met
+    @property
+    def outcome(self) -> Outcome:
+        """A pass if `met`, and otherwise a fail."""
+        return "pass" if self.met else "fail"
 
 
 def decide(
@@ -59,10 +61,11 @@ def decide(
     """
     if len(growth) == 0:
         raise InputError("x has no variables; give at least one")
+    # Short of the last two, an estimate of the error is itself not to be trusted.
     demands = {
         miss: growth,
-        f"the ESS of {{}} is below {MIN_ESS}": MIN_ESS / estimates.ess,
-        f"the R-hat of {{}} is above {MAX_RHAT}": (estimates.rhat**2 - 1) / (MAX_RHAT**2 - 1),
+        f"the ESS of {{}} is below {MIN_ESS_TO_JUDGE}": MIN_ESS_TO_JUDGE / estimates.ess,
+        f"the R-hat of {{}} is above {GROSS_RHAT}": (estimates.rhat**2 - 1) / (GROSS_RHAT**2 - 1),
     }
     table = np.where(estimates.is_constant, 0, list(demands.values()))
     least = max(

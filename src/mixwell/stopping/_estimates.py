@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixwell import _core
-from mixwell._base.types import Block, FloatArray
+from mixwell._base.types import Block, FloatArray, Names
 from mixwell._diagnostics.batch_means import estimate
-from mixwell._diagnostics.statistics import PerVariable, Statistic
+from mixwell._diagnostics.entry import chosen_draws
+from mixwell._diagnostics.forms import PerVariable
+from mixwell._diagnostics.statistics import Statistic
 from mixwell._draws.draws import Draws
 from mixwell.monitor import Monitor
 
@@ -46,13 +48,21 @@ class Estimates:
         return cls(*shape, mean, sd, ess, batches, rhat, is_constant == 1)
 
     @classmethod
-    def of_monitor(cls, monitor: Monitor) -> "Estimates":
+    def of_monitor(cls, monitor: Monitor, variables: Names | None, exclude: Names) -> "Estimates":
         figures, lengths = monitor.figures(), monitor.draws
+        names, arrange = monitor.names, monitor.arrange
+        if variables is not None or exclude:
+            # One draw that holds each variable's position shows what the selection keeps.
+            positions = Draws(np.arange(len(names)).reshape(1, 1, -1), names)
+            chosen = chosen_draws(positions, variables, exclude)
+            columns = chosen.to_numpy().ravel().astype(np.intp)
+            figures = {name: values[columns] for name, values in figures.items()}
+            names, arrange = chosen.names, chosen.arrange
         return cls(
             len(lengths),
             sum(lengths) // len(lengths),
-            partial(tuple, monitor.names),
-            monitor.arrange,
+            partial(tuple, names),
+            arrange,
             is_constant=figures["is_constant"] == 1,
             **{name: figures[name] for name in ("mean", "sd", "ess", "batches", "rhat")},
         )

@@ -7,12 +7,16 @@ from numpy.typing import ArrayLike
 
 from mixwell._base.arguments import level, positive
 from mixwell._base.errors import InputError
+from mixwell._base.help import shared_help
 from mixwell._base.text import some_of
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import FloatArray
+from mixwell._base.types import FloatArray, Names
+from mixwell._diagnostics.conventions import MIN_ESS
+from mixwell._diagnostics.entry import checked_draws
+from mixwell._diagnostics.statistics import TAIL_ESS, Statistic, compute
 from mixwell._draws.draws import Draws
 from mixwell._draws.names import find_columns
-from mixwell.io._inputs import DrawsLike, as_draws
+from mixwell.io._inputs import DrawsLike
 from mixwell.monitor import Monitor
 from mixwell.multivariate._joint_ess import least_draws, min_ess, multi_ess
 from mixwell.stopping._decision import Decision, decide
@@ -20,14 +24,86 @@ from mixwell.stopping._estimates import Estimates
 
 MIN_DRAWS = 1000
 _ESS_FOR_COVARIANCE = 20
+_HELP = {
+    "run": """
+x : array_like, shape (chain, draw, ...), any other form of draws, or Monitor
+    The run so far, without warm-up. A run that is too short is not met, and no error.""",
+    "safeguards": """
+alpha : float
+    Each interval has confidence 1 - `alpha`.
+min_draws : int
+    Never stop before this many draws, over all chains.""",
+    "decision": """
+Decision
+    True in an `if` once the rule is met. Otherwise it says how many more draws that may take.""",
+}
 
 
+@shared_help(**_HELP)
+def ess_target(
+    x: DrawsLike | Monitor,
+    *,
+    ess: float = MIN_ESS,
+    alpha: float = 0.05,
+    min_draws: int = MIN_DRAWS,
+    variables: Names | None = None,
+    exclude: Names = (),
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+) -> Decision:
+    """Stop once every variable has a bulk and a tail ESS of `ess`.
+
+    Try this rule first: it needs no units, and holds for heavy tails. A monitor keeps no ranks,
+    so on a monitor it asks that of the ESS of the mean.
+
+    Parameters
+    ----------
+    $run
+    ess : float
+        The effective draws to reach, over all chains. A target under 100 counts as 100.
+    $safeguards
+    $selection
+    $axes
+    $threads
+
+    Returns
+    -------
+    $decision
+
+    References
+    ----------
+    $vehtari_2021
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(size=(4, 1000))
+    >>> decision = ess_target(x, ess=8000)
+    >>> decision.met, decision.reason
+    (False, 'the ESS of x is below 8,000')
+    """
+    target = positive(ess, "ess")
+    if isinstance(x, Monitor):
+        estimates = Estimates.of_monitor(x, variables, exclude)
+        reached = estimates.ess
+    else:
+        draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+        estimates = Estimates.of_draws(draws, resolve_threads(threads))
+        sizes = compute(draws, {"bulk": Statistic("ess_bulk"), "tail": TAIL_ESS}, threads)
+        reached = np.fmin(sizes["bulk"], sizes["tail"])
+    miss = f"the ESS of {{}} is below {target:,g}"
+    return decide(estimates, estimates.half_width(level(alpha)), target / reached, miss, min_draws)
+
+
+@shared_help(**_HELP)
 def fixed_width(
-    x: DrawsLike,
+    x: DrawsLike | Monitor,
     *,
     epsilon: ArrayLike | Mapping[str, float],
     alpha: float = 0.05,
     min_draws: int = MIN_DRAWS,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -36,21 +112,22 @@ def fixed_width(
 
     Parameters
     ----------
-    x : array_like, shape (chain, draw, ...), any other form of draws, or Monitor
-        The run so far, without warm-up. A run that is too short is not met, and no error.
+    $run
     epsilon : float, array_like or dict of str to float
         The largest half-width, in each variable's units: one for all, one per variable, or one
         per pattern of `Draws.select`, where later patterns overrule earlier ones.
-    alpha : float
-        Each interval has confidence 1 - `alpha`.
-    min_draws : int
-        Never stop before this many draws, over all chains.
-    chain_axis, draw_axis, threads
-        As in `mixwell.rhat`.
+    $safeguards
+    $selection
+    $axes
+    $threads
+
+    Returns
+    -------
+    $decision
 
     References
     ----------
-    Jones, Haran, Caffo and Neath (2006), Journal of the American Statistical Association 101(476).
+    $jones_2006
 
     Examples
     --------
@@ -58,78 +135,148 @@ def fixed_width(
     >>> fixed_width(x, epsilon=0.05).met, fixed_width(x, epsilon=0.01).met
     (True, False)
     """
-    estimates = _estimates(x, chain_axis, draw_axis, threads)
+    estimates = _estimates(x, variables, exclude, chain_axis, draw_axis, threads)
     return _width_rule(estimates, _per_variable(epsilon, estimates), alpha, min_draws)
 
 
+@shared_help(**_HELP)
 def relative_magnitude(
-    x: DrawsLike,
+    x: DrawsLike | Monitor,
     *,
     epsilon: float = 0.05,
     alpha: float = 0.05,
     min_draws: int = MIN_DRAWS,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> Decision:
-    """Stop once the whole width of every interval is within `epsilon` times the size of the mean.
+    """Stop once every mean is known to so many significant digits.
 
-    A variable whose mean is 0 never meets it. The other arguments are those of `fixed_width`.
+    A variable whose mean is 0 never meets it.
+
+    Parameters
+    ----------
+    $run
+    epsilon : float
+        The largest whole width of an interval, as a share of the size of its mean.
+    $safeguards
+    $selection
+    $axes
+    $threads
+
+    Returns
+    -------
+    $decision
 
     References
     ----------
-    Flegal and Gong (2015), Statistica Sinica 25(2).
+    $flegal_2015
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(size=(4, 1000))
+    >>> relative_magnitude(x + 10).met, relative_magnitude(x).met
+    (True, False)
     """
     share = positive(epsilon, "epsilon") / 2
-    estimates = _estimates(x, chain_axis, draw_axis, threads)
+    estimates = _estimates(x, variables, exclude, chain_axis, draw_axis, threads)
     return _width_rule(estimates, share * np.abs(estimates.mean), alpha, min_draws)
 
 
+@shared_help(**_HELP)
 def relative_sd(
-    x: DrawsLike,
+    x: DrawsLike | Monitor,
     *,
     epsilon: float = 0.05,
     alpha: float = 0.05,
     min_draws: int = MIN_DRAWS,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> Decision:
-    """Stop once the whole width of every interval is within `epsilon` times the variable's sd.
+    """Stop once the error of every mean is small beside that variable's sd.
 
-    The defaults call for an ESS of about 6,200. The other arguments are those of `fixed_width`.
+    The defaults call for an ESS of about 6,200.
+
+    Parameters
+    ----------
+    $run
+    epsilon : float
+        The largest whole width of an interval, as a share of the sd.
+    $safeguards
+    $selection
+    $axes
+    $threads
+
+    Returns
+    -------
+    $decision
 
     References
     ----------
-    Gong and Flegal (2016), Journal of Computational and Graphical Statistics 25(3).
+    $gong_2016
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(size=(4, 1000))
+    >>> relative_sd(x, epsilon=0.1).met, relative_sd(x).met
+    (True, False)
     """
     share = positive(epsilon, "epsilon") / 2
-    estimates = _estimates(x, chain_axis, draw_axis, threads)
+    estimates = _estimates(x, variables, exclude, chain_axis, draw_axis, threads)
     return _width_rule(estimates, share * estimates.sd, alpha, min_draws)
 
 
+@shared_help(**_HELP)
 def multivariate(
     x: DrawsLike,
     *,
     epsilon: float = 0.05,
     alpha: float = 0.05,
     min_draws: int = MIN_DRAWS,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> Decision:
-    """Stop once `multi_ess` of the variables that are not constant reaches `min_ess`.
+    """Stop once all means together are known well enough: `multi_ess` reaches `min_ess`.
 
-    This is `relative_sd` for the volume of a joint confidence region. It needs the draws, so it
-    takes no monitor. The other arguments are those of `fixed_width`.
+    This is `relative_sd` for the volume of a joint confidence region. Constant variables are
+    passed over. It needs the draws, so it takes no monitor.
+
+    Parameters
+    ----------
+    $x
+    epsilon : float
+        The size of the confidence region, as a share of the target's own spread.
+    $safeguards
+    $selection
+    $axes
+    $threads
+
+    Returns
+    -------
+    $decision
 
     References
     ----------
-    Vats, Flegal and Jones (2019), Biometrika 106(2).
+    $vats_2019
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(size=(4, 1000, 3))
+    >>> multivariate(x).reason
+    'the multivariate ESS is 4,238 of 8,123'
     """
     if isinstance(x, Monitor):
         raise InputError("x is a Monitor, which keeps no covariances; give the draws")
-    draws, thread_count = as_draws(x, chain_axis, draw_axis), resolve_threads(threads)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    thread_count = resolve_threads(threads)
     estimates = Estimates.of_draws(draws, thread_count)
     columns = np.flatnonzero(~estimates.is_constant)
     target = min_ess(max(len(columns), 1), epsilon=epsilon, alpha=alpha)
@@ -151,10 +298,18 @@ def _joint_growth(draws: Draws, each: FloatArray, target: int, threads: int) -> 
     return growth, "there are too few effective draws for the multivariate ESS"
 
 
-def _estimates(x: DrawsLike, chain_axis: int, draw_axis: int, threads: int | None) -> Estimates:
+def _estimates(
+    x: DrawsLike | Monitor,
+    variables: Names | None,
+    exclude: Names,
+    chain_axis: int,
+    draw_axis: int,
+    threads: int | None,
+) -> Estimates:
     if isinstance(x, Monitor):
-        return Estimates.of_monitor(x)
-    return Estimates.of_draws(as_draws(x, chain_axis, draw_axis), resolve_threads(threads))
+        return Estimates.of_monitor(x, variables, exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    return Estimates.of_draws(draws, resolve_threads(threads))
 
 
 def _width_rule(
