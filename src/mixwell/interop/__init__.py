@@ -1,6 +1,19 @@
-"""mixwell inside other tools: as the engine of arviz-stats, and as an assertion in test suites."""
+"""mixwell inside other tools: stopping their samplers, driving arviz-stats, and in test suites."""
 
 from mixwell.interop._arviz import ArvizPlugin, accelerate_arviz
+from mixwell.interop._samplers import run_blackjax, run_emcee, run_numpyro, run_nutpie, run_pymc
 from mixwell.interop._testing import assert_converged
+from mixwell.interop._until import Run, run_until
 
-__all__ = ["ArvizPlugin", "accelerate_arviz", "assert_converged"]
+__all__ = [
+    "ArvizPlugin",
+    "Run",
+    "accelerate_arviz",
+    "assert_converged",
+    "run_blackjax",
+    "run_emcee",
+    "run_numpyro",
+    "run_nutpie",
+    "run_pymc",
+    "run_until",
+]
