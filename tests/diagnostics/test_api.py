@@ -84,6 +84,8 @@ def test_unrecorded_sampler_statistics_are_unknown_not_zero():
         (lambda: mixwell.rhat(X, chain_axis=1), "same axis"),
         (lambda: mixwell.rhat(X, threads=0), "threads is 0"),
         (lambda: mixwell.ess_quantile(X, 95), "prob is 95"),
+        (lambda: mixwell.ess_quantile(X, [0.5, "0.9"]), "prob is '0.9'"),
+        (lambda: mixwell.ess_quantile(X, []), r"prob has shape \(0,\)"),
         (lambda: mixwell.mcse_quantile(X, np.nan), "prob is nan"),
         (lambda: mixwell.ess_interval(X, 0.4, 0.2), "smaller probability first"),
         (lambda: mixwell.ess_tail(X, probs=0.1), "probs is 0.1"),
@@ -137,3 +139,28 @@ class TestSummary:
     )
     def test_notes_give_the_reason(self, values, note):
         assert mixwell.summary(values).notes == (note,)
+
+
+@pytest.mark.parametrize("function", [mixwell.ess_quantile, mixwell.mcse_quantile])
+def test_many_probabilities_add_a_first_axis_and_change_no_bit(function):
+    probs, x = [0.9, 0, 0.25, 0.25, 1], X.copy()
+    x[1, 3, 0, 1] = np.nan
+    expected = np.stack([function(x, prob) for prob in probs])
+    np.testing.assert_array_equal(function(x, probs), expected)
+    np.testing.assert_array_equal(function({"w": x}, np.array(probs))["w"], expected)
+    assert function(x[:, :, 1, 1], [0.5]).shape == (1,)
+
+
+@pytest.mark.parametrize(
+    "x", [X[:, :, 0, 0], X[:, ::-2, 0], X[:, :, 0].astype(np.float32), np.ones((2, 9))]
+)
+def test_a_plain_array_gives_what_the_same_values_give_in_a_dict(x):
+    for function in (mixwell.rhat, mixwell.ess_tail):
+        direct, expected = function(x), function({"x": x})["x"]
+        assert type(direct) is type(expected)
+        np.testing.assert_array_equal(direct, expected, strict=True)
+
+
+def test_series_leave_out_a_dicts_sampler_statistics():
+    lags = mixwell.autocorrelation({"w": X, "diverging": np.zeros((4, 50), bool)}, max_lag=2)
+    assert {name: each.shape for name, each in lags.items()} == {"w": (4, 3, 3, 2)}

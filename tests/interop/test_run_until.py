@@ -27,7 +27,7 @@ def least_ess(x):
 
 
 def assert_stopped_in_time(run, ess):
-    """The target holds, and did not at half the length, the most that one step adds."""
+    """The target holds, and did not at a third of the length: no step more than doubles it."""
     assert run
     assert run.report.ok
     assert least_ess(run.draws) >= ess

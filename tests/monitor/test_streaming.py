@@ -159,3 +159,43 @@ def test_a_monitor_saved_under_another_schema_is_refused():
     monitor._schema = 0
     with pytest.raises(InputError, match="schema 0"):
         pickle.loads(pickle.dumps(monitor))
+
+
+@pytest.mark.parametrize(
+    ("position", "chain_axis", "chunk"),
+    [
+        (lambda t: X[:, t], 0, X),
+        (lambda t: X[:, t].T, -1, X),
+        (lambda t: X[0, t].tolist(), None, X[:1]),
+        (lambda t: X[:, t, 0], 0, X[:, :, 0]),
+        (lambda t: X[0, t, 0], None, X[0, :, 0]),
+        (lambda t: X[:, t] > 0, 0, X > 0),
+        (
+            lambda t: {"a": X[:, t, 0], "b": {"c": X[:, t, 1:]}},
+            0,
+            {"a": X[..., 0], "b/c": X[..., 1:]},
+        ),
+        (lambda t: {"a": X[:, t], "diverging": np.zeros(3, bool)}, 0, {"a": X}),
+    ],
+)
+def test_one_draw_at_a_time_changes_no_bit(position, chain_axis, chunk):
+    monitor, whole = Monitor(), fed(chunk)
+    for draw in range(X.shape[1]):
+        monitor.add_draw(position(draw), chain_axis=chain_axis)
+    assert_same(monitor, whole)
+    assert monitor.names == whole.names
+
+
+def test_a_draw_that_does_not_fit_is_refused_and_changes_nothing():
+    monitor = Monitor()
+    for draw in range(2):
+        monitor.add_draw(X[0, draw], chain_axis=None)
+    with pytest.raises(InputError, match="4 chains and 1 variable"):
+        monitor.add_draw(X[0, 2], chain_axis=0)
+    with pytest.raises(InputError, match="give one draw to add_draw"):
+        monitor.update(X[0, 2])
+    with pytest.raises(InputError, match="chain_axis is 1"):
+        monitor.add_draw(X[0, 2], chain_axis=1)
+    with pytest.raises(InputError, match="1 chain and 4 variables, but the monitor has 2"):
+        Monitor.merge([monitor, fed(X[1:2])]).add_draw(X[0, 2], chain_axis=None)
+    assert_same(monitor, fed(X[:1, :2]))

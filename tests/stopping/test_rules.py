@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 
+import mixwell
 from mixwell import InputError, stopping
 from mixwell.monitor import Monitor
 from support.chains import ar1
@@ -120,3 +121,30 @@ def test_a_monitor_can_stand_in_for_the_draws(x):
     np.testing.assert_allclose(decision.half_width, 1.96 * np.sqrt(3 / 12_000), rtol=0.2)
     with pytest.raises(InputError, match="keeps no covariances"):
         stopping.multivariate(monitor)
+
+
+def test_an_ess_target_asks_for_the_draws_that_the_worse_of_bulk_and_tail_lacks():
+    x = ar1(np.random.default_rng(6), 0.5, (4, 1000, 3))
+    least = min(mixwell.ess_bulk(x).min(), mixwell.ess_tail(x).min())
+    assert stopping.ess_target(x, ess=least)
+    decision = stopping.ess_target(x, ess=3 * least)
+    assert not decision
+    assert decision.draws_needed == pytest.approx(2000, abs=1)
+
+
+def test_an_ess_target_sees_sticky_tails_that_the_mean_hides():
+    rng = np.random.default_rng(7)
+    x = rng.normal(size=(4, 1000)) * np.exp(0.8 * ar1(rng, 0.99, (4, 1000)))
+    assert mixwell.ess_tail(x) < 1000 < mixwell.ess_mean(x)
+    assert "ESS of x is below 1,000" in stopping.ess_target(x, ess=1000).reason
+
+
+def test_a_rule_chooses_among_a_monitors_variables():
+    x = np.random.default_rng(8).normal(size=(4, 1000, 2))
+    x[0, :, 0] += 5
+    monitor = Monitor(names=["stuck", "free"])
+    monitor.update(x)
+    assert not stopping.ess_target(monitor)
+    decision = stopping.ess_target(monitor, exclude="stuck")
+    assert (decision.met, decision.names) == (True, ("free",))
+    assert decision.mean == pytest.approx([x[:, :, 1].mean()])

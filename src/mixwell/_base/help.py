@@ -39,7 +39,7 @@ threads : int, optional
     Most threads to use. The result does not depend on it.""",
     "probabilities": """
 prob : float or array_like of float
-    From 0 to 1. Several cost one sort, and add a first axis to the result, as in `np.quantile`.""",
+    From 0 to 1. Several cost one sort, and give the result a first axis that runs over them.""",
     "memory": """
 memory : int or str, optional
     The most memory for draws, in bytes or as text such as `"2GB"`. A larger fit is read a

@@ -1,9 +1,6 @@
 """The one way in for the draws that a public function is given."""
 
-import inspect
-import warnings
-
-from mixwell._base.errors import AxisOrderWarning, InputError
+from mixwell._base.errors import AxisOrderWarning, InputError, warn
 from mixwell._base.text import counted
 from mixwell._base.types import Names
 from mixwell._draws.draws import Draws
@@ -30,7 +27,7 @@ def checked_draws(
     """
     draws = as_draws(x, chain_axis, draw_axis, allow_weights=allow_weights)
     if draws is not x and axes_look_swapped(draws):
-        warn_user(
+        warn(
             f"x has {draws.n_chains} chains of only {draws.n_draws} draws. If it is shaped "
             "(draw, chain), pass chain_axis=1, draw_axis=0; for many short chains see rhat_nested",
             AxisOrderWarning,
@@ -65,15 +62,4 @@ def require_size(draws: Draws, method: str, *, chains: int = 1, length: int = 1)
 
 
 def axes_look_swapped(draws: Draws) -> bool:
-    if draws.n_chains <= 10 * draws.n_draws:
-        return False
-    source = draws.provenance
-    return source.has_bare_axes or source.format in ("array", "Dask array", "npy", "npz")
-
-
-def warn_user(message: str, category: type[Warning] = UserWarning) -> None:
-    """Warn at the first line outside mixwell, however deep the call."""
-    frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").startswith("mixwell."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
+    return draws.provenance.has_bare_axes and draws.n_chains > 10 * draws.n_draws

@@ -1,6 +1,6 @@
 """Results that run along the draws: normal scores and autocorrelations."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from mixwell._base.types import Block, FloatArray
 from mixwell._diagnostics.entry import checked_draws
 from mixwell._diagnostics.forms import PerVariable, per_chain
 from mixwell._draws.draws import Draws
-from mixwell._draws.trees import leaves
+from mixwell._draws.leaves import leaves
 from mixwell.io._inputs import DrawsLike
 
 
@@ -162,8 +162,9 @@ def _along_draws(
         return np.moveaxis(result, (0, 1), (chain_axis, draw_axis))
 
     result = draws.arrange(draws.per_variable(kernel))
-    if draws is x or draws.provenance.format != "array":
+    if draws is x or not draws.provenance.has_bare_axes or draws.provenance.paths:
         return result
-    if isinstance(x, Mapping):
-        return {name: restore(source, result[name]) for name, source in leaves(x)}
+    if isinstance(result, dict):
+        sources = dict(leaves(x))
+        return {name: restore(sources[name], each) for name, each in result.items()}
     return restore(x, result)

@@ -51,11 +51,7 @@ def compute_one(
     if type(x) is np.ndarray and (chain_axis, draw_axis) == (0, 1) and _is_plain(x):
         block = x if x.ndim == 3 else x[:, :, np.newaxis]
         figures = _core.statistics(block, (statistic,), resolve_threads(threads))[0]
-        # A NaN may be padding, which only the long way knows how to read.
-        if x.ndim == 2 and figures[0] == figures[0]:
-            return figures[0]
-        if x.ndim == 3 and not np.isnan(figures).all():
-            return figures
+        return figures if x.ndim == 3 else figures[0]
     draws = checked_draws(x, chain_axis, draw_axis)
     return draws.arrange(compute(draws, {"value": statistic}, threads)["value"])
 

@@ -16,7 +16,7 @@ from mixwell._base.threads import resolve_threads
 from mixwell._base.types import Columns, FloatArray, Names
 from mixwell._diagnostics.entry import checked_draws
 from mixwell._draws.draws import Draws
-from mixwell._draws.trees import leaves
+from mixwell._draws.leaves import is_tree, leaves
 from mixwell.bnn._pieces import KAPPA_HELP, USUAL_LIMIT, piece_rhat
 from mixwell.io._inputs import DrawsLike, as_draws
 
@@ -125,8 +125,11 @@ def layerwise(
     """
     draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
     limit = number_from(limit, "limit", 1)
-    if isinstance(x, dict) and variables is None and not exclude:
-        named = [(name, as_draws(array, chain_axis, draw_axis)) for name, array in leaves(x)]
+    if is_tree(x) and variables is None and not exclude:
+        # Sampler statistics are leaves too, but no variables. Asking for names would be slow.
+        kept = draws.arrange(np.empty(draws.n_variables))
+        arrays = {name: array for name, array in leaves(x) if name in kept}
+        named = [(name, as_draws(array, chain_axis, draw_axis)) for name, array in arrays.items()]
     else:
         named = [(name, draws.take(columns)) for name, columns in _containers(draws).items()]
     if not named:

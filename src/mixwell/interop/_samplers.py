@@ -75,8 +75,8 @@ def run_numpyro(
 ) -> Run[Any]:
     """Run NumPyro until an ESS target and the verdict hold.
 
-    It warms up once, and then adds `mcmc.num_samples` draws at a time. `mcmc` keeps only the last
-    of those: the result's `fit` has them all, as `get_samples(group_by_chain=True)` would.
+    It runs `mcmc` as it is set up, and then continues its chains. `mcmc` keeps only the last
+    stretch: the result's `fit` has them all, as `get_samples(group_by_chain=True)` would.
 
     Parameters
     ----------
@@ -104,17 +104,19 @@ def run_numpyro(
     def grow(length: int) -> tuple[Any, Draws]:
         while chunks.length < length:
             if chunks.length:
+                # Each run is compiled anew, so one run takes all that is missing.
+                mcmc.num_samples = (length - chunks.length) * mcmc.thinning
                 mcmc.post_warmup_state = mcmc.last_state
             mcmc.run(chunks.next_key(), *model_args, extra_fields=fields, **(model_kwargs or {}))
             latest = as_draws(mcmc)
             chunks.add(mcmc.get_samples(group_by_chain=True), latest.stats, latest.provenance)
         return chunks.joined()
 
-    warmed_up = mcmc.post_warmup_state
+    as_given = mcmc.num_samples, mcmc.post_warmup_state
     try:
         return pursuit.follow(grow)
     finally:
-        mcmc.post_warmup_state = warmed_up
+        mcmc.num_samples, mcmc.post_warmup_state = as_given
 
 
 @shared_help(**TARGET_HELP)
@@ -205,14 +207,7 @@ class _Chunks:
         whole = self._jax.tree.map(lambda *parts: np.concatenate(parts, axis=1), *self._pieces)
         self._pieces = [whole]
         positions, stats = whole
-        bare = as_draws(positions)
-        return positions, Draws(
-            bare.store,
-            bare.name_source,
-            stats=stats,
-            provenance=self._provenance,
-            arrange=bare.arrange,
-        )
+        return positions, as_draws(positions).replace(stats=stats, provenance=self._provenance)
 
 
 @shared_help(options=_SAMPLE_HELP, **TARGET_HELP)
@@ -240,8 +235,8 @@ def run_pymc(
     >>> run = run_pymc(model, {"random_seed": 1}, ess=2000)  # doctest: +SKIP
     """
     pursuit, pymc = Pursuit(**target), import_module("pymc")
-    fixed = {"nuts_sampler": "pymc", "return_inferencedata": False}
-    settings = _settings(options, pursuit, fixed | {"compute_convergence_checks": False})
+    fixed = {"nuts_sampler": "pymc", "compute_convergence_checks": False}
+    settings = _settings(options, pursuit, fixed)
     traces: dict[int, Any] = {}
     warmup: dict[int, int] = {}
     latest: Run[Any] | None = None
@@ -296,23 +291,26 @@ def run_nutpie(
     pursuit = Pursuit(**target)
     settings = _settings(options, pursuit, {"blocking": False, "save_warmup": False})
     sampler = import_module("nutpie").sample(compiled_model, **settings)
-    started = time.monotonic()
+    started, finished = time.monotonic(), None
 
     def grow(length: int) -> tuple[Any, Draws]:
-        while True:
-            # Waiting for a finished sampler raises the error that ended it, if there was one.
-            is_finished = sampler.is_finished
-            trace = sampler.wait() if is_finished else sampler.inspect()
-            if is_finished or _shortest_chain(trace, settings["chains"]) >= length:
-                fit = trace.isel(draw=slice(length))
-                return fit, as_draws(fit)
-            # Each look copies the whole trace.
-            time.sleep(max(_POLLING_SECONDS, (time.monotonic() - started) / 10))
+        nonlocal finished
+        while (trace := finished) is None:
+            try:
+                # Each look copies the whole trace, so looks grow rarer.
+                pause = max(_POLLING_SECONDS, (time.monotonic() - started) / 10)
+                finished = sampler.wait(timeout=pause)
+            except TimeoutError:
+                if _shortest_chain(trace := sampler.inspect(), settings["chains"]) >= length:
+                    break
+        fit = trace.isel(draw=slice(length))
+        return fit, as_draws(fit)
 
     try:
         return pursuit.follow(grow)
     finally:
-        sampler.cancel()
+        if finished is None:
+            sampler.cancel()
 
 
 def _shortest_chain(trace: Any, chains: int) -> int:

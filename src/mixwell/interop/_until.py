@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, Unpack
 
 from mixwell._base.arguments import positive, whole_number
-from mixwell._base.errors import InputError
+from mixwell._base.errors import InputError, warn
 from mixwell._base.help import shared_help
 from mixwell._base.text import counted
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import Names
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS, MIN_ESS
-from mixwell._diagnostics.entry import checked_draws, warn_user
+from mixwell._diagnostics.entry import checked_draws
 from mixwell._diagnostics.results import Judged, Outcome
 from mixwell._draws.draws import Draws, burnin_count
 from mixwell._verdict.diagnose import diagnose
@@ -148,7 +148,7 @@ class Pursuit:
 
 def ended(run: Run[Fit]) -> Run[Fit]:
     if not run.met:
-        warn_user(_ending(run))
+        warn(_ending(run), UserWarning)
     return run
 
 

@@ -1,13 +1,13 @@
 """The monitor that a sampler feeds."""
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from mixwell import _core
 from mixwell._base.errors import InputError
@@ -20,7 +20,7 @@ from mixwell._diagnostics.forms import PerVariable
 from mixwell._diagnostics.printout import Printed, Printout
 from mixwell._draws.arrays import real_array
 from mixwell._draws.draws import Draws
-from mixwell._draws.trees import leaves
+from mixwell._draws.leaves import is_tree, leaves
 from mixwell.io._inputs import DrawsLike, as_draws
 from mixwell.monitor._state import State
 
@@ -118,7 +118,7 @@ class Monitor:
     @shared_help()
     def add_draw(
         self,
-        x: ArrayLike | Mapping[str, Any],
+        x: DrawsLike,
         *,
         chain_axis: int | None,
         threads: int | None = None,
@@ -127,7 +127,7 @@ class Monitor:
 
         Parameters
         ----------
-        x : array_like, or dict of them
+        x : array_like, or a dict or other tree of them
             The sampler's current position. It has no axis of draws.
         chain_axis : int or None
             The axis that runs over the chains, or None for the position of one chain. It has no
@@ -142,11 +142,12 @@ class Monitor:
         >>> monitor.result().mean.tolist(), monitor.draws
         ([2.0, 20.0], (2,))
         """
-        named = leaves(x) if (is_tree := isinstance(x, Mapping)) else [("", x)]
+        has_leaves = not isinstance(x, np.ndarray) and is_tree(x)
+        named = leaves(x) if has_leaves else [("", x)]
         chunks = {name: _as_chunk(values, name, chain_axis) for name, values in named}
         layout, state = [(name, chunk.shape) for name, chunk in chunks.items()], self._state
         if state is None or layout != self._draw_layout:
-            self.update(chunks if is_tree else chunks[""], threads=threads)
+            self.update(chunks if has_leaves else chunks[""], threads=threads)
             # A key that is no variable, such as a divergence flag, keeps to the long way.
             size = sum(chunk.size for chunk in chunks.values())
             is_plain = 0 < size == len(self.draws) * len(self.names)
@@ -241,7 +242,7 @@ class Monitor:
         return repr(self.result()) if self._state else "<Monitor: no draws yet>"
 
 
-def _as_chunk(values: ArrayLike, name: str, chain_axis: int | None) -> NDArray[Any]:
+def _as_chunk(values: Any, name: str, chain_axis: int | None) -> NDArray[Any]:
     """View one draw as (chain, 1, ...)."""
     label = f"x[{name!r}]" if name else "x"
     array = real_array(values, label)

@@ -1,7 +1,6 @@
 """The one loop that runs every sampler."""
 
 import math
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypedDict
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from mixwell import _core
 from mixwell._base.arguments import generator, whole_number
-from mixwell._base.errors import InputError
+from mixwell._base.errors import InputError, warn
 from mixwell._base.help import shared_help
 from mixwell._base.progress import progress_bar
 from mixwell._base.text import counted
@@ -111,9 +110,8 @@ def sample(
 
 def _unfinished(result: Draws) -> Draws:
     cause = f"the stopping rule was not met within max_draws={result.n_draws:,}"
-    warnings.warn(cause, stacklevel=3)
-    provenance = replace(result.provenance, incomplete=(cause,))
-    return Draws(result.store, result.name_source, stats=result.stats, provenance=provenance)
+    warn(cause, UserWarning)
+    return result.replace(provenance=replace(result.provenance, incomplete=(cause,)))
 
 
 class _Run:

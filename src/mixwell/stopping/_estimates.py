@@ -50,7 +50,8 @@ class Estimates:
     @classmethod
     def of_monitor(cls, monitor: Monitor, variables: Names | None, exclude: Names) -> "Estimates":
         figures, lengths = monitor.figures(), monitor.draws
-        names, arrange = monitor.names, monitor.arrange
+        names = monitor.names
+        arrange: Callable[[FloatArray], PerVariable] = monitor.arrange
         if variables is not None or exclude:
             # One draw that holds each variable's position shows what the selection keeps.
             positions = Draws(np.arange(len(names)).reshape(1, 1, -1), names)
