@@ -23,6 +23,11 @@ SERVED = [
     ("mcse", {"method": "median"}),
     ("mcse", {"method": "quantile", "prob": 0.9}),
 ]
+POOLED = {"prob": 0.8, "axis": (0, 1)}
+
+
+def not_served(*arguments, **options):
+    pytest.fail("the call went back to ArviZ")
 
 
 @pytest.fixture
@@ -42,7 +47,7 @@ def tree(x):
 @pytest.mark.parametrize(("name", "options"), SERVED, ids=str)
 def test_the_kernels_answer_and_agree_with_arviz(x, name, options, monkeypatch):
     expected = getattr(azs, name)(x, **options)
-    monkeypatch.delattr(azs.base.array.BaseArray, name)
+    monkeypatch.setattr(azs.base.array.BaseArray, name, not_served)
     with accelerate_arviz():
         np.testing.assert_allclose(getattr(azs, name)(x, **options), expected, rtol=1e-8)
 
@@ -80,7 +85,7 @@ def test_labelled_data_is_served_and_keeps_its_labels(tree, monkeypatch):
     calls = [azs.rhat, azs.mcse, lambda data: azs.ess(data, method="tail")]
     expected = [call(tree).to_dataset() for call in calls]
     for name in ("rhat", "ess", "mcse"):
-        monkeypatch.delattr(azs.base.array.BaseArray, name)
+        monkeypatch.setattr(azs.base.array.BaseArray, name, not_served)
     with accelerate_arviz():
         for call, result in zip(calls, expected, strict=True):
             xarray.testing.assert_allclose(call(tree).to_dataset(), result, rtol=1e-8)
@@ -109,7 +114,7 @@ def test_mcse_of_the_sd_is_that_of_posterior(x):
         lambda x: azs.ess(np.rint(x), method="local", prob=(0.2, 0.6)),
         lambda x: azs.rhat(x[:1]),
         lambda x: azs.rhat_nested(x, superchain_ids=[0, 0, 1, 1]),
-        lambda x: azs.hdi(x.ravel(), prob=0.8),
+        lambda x: azs.hdi(x.ravel(), prob=0.8, circular=True),
     ],
 )
 def test_what_the_kernels_lack_goes_back_to_arviz(x, call):
@@ -140,12 +145,61 @@ def test_a_bad_call_raises_what_arviz_raises(x, options):
     assert plugged.type is own.type
 
 
-def test_draws_that_support_no_figure_get_nan(x):
-    x[:, :, 0, 0], x[2, 5, 1, 0] = 1.0, np.inf
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(("name", "options"), [*SERVED, ("hdi", POOLED), ("eti", POOLED)], ids=str)
+def test_a_variable_that_the_kernels_give_no_figure_keeps_that_of_arviz(x, name, options):
+    x[:, :, 0, 0], x[2, 5, 1, 0], x[1, 1, 2, 1] = 1.0, np.inf, np.nan
+    for draws in (x, x[:, :10], x[:, :, 0, 0]):
+        expected = getattr(azs, name)(draws, **options)
+        with accelerate_arviz():
+            found = getattr(azs, name)(draws, **options)
+        np.testing.assert_allclose(found, expected, rtol=1e-8, strict=True)
+
+
+def test_a_constant_variable_does_not_silence_a_check_such_as_that_of_pymc():
+    slow = ar1(np.random.default_rng(1), 0.99, (4, 400))
+    tree = azb.from_dict({"posterior": {"one": np.ones(slow.shape), "slow": slow}})
     with accelerate_arviz():
-        for figures in (azs.ess(x), azs.rhat(x), azs.mcse(x)):
-            assert np.isnan(figures).tolist() == [[True, False], [True, False], [False, False]]
-        assert np.isnan(azs.ess(x[:, :10])).all()
+        assert min(ess.min() for ess in azs.ess(tree).values()) < 100
+
+
+@pytest.mark.parametrize("axis", [(0, 1), (1, 0), 1, -1])
+@pytest.mark.parametrize("dtype", [np.float64, np.int64])
+def test_hdi_is_served_and_equals_that_of_arviz(x, axis, dtype, monkeypatch):
+    draws = (10 * x).astype(dtype)
+    expected = azs.hdi(draws, prob=0.89, axis=axis)
+    monkeypatch.setattr(azs.base.array.BaseArray, "hdi", not_served)
+    with accelerate_arviz():
+        np.testing.assert_array_equal(azs.hdi(draws, prob=0.89, axis=axis), expected, strict=True)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("r_eff", [None, 1, 0.1])
+def test_loo_is_served_with_the_conventions_of_arviz(x, r_eff, monkeypatch):
+    import xarray
+
+    tree = azb.from_dict({"posterior": {"beta": x}, "log_likelihood": {"y": -0.3 * x**2}})
+    expected = azs.loo(tree, pointwise=True, reff=r_eff)
+    for name in ("psislw", "loo"):
+        monkeypatch.setattr(azs.base.array.BaseArray, name, not_served)
+    with accelerate_arviz():
+        found = azs.loo(tree, pointwise=True, reff=r_eff)
+    assert repr(found) == repr(expected)
+    assert (found.elpd, found.se, found.p) == pytest.approx(
+        (expected.elpd, expected.se, expected.p)
+    )
+    for name in ("elpd_i", "pareto_k", "log_weights"):
+        xarray.testing.assert_allclose(getattr(found, name), getattr(expected, name), rtol=1e-9)
+        assert getattr(found, name).name == getattr(expected, name).name
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_ties_and_bad_draws_get_the_k_of_arviz(x):
+    x[:, :, 0], x[0, 0, 1, 0] = x[:, :, 0].round(), np.nan
+    smooth = azb.from_dict({"posterior": {"y": x}}).posterior["y"].azstats.psislw
+    expected = smooth()[1]
+    with accelerate_arviz():
+        np.testing.assert_allclose(smooth()[1], expected, rtol=1e-9)
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -162,16 +216,14 @@ def test_a_constant_variable_spoils_neither_loo_nor_thinning(x):
 
 
 def test_the_engine_is_restored_after_nesting_and_after_an_error():
-    constant = np.ones((4, 100))
     plugin = accelerate_arviz()
     try:
         with pytest.raises(KeyError), accelerate_arviz(threads=1):
             raise KeyError
-        assert np.isnan(azs.ess(constant))
+        assert azb.rcParams["stats.module"] != "base"
     finally:
         plugin.restore()
     assert azb.rcParams["stats.module"] == "base"
-    assert azs.ess(constant) == 400
 
 
 def test_a_bad_thread_count_changes_nothing():
