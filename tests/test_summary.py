@@ -7,10 +7,8 @@ import pytest
 from scipy import stats
 
 import mixwell
-from mixwell import InputError, _core
+from mixwell import InputError, _core, hdi, summary
 from mixwell._base.text import number_within
-from mixwell._diagnostics.hdi import hdi
-from mixwell._summary import summary
 from mixwell.columns import Choice
 from support.chains import ar1
 

@@ -5,11 +5,10 @@ import pytest
 from scipy import stats
 
 import mixwell
-from mixwell import InputError
+from mixwell import InputError, summary
 from mixwell._diagnostics.statistics import compute
 from mixwell._diagnostics.summary import STATISTICS
 from mixwell._diagnostics.weights import weigh, with_log_weights
-from mixwell._summary import summary
 from support.chains import ar1
 
 

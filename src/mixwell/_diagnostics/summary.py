@@ -12,15 +12,9 @@ from mixwell._base import text
 from mixwell._base.errors import InputError
 from mixwell._base.extras import require
 from mixwell._base.types import FloatArray
-from mixwell._diagnostics.statistics import (
-    MIN_DRAWS_FOR_ESS,
-    TAIL_ESS,
-    Statistic,
-    checked_draws,
-    compute,
-)
+from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS
+from mixwell._diagnostics.statistics import TAIL_ESS, Statistic
 from mixwell._draws.draws import Draws
-from mixwell.io._inputs import DrawsLike
 
 COLUMNS = (
     *("mean", "sd", "q5", "median", "q95"),
@@ -215,20 +209,3 @@ class Summary:
 
     def _repr_html_(self) -> str:
         return text.html_table(*self._abridged_cells())
-
-
-def summary(
-    x: DrawsLike, *, chain_axis: int = 0, draw_axis: int = 1, threads: int | None = None
-) -> Summary:
-    """Estimate and diagnose every variable, for the price of one sort each.
-
-    The arguments are those of `rhat`. For a verdict as well, use `diagnose`.
-
-    Returns
-    -------
-    Summary
-        Columns `mean`, `sd`, `q5`, `median`, `q95`, `mcse_mean`, `ess_bulk`, `ess_tail`, `rhat`
-        and `rhat_inf`. An array's variables come in C order.
-    """
-    draws = checked_draws(x, chain_axis, draw_axis)
-    return Summary.from_statistics(draws, compute(draws, STATISTICS, threads))
