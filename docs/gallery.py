@@ -89,6 +89,15 @@ def inclusions(odd_chain):
     return (ar1(4, 40, phi=0.6) + leaning > 0).astype(int)
 
 
+def regression(outlier):
+    """The log likelihood of 60 points about a line through 0, under the slope's exact posterior."""
+    across, noise = np.random.default_rng(6).normal(size=(2, 60))
+    across[41], up = (6, across + noise) if outlier else (1, across + noise)
+    up[41] += outlier
+    slope = (across @ up + np.linalg.norm(across) * ar1(7, 1)) / (across @ across)
+    return {"log_lik": -0.5 * (up - slope * across) ** 2}
+
+
 def cases():
     """Yield each picture's name, its plot's options, healthy draws, faulty draws and the fault."""
     good, funnel = (mixwell.read(EXAMPLES / f"eight_schools{end}") for end in ("", "_centered"))
@@ -101,6 +110,13 @@ def cases():
     yield "rank_histogram", {}, mu(x), mu(with_chain(x, 1, lambda c: c / 2)), "chain 2 is narrow"
     odd_crowd = with_chain(with_chain(crowd, 11, lambda c: c + 0.8), 40, lambda c: c / 2)
     yield "rank_histogram-64", {}, mu(crowd), mu(odd_crowd), "chains 12 and 41 differ"
+    yield "density", tau, *schools
+    count, beta = np.rint(np.exp(1 + 0.4 * x)), ar1(8, 4) * [1, 0.5, 0.7, 0.3] + [2, 0, -1, 1]
+    counts = {"count": count}, {"count": with_chain(count, 1, lambda c: c + 2)}
+    yield "density-discrete", {}, *counts, "chain 2 is shifted"
+    swapped = {"beta": with_chain(beta, 2, lambda c: c[:, [2, 1, 0, 3]])}
+    yield "forest", {"by_chain": True}, {"beta": beta}, swapped, "chain 3 swaps two effects"
+    yield "pareto_k", {}, regression(0), regression(-12), "one point sways the fit"
     yield "rank_ecdf", {}, mu(x), mu(with_chain(x, 2, lambda c: c + 0.5)), "chain 3 is shifted"
     yield "local_rhat", {}, mu(x), mu(with_chain(x, 0, skewed)), "one chain is skewed"
     yield "autocorrelation", tau, *schools

@@ -1,5 +1,6 @@
 """What all plots promise: their axes, their choice of variables, and legibility."""
 
+import inspect
 from itertools import pairwise
 
 import numpy as np
@@ -7,11 +8,12 @@ import pytest
 
 import mixwell
 from mixwell import InputError, plot
+from mixwell.plot import _options
 from support.plots import title
 
 PER_VARIABLE = [
     *("trace", "rank_histogram", "rank_ecdf", "local_rhat", "autocorrelation"),
-    *("ess_quantile", "ess_interval", "ess_evolution", "gelman_rubin", "geweke"),
+    *("ess_quantile", "ess_interval", "ess_evolution", "gelman_rubin", "geweke", "density"),
 ]
 AWKWARD_NAME = r"$\nosuch{$_" + "x" * 80
 
@@ -89,3 +91,24 @@ def test_a_bad_call_is_explained_and_leaves_no_figure(fit, name, options, messag
     with pytest.raises(InputError, match=message):
         getattr(plot, name)(fit, **options)
     assert pyplot.get_fignums() == []
+
+
+@pytest.mark.parametrize(
+    ("options", "method"),
+    [
+        (_options.GelmanRubinOptions, mixwell.classic.gelman_rubin_evolution),
+        (_options.GewekeOptions, mixwell.classic.geweke_scan),
+        (_options.EcdfOptions, mixwell.ecdf.compare_chains),
+        (_options.LocalRhatOptions, mixwell.local_rhat),
+        (_options.RStarOptions, mixwell.multivariate.rstar),
+        (_options.RhatMaxOptions, mixwell.cv.rhat_max),
+        (_options.LayerOptions, mixwell.bnn.layerwise),
+        (_options.LanfearOptions, mixwell.discrete.lanfear),
+        (_options.LooOptions, mixwell.importance.loo),
+    ],
+)
+def test_the_typed_options_are_those_of_the_method(options, method):
+    _, *parameters = inspect.signature(method).parameters
+    # A plot of each variable has these among its own arguments.
+    own = {"variables", "exclude", "burnin", "chain_axis", "draw_axis", "threads"}
+    assert set(parameters) - own <= set(options.__annotations__) <= set(parameters)

@@ -183,8 +183,9 @@ def _pooled(ary: Any, axis: Any) -> NDArray[Any] | None:
 
 def _is_plain(prob: Any, switches: dict[str, Any]) -> bool:
     """Tell whether an interval's options ask for nothing unusual. NaN goes back to ArviZ anyway."""
-    others = {name: value for name, value in switches.items() if name != "skipna"}
-    is_usual = others.keys() <= {"circular"} and not others.get("circular")
+    is_usual = switches.keys() <= {"skipna", "max_modes", "circular"} and not switches.get(
+        "circular"
+    )
     return is_usual and _is_probability(prob) and 0 < prob < 1
 
 

@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from mixwell._base.arguments import whole_number
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics import series
-from mixwell.io._inputs import DrawsLike, as_draws
+from mixwell._diagnostics.entry import checked_draws
+from mixwell.io._inputs import DrawsLike
 from mixwell.plot import _style
+from mixwell.plot._help import plot_help
 from mixwell.plot._panels import Panels, Variables, each_variable
 
 if TYPE_CHECKING:
@@ -23,6 +25,7 @@ _RANK_BINS = 20
 _USUAL_MAX_LAG = 100
 
 
+@plot_help
 def trace(
     x: DrawsLike,
     *,
@@ -39,21 +42,24 @@ def trace(
 
     Parameters
     ----------
-    x : array_like, shape (chain, draw, ...), or any other form of draws
-    variables : str or iterable of str, optional
-        Names or patterns, as in `Draws.select`, for up to 24 panels. By default the worst four,
-        or as many as `ax` holds.
-    ax : Axes or array of Axes, optional
-        Where to draw, one for each variable. By default a new figure.
-    chain_axis, draw_axis, threads
-        As in `mixwell.rhat`.
+    $x
+    $variables
+    $panels
+    $axes
+    $threads
 
     Returns
     -------
-    Axes or ndarray of Axes
-        `ax` if it was given. Otherwise the new panel, or an array if there are several.
+    $panels_returned
+
+    Examples
+    --------
+    >>> fit = mixwell.example("eight_schools_centered")
+    >>> ax = mixwell.plot.trace(fit, variables="tau")
+    >>> ax.get_title("left")
+    'tau'
     """
-    draws = as_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis)
 
     def draw(panel: Axes, values: FloatArray) -> None:
         draw_trace(panel, values, "value", threads)
@@ -125,6 +131,7 @@ def _mark_draws(
         )
 
 
+@plot_help
 def rank_histogram(
     x: DrawsLike,
     *,
@@ -138,11 +145,28 @@ def rank_histogram(
     """Plot where each chain's draws rank among those of all chains.
 
     Healthy chains follow the dashed line, which is flat unless draws are tied. More than six
-    chains are drawn as rows of a heat map. The other arguments are those of `trace`.
+    chains are drawn as rows of a heat map.
 
     Parameters
     ----------
+    $x
+    $variables
     bins : int
+        How many ranges of ranks to count.
+    $panels
+    $axes
+    $threads
+
+    Returns
+    -------
+    $panels_returned
+
+    Examples
+    --------
+    >>> fit = mixwell.example("eight_schools_centered")
+    >>> ax = mixwell.plot.rank_histogram(fit, variables="tau", bins=10)
+    >>> ax.get_title("left")
+    'tau'
     """
     bins = whole_number(bins, "bins", least=2, most=1000)
 
@@ -152,7 +176,7 @@ def rank_histogram(
         (_rank_map if is_crowded else _rank_rows)(panel, counts)
         panel.set(xlabel="rank among all draws, as a share", ylabel="chain", xlim=(0, 1))
 
-    return each_variable(draw, as_draws(x, chain_axis, draw_axis), variables, ax, threads)
+    return each_variable(draw, checked_draws(x, chain_axis, draw_axis), variables, ax, threads)
 
 
 def _rank_counts(values: FloatArray, bins: int, threads: int | None) -> NDArray[np.intp]:
@@ -205,6 +229,7 @@ def _rank_map(ax: Axes, counts: NDArray[np.intp]) -> None:
     scale.set_ticks([0, 1, 2], labels=["none", "even", "twice"], size=_style.SMALL)
 
 
+@plot_help
 def autocorrelation(
     x: DrawsLike,
     *,
@@ -217,14 +242,30 @@ def autocorrelation(
 ) -> Panels:
     """Plot each chain's autocorrelation, over the band that holds 95% of independent draws'.
 
-    Healthy curves drop into the band within a few lags. The other arguments are those of `trace`.
+    Healthy curves drop into the band within a few lags.
 
     Parameters
     ----------
+    $x
+    $variables
     max_lag : int, optional
         By default 100, or the last lag of a shorter chain.
+    $panels
+    $axes
+    $threads
+
+    Returns
+    -------
+    $panels_returned
+
+    Examples
+    --------
+    >>> fit = mixwell.example("eight_schools_centered")
+    >>> ax = mixwell.plot.autocorrelation(fit, variables="tau", max_lag=30)
+    >>> ax.get_xlabel()
+    'lag'
     """
-    draws = as_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis)
     last = min(_USUAL_MAX_LAG, draws.n_draws - 1) if max_lag is None else max_lag
     noise = 1.96 / math.sqrt(draws.n_draws)
 

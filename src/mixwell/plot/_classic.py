@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
 from mixwell._base.arguments import level
 from mixwell._base.types import FloatArray
+from mixwell._diagnostics.entry import checked_draws
 from mixwell.classic import gelman_rubin_evolution, geweke_scan
 from mixwell.classic._shrink_factor import TRADITIONAL_LIMIT
-from mixwell.io._inputs import DrawsLike, as_draws
+from mixwell.io._inputs import DrawsLike
 from mixwell.plot import _style
+from mixwell.plot._help import plot_help
+from mixwell.plot._options import GelmanRubinOptions, GewekeOptions
 from mixwell.plot._panels import Panels, Variables, each_variable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@plot_help
 def gelman_rubin(
     x: DrawsLike,
     *,
@@ -27,17 +31,32 @@ def gelman_rubin(
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-    **options: Any,
+    **options: Unpack[GelmanRubinOptions],
 ) -> Panels:
     """Plot the Gelman-Rubin shrink factor against the length of the run, like `gelman.plot`.
 
-    Both curves should settle near 1, and not merely pass through it. The other arguments are
-    those of `trace`.
+    Both curves should settle near 1, and not merely pass through it.
 
     Parameters
     ----------
+    $x
+    $variables
+    $panels
+    $axes
+    $threads
     **options
-        Any argument of `classic.gelman_rubin_evolution`.
+        `steps`, `autoburnin`, `transform` and `alpha`, for `classic.gelman_rubin_evolution`.
+
+    Returns
+    -------
+    $panels_returned
+
+    Examples
+    --------
+    >>> fit = mixwell.example("eight_schools_centered")
+    >>> ax = mixwell.plot.gelman_rubin(fit, variables="tau")
+    >>> ax.get_ylabel()
+    'shrink factor'
     """
 
     def draw(panel: Axes, values: FloatArray) -> None:
@@ -53,9 +72,10 @@ def gelman_rubin(
         panel.set(xlabel="draws per chain", ylabel="shrink factor")
         panel.locator_params(axis="x", nbins=6)
 
-    return each_variable(draw, as_draws(x, chain_axis, draw_axis), variables, ax, threads)
+    return each_variable(draw, checked_draws(x, chain_axis, draw_axis), variables, ax, threads)
 
 
+@plot_help
 def geweke(
     x: DrawsLike,
     *,
@@ -65,19 +85,34 @@ def geweke(
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-    **options: Any,
+    **options: Unpack[GewekeOptions],
 ) -> Panels:
     """Plot each chain's Geweke z as more of its start is dropped, like `geweke.plot`.
 
-    Scores far outside the band at the left show how much to drop. The other arguments are those
-    of `trace`.
+    Scores far outside the band at the left show how much to drop.
 
     Parameters
     ----------
+    $x
+    $variables
     alpha : float
         The share of a stationary chain's scores that lie outside the band.
+    $panels
+    $axes
+    $threads
     **options
-        Any argument of `classic.geweke_scan`.
+        `steps`, `first` and `last`, for `classic.geweke_scan`.
+
+    Returns
+    -------
+    $panels_returned
+
+    Examples
+    --------
+    >>> fit = mixwell.example("eight_schools_centered")
+    >>> ax = mixwell.plot.geweke(fit, variables="tau")
+    >>> ax.get_xlabel()
+    'draws dropped'
     """
     bound = -NormalDist().inv_cdf(level(alpha) / 2)
 
@@ -91,4 +126,4 @@ def geweke(
         panel.set(xlabel="draws dropped", ylabel="Geweke's z")
         panel.locator_params(axis="x", nbins=6)
 
-    return each_variable(draw, as_draws(x, chain_axis, draw_axis), variables, ax, threads)
+    return each_variable(draw, checked_draws(x, chain_axis, draw_axis), variables, ax, threads)

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
 from mixwell._base.types import FloatArray
+from mixwell._diagnostics.entry import checked_draws
 from mixwell._diagnostics.local_rhat import LocalRhat
 from mixwell._diagnostics.local_rhat import local_rhat as local_rhat_of
 from mixwell._verdict.limits import Limits
 from mixwell.ecdf import EcdfTest, compare_chains
 from mixwell.io._inputs import DrawsLike, as_draws
 from mixwell.plot import _panels, _style
+from mixwell.plot._help import plot_help
+from mixwell.plot._options import EcdfOptions, LocalRhatOptions
 from mixwell.plot._panels import Panels, Variables
 
 if TYPE_CHECKING:
@@ -22,6 +25,7 @@ _ECDF_POINTS = 100
 _MAX_CURVE_POINTS = 1000
 
 
+@plot_help
 def rank_ecdf(
     x: DrawsLike | EcdfTest,
     *,
@@ -30,20 +34,35 @@ def rank_ecdf(
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-    **options: Any,
+    **options: Unpack[EcdfOptions],
 ) -> Panels:
     """Plot how far the ECDF of each chain's ranks is from even, within a simultaneous band.
 
     Healthy chains all stay inside. A hump means that a chain is shifted, and a wave that it is
-    too narrow or too wide. The other arguments are those of `trace`.
+    too narrow or too wide.
 
     Parameters
     ----------
     x : any form of draws, or EcdfTest
         A result of `ecdf.compare_chains` or `ecdf.uniformity` is drawn as it is.
+    $variables
+    $panels
+    $axes
+    $threads
     **options
         Any argument of `ecdf.compare_chains`, such as `alpha` or `seed`. There are 100 `points`
         by default.
+
+    Returns
+    -------
+    $panels_returned
+
+    Examples
+    --------
+    >>> fit = mixwell.example("eight_schools_centered")
+    >>> ax = mixwell.plot.rank_ecdf(fit, variables="tau")
+    >>> ax.get_title("left")
+    'tau'
     """
     if isinstance(x, EcdfTest):
         _panels.refuse_options(x, options)
@@ -52,10 +71,12 @@ def rank_ecdf(
         return panel
 
     def draw(panel: Axes, values: FloatArray) -> None:
-        settings = {"points": min(_ECDF_POINTS, values.shape[1]), **options}
+        settings: EcdfOptions = {"points": min(_ECDF_POINTS, values.shape[1]), **options}
         _draw_ecdf(panel, compare_chains(as_draws(values), threads=threads, **settings))
 
-    return _panels.each_variable(draw, as_draws(x, chain_axis, draw_axis), variables, ax, threads)
+    return _panels.each_variable(
+        draw, checked_draws(x, chain_axis, draw_axis), variables, ax, threads
+    )
 
 
 def _draw_ecdf(ax: Axes, test: EcdfTest) -> None:
@@ -72,6 +93,7 @@ def _draw_ecdf(ax: Axes, test: EcdfTest) -> None:
     ax.set(xlabel=f"rank, as a share{thinned}", ylabel="ECDF, less the share", xlim=(0, 1))
 
 
+@plot_help
 def local_rhat(
     x: DrawsLike | LocalRhat,
     *,
@@ -80,18 +102,33 @@ def local_rhat(
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-    **options: Any,
+    **options: Unpack[LocalRhatOptions],
 ) -> Panels:
     """Plot R-hat(x), which rises at the values where the chains' distributions differ.
 
     A healthy curve may cross the limit for a single point, but stays under that for its peak.
-    The other arguments are those of `trace`.
 
     Parameters
     ----------
     x : any form of draws, or LocalRhat
+        A result of `mixwell.local_rhat` is drawn as it is.
+    $variables
+    $panels
+    $axes
+    $threads
     **options
-        Any argument of `mixwell.local_rhat`, such as `alpha` or `split`.
+        `split`, `alpha`, `grid_size` and `seed`, for `mixwell.local_rhat`.
+
+    Returns
+    -------
+    $panels_returned
+
+    Examples
+    --------
+    >>> fit = mixwell.example("eight_schools_centered")
+    >>> ax = mixwell.plot.local_rhat(fit, variables="tau")
+    >>> ax.get_ylabel()
+    'R-hat(x)'
     """
     if isinstance(x, LocalRhat):
         _panels.refuse_options(x, options)
@@ -102,7 +139,9 @@ def local_rhat(
     def draw(panel: Axes, values: FloatArray) -> None:
         _draw_local_rhat(panel, local_rhat_of(as_draws(values), threads=threads, **options))
 
-    return _panels.each_variable(draw, as_draws(x, chain_axis, draw_axis), variables, ax, threads)
+    return _panels.each_variable(
+        draw, checked_draws(x, chain_axis, draw_axis), variables, ax, threads
+    )
 
 
 def _draw_local_rhat(ax: Axes, curve: LocalRhat) -> None:

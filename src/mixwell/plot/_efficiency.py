@@ -10,11 +10,14 @@ import numpy as np
 
 from mixwell._base.arguments import number_from
 from mixwell._base.types import FloatArray
-from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS, TAIL_ESS, Statistic, compute
+from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS
+from mixwell._diagnostics.entry import checked_draws
+from mixwell._diagnostics.statistics import TAIL_ESS, Statistic, compute
 from mixwell._draws.draws import Draws
 from mixwell._verdict.limits import Limits
-from mixwell.io._inputs import DrawsLike, as_draws
+from mixwell.io._inputs import DrawsLike
 from mixwell.plot import _style
+from mixwell.plot._help import plot_help
 from mixwell.plot._panels import Panels, Variables, each_variable
 
 if TYPE_CHECKING:
@@ -24,6 +27,7 @@ _POINTS = 20
 _EDGES = np.arange(_POINTS + 1) / _POINTS
 
 
+@plot_help
 def ess_quantile(
     x: DrawsLike,
     *,
@@ -36,12 +40,25 @@ def ess_quantile(
 ) -> Panels:
     """Plot the ESS of quantiles from 1% to 99%, which shows the estimates that are imprecise.
 
-    The other arguments are those of `trace`.
-
     Parameters
     ----------
-    min_ess : float
-        The limit to draw.
+    $x
+    $variables
+    $min_ess
+    $panels
+    $axes
+    $threads
+
+    Returns
+    -------
+    $panels_returned
+
+    Examples
+    --------
+    >>> fit = mixwell.example("eight_schools_centered")
+    >>> ax = mixwell.plot.ess_quantile(fit, variables="tau")
+    >>> ax.get_ylabel()
+    'ESS of the quantile'
     """
     number_from(min_ess, "min_ess")
     probs = np.array([0.01, *_EDGES[1:-1], 0.99])
@@ -51,9 +68,10 @@ def ess_quantile(
         _draw_profile(panel, probs, _figures(values, wanted, threads), min_ess)
         panel.set(xlabel="quantile", ylabel="ESS of the quantile")
 
-    return each_variable(draw, as_draws(x, chain_axis, draw_axis), variables, ax, threads)
+    return each_variable(draw, checked_draws(x, chain_axis, draw_axis), variables, ax, threads)
 
 
+@plot_help
 def ess_interval(
     x: DrawsLike,
     *,
@@ -66,7 +84,25 @@ def ess_interval(
 ) -> Panels:
     """Plot the ESS of 20 intervals of equal probability, which shows where chains get stuck.
 
-    The arguments are those of `ess_quantile`.
+    Parameters
+    ----------
+    $x
+    $variables
+    $min_ess
+    $panels
+    $axes
+    $threads
+
+    Returns
+    -------
+    $panels_returned
+
+    Examples
+    --------
+    >>> fit = mixwell.example("eight_schools_centered")
+    >>> ax = mixwell.plot.ess_interval(fit, variables="tau")
+    >>> ax.get_ylabel()
+    'ESS of the interval'
     """
     number_from(min_ess, "min_ess")
     wanted = [Statistic("ess_interval", *ends) for ends in pairwise(_EDGES)]
@@ -76,9 +112,10 @@ def ess_interval(
         _draw_profile(panel, middles, _figures(values, wanted, threads), min_ess)
         panel.set(xlabel="quantile at the middle of the interval", ylabel="ESS of the interval")
 
-    return each_variable(draw, as_draws(x, chain_axis, draw_axis), variables, ax, threads)
+    return each_variable(draw, checked_draws(x, chain_axis, draw_axis), variables, ax, threads)
 
 
+@plot_help
 def ess_evolution(
     x: DrawsLike,
     *,
@@ -92,10 +129,29 @@ def ess_evolution(
     """Plot bulk and tail ESS against the length of the run.
 
     Healthy ESS grows in a straight line. If it levels off or falls, a longer run will not help.
-    The arguments are those of `ess_quantile`.
+
+    Parameters
+    ----------
+    $x
+    $variables
+    $min_ess
+    $panels
+    $axes
+    $threads
+
+    Returns
+    -------
+    $panels_returned
+
+    Examples
+    --------
+    >>> fit = mixwell.example("eight_schools_centered")
+    >>> ax = mixwell.plot.ess_evolution(fit, variables="tau")
+    >>> ax.get_xlabel()
+    'draws per chain'
     """
     number_from(min_ess, "min_ess")
-    draws = as_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis)
     lengths = np.unique(np.arange(1, _POINTS + 1) * draws.n_draws // _POINTS)
     lengths = lengths[lengths >= min(MIN_DRAWS_FOR_ESS, draws.n_draws)]
     wanted = [Statistic("ess_bulk"), TAIL_ESS]

@@ -10,12 +10,13 @@ from mixwell._base.arguments import number_from, whole_number
 from mixwell._base.errors import InputError
 from mixwell._base.text import counted, number
 from mixwell._base.types import FloatArray
+from mixwell._diagnostics.entry import checked_draws
 from mixwell._diagnostics.hmc import ebfmi
 from mixwell._draws.draws import Draws
 from mixwell._verdict.limits import Limits
-from mixwell.io._inputs import DrawsLike, as_draws
+from mixwell.io._inputs import DrawsLike
 from mixwell.plot import _panels, _style
-from mixwell.plot._panels import Panels
+from mixwell.plot._help import plot_help
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,7 +24,8 @@ if TYPE_CHECKING:
 _ENERGY_BINS = 30
 
 
-def energy(x: DrawsLike, *, min_ebfmi: float = Limits.min_ebfmi, ax: Panels = None) -> Axes:
+@plot_help
+def energy(x: DrawsLike, *, min_ebfmi: float = Limits.min_ebfmi, ax: Axes | None = None) -> Axes:
     """Plot the energies that each chain visits, over the energy steps that the sampler makes.
 
     The two are about as wide in a healthy fit. The title gives the least E-BFMI and its limit.
@@ -34,14 +36,19 @@ def energy(x: DrawsLike, *, min_ebfmi: float = Limits.min_ebfmi, ax: Panels = No
         It must record the energy.
     min_ebfmi : float
         The limit to state.
-    ax : Axes, optional
+    $ax
 
     Returns
     -------
     Axes
+
+    Examples
+    --------
+    >>> mixwell.plot.energy(mixwell.example("eight_schools_centered")).get_title("left")
+    'Least E-BFMI: 0.24 in chain 4 (limit 0.3)'
     """
     number_from(min_ebfmi, "min_ebfmi")
-    values, panel = _recorded(as_draws(x), "energy"), _panels.one_axes(ax)
+    values, panel = _recorded(checked_draws(x), "energy"), _panels.one_axes(ax)
     fractions = ebfmi(values)
     if np.isnan(fractions).all():
         _style.remark(panel, "Undefined: the energy is constant or not finite")
@@ -65,8 +72,11 @@ def energy(x: DrawsLike, *, min_ebfmi: float = Limits.min_ebfmi, ax: Panels = No
     return panel
 
 
-def tree_depth(x: DrawsLike, *, max_tree_depth: int | None = None, ax: Panels = None) -> Axes:
+@plot_help
+def tree_depth(x: DrawsLike, *, max_tree_depth: int | None = None, ax: Axes | None = None) -> Axes:
     """Plot how many transitions reached each tree depth, and the sampler's limit.
+
+    Transitions at the limit were cut short, which costs efficiency.
 
     Parameters
     ----------
@@ -74,15 +84,20 @@ def tree_depth(x: DrawsLike, *, max_tree_depth: int | None = None, ax: Panels = 
         It must record the tree depth.
     max_tree_depth : int, optional
         The sampler's limit, for a source that does not state it.
-    ax : Axes, optional
+    $ax
 
     Returns
     -------
     Axes
+
+    Examples
+    --------
+    >>> mixwell.plot.tree_depth(mixwell.example()).get_title("left")
+    'Tree depth: 0 transitions at the limit'
     """
     if max_tree_depth is not None:
         whole_number(max_tree_depth, "max_tree_depth")
-    draws = as_draws(x)
+    draws = checked_draws(x)
     values, limit = (
         _recorded(draws, "tree_depth"),
         max_tree_depth or draws.provenance.max_tree_depth,

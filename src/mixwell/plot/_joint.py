@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from mixwell._base.types import FloatArray
 from mixwell.io._inputs import DrawsLike
 from mixwell.plot import _panels, _style
 from mixwell.plot._chains import draw_trace
-from mixwell.plot._panels import Panels
+from mixwell.plot._help import plot_help
+from mixwell.plot._options import LanfearOptions, LayerOptions, RhatMaxOptions, RStarOptions
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,19 +22,28 @@ _MAX_LAYERS = 12
 _BENCHMARK_BINS = 30
 
 
-def rstar(x: DrawsLike | multivariate.RStar, *, ax: Panels = None, **options: Any) -> Axes:
+@plot_help
+def rstar(
+    x: DrawsLike | multivariate.RStar, *, ax: Axes | None = None, **options: Unpack[RStarOptions]
+) -> Axes:
     """Plot the distribution of R*, which is centred on 1 when no classifier can name the chain.
 
     Parameters
     ----------
-    x : RStar, or any form of draws
-    ax : Axes, optional
+    x : RStar, or the input of `multivariate.rstar`
+    $ax
     **options
         Any argument of `multivariate.rstar`, if `x` is not yet its result.
 
     Returns
     -------
     Axes
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(size=(4, 200, 3))
+    >>> mixwell.plot.rstar(x, trees=10).get_xlabel()
+    'R*'
     """
     result = _panels.result_of(x, multivariate.RStar, multivariate.rstar, options)
     panel, chances = _panels.one_axes(ax), result.probabilities
@@ -51,10 +61,28 @@ def rstar(x: DrawsLike | multivariate.RStar, *, ax: Panels = None, **options: An
     return panel
 
 
-def rhat_max(x: DrawsLike | cv.RhatMax, *, ax: Panels = None, **options: Any) -> Axes:
+@plot_help
+def rhat_max(
+    x: DrawsLike | cv.RhatMax, *, ax: Axes | None = None, **options: Unpack[RhatMaxOptions]
+) -> Axes:
     """Plot the largest R-hat over cross-validation folds, beside what mixed chains would give.
 
-    `x` is a result of `cv.rhat_max`, or its input. Otherwise like `rstar`.
+    Parameters
+    ----------
+    x : RhatMax, or the input of `cv.rhat_max`
+    $ax
+    **options
+        Any argument of `cv.rhat_max`, if `x` is not yet its result.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(size=(4, 200, 3))
+    >>> mixwell.plot.rhat_max(x).get_xlabel()
+    'largest R-hat over the folds'
     """
     result, panel = _panels.result_of(x, cv.RhatMax, cv.rhat_max, options), _panels.one_axes(ax)
     benchmark = result.benchmark[np.isfinite(result.benchmark)]
@@ -79,12 +107,32 @@ def _draw_against_limit(ax: Axes, value: float, limit: float, outcome: str) -> N
         ax.axvline(value, color=colour, linewidth=2, label="observed")
 
 
-def layer_rhat(x: DrawsLike | bnn.LayerTable, *, ax: Panels = None, **options: Any) -> Axes:
+@plot_help
+def layer_rhat(
+    x: DrawsLike | bnn.LayerTable, *, ax: Axes | None = None, **options: Unpack[LayerOptions]
+) -> Axes:
     """Plot each layer's mean R-hat between chains and within them, with bars of one sd.
 
     Symmetric modes raise the first and are harmless. The second shows chains that drift. Of more
-    than 12 layers, those that drift most are shown. `x` is a result of `bnn.layerwise`, or its
-    input. Otherwise like `rstar`.
+    than 12 layers, those that drift most are shown.
+
+    Parameters
+    ----------
+    x : LayerTable, or the input of `bnn.layerwise`
+    $ax
+    **options
+        Any argument of `bnn.layerwise`, if `x` is not yet its result.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(size=(4, 200, 3))
+    >>> ax = mixwell.plot.layer_rhat({"hidden": x[:, :, :2], "output": x[:, :, 2:]})
+    >>> [label.get_text() for label in ax.get_yticklabels()]
+    ['hidden', 'output']
     """
     table, panel = (
         _panels.result_of(x, bnn.LayerTable, bnn.layerwise, options),
@@ -114,13 +162,32 @@ def layer_rhat(x: DrawsLike | bnn.LayerTable, *, ax: Panels = None, **options: A
     return panel
 
 
+@plot_help
 def discrete_trace(
-    x: DrawsLike | discrete.MappedDraws, *, ax: Panels = None, **options: Any
+    x: DrawsLike | discrete.MappedDraws,
+    *,
+    ax: Axes | None = None,
+    **options: Unpack[LanfearOptions],
 ) -> Axes:
     """Plot the trace of states, such as graphs or partitions, once mapped to numbers.
 
-    `x` is a result of `discrete.lanfear` or `discrete.nearest_neighbour`, or the input of
-    `discrete.lanfear`. Otherwise like `rstar`.
+    Parameters
+    ----------
+    x : MappedDraws, or the input of `discrete.lanfear`
+        A result of `discrete.lanfear` or `discrete.nearest_neighbour` is drawn as it is.
+    $ax
+    **options
+        Any argument of `discrete.lanfear`, if `x` is not yet a result.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> states = np.random.default_rng(1).integers(2, size=(4, 200, 10))
+    >>> mixwell.plot.discrete_trace(states, distance="hamming").get_ylabel()
+    'distance from a reference'
     """
     mapped = _panels.result_of(x, discrete.MappedDraws, discrete.lanfear, options)
     panel = _panels.one_axes(ax)

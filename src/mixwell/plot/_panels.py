@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -95,7 +95,7 @@ def fetch(draws: Draws, columns: list[int]) -> dict[str, FloatArray]:
 
 
 def result_of(
-    x: Any, kind: type[Result], method: Callable[..., Result], options: dict[str, Any]
+    x: Any, kind: type[Result], method: Callable[..., Result], options: Mapping[str, Any]
 ) -> Result:
     """Return `x` if it is already a result of `method`, or else apply `method` to it."""
     if not isinstance(x, kind):
@@ -104,7 +104,7 @@ def result_of(
     return x
 
 
-def refuse_options(result: object, options: dict[str, Any]) -> None:
+def refuse_options(result: object, options: Mapping[str, Any]) -> None:
     if options:
         raise InputError(
             f"x is a finished {type(result).__name__}; "
@@ -120,7 +120,7 @@ def given_axes(ax: Panels) -> list[Axes]:
     return axes
 
 
-def axes_for(count: int, ax: Panels) -> list[Axes]:
+def axes_for(count: int, ax: Panels, height: float = PANEL_INCHES[1]) -> list[Axes]:
     """Return the user's axes, or those of a new figure."""
     if ax is not None:
         if len(axes := given_axes(ax)) < count:
@@ -129,13 +129,13 @@ def axes_for(count: int, ax: Panels) -> list[Axes]:
     pyplot = require("matplotlib.pyplot", "plot", "plotting")
     across = 2 if count == 4 else min(count, 3)
     down = math.ceil(count / across)
-    size = (across * PANEL_INCHES[0], down * PANEL_INCHES[1])
+    size = (across * PANEL_INCHES[0], down * height)
     figure = pyplot.figure(figsize=size, layout="constrained")
     return [figure.add_subplot(down, across, place + 1) for place in range(count)]
 
 
-def one_axes(ax: Panels) -> Axes:
-    return axes_for(1, ax)[0]
+def one_axes(ax: Panels, height: float = PANEL_INCHES[1]) -> Axes:
+    return axes_for(1, ax, height)[0]
 
 
 def returned(axes: list[Axes], ax: Panels) -> Panels:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,8 @@ from mixwell._verdict.limits import Limits
 from mixwell._verdict.report import Report
 from mixwell.io._inputs import DrawsLike
 from mixwell.plot import _panels, _style
-from mixwell.plot._panels import Panels
+from mixwell.plot._help import plot_help
+from mixwell.plot._options import DiagnoseOptions
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,7 +24,10 @@ _NAMED, _FEW_VARIABLES = 3, 300
 _LINE_HEIGHT = 0.085
 
 
-def overview(x: DrawsLike | Report, *, ax: Panels = None, **options: Any) -> Axes:
+@plot_help
+def overview(
+    x: DrawsLike | Report, *, ax: Axes | None = None, **options: Unpack[DiagnoseOptions]
+) -> Axes:
     """Plot R-hat against ESS for every variable, and name the worst.
 
     Healthy variables lie in the lower right corner. The title counts those that have no R-hat
@@ -32,13 +36,18 @@ def overview(x: DrawsLike | Report, *, ax: Panels = None, **options: Any) -> Axe
     Parameters
     ----------
     x : Report, or any form of draws
-    ax : Axes, optional
+    $ax
     **options
         Any argument of `diagnose`, if `x` is not yet a report.
 
     Returns
     -------
     Axes
+
+    Examples
+    --------
+    >>> mixwell.plot.overview(mixwell.example("eight_schools_centered")).get_title("left")
+    '11 variables'
     """
     report = _panels.result_of(x, Report, diagnose, options)
     summary, limits, panel = report.summary, report.limits, _panels.one_axes(ax)
@@ -116,7 +125,7 @@ def _name_dots(ax: Axes, dots: dict[str, tuple[float, float]]) -> None:
 
 
 def _title(report: Report, is_shown: NDArray[np.bool_]) -> str:
-    constant = len(report.constant)
+    constant = np.count_nonzero(report.summary.is_constant)
     undefined = np.count_nonzero(~is_shown) - constant
     left_out = {"undefined": undefined, "constant": constant}
     counts = [f"{count:,} {reason}" for reason, count in left_out.items() if count]
