@@ -9,7 +9,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import redirect_stderr, suppress
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import Any, TextIO, cast
 
 from mixwell._base.errors import MixwellError
@@ -36,7 +36,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    with redirect_stderr(cast("TextIO", _Unfailing(sys.stderr or io.StringIO()))):
+    # A stream is None if the caller closed it.
+    errors = cast("TextIO", _Unfailing(sys.stderr or io.StringIO()))
+    with redirect_stdout(sys.stdout or io.StringIO()), redirect_stderr(errors):
         return _run(arguments)
 
 
