@@ -10,6 +10,7 @@ py = import('python').find_installation(pure: false)
 
 subdir('_core')
 install_subdir('src/mixwell', install_dir: py.get_install_dir(), exclude_directories: ['__pycache__'])
+py.install_sources('src/_mixwell_launcher.py')
 foreach fit : ['eight_schools', 'eight_schools_centered']
   install_subdir('examples' / fit, install_dir: py.get_install_dir() / 'mixwell' / '_examples')
 endforeach
