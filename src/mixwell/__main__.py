@@ -2,7 +2,7 @@
 
 import sys
 
-from mixwell._cli import main
+from _mixwell_launcher import main
 
 if __name__ == "__main__":
     sys.exit(main())

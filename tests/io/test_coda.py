@@ -90,7 +90,7 @@ def test_an_index_saved_with_each_chain(tmp_path, name):
     assert "differs from" in refusal(tmp_path).cause
 
 
-@pytest.mark.parametrize("name", ["CODAindex.txt"])
+@pytest.mark.parametrize("name", ["", "CODAindex.txt"])
 def test_a_monitor_pooled_over_chains_is_no_chain(folder, name):
     pooled = written(folder / "CODAindex0.txt", "pD 1 6\n")
     written(folder / "CODAchain0.txt", "".join(f"{row}  {row}.5\n" for row in range(6)))

@@ -42,6 +42,7 @@ def test_names_come_from_the_file_beside_it(tmp_path, chain, names_file):
     written(tmp_path / names_file, "omega_b \t \\omega_b # baryons\nH0*\tH_0\n\n")
     path = written(tmp_path / chain, ROWS)
     assert_holds(mixwell.read(tmp_path), EXPANDED, ["minuslogpost", "omega_b", "H0"])
+    assert_holds(mixwell.read(tmp_path.iterdir()), EXPANDED)
     assert side_files(identify(str(path))) == [str(tmp_path / names_file)]
     written(tmp_path / names_file, "omega_b\n")
     assert "1 parameter" in refusal(path).cause

@@ -5,6 +5,7 @@ import pytest
 
 import mixwell
 from support import stan_files as stan
+from support.command import run
 from support.reading import DATA, normal, whole_chain, written
 
 X = normal(6, 50, 1)
@@ -59,3 +60,11 @@ def test_one_row_lost_from_a_finished_chain_is_no_kill(tmp_path, lost, ending, i
     text = stan.header("a", 50) + stan.rows(X[0, lost:]) + ending
     found = mixwell.read(written(tmp_path / "a.csv", text)).provenance
     assert (bool(found.stopped_short), bool(found.incomplete)) == (is_small, not is_small)
+
+
+def test_a_summary_saved_beside_the_chains_is_left_out(tmp_path):
+    stan.write_fit(tmp_path, X)
+    written(tmp_path / "summary.csv", run("summary", tmp_path, "--format", "csv").out)
+    draws = mixwell.read(sorted(tmp_path.iterdir()))
+    assert draws.n_chains == 6
+    assert "summary.csv" in draws.provenance.notes[0]

@@ -75,6 +75,7 @@ def test_every_form_gives_the_clean_result(tmp_path, form, memory):
         (CLEAN + "Total,,5,11\n", "the value of chain is 'Total'"),
         (CLEAN.replace("0.5", "n/a"), "the value of mu is 'n/a'"),
         (CLEAN.replace(".25", "%"), "the value of tau is '1%'"),
+        (CLEAN.replace(".25", ".25-"), "the value of tau is '1.25-'"),
         (CLEAN.replace("1,1,0.5,1.25", "1,1"), "the row has 2 values"),
         (CLEAN.replace(",", ";").replace(".5", ",5"), "mixes points and commas"),
         (CLEAN.replace("tau", "mu"), "'mu' occurs more than once"),
@@ -87,7 +88,7 @@ def test_every_form_gives_the_clean_result(tmp_path, form, memory):
         ("chain,variable,value\n1,a,1\n1,b,1\n2,a,1\n", "a chain has no draws of b"),
         ("chain,variable,value,i\n1,a,1,1\n", "also has the columns i"),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_an_ambiguous_table_is_refused_with_the_cause(tmp_path, text, cause):
     assert cause in refusal(written(tmp_path / "t.csv", text)).cause
@@ -138,6 +139,7 @@ def test_beside_reserved_names_plain_ones_are_parameters(tmp_path):
     "text",
     [
         "chain,mu,divergent__\n1,5,0\n2,6,1\n",
+        "chain,mu,Numerical Error\n1,5,0\n2,6,1\n",
         "chain,mu,diverging\n1,5,False\n2,6,True\n",
         "Chain,Parameter,value\n1,mu,5\n1,divergent__,0\n2,mu,6\n2,divergent__,1\n",
     ],
@@ -259,4 +261,4 @@ class TestTraceLogs:
             rows = f"0\t34.6\t21\t-1.5\t{chain}.5\n1\t32.1\t17\t-2.5\t0.25\n2\t31"
             written(tmp_path / f"chain{chain}.trace", f"{header}\tloglik\tlength\n{rows}")
         values = [[[-1.5, chain + 0.5], [-2.5, 0.25]] for chain in (1, 2)]
-        assert_holds(mixwell.read(sorted(tmp_path.iterdir())), values, ["loglik", "length"])
+        assert_holds(mixwell.read(tmp_path), values, ["loglik", "length"])

@@ -101,7 +101,8 @@ def stan_roles(columns: Sequence[str]) -> Roles:
 
 
 def is_phylobayes(columns: Sequence[str]) -> bool:
-    return columns[0] in ("iter", "cycle") and "time" in columns[1:3] and "loglik" in columns
+    words = set(map(folded, columns))
+    return words >= {"iter", "time", "topo", "loglik"} or words >= {"cycle", "#treegen", "time"}
 
 
 def table_roles(columns: Sequence[str], text: Collection[int]) -> Roles:
@@ -111,9 +112,11 @@ def table_roles(columns: Sequence[str], text: Collection[int]) -> Roles:
     _check_distinct([column for column in columns if column])
     words = list(map(folded, columns))
     keys, unread = _find_keys(words, text)
-    statistics = find_statistics(columns)
+    # A name such as `Step size` is known too, but ArviZ's pairs have a space of their own.
+    spellings = [each if each.startswith("(") else each.replace(" ", "_") for each in columns]
+    statistics = find_statistics(spellings)
     if is_phylobayes(columns):
-        keys.setdefault("draw", 0)
+        keys.setdefault("draw", words.index("iter" if "iter" in words else "cycle"))
         statistics |= {words.index(word): word for word in _PHYLOBAYES_STATISTICS if word in words}
     taken = unread.union(keys.values())
     variables, stats, left_out = [], {}, []
@@ -125,8 +128,8 @@ def table_roles(columns: Sequence[str], text: Collection[int]) -> Roles:
             raise InputError(f"the column {shorten(column, 40)} holds text; write it as {form}")
         if position in text:
             left_out.append(position)
-        elif position in statistics:
-            stats[column] = position
+        elif position in statistics and spellings[position] not in stats:
+            stats[spellings[position]] = position
         else:
             variables.append(position)
     _check_variables([columns[position] for position in variables], columns, "value" in keys)

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from mixwell._base.errors import ReadError
 from mixwell._base.text import some_of
 from mixwell._draws.draws import Draws
-from mixwell.io._discovery import group_files, list_folder
+from mixwell.io._discovery import group_files, is_our_output, list_folder
 from mixwell.io._formats import CODA, FORMATS, STAN, TABLE
+from mixwell.io._header.getdist import NAMES_SUFFIX
 from mixwell.io._options import Options
 from mixwell.io._source import Source, identify, is_generated, is_zarr_folder, why_not_a_chain
 from mixwell.io._streams import NotDrawsError, system_error
@@ -45,7 +46,8 @@ def _sources_of(paths: Sequence[str]) -> tuple[list[Source], list[str]]:
     """Identify the files to read, and list the side files that a pattern such as `fit/*` caught."""
     sources: list[Source] = []
     refusals: list[ReadError] = []
-    for path in paths:
+    skipped = list(filter(_is_companion, paths)) if len(paths) > 1 else []
+    for path in (path for path in paths if path not in skipped):
         try:
             is_folder = os.path.isdir(path) and not is_zarr_folder(path)  # noqa: PTH112
             for source in _fit_in(path) if is_folder else [identify(path)]:
@@ -60,11 +62,18 @@ def _sources_of(paths: Sequence[str]) -> tuple[list[Source], list[str]]:
             if not path.endswith(".json"):
                 raise
             refusals.append(error)
-    if sources and all(map(is_generated, sources)):
-        raise ReadError(sources[0].path, str(why_not_a_chain(sources[0].text_header)))
     if refusals and not (sources and sources[0].format == STAN):
         raise refusals[0]
-    return sources, [os.path.basename(error.path) for error in refusals]  # noqa: PTH119
+    if not sources:
+        raise ReadError(paths[0], "neither it nor the other files hold draws")
+    if all(map(is_generated, sources)):
+        raise ReadError(sources[0].path, str(why_not_a_chain(sources[0].text_header)))
+    left_out = (*skipped, *(error.path for error in refusals))
+    return sources, [os.path.basename(path) for path in left_out]  # noqa: PTH119
+
+
+def _is_companion(path: str) -> bool:
+    return path.endswith(NAMES_SUFFIX) or is_our_output(path)
 
 
 def _fit_in(folder: str) -> list[Source]:

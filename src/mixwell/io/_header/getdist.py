@@ -16,6 +16,7 @@ from mixwell.io._columns import unnamed
 from mixwell.io._formats import PACKED_SUFFIX
 from mixwell.io._streams import NotDrawsError, open_stream
 
+NAMES_SUFFIX = ".paramnames"
 _LEADING_COLUMNS = ("weight", "minuslogpost")
 _CHAIN_NAME = re.compile(r"(.*?)([._]\d+)?\.txt", re.DOTALL)
 _MONTEPYTHON_NAME = re.compile(r"\d{4}-\d\d-\d\d_\d+__\d+\.txt")
@@ -34,7 +35,7 @@ def names_file(path: str) -> str | None:
     """Find `root.paramnames` beside `root_1.txt`, `root.1.txt` or `root.txt`."""
     if not (name := _CHAIN_NAME.fullmatch(PACKED_SUFFIX.sub("", path))):
         return None
-    candidates = (f"{root}.paramnames" for root in (name[1] + (name[2] or ""), name[1]))
+    candidates = (root + NAMES_SUFFIX for root in (name[1] + (name[2] or ""), name[1]))
     return next(filter(os.path.lexists, candidates), None)
 
 

@@ -257,7 +257,7 @@ def _format_of(path: str, columns: Sequence[str], roles: Roles, separator: str) 
     if getdist.is_chain(path, columns):
         return GETDIST
     has_steps = columns[0].lower() in STEP_NAMES or is_phylobayes(columns)
-    return TRACE_LOG if separator == "\t" and has_steps else TABLE
+    return TRACE_LOG if separator == "\t" and has_steps and "draw" in roles.keys else TABLE
 
 
 def _names_in_comment(preamble: bytes, separator: str, width: int) -> list[str] | None:
