@@ -115,6 +115,7 @@ if TYPE_CHECKING:
     from mixwell import plot as plot
     from mixwell import predict as predict
     from mixwell import samplers as samplers
+    from mixwell import sbc as sbc
     from mixwell import stopping as stopping
     from mixwell import warmup as warmup
     from mixwell import watch as watch
