@@ -71,5 +71,5 @@ def choose_engine(
     if isinstance(scheduler, str | os.PathLike) and str(scheduler).endswith(".json"):
         return Cluster(Path(as_path(scheduler, "scheduler")), wait, memory)
     if not (hasattr(scheduler, "submit") or (isinstance(scheduler, str) and scheduler.strip())):
-        raise InputError(f"scheduler is {scheduler!r}; give tcp://HOST:PORT or a Dask client")
+        raise InputError(f"scheduler is {scheduler!r}; give tls://HOST:PORT or a Dask client")
     return Cluster(scheduler, wait, memory)

@@ -44,6 +44,7 @@ class Fit(NamedTuple):
     problem_if_alone: str = ""
     """The same, if it turns out to hold a single chain."""
     truth: str | None = None
+    side_files: Files = ()
     place: int = 0
 
 
@@ -132,7 +133,7 @@ class Search:
             has_stem = group.stem and (self.pattern or name in files)
             label = group.stem if has_stem else Path(name).absolute().name
             truth = str(Path(common_folder(files), self.truth.replace("{fit}", label)))
-        return Fit(name, files, "", 0, problem, if_alone, truth, group.place)
+        return Fit(name, files, "", 0, problem, if_alone, truth, group.side_files, group.place)
 
 
 def _plain(path: str) -> str:

@@ -58,7 +58,7 @@ class Job:
     def stamped(self, fit: Fit) -> Fit:
         """Fingerprint a fit. This comes before reading, so any later change shows next time."""
         truth = () if fit.truth is None else (fit.truth,)
-        states, size = file_states(() if fit.problem else fit.files + truth)
+        states, size = file_states(() if fit.problem else fit.files + fit.side_files + truth)
         grouping = [fit.problem, bool(fit.problem_if_alone)]
         content = [fit.path, states, grouping, self.options, self.fixed_truth, self.version]
         return fit._replace(fingerprint=digest(content), size=size)

@@ -34,6 +34,8 @@ class Group(NamedTuple):
     """It may hold only one chain."""
     neighbour: str = ""
     """If it does, a file that may hold another chain of the same fit."""
+    side_files: tuple[str, ...] = ()
+    """Those that the reader opens by itself."""
     name: str = ""
     """Its folder if it has one to itself, or else its first file."""
     place: int = 0

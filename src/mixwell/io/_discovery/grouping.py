@@ -12,7 +12,7 @@ from mixwell.io._discovery.names import Name, parse_name, relative_names, suffix
 from mixwell.io._discovery.pattern import Pattern
 from mixwell.io._formats import CODA, PACKED_SUFFIX
 from mixwell.io._header.stan import GENERATED
-from mixwell.io._source import coda_stem
+from mixwell.io._source import coda_stem, side_files
 
 _CONSOLE_IN_NAME = re.compile(r"stdout|stderr|console|slurm|nohup|error|(?:^|[-_.])err", re.I)
 
@@ -66,7 +66,9 @@ def _file(path: str, relative_name: str) -> File:
 def _by_pattern(files: Sequence[File], pattern: Pattern) -> Iterator[Group]:
     matches = [(fit, file) for file in files if (fit := pattern.fit_of(file.found.path))]
     for part in split_by(matches, lambda match: match[0]):
-        yield Group(tuple(file.found.path for _, file in part), stem=part[0][0][1])
+        chains = [file for _, file in part]
+        paths = tuple(file.found.path for file in chains)
+        yield Group(paths, stem=part[0][0][1], side_files=_side_files(chains))
 
 
 def _by_content(files: Sequence[File], assume_draws: bool) -> list[Group]:
@@ -173,7 +175,13 @@ def _group(files: Sequence[File], chain: int | None) -> Group:
     is_one_chain = bool(source.header and "chain" not in source.header.layout.roles.keys)
     traits = Traits(source.format, columns, first.found.run, is_one_chain)
     # A CODA chain comes with an index.
-    return Group(paths, stem, traits=traits, is_alone=len(files) <= 1 + (source.format == CODA))
+    is_alone = len(files) <= 1 + (source.format == CODA)
+    return Group(paths, stem, traits=traits, is_alone=is_alone, side_files=_side_files(files))
+
+
+def _side_files(files: Sequence[File]) -> tuple[str, ...]:
+    source = files[0].found.source
+    return tuple(side_files(source)) if source else ()
 
 
 def _lost_runs(
