@@ -1,9 +1,10 @@
-"""Time `mixwell batch` on 1,000 eight-schools fits, as a whole process, beside a loop over ArviZ.
+"""Time `mixwell batch` on 1,000 eight-schools fits, as a whole process, beside loadtxt and ArviZ.
 
 Run `python -m bench.batch`. With `--memory` it compares peak memory at 1,000 and 10,000 fits.
 """
 
 import argparse
+import resource
 import shutil
 import subprocess
 import sys
@@ -14,22 +15,32 @@ from pathlib import Path
 
 import psutil
 
-from bench.stan_fit import measure
 from mixwell._base.text import table
 from mixwell.batch import read_results
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 MODELS = ("eight_schools", "eight_schools_centered")
-FITS, MANY_FITS, TARGET_RATIO = 1000, 10_000, 10
+FITS, MANY_FITS, TARGET_SHARE = 1000, 10_000, 0.25
+# The peers time their loops alone, on a sample of the fits. Our time includes starting up.
+LOADTXT_LOOP = """
+import sys, time, pathlib, numpy
+start = time.process_time()
+for index in range(int(sys.argv[2])):
+    for file in pathlib.Path(sys.argv[1], f"fit_{index}").glob("*.csv"):
+        with file.open() as lines:
+            next(line for line in lines if line.startswith("lp__"))
+            numpy.loadtxt(lines, delimiter=",")
+print(time.process_time() - start)
+"""
 ARVIZ_LOOP = """
 import sys, time, pathlib, arviz
-start = time.perf_counter()
+start = time.process_time()
 for index in range(int(sys.argv[2])):
     files = sorted(map(str, pathlib.Path(sys.argv[1], f"fit_{index}").glob("*.csv")))
     fit = arviz.from_cmdstan(files)
     table = arviz.summary(fit, kind="diagnostics")
     worst = table.r_hat.max(), table.ess_bulk.min(), int(fit.sample_stats.diverging.sum())
-print(time.perf_counter() - start)
+print(time.process_time() - start)
 """
 
 
@@ -54,25 +65,40 @@ def check_rows(out: Path, count: int) -> None:
         sys.exit(f"{out.name} does not hold the expected verdicts")
 
 
-def seconds(root: Path, out: Path, *options: str) -> float:
-    cost = measure(command(root, out, *options), statuses=(1,))
+def seconds(root: Path, out: Path, *options: str) -> tuple[float, float]:
+    """Give the CPU time of the command with its children, and the wall time."""
+    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    subprocess.run(command(root, out, *options), capture_output=True)
+    after, wall = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter() - start
     check_rows(out, FITS)
-    return cost.seconds
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, wall
+
+
+def peer_seconds(loop: str, root: Path, fits: int) -> float:
+    script = [sys.executable, "-W", "ignore", "-c", loop, str(root), str(fits)]
+    return float(subprocess.check_output(script)) * FITS / fits
 
 
 def compare_times(folder: Path, peer_fits: int) -> None:
     root = write_fits(folder, FITS)
     ours = {
-        "mixwell batch, all cores": seconds(root, folder / "all.jsonl"),
         "mixwell batch --threads 1": seconds(root, folder / "one.jsonl", "--threads", "1"),
+        "mixwell batch, all cores": seconds(root, folder / "all.jsonl"),
+        "mixwell batch again, nothing changed": seconds(root, folder / "all.jsonl"),
     }
-    rerun = seconds(root, folder / "all.jsonl")
-    loop = [sys.executable, "-W", "ignore", "-c", ARVIZ_LOOP, str(root), str(peer_fits)]
-    peer = float(subprocess.check_output(loop)) * FITS / peer_fits
-    rows = [[f"ArviZ loop, from {peer_fits:,} fits, less import", f"{peer:.1f}", "", ""]]
-    rows += [[name, f"{t:.2f}", f"{peer / t:.1f}", f"{TARGET_RATIO}"] for name, t in ours.items()]
-    rows += [["mixwell batch again, nothing changed", f"{rerun:.2f}", "", ""]]
-    print(table([f"{FITS:,} fits", "seconds", "times faster", "target"], rows))
+    floor = peer_seconds(LOADTXT_LOOP, root, FITS // 4)
+    rows = [
+        [name, f"{cpu:.2f}", f"{wall:.2f}", f"{cpu / floor:.2f}"]
+        for name, (cpu, wall) in ours.items()
+    ]
+    rows.append([f"numpy.loadtxt merely reading, from {FITS // 4} fits", f"{floor:.1f}", "", "1"])
+    if peer_fits:
+        peer = peer_seconds(ARVIZ_LOOP, root, peer_fits)
+        rows.append(
+            [f"ArviZ loop, from {peer_fits} fits", f"{peer:.0f}", "", f"{peer / floor:.0f}"]
+        )
+    print(table([f"{FITS:,} fits", "CPU seconds", "wall seconds", "of loadtxt"], rows))
+    print(f"The target on one thread is {TARGET_SHARE} of loadtxt.")
 
 
 def peak_megabytes(arguments: list[str]) -> float:
@@ -102,7 +128,7 @@ def compare_memory(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--memory", action="store_true", help="measure memory, not time")
-    parser.add_argument("--peer-fits", type=int, default=300, help="fits to time ArviZ on")
+    parser.add_argument("--peer-fits", type=int, default=30, help="fits to time ArviZ on")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if args.memory:
