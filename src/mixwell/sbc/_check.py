@@ -15,8 +15,8 @@ from mixwell._base.text import counted, shorten, some_of
 from mixwell._base.types import FloatArray, Seed
 from mixwell._diagnostics.entry import checked_draws
 from mixwell._diagnostics.forms import Figures
-from mixwell._diagnostics.summary import summary
 from mixwell._draws.draws import Draws
+from mixwell._summary import summary
 from mixwell._verdict.diagnose import diagnose
 from mixwell._verdict.limits import LimitOptions, Limits
 from mixwell._verdict.report import Report
