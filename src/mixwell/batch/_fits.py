@@ -165,6 +165,6 @@ def _statuses(files: Files) -> Iterator[tuple[str, os.stat_result | None]]:
 
 def _status(file: str) -> os.stat_result | None:
     try:
-        return Path(file).stat()
+        return os.stat(file)  # noqa: PTH116
     except OSError:
         return None

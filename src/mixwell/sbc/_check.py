@@ -15,8 +15,9 @@ from mixwell._base.text import counted, shorten, some_of
 from mixwell._base.types import FloatArray, Seed
 from mixwell._diagnostics.entry import checked_draws
 from mixwell._diagnostics.forms import Figures
+from mixwell._diagnostics.statistics import compute
+from mixwell._diagnostics.summary import STATISTICS, Summary
 from mixwell._draws.draws import Draws
-from mixwell._summary import summary
 from mixwell._verdict.diagnose import diagnose
 from mixwell._verdict.limits import LimitOptions, Limits
 from mixwell._verdict.report import Report
@@ -115,7 +116,8 @@ def ranks(
     levels = whole_number(levels, "levels", 2, _MAX_LEVELS)
     whole = checked_draws(x, chain_axis, draw_axis)
     given, draws = matched(whole, truth), whole.drop_burnin(burnin)
-    placed = ranked(draws, given.values, summary(draws, threads=threads), levels, generator(seed))
+    summary = Summary.from_statistics(draws, compute(draws, STATISTICS, threads))
+    placed = ranked(draws, given.values, summary, levels, generator(seed))
     if short := [n for n, ess in zip(placed.variable, placed.ess, strict=True) if ess < levels - 1]:
         warnings.warn(
             f"there are fewer than {levels - 1} effective draws of {some_of(short)}, "
