@@ -1,22 +1,28 @@
 """Time `mixwell check` as a whole process on 4 Stan CSV files of 1,000 draws x 5,000 parameters.
 
-Run `python -m bench.files`. Use a normal install: an editable one checks its build on each import.
+Then time reading one of them gzipped. Run `python -m bench.files`.
+Use a normal install: an editable one checks its build on each import.
 """
 
 import argparse
+import gzip
 import os
+import resource
 import shutil
 import sys
 import tempfile
+import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from isal import igzip
 
-from bench.stan_fit import CHAINS, DRAWS, Cost, measure, write_chain
-from mixwell._base.text import table
+import mixwell
+from bench.stan_fit import CHAINS, DRAWS, measure, write_chain
+from bench.timing import best_seconds, print_table
 
 PARAMETERS = 5000
-TARGET_RATIO, TARGET_MEGABYTES = 35, 300
 LOADTXT = """
 import sys, numpy
 chains = []
@@ -43,34 +49,78 @@ def find_stansummary() -> str | None:
     return shutil.which("stansummary") or (cmdstan and shutil.which(f"{cmdstan}/bin/stansummary"))
 
 
+def cost(command: Sequence[str | Path], repeats: int) -> tuple[float, float, float]:
+    """Return the least CPU and wall seconds of a process, and its peak megabytes."""
+    runs = []
+    for _ in range(repeats):
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        run = measure(command, statuses=(0, 1))
+        cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+        runs.append((cpu, run.seconds, run.megabytes))
+    cpu, wall, megabytes = np.transpose(runs)
+    return cpu.min(), wall.min(), megabytes.max()
+
+
+def time_commands(command: str, paths: Sequence[Path], with_stansummary: bool) -> None:
+    loadtxt = "numpy.loadtxt (reading only)"
+    costs = {
+        "mixwell check --threads 1": cost([command, "check", *paths, "--threads", "1"], 5),
+        "mixwell check": cost([command, "check", *paths], 5),
+        loadtxt: cost([sys.executable, "-c", LOADTXT, *paths], 2),
+        "starting Python with NumPy": cost([sys.executable, "-c", "import numpy"], 3),
+    }
+    if with_stansummary and (stansummary := find_stansummary()):
+        costs["stansummary"] = cost([stansummary, *paths], 1)
+    size = sum(path.stat().st_size for path in paths) / 1e6
+    print_table(
+        f"{CHAINS} files of {DRAWS:,} draws x {PARAMETERS:,} parameters, {size:.0f} MB",
+        ["", "CPU s", "of loadtxt", "wall s", "peak MB"],
+        [
+            [name, f"{cpu:.2f}", f"{cpu / costs[loadtxt][0]:.2f}", f"{wall:.2f}", f"{peak:.0f}"]
+            for name, (cpu, wall, peak) in costs.items()
+        ],
+    )
+
+
+def time_gzip(plain: Path) -> None:
+    packed = plain.with_suffix(".csv.gz")
+    packed.write_bytes(gzip.compress(plain.read_bytes(), 6))
+
+    def inflate(opener: type[gzip.GzipFile]) -> None:
+        with opener(packed) as file:
+            buffer = bytearray(1 << 20)
+            while file.readinto(buffer):
+                pass
+
+    calls = {
+        "mixwell.read, gzipped": lambda: mixwell.read(packed, threads=1),
+        "mixwell.read, plain": lambda: mixwell.read(plain, threads=1),
+        "inflating only, ISA-L": lambda: inflate(igzip.IGzipFile),
+        "inflating only, zlib": lambda: inflate(gzip.GzipFile),
+    }
+    rows = [
+        [name, f"{best_seconds(call, 3, time.process_time):.3f}"] for name, call in calls.items()
+    ]
+    print_table("One of those files", ["", "CPU s"], rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mixwell", default=shutil.which("mixwell"), help="the command to time")
-    mixwell = parser.parse_args().mixwell or parser.error("mixwell is not on PATH; give --mixwell")
-
+    parser.add_argument(
+        "--stansummary", action="store_true", help="also time it, from PATH or $CMDSTAN/bin"
+    )
+    args = parser.parse_args()
+    if not args.mixwell:
+        parser.error("mixwell is not on PATH; give --mixwell")
+    if args.stansummary and not find_stansummary():
+        parser.error("stansummary is not on PATH or in $CMDSTAN/bin")
     with tempfile.TemporaryDirectory() as folder:
         paths = write_fit(Path(folder))
-        size = sum(path.stat().st_size for path in paths) / 1e6
         # Writing back the new files would otherwise compete with the first runs.
         os.sync()
-        runs = [measure([mixwell, "check", *paths], statuses=(0, 1)) for _ in range(5)]
-        ours = Cost(
-            float(np.median([run.seconds for run in runs])), max(run.megabytes for run in runs)
-        )
-        costs = {"mixwell check (median of 5)": ours}
-        if stansummary := find_stansummary():
-            costs["stansummary"] = measure([stansummary, *paths])
-        else:
-            print("stansummary is skipped: it is not on PATH or in $CMDSTAN/bin.")
-        costs["numpy.loadtxt (reading only)"] = measure([sys.executable, "-c", LOADTXT, *paths])
-
-    print(f"{CHAINS} files of {DRAWS:,} draws x {PARAMETERS:,} parameters, {size:.0f} MB")
-    rows = [
-        [name, f"{cost.seconds:.2f}", f"{cost.seconds / ours.seconds:.1f}", f"{cost.megabytes:.0f}"]
-        for name, cost in costs.items()
-    ]
-    print(table(["", "seconds", "times ours", "peak MB"], rows))
-    print(f"Targets: {TARGET_RATIO} times stansummary, in at most {TARGET_MEGABYTES} MB.")
+        time_commands(args.mixwell, paths, args.stansummary)
+        time_gzip(paths[0])
 
 
 if __name__ == "__main__":

@@ -30,9 +30,9 @@ class Stream:
         self.is_gzipped = file.read(2) == GZIP_START
         file.seek(0)
         if self.is_gzipped:
-            import gzip
+            from isal import igzip
 
-            self._content = gzip.GzipFile(fileobj=file)
+            self._content = igzip.IGzipFile(fileobj=file)
 
     @property
     def position(self) -> int:
