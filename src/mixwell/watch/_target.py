@@ -1,6 +1,5 @@
 """Judging the draws so far against a target and the verdict."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -9,21 +8,16 @@ import numpy as np
 
 from mixwell import _core
 from mixwell._base.errors import InputError
-from mixwell._base.text import shorten
-from mixwell._base.types import FloatArray
-from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_ESS
-from mixwell._diagnostics.summary import Summary
+from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS
+from mixwell._diagnostics.entry import chosen_draws
 from mixwell._draws.draws import Draws, burnin_count
-from mixwell._verdict.diagnose import chosen_draws, diagnose
+from mixwell._verdict.diagnose import diagnose
 from mixwell._verdict.limits import Limits
-from mixwell._verdict.report import Report
+from mixwell._verdict.target import shortfall
 from mixwell.stopping import Decision
 from mixwell.watch._status import Check
 
 Rule: TypeAlias = Callable[..., Decision]
-
-# These stay in the draws however long the run goes on.
-_LASTING = ("divergences", "non_finite", "identical_chains")
 
 
 @dataclass(frozen=True)
@@ -62,40 +56,6 @@ class Target:
             running = replace(draws.provenance, incomplete=(), chain_lengths=())
             draws = draws.replace(provenance=running)
         report = diagnose(draws, threads=self.threads, **vars(self.limits))
-        needed, reason = self._shortfall(report, draws)
-        if lasting := lasting_failure(report):
-            needed, reason = math.inf, f"more draws cannot undo {lasting}"
-        elif needed == 0 and not report.ok:
-            codes = (finding.code for finding in report.findings if finding.severity == "fail")
-            needed, reason = math.nan, f"the verdict fails: {', '.join(dict.fromkeys(codes))}"
+        decision = self.rule(draws, threads=self.threads) if self.rule else None
+        needed, reason = shortfall(report, self.ess, decision)
         return Check(report, needed == 0, reason, needed)
-
-    def _shortfall(self, report: Report, draws: Draws) -> tuple[float, str]:
-        """Return the further draws per chain that the ESS and the rule call for, and why."""
-        is_low = any(finding.code == "low_ess" for finding in report.findings)
-        summary, wanted = report.summary, max(self.ess, self.limits.min_ess if is_low else 0)
-        ess = _least_ess(summary)
-        worst = int(ess.argmin())
-        shortfalls = [(0.0, "the target is met and the verdict passes")]
-        if ess[worst] < wanted:
-            name = shorten(summary.names[worst], 40)
-            needed = float(np.ceil(report.draws * (wanted / ess[worst] - 1)))
-            reason = f"the ESS of {name} is {math.floor(ess[worst]):,} of {wanted:,.0f}"
-            shortfalls.append((max(needed, 1), reason))
-        if self.rule and not (decision := self.rule(draws, threads=self.threads)):
-            shortfalls.append((decision.draws_needed, decision.reason))
-        return max(shortfalls)
-
-
-def _least_ess(summary: Summary) -> FloatArray:
-    """Give each variable's ESS. Where chains are too short for the usual ones, it is the nested."""
-    ess = np.minimum(summary["ess_bulk"], summary["ess_tail"])
-    if "ess_nested" in summary.columns:
-        ess = np.where(np.isnan(ess), summary["ess_nested"], ess)
-    # The verdict speaks for a variable that has none: it fails, unless it is constant.
-    return np.where(np.isnan(ess), np.inf, ess)
-
-
-def lasting_failure(report: Report) -> str | None:
-    """Name a failure that more draws cannot cure."""
-    return next((finding.code for finding in report.findings if finding.code in _LASTING), None)
