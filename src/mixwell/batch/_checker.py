@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -42,14 +43,19 @@ class Checker:
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def check(self, job: Job, fit: Fit) -> Checked:
+    def check(self, job: Job, fits: Sequence[Fit]) -> list[Checked]:
+        """Check the fits in order, up to and with any that ends the process."""
+        results: list[Checked] = []
         try:
-            _send((job, fit), self._requests)
-            checked: Checked = pickle.load(self._answers)
+            _send((job, fits), self._requests)
+            for _ in fits:
+                results.append(pickle.load(self._answers))
         except (OSError, EOFError, pickle.UnpicklingError):
             self.close()
-            return unreadable(fit, _cause_of_death(self._process.returncode))
-        return checked
+            results.append(
+                unreadable(fits[len(results)], _cause_of_death(self._process.returncode))
+            )
+        return results
 
     def kill(self) -> None:
         self._process.kill()
@@ -78,14 +84,17 @@ class Checkers:
         self._busy: set[Checker] = set()
         self._is_stopped = False
 
-    def check(self, job: Job, fit: Fit) -> Checked:
-        checker = self._borrow()
-        try:
-            return checker.check(job, fit)
-        finally:
-            with self._lock:
-                self._busy.remove(checker)
-                self._idle.append(checker)
+    def check(self, job: Job, fits: Sequence[Fit]) -> list[Checked]:
+        results: list[Checked] = []
+        while len(results) < len(fits):
+            checker = self._borrow()
+            try:
+                results += checker.check(job, fits[len(results) :])
+            finally:
+                with self._lock:
+                    self._busy.remove(checker)
+                    self._idle.append(checker)
+        return results
 
     def _borrow(self) -> Checker:
         with self._lock:
@@ -120,17 +129,18 @@ def serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     # What a library prints must not get among the answers.
     os.dup2(2, 1)
-    requests: queue.SimpleQueue[tuple[Job, Fit]] = queue.SimpleQueue()
+    requests: queue.SimpleQueue[tuple[Job, Sequence[Fit]]] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
     try:
         while True:
-            job, fit = requests.get()
-            _send(job.check(fit), answers)
+            job, fits = requests.get()
+            for fit in fits:
+                _send(job.check(fit), answers)
     finally:
         os._exit(1)
 
 
-def _listen(requests: "queue.SimpleQueue[tuple[Job, Fit]]") -> None:
+def _listen(requests: "queue.SimpleQueue[tuple[Job, Sequence[Fit]]]") -> None:
     """End the process as soon as the parent's pipe closes, even in the middle of a fit."""
     try:
         while True:

@@ -16,12 +16,9 @@ from mixwell._base.extras import require
 from mixwell._base.memory import resolve_memory
 from mixwell._base.version import version
 from mixwell.batch._checker import Checkers
-from mixwell.batch._fits import Fit
+from mixwell.batch._fits import Fit, bundles
 from mixwell.batch._job import Checked, Job, unreadable
 
-# A task costs Dask about as much as a small fit costs us, so small fits travel together.
-_MAX_FITS_PER_TASK = 16
-_MAX_BYTES_PER_TASK = 32 << 20
 _TASKS_PER_THREAD = 3
 _POLL_SECONDS = 0.5
 
@@ -65,7 +62,7 @@ class Cluster:
     ) -> Iterator[Checked]:
         finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         threads, counted_at = self._threads(client), time.monotonic()
-        tasks = _bundles(fits, min(count // (8 * threads), _MAX_FITS_PER_TASK))
+        tasks = bundles(fits, count, threads)
         while True:
             for bundle in islice(tasks, max(_TASKS_PER_THREAD * threads - len(running), 0)):
                 future = client.submit(check_bundle, job, tuple(bundle), self.memory, pure=False)
@@ -130,17 +127,6 @@ class Cluster:
             time.sleep(_POLL_SECONDS / 5)
 
 
-def _bundles(fits: Iterable[Fit], most: int) -> Iterator[list[Fit]]:
-    bundle: list[Fit] = []
-    for fit in fits:
-        bundle.append(fit)
-        if len(bundle) >= most or sum(fit.size for fit in bundle) >= _MAX_BYTES_PER_TASK:
-            yield bundle
-            bundle = []
-    if bundle:
-        yield bundle
-
-
 def _outcome(future: Any, bundle: Sequence[Fit]) -> list[Checked]:
     from distributed import KilledWorker
 
@@ -171,7 +157,7 @@ def check_bundle(job: Job, fits: Sequence[Fit], memory: int | str | None) -> lis
     budget = resolve_memory(memory, worker.state.nthreads)
     if memory is None and (limit := worker.memory_manager.memory_limit):
         budget = min(budget, resolve_memory(limit // 3, worker.state.nthreads))
-    return [_worker_checkers.check(replace(job, memory=budget), fit) for fit in fits]
+    return _worker_checkers.check(replace(job, memory=budget), fits)
 
 
 async def _close_checkers() -> None:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +30,8 @@ ignore : str or iterable of str
     Files and folders to skip, as shell patterns such as `"pilot_*"`."""
 _HOW_TO_SETTLE = "say which files form a fit with --pattern, such as '{fit}_c{chain}.csv'"
 _MAX_FILES_OF_A_GAP = 1000
+_MAX_FITS_PER_BUNDLE = 16
+_MAX_BYTES_PER_BUNDLE = 32 << 20
 
 
 class Fit(NamedTuple):
@@ -65,6 +67,19 @@ class Shard(NamedTuple):
         """Go by the path alone, so that fits which appear between array tasks move no other."""
         # Shard N is also shard 0, so job arrays may count from either 0 or 1.
         return (int(digest(fit.path), 16) - self.number) % self.total == 0
+
+
+def bundles(fits: Iterable[Fit], count: int, workers: int) -> Iterator[list[Fit]]:
+    """Let small fits travel together, since sending one out costs much of what checking it does."""
+    most = min(count // (8 * workers), _MAX_FITS_PER_BUNDLE)
+    bundle: list[Fit] = []
+    for fit in fits:
+        bundle.append(fit)
+        if len(bundle) >= most or sum(fit.size for fit in bundle) >= _MAX_BYTES_PER_BUNDLE:
+            yield bundle
+            bundle = []
+    if bundle:
+        yield bundle
 
 
 def digest(content: object) -> str:

@@ -1,12 +1,12 @@
 """The fits of one run and their rows, in a scratch database, so that memory does not grow."""
 
-import json
 import os
 import pickle
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import lru_cache
 
 from mixwell._base.errors import WriteError
 from mixwell.batch._fits import Fit, digest
@@ -36,13 +36,14 @@ class Ledger:
 
     def __init__(self, database: sqlite3.Connection, per_variable: bool) -> None:
         self._run, self._per_variable = database.execute, per_variable
+        self._real_parent = lru_cache(maxsize=16)(os.path.realpath)
         database.executescript(_TABLES)
 
     def add(self, fit: Fit) -> bool:
         """Add a fit, unless another root or a link has already led to it."""
         first, *others = fit.files or [fit.path]
-        identity = _location(first), digest([file.rpartition("/")[2] for file in others])
-        values = _location(fit.path), *identity, fit.fingerprint or None, pickle.dumps(fit)
+        identity = self._location(first), digest([file.rpartition("/")[2] for file in others])
+        values = self._location(fit.path), *identity, fit.fingerprint or None, pickle.dumps(fit)
         query = "INSERT OR IGNORE INTO fits VALUES (?, ?, ?, ?, ?, ?)"
         return self._run(query, (fit.place, *values)).rowcount > 0
 
@@ -51,7 +52,7 @@ class Ledger:
 
     def fit_at(self, path: str) -> Fit | None:
         query = "SELECT fit FROM fits WHERE path = ? OR first_file = ?"
-        found = self._run(query, [_location(path)] * 2).fetchone()
+        found = self._run(query, [self._location(path)] * 2).fetchone()
         return pickle.loads(found[0]) if found else None
 
     def put_row(self, row: FitRow) -> None:
@@ -78,7 +79,8 @@ class Ledger:
         query = "SELECT fit, row FROM fits CROSS JOIN rows USING (fingerprint) ORDER BY fits.rowid"
         for fit, row in (map(pickle.loads, pair) for pair in self._run(query)):
             # A row that came from CSV has lost the control characters of its path.
-            yield replace(row, path=fit.path, files=fit.files)
+            is_exact = (row.path, row.files) == (fit.path, fit.files)
+            yield row if is_exact else replace(row, path=fit.path, files=fit.files)
 
     def variables(self) -> Iterator[VariableRow]:
         query = "SELECT packed FROM variables WHERE fingerprint = ? AND variable_count = ?"
@@ -86,11 +88,16 @@ class Ledger:
             for (packed,) in self._run(query, [row.fingerprint, row.variables]):
                 yield from unpack_rows(packed, row)
 
-
-def _location(path: str) -> str:
-    """Resolve links to folders only. Files of separate fits may be links into one store."""
-    folder, name = (path, "") if os.path.isdir(path) else os.path.split(path)  # noqa: PTH112
-    return json.dumps([folder if "\0" in folder else os.path.realpath(folder), name])
+    def _location(self, path: str) -> str:
+        """Resolve links to folders only. Files of separate fits may be links into one store."""
+        folder, name = (path, "") if os.path.isdir(path) else os.path.split(path)  # noqa: PTH112
+        if "\0" not in folder:
+            # Resolving asks about every folder above, which neighbouring fits share.
+            parent, own = os.path.split(folder)
+            is_plain = own not in ("", ".", "..") and not os.path.islink(folder)  # noqa: PTH114
+            real = f"{self._real_parent(parent).rstrip('/')}/{own}"
+            folder = real if is_plain else os.path.realpath(folder)
+        return ascii((folder, name))
 
 
 @contextmanager

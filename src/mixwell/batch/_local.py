@@ -7,7 +7,7 @@ from itertools import islice
 
 from mixwell._base.memory import resolve_memory
 from mixwell.batch._checker import Checkers
-from mixwell.batch._fits import Fit
+from mixwell.batch._fits import Fit, bundles
 from mixwell.batch._job import Checked, Job
 
 # About what a process takes before it reads anything. A tight budget gets fewer processes.
@@ -26,15 +26,15 @@ class Machine:
         memory = resolve_memory(self.memory, processes)
         job = replace(job, threads=self.threads // processes, memory=memory)
         checkers, pool = Checkers(), ThreadPoolExecutor(processes)
-        waiting, running = iter(fits), set[Future[Checked]]()
+        waiting, running = bundles(fits, count, processes), set[Future[list[Checked]]]()
         try:
             while True:
-                for fit in islice(waiting, 4 * processes - len(running)):
-                    running.add(pool.submit(checkers.check, job, fit))
+                for bundle in islice(waiting, 3 * processes - len(running)):
+                    running.add(pool.submit(checkers.check, job, bundle))
                 if not running:
                     return
                 finished, running = wait(running, return_when=FIRST_COMPLETED)
-                yield from (future.result() for future in finished)
+                yield from (checked for future in finished for checked in future.result())
         finally:
             checkers.stop()
             pool.shutdown(cancel_futures=True)
