@@ -10,6 +10,7 @@ import mixwell
 from mixwell import cv
 from support import twins
 from support.chains import ar1
+from support.monte_carlo import assert_rate
 
 
 def twin(x, size):
@@ -82,10 +83,11 @@ def test_permuted_blocks_keep_the_level_and_replacement_does_not():
     rng = np.random.default_rng(7)
     fits = [ar1(rng, 0.5, (4, 250, 20)) for _ in range(300)]
     permuted, replaced = (
-        np.mean([cv.rhat_max(x, replace=replace, replicates=99).outcome == "fail" for x in fits])
+        [cv.rhat_max(x, replace=replace, replicates=99).outcome == "fail" for x in fits]
         for replace in (False, True)
     )
-    assert 0.02 < permuted < 0.09 < replaced
+    assert_rate(permuted, 0.05)
+    assert np.mean(replaced) > 0.05 + 3 * np.sqrt(0.05 * 0.95 / len(fits))
 
 
 def test_one_shifted_or_frozen_chain_among_200_fails():

@@ -8,6 +8,7 @@ import mixwell
 from mixwell._diagnostics.nested_rhat import rhat_nested, rhat_nested_test
 from support import reference, twins
 from support.chains import ar1
+from support.monte_carlo import assert_average, assert_rate
 from support.scenarios import short_chains
 
 CASES = reference.load("nested_rhat")
@@ -95,7 +96,7 @@ def test_false_alarms_keep_to_the_level_with_several_correlated_draws(rank):
     result = rhat_nested_test(
         ar1(np.random.default_rng(5), 0.8, (64, 10, 2000)), IDS[::32], rank=rank
     )
-    assert 0.03 < np.mean(result.p_value <= 0.05) < 0.065
+    assert_rate(result.p_value <= 0.05, 0.05)
     np.testing.assert_array_equal(result.p_value < 0.05, result.value > result.limit)
 
 
@@ -114,7 +115,7 @@ def test_it_measures_what_remains_of_the_starts_unless_they_are_unrelated(remain
     assert np.mean(rhat_nested(x, IDS) ** 2 - 1) == pytest.approx(expected, rel=0.08)
     assert np.mean(rhat_nested_test(x, IDS).p_value <= 0.05) > 0.9
     blind = rhat_nested(x, rng.permutation(IDS))
-    assert np.mean(blind**2 - 1) == pytest.approx(1 / 128, rel=0.25)
+    assert_average(blind**2 - 1, 1 / 128, precision=0.04 / 128)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import pytest
 import mixwell
 from mixwell.discrete import clustering_test
 from support import scenarios
+from support.monte_carlo import assert_rate
 from support.scenarios import RING_WEIGHTS, ring_walk
 
 LOG_RING = np.log(RING_WEIGHTS)
@@ -43,7 +44,7 @@ def test_statistic_matches_its_definition(ring):
 def test_a_correct_sampler_seldom_fails(ring, covariance):
     found = outcomes(ring, LOG_RING, covariance=covariance)
     assert found["fail"] + found["pass"] == 200
-    assert 3 <= found["fail"] <= 22
+    assert_rate(np.arange(200) < found["fail"], 0.05)
 
 
 def test_short_runs_are_inconclusive(ring):

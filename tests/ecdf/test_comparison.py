@@ -5,12 +5,17 @@ from scipy.stats import rankdata
 import mixwell
 from mixwell.ecdf import compare_chains, uniformity
 from support.chains import ar1
+from support.monte_carlo import assert_rate
+
+
+def failures(results):
+    for result in results.values():
+        assert (result.p_value <= result.alpha) == (result.outcome == "fail")
+    return [result.outcome == "fail" for result in results.values()]
 
 
 def share_failed(results):
-    for result in results.values():
-        assert (result.p_value <= result.alpha) == (result.outcome == "fail")
-    return np.mean([result.outcome == "fail" for result in results.values()])
+    return np.mean(failures(results))
 
 
 def test_ecdfs_count_each_chains_draws_among_the_smallest(instruction_set):
@@ -36,7 +41,7 @@ def test_ties_are_broken_by_the_seed_alone(instruction_set):
 def test_level_holds_for_continuous_and_tied_draws(chains, digits):
     rng = np.random.default_rng(3)
     x = rng.normal(size=(chains, 100, 800)).round(digits)
-    assert 0.025 < share_failed(compare_chains(x, thin=1)) < 0.075
+    assert_rate(failures(compare_chains(x, thin=1)), 0.05)
 
 
 @pytest.mark.parametrize(("power", "published"), [(0.6, 0.905), (2, 0.995)])
@@ -87,13 +92,13 @@ def test_bad_variables_never_pass_even_if_thinning_would_skip_the_bad_draw():
 
 def test_uniformity_has_its_level_and_power():
     u = np.random.default_rng(8).random((1, 100, 800))
-    assert 0.03 < share_failed(uniformity(u)) < 0.07
+    assert_rate(failures(uniformity(u)), 0.05)
     assert share_failed(uniformity(u[:, :, :100] ** 2)) > 0.98
 
 
 def test_uniformity_of_ranks_has_its_level():
     ranks = np.random.default_rng(9).integers(10, size=(1, 200, 800))
-    assert 0.025 < share_failed(uniformity(ranks, levels=10)) < 0.07
+    assert_rate(failures(uniformity(ranks, levels=10)), 0.05)
     result = uniformity([0, 1, 1, 3], levels=4, points=2)
     assert result.ecdf.tolist() == [[0, 0.75, 1]]
 

@@ -12,6 +12,7 @@ import mixwell
 from mixwell import InputError, _core
 from mixwell.monitor import Monitor
 from support.chains import ar1
+from support.monte_carlo import assert_average
 from support.reference import core_cases
 
 X = ar1(np.random.default_rng(8), 0.5, (3, 700, 4))
@@ -75,9 +76,9 @@ def test_ess_is_within_15_percent_of_theory(phi):
 
 def test_a_slow_part_under_noise_is_not_missed():
     rng = np.random.default_rng(3)
-    x = 0.1 * ar1(rng, 0.998, (4, 200_000, 5)) + rng.normal(size=(4, 200_000, 5))
-    truth = 800_000 * 1.01 / (0.01 * 999 + 1)
-    assert np.median(fed(x).result().ess) == pytest.approx(truth, rel=0.35)
+    x = 0.2 * ar1(rng, 0.99, (4, 40_000, 30)) + rng.normal(size=(4, 40_000, 30))
+    time = (0.04 * 199 + 1) / 1.04
+    assert_average(160_000 / fed(x).result().ess, time, precision=0.04 * time)
 
 
 def test_memory_is_the_same_after_1e5_and_1e7_draws():

@@ -8,6 +8,7 @@ import mixwell
 from mixwell.multivariate import rstar
 from mixwell.multivariate._classifier import poisson_binomial
 from support.chains import ar1
+from support.monte_carlo import assert_rate
 from support.scenarios import one_correlated_chain, sticky
 
 
@@ -29,7 +30,7 @@ def test_the_random_holdout_mistakes_repeated_draws_for_a_fault_and_offers_no_te
 def test_false_alarms_keep_to_the_level():
     rng = np.random.default_rng(3)
     p_values = [rstar(ar1(rng, 0.7, (4, 200, 2)), trees=2, seed=rng).p_value for _ in range(80)]
-    assert 0.08 < np.mean(np.less_equal(p_values, 0.2)) < 0.32
+    assert_rate(np.less_equal(p_values, 0.2), 0.2)
 
 
 @pytest.mark.slow
@@ -53,9 +54,15 @@ def test_importance_names_the_faulty_variable_whatever_its_offset():
     assert "most by b[2]" in repr(result)
 
 
+def guessing_error(result):
+    """The binomial standard error of R* when each held-out draw is guessed at random."""
+    return np.sqrt((result.classes - 1) / (len(result.support) - 1))
+
+
 def test_only_split_chains_show_a_shared_trend():
     x = np.random.default_rng(6).normal(size=(4, 600)) + np.linspace(0, 6, 600)
-    assert rstar(x, split=False, holdout="random", trees=10).value == pytest.approx(1, abs=0.2)
+    whole = rstar(x, split=False, holdout="random", trees=10)
+    assert abs(whole.value - 1) < 3 * guessing_error(whole)
     assert rstar(x, holdout="random", trees=10).value > 1.5
     assert rstar(x, trees=10).outcome == "fail"
 
@@ -81,7 +88,7 @@ def test_chains_too_slow_to_judge_never_pass():
 
 def test_constant_draws_give_chance_but_no_pass():
     result = rstar(np.ones((4, 1000, 2)), trees=5)
-    assert result.value == pytest.approx(1, abs=0.25)
+    assert abs(result.value - 1) < 3 * guessing_error(result)
     assert result.outcome == "inconclusive"
 
 

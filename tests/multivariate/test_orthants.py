@@ -7,6 +7,7 @@ import mixwell
 from mixwell.multivariate import rhat_inf, two_step
 from support import reference
 from support.chains import ar1
+from support.monte_carlo import assert_rate
 from support.scenarios import one_correlated_chain, sticky
 
 CASES = reference.load("local_rhat")["multivariate"]
@@ -72,7 +73,7 @@ def test_false_alarms_keep_to_the_level_under_autocorrelation(make):
     rng = np.random.default_rng(5)
     options = {"corners": 100, "replicates": 99, "alpha": 0.1}
     p_values = [rhat_inf(make(rng, 0.6, (4, 400, 2)), **options).p_value for _ in range(300)]
-    assert 0.05 < np.mean(np.less_equal(p_values, 0.1)) < 0.16
+    assert_rate(np.less_equal(p_values, 0.1), 0.1)
 
 
 def test_slow_or_constant_chains_never_pass():

@@ -88,8 +88,7 @@ def test_a_run_goes_on_until_its_stopping_rule_holds():
     lengths, decisions = zip(*asked, strict=True)
     assert [bool(decision) for decision in decisions] == [False] * (len(asked) - 1) + [True]
     assert list(lengths[1:]) == [decision.next_check for decision in decisions[:-1]]
-    # A half-width of 0.04 needs (1.96 / 0.04)² effective draws, at 0.22 for each draw.
-    assert 4 * fit.n_draws == pytest.approx(2401 / 0.22, rel=0.4)
+    assert 1.96 * mixwell.mcse_mean(fit["x[0]"]) <= 0.04 < decisions[-2].half_width[0]
     np.testing.assert_array_equal(fit["x[0]"], walk(draws=fit.n_draws, vectorized=True)["x[0]"])
 
 

@@ -27,13 +27,23 @@ def x():
 
 
 @every_rule
-def test_a_rule_is_met_by_enough_draws_and_forecasts_them_before(rule, x):
+def test_a_rule_is_met_by_enough_draws_and_not_before(rule, x):
     assert (rule(x).met, rule(x).draws_needed) == (True, 0)
     early = rule(x[:, :500, 0])
     assert not early
-    assert 500 + early.draws_needed == pytest.approx(1537 * 3 / 4, rel=0.35)
     assert early.next_check == 550
     assert f"about {early.draws_needed:,.0f} more draws" in repr(early)
+
+
+@every_rule
+def test_a_forecast_errs_upwards_by_less_than_its_own_noise(rule):
+    # It takes the larger of two estimates of one error, which adds under one sd of either.
+    runs = 2 + ar1(np.random.default_rng(9), 0.5, (200, 500)).reshape(50, 4, 500)
+    forecasts = 500 + np.array([rule(run).draws_needed for run in runs])
+    bias, sd = forecasts.mean() - 1537 * 3 / 4, forecasts.std(ddof=1)
+    error = sd / np.sqrt(len(runs))
+    assert error < 0.04 * forecasts.mean()
+    assert -3 * error < bias < sd + 3 * error
 
 
 def test_the_three_widths_turn_at_their_definitions(x):

@@ -33,3 +33,15 @@ def correlated_normal(sds, rho):
     covariance = np.outer(sds, sds) * rho ** np.abs(index[:, None] - index)
     precision = np.linalg.inv(covariance)
     return covariance, lambda points: -(points @ precision * points).sum(axis=-1) / 2
+
+
+def assert_average(values, expected, *, precision):
+    """The mean of independent `values` is within 4 standard errors, each under `precision`."""
+    assert_mean(np.reshape(values, (-1, 1)), expected, precision=precision)
+
+
+def assert_rate(events, expected):
+    """Independent events happen at the `expected` rate, within 3 binomial standard errors."""
+    error = np.sqrt(expected * (1 - expected) / np.size(events))
+    assert 3 * error < expected, "too few trials to notice that nothing ever happens"
+    assert abs(np.mean(events) - expected) <= 3 * error, f"{np.mean(events):.3g} +- {error:.2g}"
