@@ -13,6 +13,7 @@ plugins:
         python:
           paths: [src]
           options:
+            extensions: [docs/expand_help.py]
             docstring_style: numpy
             docstring_options: {warnings: false}
             show_root_heading: true
@@ -45,5 +46,6 @@ nav:
       - samplers.md
   - Evidence:
       - detection.md
+      - departures.md
       - performance.md
   - api.md
