@@ -1,4 +1,4 @@
-"""Time arviz-stats on 2,000 variables, with its own engine and with the kernels."""
+"""Time arviz-stats on 1,000 variables, with its own engine and with the kernels."""
 
 import argparse
 import time
@@ -13,7 +13,7 @@ from mixwell._base.text import table
 from mixwell.interop import accelerate_arviz
 from tests.support.chains import ar1
 
-SHAPE, PHI, TARGET = (4, 1000, 2000), 0.5, 20
+SHAPE, PHI, TARGET = (4, 1000, 1000), 0.5, 20
 
 
 def timed(call, clock, repeats):
@@ -21,7 +21,7 @@ def timed(call, clock, repeats):
     results = []
     seconds = best_seconds(lambda: results.append(call()), repeats, clock)
     last = results[-1]
-    return seconds, np.asarray(last if isinstance(last, np.ndarray) else last["x"])
+    return seconds, np.asarray(last["x"] if hasattr(last, "children") else last, dtype=float)
 
 
 def main():
@@ -30,11 +30,15 @@ def main():
     clock = time.process_time if parser.parse_args().cpu else time.perf_counter
     x = ar1(np.random.default_rng(1), PHI, SHAPE)
     tree = arviz_base.from_dict({"posterior": {"x": x}})
+    fit = arviz_base.from_dict({"posterior": {"x": x[:, :, :3]}, "log_likelihood": {"y": x / 3}})
     calls = {
         "rhat, DataTree": partial(arviz_stats.rhat, tree),
         "ess bulk, DataTree": partial(arviz_stats.ess, tree),
         "ess tail, DataTree": partial(arviz_stats.ess, tree, method="tail"),
         "mcse mean, DataTree": partial(arviz_stats.mcse, tree),
+        "hdi, DataTree": partial(arviz_stats.hdi, tree),
+        "summary, DataTree": partial(arviz_stats.summary, tree, round_to="none"),
+        "loo, DataTree": lambda: arviz_stats.loo(fit, pointwise=True).elpd_i,
         "rhat, array": partial(arviz_stats.rhat, x),
         "ess bulk, array": partial(arviz_stats.ess, x),
     }
@@ -44,7 +48,7 @@ def main():
         row = [name, f"{own:.2f}"]
         for threads in (1, None):
             with accelerate_arviz(threads=threads):
-                ours, found = timed(call, clock, repeats=5)
+                ours, found = timed(call, clock, repeats=3)
             row += [f"{ours:.3f}", f"{own / ours:.0f}x"]
         rows.append([*row, f"{np.max(np.abs(found / expected - 1)):.0e}"])
     print(f"arviz-stats {arviz_stats.__version__}, {SHAPE}, AR(1) with phi = {PHI}; seconds")

@@ -1,1 +1,1 @@
-kernel_sources += files('loo.cpp', 'smoother.cpp', 'weighted.cpp')
+wide_sources += files('loo.cpp', 'smoother.cpp', 'weighted.cpp')

@@ -37,6 +37,7 @@ def hdi(
     ----------
     $x
     prob : float
+        The share of the draws, from 0 to 1.
     $axes
     $threads
 

@@ -62,7 +62,7 @@ class Comparison(Judged):
             f"{self.outcome.upper()}: do not rely on this ranking; "
             f"the elpd of {text.some_of(doubted)} is in doubt"
             if doubted
-            else "PASS: no elpd is in doubt. A difference within about two of its se may be chance."
+            else "PASS: no elpd is in doubt. A gap under 4, or under twice its se, says little."
         )
         return f"{headline}\n{text.table(header, rows)}"
 

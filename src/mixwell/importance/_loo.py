@@ -22,12 +22,12 @@ from mixwell._diagnostics.results import Judged, Outcome
 from mixwell._diagnostics.weights import pareto_k_limit
 from mixwell._draws.draws import Draws
 from mixwell.importance._likelihood import log_likelihood_of
-from mixwell.importance._psis import PSIS_REFERENCE, checked_efficiencies
+from mixwell.importance._psis import checked_efficiencies
 from mixwell.io._inputs import DrawsLike
 
 LOO_REFERENCE = """
-Vehtari, Gelman and Gabry (2017), "Practical Bayesian model evaluation using leave-one-out
-cross-validation and WAIC", Statistics and Computing 27. https://doi.org/10.1007/s11222-016-9696-4"""
+Vehtari, Gelman and Gabry (2017). Practical Bayesian model evaluation using leave-one-out
+cross-validation and WAIC. Statistics and Computing 27(5). doi:10.1007/s11222-016-9696-4"""
 
 # The rows that the kernel returns.
 _FIGURES = ("elpd", "mcse", "p", "pareto_k", "ess", "r_eff")
@@ -117,7 +117,7 @@ class Loo(Judged):
         return "\n".join(lines)
 
 
-@shared_help(references=f"{LOO_REFERENCE}\n{PSIS_REFERENCE}")
+@shared_help(reference=LOO_REFERENCE)
 def loo(
     log_lik: DrawsLike,
     r_eff: ArrayLike | None = None,
@@ -151,7 +151,9 @@ def loo(
 
     References
     ----------
-    $references
+    $reference
+
+    $vehtari_2024
 
     Examples
     --------

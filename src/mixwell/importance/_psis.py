@@ -20,10 +20,6 @@ from mixwell._draws.arrays import real_array
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike
 
-PSIS_REFERENCE = """
-Vehtari, Simpson, Gelman, Yao and Gabry (2024), "Pareto smoothed importance sampling", Journal of
-Machine Learning Research 25(72)."""
-
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Psis(JudgedVariables):
@@ -48,7 +44,7 @@ class Psis(JudgedVariables):
     k_limit: float
 
 
-@shared_help(reference=PSIS_REFERENCE)
+@shared_help()
 def psis(
     log_ratios: DrawsLike,
     r_eff: ArrayLike | None = 1.0,
@@ -76,7 +72,7 @@ def psis(
 
     References
     ----------
-    $reference
+    $vehtari_2024
 
     Examples
     --------

@@ -118,7 +118,7 @@ class ArrayMethods:
         if not ends or (array := _pooled(ary, axis)) is None:
             return own(ary, axis=axis)
         table = np.stack(list(compute(Draws(array), ends, self._threads).values()), axis=-1)
-        if (undefined := ~np.isfinite(table).all(axis=1)).any():
+        if (undefined := ~np.isfinite(table[:, 0]) | ~np.isfinite(table[:, 1])).any():
             table[undefined] = own(_variables_at(array, undefined), axis=_LAST_TWO)
         return table.reshape(*array.shape[2:], 2)
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from mixwell._base.arguments import level
 from mixwell._base.types import FloatArray
+from mixwell._diagnostics.conventions import TRADITIONAL_RHAT
 from mixwell._diagnostics.entry import checked_draws
 from mixwell.classic import gelman_rubin_evolution, geweke_scan
-from mixwell.classic._shrink_factor import TRADITIONAL_LIMIT
 from mixwell.io._inputs import DrawsLike
 from mixwell.plot import _style
 from mixwell.plot._help import plot_help
@@ -61,14 +61,14 @@ def gelman_rubin(
 
     def draw(panel: Axes, values: FloatArray) -> None:
         result = gelman_rubin_evolution(values, threads=threads, **options)
-        top = _style.rhat_scale(panel, [result.point, result.upper], TRADITIONAL_LIMIT)
+        top = _style.rhat_scale(panel, [result.point, result.upper], TRADITIONAL_RHAT)
         dots = "o" if len(result.draws) < 10 else ""
         for figures, line, colour, label in (
             (result.point, "-", _style.BLUE, "estimate"),
             (result.upper, "-.", _style.ORANGE, "upper bound"),
         ):
             panel.plot(result.draws, np.minimum(figures, top), dots + line, c=colour, label=label)
-        _style.limit(panel, TRADITIONAL_LIMIT, f"limit {TRADITIONAL_LIMIT}")
+        _style.limit(panel, TRADITIONAL_RHAT, f"limit {TRADITIONAL_RHAT}")
         panel.set(xlabel="draws per chain", ylabel="shrink factor")
         panel.locator_params(axis="x", nbins=6)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Unpack, cast
 
 import numpy as np
 
@@ -72,7 +72,8 @@ def rank_ecdf(
 
     def draw(panel: Axes, values: FloatArray) -> None:
         settings: EcdfOptions = {"points": min(_ECDF_POINTS, values.shape[1]), **options}
-        _draw_ecdf(panel, compare_chains(as_draws(values), threads=threads, **settings))
+        test = compare_chains(as_draws(values), threads=threads, **settings)
+        _draw_ecdf(panel, cast("EcdfTest", test))
 
     return _panels.each_variable(
         draw, checked_draws(x, chain_axis, draw_axis), variables, ax, threads

@@ -172,7 +172,7 @@ def forest(
     height = _MARGIN_INCHES + len(values) * max(_ROW_INCHES, _CHAIN_INCHES * (lines + 1))
     panel = _panels.one_axes(ax, max(height, 2))
     _draw_intervals(panel, figures)
-    is_whole = np.isfinite(figures).all(axis=(0, 1))
+    is_whole = np.isfinite(figures.sum(axis=(0, 1)))
     names = [
         shorten(name, 24) + ("" if ok else " *") for name, ok in zip(values, is_whole, strict=True)
     ]

@@ -29,6 +29,7 @@ def pareto_k(x: DrawsLike | Loo, *, ax: Axes | None = None, **options: Unpack[Lo
     Parameters
     ----------
     x : Loo, or the input of `importance.loo`
+        A result is drawn as it is.
     $ax
     **options
         Any argument of `importance.loo`, if `x` is not yet its result.

@@ -31,6 +31,7 @@ def rstar(
     Parameters
     ----------
     x : RStar, or the input of `multivariate.rstar`
+        A result is drawn as it is.
     $ax
     **options
         Any argument of `multivariate.rstar`, if `x` is not yet its result.
@@ -70,6 +71,7 @@ def rhat_max(
     Parameters
     ----------
     x : RhatMax, or the input of `cv.rhat_max`
+        A result is drawn as it is.
     $ax
     **options
         Any argument of `cv.rhat_max`, if `x` is not yet its result.
@@ -119,6 +121,7 @@ def layer_rhat(
     Parameters
     ----------
     x : LayerTable, or the input of `bnn.layerwise`
+        A result is drawn as it is.
     $ax
     **options
         Any argument of `bnn.layerwise`, if `x` is not yet its result.

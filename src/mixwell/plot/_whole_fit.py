@@ -36,6 +36,7 @@ def overview(
     Parameters
     ----------
     x : Report, or any form of draws
+        A result is drawn as it is.
     $ax
     **options
         Any argument of `diagnose`, if `x` is not yet a report.

@@ -1,0 +1,119 @@
+"""Time leave-one-out beside ArviZ's, and what an HDI or weights add to a summary.
+
+`--gigabytes 4` measures instead the peak memory of `mixwell loo` on a log likelihood of that size,
+which takes as much temporary disk space.
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+import time
+import warnings
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import mixwell
+from bench.stan_fit import measure
+from bench.timing import best_seconds, print_table
+from mixwell.importance import loo
+from tests.support.chains import ar1
+
+CHAINS, DRAWS, COUNT, PHI = 4, 1000, 1000, 0.5
+cpu_seconds = partial(best_seconds, clock=time.process_time)
+
+
+def regression():
+    """The posterior of three coefficients, and the log likelihood of `COUNT` observations."""
+    rng = np.random.default_rng(1)
+    beta = ar1(rng, PHI, (CHAINS, DRAWS, 3)) / np.sqrt(COUNT)
+    return beta, -0.5 * (rng.normal(size=COUNT) - beta @ rng.normal(size=(3, COUNT))) ** 2
+
+
+def time_loo():
+    import arviz_base
+    import arviz_stats
+
+    beta, log_lik = regression()
+    tree = arviz_base.from_dict({"posterior": {"beta": beta}, "log_likelihood": {"y": log_lik}})
+    with warnings.catch_warnings(action="ignore"):
+        theirs = cpu_seconds(partial(arviz_stats.loo, tree), repeats=2)
+    rows = [[f"arviz-stats {arviz_stats.__version__}", f"{1e6 * theirs / COUNT:.0f}", ""]]
+    for name, call in {
+        "loo(DataTree)": partial(loo, tree, threads=1),
+        "loo(array)": partial(loo, log_lik, threads=1),
+        "loo(array, r_eff=1)": partial(loo, log_lik, 1, threads=1),
+    }.items():
+        ours = cpu_seconds(call, repeats=9)
+        rows.append([name, f"{1e6 * ours / COUNT:.1f}", f"{theirs / ours:.0f}"])
+    title = f"Leave-one-out of {log_lik.shape}, one thread. Target: 30 times ArviZ."
+    print_table(title, ["", "µs per observation", "times ArviZ"], rows)
+
+
+def time_columns():
+    x = ar1(np.random.default_rng(1), PHI, (CHAINS, DRAWS, COUNT))
+    calls = {
+        "usual columns": {},
+        "with hdi": {"columns": ["default", "hdi"]},
+        "with hdi, mad, q2.5, q97.5": {"columns": ["default", "hdi", "mad", "q2.5", "q97.5"]},
+        "digits='mcse'": {"digits": "mcse"},
+        "log_weights": {"log_weights": x[:, :, 0] / 2},
+    }
+    # Taking turns shares out any disturbance.
+    rounds = [
+        [cpu_seconds(partial(mixwell.summary, x, threads=1, **each), 1) for each in calls.values()]
+        for _ in range(7)
+    ]
+    best = np.min(rounds, axis=0)
+    rows = [
+        [name, f"{1e6 * seconds / COUNT:.1f}", f"{seconds / best[0]:.2f}"]
+        for name, seconds in zip(calls, best, strict=True)
+    ]
+    title = f"Summary of {x.shape}, one thread. Target: under 1.10 with hdi."
+    print_table(title, ["", "µs per variable", "relative"], rows)
+
+
+def measure_memory(gigabytes):
+    import h5netcdf
+
+    beta, log_lik = regression()
+    copies = round(gigabytes * 1e9 / log_lik.nbytes)
+    with tempfile.TemporaryDirectory() as folder:
+        path, report = Path(folder, "fit.nc"), Path(folder, "loo.json")
+        with h5netcdf.File(path, "w") as file:
+            for name, values, tiles in (
+                ("posterior", beta, 1),
+                ("log_likelihood", log_lik, copies),
+            ):
+                group = file.create_group(name)
+                group.dimensions = {"chain": CHAINS, "draw": DRAWS, "i": tiles * values.shape[2]}
+                stored = group.create_variable(name[0], ("chain", "draw", "i"), float)
+                for chain, start in np.ndindex(CHAINS, DRAWS // 50):
+                    rows = np.s_[chain, 50 * start : 50 * start + 50]
+                    stored[rows] = np.tile(values[rows], tiles)
+        cost = measure(
+            [sys.executable, "-m", "mixwell", "loo", "--format", "json", path], (0,), report
+        )
+        found = json.loads(report.read_text())["fits"][0]["pointwise"]["elpd"]
+    is_same = found == loo(log_lik).pointwise.tolist() * copies
+    print_table(
+        f"mixwell loo on {copies * COUNT:,} observations in NetCDF. Target: under 600 MB.",
+        ["GB", "seconds", "peak MB", "same as in memory"],
+        [[f"{gigabytes:g}", f"{cost.seconds:.1f}", f"{cost.megabytes:.0f}", str(is_same)]],
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--gigabytes", type=float, help="of float64 log likelihoods")
+    if gigabytes := parser.parse_args().gigabytes:
+        measure_memory(gigabytes)
+    else:
+        time_loo()
+        time_columns()
+
+
+if __name__ == "__main__":
+    main()
