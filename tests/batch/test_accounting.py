@@ -5,6 +5,7 @@ import json
 import lzma
 import os
 import re
+import shutil
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -91,6 +92,29 @@ def test_runs_that_count_their_chains_again_are_separate_fits(together):
 def test_jobs_that_go_on_counting_are_one_fit():
     make({f"out_{c}.csv": stan_chain(id=c, seed=c > 2) for c in CHAINS})
     assert listed() == {"runs": 4}
+
+
+@pytest.mark.parametrize("name", ["{0}_{1}.csv", "{0}/out_{1}.csv"])
+def test_processes_whose_ids_go_on_counting_are_one_fit(name):
+    for second_id, expected in ((3, [4]), (1, [2, 2])):
+        for node, first in (("north", 1), ("south", second_id)):
+            make({name.format(node, c): stan_chain(id=first, num_chains=2) for c in (1, 2)})
+        assert list(listed().values()) == expected
+
+
+def test_the_files_of_one_process_are_one_fit_under_any_names():
+    make({f"{name}.csv": stan_chain(num_chains=3) for name in ("north", "south", "east")})
+    assert listed() == {"runs": 3}
+
+
+@pytest.mark.slow
+def test_a_side_file_that_the_reader_opens_is_in_the_fingerprint():
+    shutil.copytree(DATA / "repeat_counts/getdist", "runs")
+    check_fits("runs", out="out.csv", threads=1)
+    with next(Path("runs").glob("*.paramnames")).open("a") as names:
+        names.write("\n")
+    totals = check_fits("runs", out="out.csv", threads=1)
+    assert (totals.fits, totals.unreadable, totals.reused) == (1, 0, 0)
 
 
 def test_the_whole_data_path_tells_fits_apart():

@@ -160,8 +160,8 @@ class Totals:
             yield from ["", *repr(self.calibration).splitlines()]
         yield ""
         if self.skipped:
-            reasons = "; ".join(f"{count:,} {reason}" for reason, count in self.skipped.items())
-            yield f"Skipped files, which --list names: {reasons}."
+            reasons = ", ".join(f"{count:,} ({reason})" for reason, count in self.skipped.items())
+            yield f"Skipped files: {reasons}. --list names them."
         reused = f"; {self.reused:,} were unchanged and not read again" if self.reused else ""
         yield from [*self.notes, f"The rows are in {self.out}{reused}."]
 

@@ -10,7 +10,7 @@ from mixwell._base.errors import InputError
 from mixwell._draws.draws import Draws
 from mixwell.plot import _panels, _style
 from mixwell.plot._panels import Panels, Variables
-from mixwell.sbc import Calibration
+from mixwell.sbc._calibration import Calibration, p_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -67,6 +67,6 @@ def _draw(ax: Axes, result: Calibration, name: str, coverage: float) -> None:
     _style.band(ax, test.z, test.lower_difference, test.upper_difference, "band")
     _style.limit(ax, 0, linestyle="-", linewidth=0.5)
     colour, place = (_style.RED, "outside") if test.outside else (_style.BLUE, "inside")
-    label = f"{place} (p = {test.p_value:.1g}); 90% intervals cover {coverage:.0%}"
+    label = f"{place} (p {p_text(test.p_value)}); 90% intervals cover {coverage:.0%}"
     ax.plot(test.z, test.difference[0], color=colour, linewidth=1.6, label=label)
     ax.set(xlabel="rank of the truth, as a share", ylabel="ECDF, less the share", xlim=(0, 1))

@@ -29,7 +29,6 @@ MIN_FITS = 50
 _MAX_SHORT_SHARE = 0.1
 _SHOWN = 12
 _COLUMNS = {
-    "p_value": ".2g",
     "coverage_50": ".2f",
     "coverage_90": ".2f",
     "bias": ".3g",
@@ -110,10 +109,14 @@ class Calibration(Judged):
     def cells(self, count: int) -> tuple[list[str], list[list[str]]]:
         """Give a header, and the chief figures of the worst `count` variables, as text."""
         rows = [
-            [self.names[row], *(text.number(self[c][row], spec) for c, spec in _COLUMNS.items())]
+            [
+                self.names[row],
+                p_text(self["p_value"][row]),
+                *(text.number(self[name][row], spec) for name, spec in _COLUMNS.items()),
+            ]
             for row in self.worst_rows(count)
         ]
-        return ["variable", *_COLUMNS], rows
+        return ["variable", "p_value", *_COLUMNS], rows
 
     def to_pandas(self) -> "pd.DataFrame":
         """Return `figures`, with a row for each variable."""
@@ -147,6 +150,10 @@ class Calibration(Judged):
             table += f"\nand {len(self.names) - _SHOWN:,} more"
         notes = ["", *self.notes] if self.notes else []
         return "\n".join([self.headline(), *problems[:5], *more, "", table, *notes])
+
+
+def p_text(p_value: float) -> str:
+    return "<1e-9" if p_value < 1e-9 else text.number(p_value, ".2g")
 
 
 def calibration_of(

@@ -18,6 +18,8 @@ class Traits(NamedTuple):
     run: Run | None
     is_one_chain: bool
     """False if only its draws can tell."""
+    ids: frozenset[int] = frozenset()
+    """Stan's numbers for all the chains of the group, if each has its own."""
 
 
 class Group(NamedTuple):

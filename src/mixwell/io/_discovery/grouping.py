@@ -173,10 +173,18 @@ def _group(files: Sequence[File], chain: int | None) -> Group:
         return Group(paths, stem)
     columns = hash(tuple(source.header.layout.columns)) if source.header else 0
     is_one_chain = bool(source.header and "chain" not in source.header.layout.roles.keys)
-    traits = Traits(source.format, columns, first.found.run, is_one_chain)
+    traits = Traits(source.format, columns, first.found.run, is_one_chain, _ids(files))
     # A CODA chain comes with an index.
     is_alone = len(files) <= 1 + (source.format == CODA)
     return Group(paths, stem, traits=traits, is_alone=is_alone, side_files=_side_files(files))
+
+
+def _ids(files: Sequence[File]) -> frozenset[int]:
+    runs = [run for file in files if (run := file.found.run) and run.id is not None]
+    # All the files of one process carry the id of its first chain.
+    starts = {(run.id or 0, min(run.num_chains, len(files))) for run in runs}
+    ids = frozenset(first + step for first, count in starts for step in range(count))
+    return ids if len(ids) == len(files) else frozenset()
 
 
 def _side_files(files: Sequence[File]) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from mixwell._base.errors import ReadError
-from mixwell.io._discovery.entries import Group, all_differ, split_by
+from mixwell.io._discovery.entries import Group, split_by
 from mixwell.io._discovery.names import shape_of
 from mixwell.io._header.stan import Run
 from mixwell.io._streams import open_stream
@@ -20,6 +20,7 @@ from mixwell.io._streams import open_stream
 # CmdStanPy and CmdStanR write data that they are given in memory to a file with a random name.
 _TEMPORARY = re.compile(r"(?:^|/)(?:R?tmp\w+/)(?:\w{8}|standata-\w+)\.json$|(?:^|/)tmp\w+\.json$")
 _DATA_BYTES = 1 << 20
+_USUAL_CHAINS = 4
 
 
 def is_temporary(data: str) -> bool:
@@ -28,8 +29,8 @@ def is_temporary(data: str) -> bool:
 
 
 def settled(groups: Sequence[Group]) -> list[Group]:
-    """Join the lone chains that belong together, and give each other one any neighbour."""
-    if len(groups) < 2 or not any(group.is_alone for group in groups):
+    """Join the groups that belong together, and give each lone chain any neighbour."""
+    if len(groups) < 2 or not any(group.is_alone or _is_few(group) for group in groups):
         return list(groups)
     data = {group.files[0]: _data_of(group) for group in groups}
     joined = sorted(_joined(groups, data), key=lambda group: group.place)
@@ -47,11 +48,15 @@ def settled(groups: Sequence[Group]) -> list[Group]:
     return [g._replace(neighbour=neighbour(g)) if g.is_alone else g for g in joined]
 
 
-def may_have_neighbour(group: Group) -> bool:
+def is_open(group: Group) -> bool:
     """Tell whether a file elsewhere could still change this group."""
     if not group.is_alone or group.neighbour:
-        return False
+        return not group.is_alone and _is_few(group)
     return bool(_run_of(group)) or "\0" in shape_of(group.files[0])
+
+
+def _is_few(group: Group) -> bool:
+    return group.traits is not None and 0 < len(group.traits.ids) < _USUAL_CHAINS
 
 
 def _run_of(group: Group) -> Run | None:
@@ -77,22 +82,44 @@ def _digest(path: str, size: int, _changed: int) -> bytes:
 
 
 def _joined(groups: Sequence[Group], data: dict[str, str | bytes | None]) -> Iterator[Group]:
-    """Stan numbers the chains of one fit with different ids."""
-    chains = []
-    for group in groups:
-        if group.is_alone and group.traits and (run := group.traits.run) and run.num_chains == 1:
-            chains.append((group, run, (run.model, group.traits.columns, data[group.files[0]])))
+    def posterior(group: Group) -> Hashable:
+        run = _run_of(group)
+        return (
+            (run.model, group.traits.columns, data[group.files[0]])
+            if group.traits and run
+            else None
+        )
+
+    for alike in split_by(groups, posterior):
+        if not posterior(alike[0]):
+            yield from alike
+        elif data[alike[0].files[0]] is not None and _count_on(alike):
+            yield _as_one(alike)
         else:
-            yield group
-    for alike in split_by(chains, lambda chain: chain[2]):
-        is_one_fit = alike[0][2][2] is not None and all_differ(run.id for _, run, _ in alike)
-        for part in [alike] if is_one_fit else split_by(alike, lambda chain: chain[1].seed):
-            members = [group for group, _, _ in part]
-            if all_differ(run.id for _, run, _ in part):
-                files = tuple(file for group in members for file in group.files)
-                yield members[0]._replace(files=files, is_alone=False, neighbour="", name="")
-            else:
-                yield from members
+            for part in split_by(alike, lambda group: (run := _run_of(group)) and run.seed):
+                is_one_fit = all(g.is_alone for g in part) and (
+                    _count_on(part) or _one_process(part)
+                )
+                yield from [_as_one(part)] if is_one_fit else part
+
+
+def _count_on(groups: Sequence[Group]) -> bool:
+    """Stan numbers the chains of one fit with different ids."""
+    ids = [group.traits.ids for group in groups if group.traits]
+    return len(ids) > 1 and all(ids) and sum(map(len, ids)) == len(frozenset().union(*ids))
+
+
+def _one_process(groups: Sequence[Group]) -> bool:
+    runs = set(map(_run_of, groups))
+    return len(runs) == 1 and (run := runs.pop()) is not None and 1 < len(groups) <= run.num_chains
+
+
+def _as_one(groups: Sequence[Group]) -> Group:
+    files = tuple(file for group in groups for file in group.files)
+    ids = frozenset[int]().union(*(group.traits.ids for group in groups if group.traits))
+    first, doubt = groups[0], next(filter(None, (group.doubt for group in groups)), "")
+    traits = first.traits and first.traits._replace(ids=ids)
+    return Group(files, first.stem, doubt, traits, place=first.place)
 
 
 def _ties(group: Group, data: str | bytes | None) -> Iterator[tuple[Hashable, Hashable]]:

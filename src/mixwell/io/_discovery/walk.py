@@ -4,14 +4,14 @@ import os
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, filterfalse
 from pathlib import Path
 
 from mixwell._base.files import PathLike
 from mixwell.io._discovery.entries import Entry, Gap, Group, Skipped
 from mixwell.io._discovery.grouping import sort_files
 from mixwell.io._discovery.listing import Folder, Links, Lister, Listing, unlistable
-from mixwell.io._discovery.lone import may_have_neighbour, settled
+from mixwell.io._discovery.lone import is_open, settled
 from mixwell.io._discovery.names import common_folder
 from mixwell.io._discovery.pattern import Pattern
 from mixwell.io._discovery.runs import Remains, Siblings, is_usual_folder, name_shapes, numbered_gap
@@ -98,7 +98,7 @@ def _trees(roots: Sequence[str], folders: set[str]) -> list[Folder]:
 class _Subtree:
     rows: int = 0
     held: list[Group] = field(default_factory=list)
-    """Lone chains, whose siblings may yet turn up in other folders."""
+    """Groups whose other chains may yet turn up in other folders."""
     remains: Remains = field(default_factory=Remains)
     """With no rows, all the files, for the folder above to account for."""
     shapes: set[str] = field(default_factory=set)
@@ -131,7 +131,7 @@ class _Walk:
         tree = _Subtree(remains=remains, shapes=name_shapes(listing.files))
         for group in _named(groups, folder):
             tree.rows, group = tree.rows + 1, group._replace(place=next(self._places))
-            if may_have_neighbour(group):
+            if is_open(group):
                 tree.held.append(group)
                 self.has_held = True
             else:
@@ -173,10 +173,10 @@ class _Walk:
         if folders and len(tree.held) > 1:
             groups = settled(tree.held)
             tree.rows -= len(tree.held) - len(groups)
-            tree.held = list(filter(may_have_neighbour, groups))
-            for group in (group for group in groups if not may_have_neighbour(group)):
-                own_folder = common_folder(group.files) if tree.rows == 1 else ""
-                yield group._replace(name=group.name or own_folder or group.files[0])
+            own_folder = common_folder(groups[0].files) if tree.rows == 1 else ""
+            groups = [g._replace(name=g.name or own_folder or g.files[0]) for g in groups]
+            tree.held = list(filter(is_open, groups))
+            yield from filterfalse(is_open, groups)
 
 
 def _named(groups: Sequence[Group], folder: Folder) -> Iterator[Group]:
