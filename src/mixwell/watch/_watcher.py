@@ -170,7 +170,10 @@ class Watcher:
 
     def _has_grown(self, lengths: Sequence[int]) -> bool:
         shortest = min(lengths, default=0)
-        if shortest and shortest >= GROWTH_BETWEEN_CHECKS * self._checked_length:
+        if (
+            self._target.can_judge(shortest)
+            and shortest >= GROWTH_BETWEEN_CHECKS * self._checked_length
+        ):
             return True
         return self._fail_fast and sum(lengths) >= GROWTH_BETWEEN_CHECKS * self._checked_total
 
