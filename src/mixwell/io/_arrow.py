@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -97,13 +97,14 @@ def _from_arrow(
     for position, (name, kind) in enumerate(
         zip(_stripped(schema.names), schema.types, strict=True)
     ):
-        if _holds_numbers(kind) and not _is_number(kind):
+        is_number = _is_number(kind)
+        if not is_number and _holds_numbers(kind):
             with blaming(next(iter(provenance.paths), None)):
                 for part, values in _scalars(name, fetch([position])[0].combine_chunks(), rows):
                     columns.append(part)
                     origins.append(values)
             continue
-        if not _is_number(kind):
+        if not is_number:
             text.add(len(columns))
         columns.append(name)
         origins.append(position)
@@ -128,11 +129,15 @@ def _pyarrow() -> Any:
     return require("pyarrow", "io", "reading Arrow tables")
 
 
-@lru_cache(maxsize=64)
 def _is_number(kind: Any) -> bool:
     types = _pyarrow().types
-    tests = (types.is_floating, types.is_integer, types.is_boolean, types.is_decimal, types.is_null)
-    return any(test(kind) for test in tests)
+    return bool(
+        types.is_floating(kind)
+        or types.is_integer(kind)
+        or types.is_boolean(kind)
+        or types.is_decimal(kind)
+        or types.is_null(kind)
+    )
 
 
 def _is_list(kind: Any) -> bool:

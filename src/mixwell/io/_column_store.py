@@ -107,5 +107,5 @@ class _Folded(Store):
     def _fold(self, block: Block) -> Block:
         chains, draws, _ = self.shape
         if self._is_interleaved:
-            return block[0].reshape(draws, chains, -1).transpose(1, 0, 2)
-        return block[0].reshape(chains, draws, -1)
+            return block.reshape(draws, chains, -1).transpose(1, 0, 2)
+        return block.reshape(chains, draws, -1)

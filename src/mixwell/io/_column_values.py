@@ -13,6 +13,7 @@ from mixwell.io._row_order import RowOrder
 
 _COUNTER_NAMES = (*STEP_NAMES, "cycle", "sweep", "steps", "samples", "i", "n", "t", "id")
 _WEIGHT_NAMES = ("weight", "weights", "multiplicity")
+_TELLING_NAMES = frozenset((*DRAW_NAMES, *_COUNTER_NAMES, *_WEIGHT_NAMES))
 _CLOCK_NAME = re.compile(
     r"(?:(?:wall|cpu|run|elapsed|total)[_.]?)?(?:time(?:stamp)?|clock|elapsed|secs?|seconds|hours)"
     r"(?:[_.]*\(?(?:s|ms|sec|seconds|elapsed)\)?)?"
@@ -37,9 +38,7 @@ class Use(Enum):
 def may_be_no_variable(column: str) -> bool:
     """Tell whether a column's name makes its values worth a look. The first column's always are."""
     word = folded(column)
-    return word in (*DRAW_NAMES, *_COUNTER_NAMES, *_WEIGHT_NAMES) or bool(
-        _CLOCK_NAME.fullmatch(word)
-    )
+    return word in _TELLING_NAMES or bool(_CLOCK_NAME.fullmatch(word))
 
 
 def use_of(column: str, values: FloatArray, order: RowOrder, *, is_first: bool) -> Use:

@@ -100,9 +100,10 @@ def stan_roles(columns: Sequence[str]) -> Roles:
     return Roles([position for position in range(len(columns)) if position not in taken], stats, {})
 
 
-def is_phylobayes(columns: Sequence[str]) -> bool:
-    words = set(map(folded, columns))
-    return words >= {"iter", "time", "topo", "loglik"} or words >= {"cycle", "#treegen", "time"}
+def is_phylobayes(words: Collection[str]) -> bool:
+    """Recognise a trace by its `folded` column names."""
+    signs = (("topo", "iter", "time", "loglik"), ("#treegen", "cycle", "time"))
+    return any(all(word in words for word in sign) for sign in signs)
 
 
 def table_roles(columns: Sequence[str], text: Collection[int]) -> Roles:
@@ -113,9 +114,9 @@ def table_roles(columns: Sequence[str], text: Collection[int]) -> Roles:
     words = list(map(folded, columns))
     keys, unread = _find_keys(words, text)
     # A name such as `Step size` is known too, but ArviZ's pairs have a space of their own.
-    spellings = [each if each.startswith("(") else each.replace(" ", "_") for each in columns]
+    spellings = [each if each[:1] == "(" else each.replace(" ", "_") for each in columns]
     statistics = find_statistics(spellings)
-    if is_phylobayes(columns):
+    if is_phylobayes(words):
         keys.setdefault("draw", words.index("iter" if "iter" in words else "cycle"))
         statistics |= {words.index(word): word for word in _PHYLOBAYES_STATISTICS if word in words}
     taken = unread.union(keys.values())

@@ -46,34 +46,55 @@ def _sources_of(paths: Sequence[str]) -> tuple[list[Source], list[str]]:
     """Identify the files to read, and list the side files that a pattern such as `fit/*` caught."""
     sources: list[Source] = []
     refusals: list[ReadError] = []
-    skipped = list(filter(_is_companion, paths)) if len(paths) > 1 else []
-    for path in (path for path in paths if path not in skipped):
+    companions = []
+    for path in paths:
         try:
-            is_folder = os.path.isdir(path) and not is_zarr_folder(path)  # noqa: PTH112
-            for source in _fit_in(path) if is_folder else [identify(path)]:
-                cause = source.header and why_not_a_chain(source.header)
-                if not cause or is_generated(source):
-                    sources.append(source)
-                elif (run := source.text_header.run) and run.method != "sample":
-                    raise ReadError(source.path, cause)
-                else:
-                    refusals.append(ReadError(source.path, cause))
+            found = _sources_at(path, is_alone=len(paths) == 1)
         except NotDrawsError as error:
             if not path.endswith(".json"):
                 raise
             refusals.append(error)
+            continue
+        companions += [] if found else [path]
+        for source in found:
+            cause = source.header and why_not_a_chain(source.header)
+            if not cause or is_generated(source):
+                sources.append(source)
+            elif (run := source.text_header.run) and run.method != "sample":
+                raise ReadError(source.path, cause)
+            else:
+                refusals.append(ReadError(source.path, cause))
     if refusals and not (sources and sources[0].format == STAN):
         raise refusals[0]
-    if not sources:
-        raise ReadError(paths[0], "neither it nor the other files hold draws")
-    if all(map(is_generated, sources)):
-        raise ReadError(sources[0].path, str(why_not_a_chain(sources[0].text_header)))
-    left_out = (*skipped, *(error.path for error in refusals))
+    _check_has_chains(sources, paths)
+    left_out = (*companions, *(error.path for error in refusals))
     return sources, [os.path.basename(path) for path in left_out]  # noqa: PTH119
+
+
+def _sources_at(path: str, *, is_alone: bool) -> list[Source]:
+    """Identify a file, or a folder's fit. A mere companion of other files gives nothing."""
+    if os.path.isdir(path) and not is_zarr_folder(path):  # noqa: PTH112
+        return _fit_in(path)
+    if is_alone:
+        return [identify(path)]
+    try:
+        source = identify(path)
+    except ReadError:
+        if _is_companion(path):
+            return []
+        raise
+    return [] if source.format != STAN and _is_companion(path) else [source]
 
 
 def _is_companion(path: str) -> bool:
     return path.endswith(NAMES_SUFFIX) or is_our_output(path)
+
+
+def _check_has_chains(sources: Sequence[Source], paths: Sequence[str]) -> None:
+    if not sources:
+        raise ReadError(paths[0], "neither it nor the other files hold draws")
+    if all(map(is_generated, sources)):
+        raise ReadError(sources[0].path, str(why_not_a_chain(sources[0].text_header)))
 
 
 def _fit_in(folder: str) -> list[Source]:

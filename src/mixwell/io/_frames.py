@@ -22,10 +22,11 @@ def from_pandas(frame: Any, options: Options) -> Draws:
         frame = frame.unstack().to_frame("x")
     if any(name is not None for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    if not {"O", "c"}.isdisjoint(_kinds(frame)):
+    if not {"O", "c"}.isdisjoint(dtype.kind for dtype in frame.dtypes.tolist()):
         with blaming(None):
             frame = _with_scalar_cells(frame.infer_objects())
-    kinds, columns = _kinds(frame), [str(name).strip() for name in frame.columns.tolist()]
+    dtypes, columns = frame.dtypes.tolist(), [str(name).strip() for name in frame.columns.tolist()]
+    kinds = [dtype.kind for dtype in dtypes]
     for position in (position for position, kind in enumerate(kinds) if kind in "iu"):
         require_exact(frame.iloc[:, position].dropna().to_numpy(), columns[position])
     text = {position for position, kind in enumerate(kinds) if kind not in "biuf"}
@@ -33,7 +34,7 @@ def from_pandas(frame: Any, options: Options) -> Draws:
     def numbers(positions: Sequence[int]) -> FloatArray:
         part = frame.iloc[:, as_index(np.array(positions, np.intp))]
         # Only pandas's own types have a missing value to convert, and looking for it costs a copy.
-        is_plain = all(isinstance(dtype, np.dtype) for dtype in part.dtypes.tolist())
+        is_plain = all(isinstance(dtypes[position], np.dtype) for position in positions)
         return np.asarray(part.to_numpy(np.float64, **({} if is_plain else {"na_value": np.nan}))).T
 
     def labels(position: int) -> list[object]:
@@ -44,17 +45,13 @@ def from_pandas(frame: Any, options: Options) -> Draws:
     return from_columns(columns, text, len(frame), numbers, labels, provenance, options)
 
 
-def _kinds(frame: Any) -> list[str]:
-    return [dtype.kind for dtype in frame.dtypes.tolist()]
-
-
 def _with_scalar_cells(frame: Any) -> Any:
     """Give each element of a column of arrays, and each part of a complex one, its own column."""
     import pandas as pd
 
     pieces, done = [], 0
-    for position, kind in enumerate(_kinds(frame)):
-        if kind in "Oc" and (parts := _parts_of(frame.iloc[:, position])):
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype.kind in "Oc" and (parts := _parts_of(frame.iloc[:, position])):
             pieces += [frame.iloc[:, done:position], pd.DataFrame(parts, frame.index)]
             done = position + 1
     return pd.concat([*pieces, frame.iloc[:, done:]], axis=1) if pieces else frame

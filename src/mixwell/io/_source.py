@@ -62,7 +62,7 @@ def identify(path: str) -> Source:
         return Source(path, ZARR)
     with open_stream(path) as stream:
         head = stream.read(_FIRST_BYTES)
-        size = os.path.getsize(path)  # noqa: PTH202
+        size = stream.size
         if format := _binary_format(path, head):
             if stream.is_gzipped and not FORMATS[format].unpacks_itself:
                 raise ReadError(path, f"it is {format} inside gzip; unpack it first")

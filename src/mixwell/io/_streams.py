@@ -24,15 +24,15 @@ class NotDrawsError(ReadError):
 class Stream:
     """The content of an open file."""
 
-    def __init__(self, path: str, file: FileIO) -> None:
-        self.path, self._file, self._unpacked = path, file, 0
+    def __init__(self, path: str, file: FileIO, size: int) -> None:
+        self.path, self.size, self._file, self._unpacked = path, size, file, 0
         self._content: FileIO | BufferedIOBase = file
         self.is_gzipped = file.read(2) == GZIP_START
         file.seek(0)
         if self.is_gzipped:
             from isal import igzip
 
-            self._content = igzip.IGzipFile(fileobj=file)
+            self._content = igzip.IGzipFile(fileobj=file)  # type: ignore[no-untyped-call]
 
     @property
     def position(self) -> int:
@@ -57,10 +57,10 @@ class Stream:
 def open_stream(path: str) -> Iterator[Stream]:
     try:
         # Opening a pipe would wait for a writer, and files are read twice.
-        if not stat.S_ISREG(os.stat(path).st_mode):  # noqa: PTH116
+        if not stat.S_ISREG((status := os.stat(path)).st_mode):  # noqa: PTH116
             raise ReadError(path, "it is not a regular file")
         with FileIO(path) as file:
-            yield Stream(path, file)
+            yield Stream(path, file, status.st_size)
     except MixwellError:
         raise
     except OSError as error:

@@ -28,12 +28,13 @@ from mixwell.io._options import Options
 from mixwell.io._row_order import RowOrder, latest_rows, order_by
 from mixwell.io._stores import column_arrays
 
+# Columns from memory are gathered in blocks that stay in the processor's cache.
+_COPY_BYTES = 4 << 20
 _NOTES = {
     Use.POSSIBLE_WEIGHT: "The column {} was judged as a variable. "
     "If it holds the draws' weights, name it importance_weight.",
     Use.COUNTER: "The column {} counts steps, so it was not judged.",
     Use.CLOCK: "The column {} is a clock, so it was not judged.",
-    Use.REPEATS: "Each row was repeated as often as the column {} says.",
     Use.WEIGHT: "The column {} sums to one, so it was read as the draws' weights.",
 }
 
@@ -90,7 +91,8 @@ def from_columns(
     for role, position in roles.keys.items():
         if position in cells and position not in decoded:
             decoded[position], texts[role] = cells[position].codes, cells[position].labels
-    store = ColumnStore(row_count, roles.order, numbers, decoded, options.block_bytes)
+    block_bytes = options.block_bytes if provenance.paths else min(options.block_bytes, _COPY_BYTES)
+    store = ColumnStore(row_count, roles.order, numbers, decoded, block_bytes)
     return table_to_draws(Table(store, columns, roles, texts), provenance, options)
 
 
@@ -163,18 +165,19 @@ def _from_wide(
     """Set aside the stored columns at `slots` that prove to be no variables, and heed weights."""
     positions, stats, notes = table.roles.order, dict(stats), list(provenance.notes)
     weights = [name for name in stats if standard_name(name) == "weight"]
-    variables = []
-    for slot in slots:
-        name, use = table.columns[positions[slot]], Use.VARIABLE
-        if len(slots) > 1 and (positions[slot] == 0 or may_be_no_variable(name)):
-            values = column_arrays(table.store, slot, slot + 1)[0][0]
-            use = use_of(name, values, order, is_first=positions[slot] == 0)
-        if use in (Use.VARIABLE, Use.POSSIBLE_WEIGHT):
-            variables.append(slot)
-        elif use in (Use.REPEATS, Use.WEIGHT):
+    variables = list(slots)
+    for slot in slots if len(slots) > 1 else ():
+        name, is_first = table.columns[positions[slot]], positions[slot] == 0
+        if not (is_first or may_be_no_variable(name)):
+            continue
+        values = column_arrays(table.store, slot, slot + 1)[0][0]
+        use = use_of(name, values, order, is_first=is_first)
+        if use not in (Use.VARIABLE, Use.POSSIBLE_WEIGHT):
+            variables.remove(slot)
+        if use is Use.WEIGHT or use is Use.REPEATS:
             weights.append(name)
             stats[name] = values
-        if use in _NOTES and use is not Use.REPEATS:
+        if use in _NOTES:
             notes.append(_NOTES[use].format(shorten(name, 40)))
     if not variables:
         raise NoNumbersError("no column holds draws; they count steps, time or weights")
@@ -183,7 +186,7 @@ def _from_wide(
     for name in weights:
         if are_whole(values := stats.pop(name)) and values.min() >= 1:
             order = order.repeated(values, len(variables))
-            notes.append(_NOTES[Use.REPEATS].format(shorten(name, 40)))
+            notes.append(f"Each row was repeated as often as the column {shorten(name, 40)} says.")
         else:
             stats["weight"] = values
     rows: Columns = order.padded()

@@ -16,6 +16,7 @@ from mixwell.io._columns import (
     STEP_NAMES,
     NoNumbersError,
     Roles,
+    folded,
     is_phylobayes,
     stan_roles,
     table_roles,
@@ -256,7 +257,7 @@ def _format_of(path: str, columns: Sequence[str], roles: Roles, separator: str) 
         return TABLE
     if getdist.is_chain(path, columns):
         return GETDIST
-    has_steps = columns[0].lower() in STEP_NAMES or is_phylobayes(columns)
+    has_steps = columns[0].lower() in STEP_NAMES or is_phylobayes(list(map(folded, columns)))
     return TRACE_LOG if separator == "\t" and has_steps and "draw" in roles.keys else TABLE
 
 

@@ -115,7 +115,7 @@ def _from_stan(
         stats=stats,
         provenance=_stan_provenance(bodies, _depth_limit(bodies[0]) if has_one_limit else None),
     )
-    return cut_to_shortest(padded, lengths)
+    return padded if len(set(lengths)) == 1 else cut_to_shortest(padded, lengths)
 
 
 def _stan_provenance(bodies: Sequence[Body], max_tree_depth: int | None) -> Provenance:
@@ -135,6 +135,7 @@ def _stan_provenance(bodies: Sequence[Body], max_tree_depth: int | None) -> Prov
     return Provenance(
         format=bodies[0].header.format,
         paths=tuple(body.path for body in bodies),
+        chain_lengths=tuple(body.rows.count for body in bodies),
         incomplete=tuple(filter(None, (body.shortfall() for body in bodies))),
         stopped_short=tuple(filter(None, (body.small_loss() for body in bodies))),
         warmup_dropped=max(body.warmup_rows for body in bodies),
