@@ -22,6 +22,7 @@ subdir('cv')
 subdir('discrete')
 subdir('monitor')
 subdir('importance')
+subdir('verdict')
 subdir('io')
 
 instruction_sets = {'portable': []}

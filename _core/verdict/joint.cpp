@@ -1,0 +1,320 @@
+// Faults that no single variable shows, sought in a small sample of a fit's draws and variables.
+#include <cmath>
+
+#include "verdict/directions.hpp"
+
+namespace mixwell::MIXWELL_ISA {
+namespace {
+
+// Added to each unit variance, so that whitening never magnifies rounding error.
+constexpr double kRidge = 1e-6;
+// With more chains only neighbours are compared, which is what swapped axes tie together.
+constexpr size_t kFewChains = 16;
+constexpr size_t kLockstepGroups = 10;
+constexpr double kLeastLockstepMoves = 200;
+
+// One per thread. A piece is one half of one chain.
+class Joint {
+ public:
+  Joint(const DrawsView& view, size_t width)
+      : view_(view),
+        width_(width),
+        length_(view.draws / (kBatchesPerChain + 1)),
+        draws_(view.chains * view.draws, width),
+        batch_means_(view.chains * kBatchesPerChain, width),
+        whitened_(view.chains * kBatchesPerChain, width),
+        products_(draws_.pitch(), width),
+        factor_(width, width),
+        vectors_(3, width),
+        halves_{Half(width), Half(width)},
+        directions_(view.chains, width),
+        series_(view.chains * kBatchesPerChain),
+        weights_(view.chains) {}
+
+  void examine(const int64_t* columns, bool has_batches, JointFigures& out, double* loadings) {
+    out = {kNaN, kNaN, kNaN, kNaN, kNaN, kNaN, kNaN, kNaN, kNaN, kNaN};
+    draws_.read(view_, columns, width_);
+    if (view_.chains > 1) find_lockstep(out);
+    if (!has_batches) return;
+    standardise();
+    for (size_t half = 0; half < 2; ++half) summarise(half);
+    whiten();
+    out.slow_ess = max(slow_ess(0), slow_ess(1));
+    write_loadings(loadings);
+    if (view_.chains == 1) return;
+    out.shift_t = directions_.shift_t(whitened_);
+    write_loadings(loadings + width_);
+    if (width_ == 1) return;
+    JointFigures second = out;
+    compare_correlation(0, out);
+    compare_correlation(1, second);
+    const double mean_t = (out.correlation_t + second.correlation_t) / 2;
+    if (second.correlation_t > out.correlation_t) out = second;
+    out.correlation_t = mean_t;
+  }
+
+ private:
+  // Lower triangles. The last three are over the correlations of the half's pieces.
+  struct Half {
+    explicit Half(size_t width)
+        : products(width, width), total(width, width), low(width, width), high(width, width) {}
+    Rows products, total, low, high;
+  };
+
+  size_t piece_length() const { return kBatchesPerHalf * length_; }
+  size_t first_row(size_t chain, size_t half) const {
+    return chain * view_.draws + half * (view_.draws - piece_length());
+  }
+
+  Quad step_signs(size_t chain, size_t draw, size_t at) const {
+    const size_t row = chain * view_.draws + draw;
+    const Quad now = load_quad(draws_[row] + at), before = load_quad(draws_[row - 1] + at);
+    return (now > before ? broadcast(1) : Quad{}) - (now < before ? broadcast(1) : Quad{});
+  }
+
+  void find_lockstep(JointFigures& out) const {
+    const size_t chains = view_.chains, steps = view_.draws - 1;
+    const size_t groups = min(kLockstepGroups, steps);
+    double total = 0, squares = 0, moves = 0;
+    for (size_t group = 0; group < groups; ++group) {
+      Quad all_pairs{}, neighbours{}, moved{};
+      for (size_t step = group * steps / groups; step < (group + 1) * steps / groups; ++step) {
+        for (size_t at = 0; at < width_; at += kLanes) {
+          Quad earlier{}, last{};
+          for (size_t chain = 0; chain < chains; ++chain) {
+            const Quad signs = step_signs(chain, step + 1, at);
+            all_pairs += signs * earlier;
+            neighbours += signs * last;
+            moved += signs * signs;
+            earlier += last = signs;
+          }
+        }
+      }
+      const double agreement = sum_lanes(chains <= kFewChains ? all_pairs : neighbours);
+      total += agreement;
+      squares += agreement * agreement;
+      moves += sum_lanes(moved) * (chains - 1) / (chains <= kFewChains ? 2 : chains);
+    }
+    if (moves < kLeastLockstepMoves || groups < 2) return;
+    out.lockstep = total / moves;
+    out.lockstep_t = total / std::sqrt(max(groups * squares - total * total, 0.0) / (groups - 1));
+  }
+
+  void standardise() {
+    const size_t count = draws_.count();
+    for (size_t at = 0; at < width_; at += kLanes) {
+      const auto row = [&](size_t index) { return load_quad(draws_[index] + at); };
+      // Scaling first keeps the squares of any finite draws finite.
+      Quad largest = broadcast(1e-300), mean{}, squares{};
+      for (size_t i = 0; i < count; ++i) largest = max(largest, max(row(i), -row(i)));
+      const Quad unit = 1 / largest, origin = row(0) * unit;
+      for (size_t i = 0; i < count; ++i) {
+        const Quad value = row(i) * unit - origin;
+        mean += value;
+        squares += value * value;
+      }
+      mean /= static_cast<double>(count);
+      Quad scale = squares / static_cast<double>(count) - mean * mean;
+      for (size_t lane = 0; lane < kLanes; ++lane) {
+        scale[lane] = scale[lane] > 0 ? 1 / std::sqrt(scale[lane]) : 0;
+      }
+      for (size_t i = 0; i < count; ++i) {
+        store(draws_[i] + at, (row(i) * unit - origin - mean) * scale);
+      }
+    }
+  }
+
+  // The lower triangle of the mean products of a piece's draws, four rows by eight at a time.
+  void multiply(size_t first) {
+    const size_t count = piece_length();
+    for (size_t i = 0; i < width_; i += kLanes) {
+      for (size_t j = 0; j <= i; j += 2 * kLanes) {
+        Quad sums[kLanes][2] = {};
+        for (size_t row = first; row < first + count; ++row) {
+          const double* x = draws_[row];
+          const Quad left = load_quad(x + j), right = load_quad(x + j + kLanes);
+#pragma GCC unroll 4
+          for (size_t k = 0; k < kLanes; ++k) {
+            sums[k][0] += x[i + k] * left;
+            sums[k][1] += x[i + k] * right;
+          }
+        }
+        for (size_t k = 0; k < kLanes; ++k) {
+          store(products_[i + k] + j, sums[k][0] * (1.0 / count));
+          store(products_[i + k] + j + kLanes, sums[k][1] * (1.0 / count));
+        }
+      }
+    }
+  }
+
+  void summarise(size_t half) {
+    Half& sums = halves_[half];
+    sums.products.clear();
+    sums.total.clear();
+    double *mean = vectors_[0], *precision = vectors_[1];
+    for (size_t chain = 0; chain < view_.chains; ++chain) {
+      checkpoint();
+      vectors_.clear();
+      for (size_t batch = 0; batch < kBatchesPerHalf; ++batch) {
+        double* means = batch_means_[first_batch(chain, half) + batch];
+        const size_t first = first_row(chain, half) + batch * length_;
+        for (size_t at = 0; at < width_; at += kLanes) {
+          Quad total{};
+          for (size_t i = first; i < first + length_; ++i) total += load_quad(draws_[i] + at);
+          store(means + at, total * (1.0 / length_));
+        }
+        add_multiple(mean, 1.0 / kBatchesPerHalf, means, width_);
+      }
+      multiply(first_row(chain, half));
+      for (size_t i = 0; i < width_; ++i) {
+        precision[i] = 1 / std::sqrt(max(products_[i][i] - mean[i] * mean[i], kRidge));
+        add_multiple(sums.products[i], 1.0 / view_.chains, products_[i], i + 1);
+        for (size_t j = 0; j < i; j += kLanes) {
+          const Quad covariance = load_quad(products_[i] + j) - mean[i] * load_quad(mean + j);
+          const Quad r = covariance * precision[i] * load_quad(precision + j);
+          store(sums.total[i] + j, load_quad(sums.total[i] + j) + r);
+          store(sums.low[i] + j, chain ? min(load_quad(sums.low[i] + j), r) : r);
+          store(sums.high[i] + j, chain ? max(load_quad(sums.high[i] + j), r) : r);
+        }
+      }
+    }
+  }
+
+  // Replaces `factor_` by the inverse of the Cholesky factor of the pooled covariance.
+  void whiten() {
+    factor_.clear();
+    for (size_t i = 0; i < width_; ++i) {
+      for (size_t j = 0; j <= i; ++j) {
+        const double pooled = (halves_[0].products[i][j] + halves_[1].products[i][j]) / 2;
+        const double rest = pooled - dot(factor_[i], factor_[j], j);
+        factor_[i][j] = j < i ? rest / factor_[j][j] : std::sqrt(max(rest, 0.0) + kRidge);
+      }
+    }
+    double* inverse = vectors_[0];
+    for (size_t i = 0; i < width_; ++i) {
+      vectors_.clear(0);
+      for (size_t j = 0; j < i; ++j) add_multiple(inverse, -factor_[i][j], factor_[j], j + 1);
+      inverse[i] = 1;
+      const double scale = 1 / factor_[i][i];
+      for (size_t j = 0; j <= i; ++j) factor_[i][j] = inverse[j] * scale;
+    }
+    for (size_t row = 0; row < batch_means_.count(); ++row) {
+      for (size_t i = 0; i < width_; ++i) {
+        whitened_[row][i] = dot(factor_[i], batch_means_[row], i + 1);
+      }
+    }
+  }
+
+  // The coefficients, on the standardised variables, of a direction among the whitened ones.
+  const double* coefficients(const double* direction) {
+    vectors_.clear(0);
+    for (size_t i = 0; i < width_; ++i) add_multiple(vectors_[0], direction[i], factor_[i], i + 1);
+    return vectors_[0];
+  }
+
+  // Each coefficient times its variable's sd given the others, which collinearity cannot inflate.
+  void write_loadings(double* loadings) {
+    const double* weights = coefficients(directions_.agreed());
+    double* precision = vectors_[1];
+    vectors_.clear(1);
+    for (size_t i = 0; i < width_; ++i) {
+      for (size_t j = 0; j <= i; ++j) precision[j] += factor_[i][j] * factor_[i][j];
+    }
+    for (size_t j = 0; j < width_; ++j) loadings[j] = weights[j] / std::sqrt(precision[j]);
+  }
+
+  // Batch means hold nearly all the variance of a slow series, and little of a fast one's.
+  double slow_ess(size_t suggesting) {
+    const size_t held_out = 1 - suggesting, count = view_.chains * kBatchesPerHalf;
+    const double* weights = coefficients(directions_.leading(whitened_, suggesting, 1));
+    const double* batches = directions_.project(whitened_, suggesting);
+    double mean = 0, batch_square = 0, square = 0;
+    for (size_t chain = 0; chain < view_.chains; ++chain) {
+      for (size_t batch = 0; batch < kBatchesPerHalf; ++batch) {
+        const double value = batches[first_batch(chain, held_out) + batch];
+        mean += value / count;
+        batch_square += value * value / count;
+      }
+    }
+    for (size_t i = 0; i < width_; ++i) {
+      const double* products = halves_[held_out].products[i];
+      square += weights[i] * weights[i] * (products[i] + kRidge);
+      for (size_t j = 0; j < i; ++j) square += 2 * weights[i] * weights[j] * products[j];
+    }
+    const double between = (batch_square - mean * mean) * count / (count - 1);
+    return between > 0 ? 2 * count * max(square - batch_square, 0.0) / between : kInfinity;
+  }
+
+  // Fills a piece's entries of `series_` with batch means whose mean is its correlation.
+  double correlation_in(size_t chain, size_t half, size_t i, size_t j) {
+    const size_t first = first_row(chain, half), count = piece_length();
+    double mean_i = 0, mean_j = 0, square_i = 0, square_j = 0, total = 0;
+    for (size_t batch = 0; batch < kBatchesPerHalf; ++batch) {
+      mean_i += batch_means_[first_batch(chain, half) + batch][i] / kBatchesPerHalf;
+      mean_j += batch_means_[first_batch(chain, half) + batch][j] / kBatchesPerHalf;
+    }
+    double* batches = &series_[first_batch(chain, half)];
+    for (size_t batch = 0; batch < kBatchesPerHalf; ++batch) {
+      double product = 0;
+      for (size_t row = first + batch * length_; row < first + (batch + 1) * length_; ++row) {
+        const double x = draws_[row][i] - mean_i, y = draws_[row][j] - mean_j;
+        square_i += x * x;
+        square_j += y * y;
+        product += x * y;
+      }
+      batches[batch] = product / length_;
+    }
+    const double sds = std::sqrt(max(square_i / count, kRidge) * max(square_j / count, kRidge));
+    for (size_t batch = 0; batch < kBatchesPerHalf; ++batch) total += batches[batch] /= sds;
+    return total / kBatchesPerHalf;
+  }
+
+  void compare_correlation(size_t suggesting, JointFigures& out) {
+    const Half& sums = halves_[suggesting];
+    const size_t chains = view_.chains;
+    size_t first = 1, second = 0;
+    double widest = 0;
+    for (size_t i = 1; i < width_; ++i) {
+      for (size_t j = 0; j < i; ++j) {
+        const double mean = sums.total[i][j] * (1.0 / chains);
+        const double gap = max(sums.high[i][j] - mean, mean - sums.low[i][j]);
+        if (gap > widest) widest = gap, first = i, second = j;
+      }
+    }
+    size_t odd = 0;
+    double total = 0, own = 0;
+    for (size_t chain = 0; chain < chains; ++chain) {
+      const double held_out = correlation_in(chain, 1 - suggesting, first, second);
+      weights_[chain] =
+          correlation_in(chain, suggesting, first, second) - sums.total[first][second] / chains;
+      total += held_out;
+      if (std::fabs(weights_[chain]) >= std::fabs(weights_[odd])) odd = chain, own = held_out;
+    }
+    out.correlation_t = contrast_t(series_.data(), weights_.data(), chains, 1 - suggesting);
+    out.first = second, out.second = first, out.chain = odd;
+    out.own = own, out.others = (total - own) / (chains - 1);
+  }
+
+  const DrawsView view_;
+  // Variables, and draws in a batch.
+  const size_t width_, length_;
+  Rows draws_, batch_means_, whitened_, products_, factor_, vectors_;
+  Half halves_[2];
+  Directions directions_;
+  Buffer<double> series_, weights_;
+};
+
+}  // namespace
+
+void joint_figures(const DrawsView& view, const Fits& fits, bool has_batches, JointFigures* out,
+                   double* loadings, const Job& job) {
+  parallel(job, fits.count, view.chains * view.draws * fits.width, [&](WorkQueue& queue) {
+    Joint joint(view, fits.width);
+    for (size_t fit; queue.next(fit);) {
+      joint.examine(fits.columns + fit * fits.width, has_batches, out[fit],
+                    loadings + 2 * fit * fits.width);
+    }
+  });
+}
+
+}  // namespace mixwell::MIXWELL_ISA

@@ -1,0 +1,44 @@
+// The verdict's figures that concern many variables at once, as the bindings call them.
+// Arrays are C-ordered and owned by the caller.
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/dispatch.hpp"
+#include "runtime/draws_view.hpp"
+#include "runtime/parallel.hpp"
+
+namespace mixwell {
+
+// Each chain gives five batches from its start and five from its end. A gap of one batch or more
+// between them makes the halves nearly independent, so that one can test what the other suggests.
+constexpr size_t kBatchesPerHalf = 5, kBatchesPerChain = 2 * kBatchesPerHalf;
+
+// Which variables of a view form each fit: (fit, width) positions, or -1 for none.
+struct Fits {
+  const int64_t* columns;
+  size_t count, width;
+};
+
+struct JointFigures {
+  // The correlation between the directions of different chains' steps, and its t statistic.
+  double lockstep, lockstep_t;
+  // The ESS of the slowest linear combination.
+  double slow_ess;
+  // For the combination, and for the correlation, in which the chains differ most.
+  double shift_t, correlation_t;
+  // That correlation's places among the columns, its odd chain, and its value there and elsewhere.
+  double first, second, chain, own, others;
+};
+
+// out: (fit). loadings: (fit, 2, width), of the slow and of the shifted combination. All but the
+// lockstep figures are NaN unless `has_batches`.
+MIXWELL_KERNEL(joint_figures, const DrawsView& view, const Fits& fits, bool has_batches,
+               JointFigures* out, double* loadings, const Job& job)
+
+// The view's draws are batch means. out: (fit), the t statistic of the sum of variables in which
+// the chains differ most. loadings: (fit, width).
+MIXWELL_KERNEL(spread_shift, const DrawsView& view, const Fits& fits, double* out, double* loadings,
+               const Job& job)
+
+}  // namespace mixwell

@@ -1,0 +1,13 @@
+"""Types of the bindings in _core/verdict."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mixwell._base.types import Block, FloatArray
+
+def joint_figures(
+    block: Block, columns: NDArray[np.int64], has_batches: bool, threads: int
+) -> tuple[FloatArray, FloatArray]: ...
+def spread_shift(
+    batch_means: Block, columns: NDArray[np.int64], threads: int
+) -> tuple[FloatArray, FloatArray]: ...
