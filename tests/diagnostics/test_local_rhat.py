@@ -176,7 +176,7 @@ def test_faults_of_shape_are_found(fault, chains):
         (lambda: local_rhat(np.arange(9.0)), "1 chain; the local R-hat needs at least 2"),
         (lambda: local_rhat(np.eye(3)), "too few draws, 3 per chain"),
         (lambda: local_rhat(np.eye(5), alpha=5), "alpha is 5"),
-        (lambda: local_rhat(np.eye(5), seed="a"), "seed is 'a'"),
+        (lambda: rhat_inf_limit(4, seed="a"), "seed is 'a'"),
         (lambda: rhat_inf_limit(1), "chains is 1"),
         (lambda: rhat_inf_limit(4, float("nan")), "ess is nan"),
         (lambda: rhat_inf_p_value(0.5, 4), "value is 0.5"),

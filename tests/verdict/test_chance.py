@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from mixwell import _core
+from mixwell._diagnostics import tails
 from mixwell._verdict import chance
 
 
@@ -11,8 +12,8 @@ from mixwell._verdict import chance
 def test_chi_square_tail_is_accurate_far_out(degrees, level):
     tolerance = 0.25 if degrees == 1 else 0.06
     value = stats.chi2.isf(level, degrees)
-    assert chance.chi_square_tail(value, degrees) == pytest.approx(level, rel=tolerance)
-    assert chance.chi_square_tail(degrees, degrees) == pytest.approx(
+    assert tails.chi_square_tail(value, degrees) == pytest.approx(level, rel=tolerance)
+    assert tails.chi_square_tail(degrees, degrees) == pytest.approx(
         stats.chi2.sf(degrees, degrees), rel=tolerance
     )
 
@@ -23,18 +24,25 @@ def test_chi_square_tail_is_accurate_far_out(degrees, level):
     [(2, 1000, 10.3), (2, 16_000, 11.4), (4, 4000, 17.0), (4, 16_000, 17.4)],
 )
 def test_peak_limit_agrees_with_shuffles(chains, size, shuffled):
-    assert chance.peak_limit(0.05, chains - 1, size) == pytest.approx(shuffled, rel=0.03)
+    assert tails.peak_limit(0.05, chains - 1, size) == pytest.approx(shuffled, rel=0.03)
 
 
 @pytest.mark.parametrize("chains", [2, 4, 16, 64])
 def test_the_peak_statistic_keeps_to_its_limit_on_shuffled_draws(chains):
     shuffles = np.random.default_rng(0).random((chains, 1024 // chains, 10_000))
     (statistic,) = _core.statistics(shuffles, [("peak_chi_square", 0, 0)], 1)
-    assert 0.001 < np.mean(statistic > chance.peak_limit(0.01, chains - 1, 1024)) < 0.013
+    assert 0.001 < np.mean(statistic > tails.peak_limit(0.01, chains - 1, 1024)) < 0.013
 
 
 def test_discounting_turns_an_f_ratio_into_a_chi_square():
     degrees, time, size = 7, 4.0, 4000
     ratio = degrees * stats.f.isf(1e-6, degrees, size / time / 6)
-    actual = chance.discounted(np.array(ratio * time), np.array(time), degrees, size)
+    actual = tails.discounted(np.array(ratio * time), np.array(time), degrees, size)
     assert actual == pytest.approx(stats.chi2.isf(1e-6, degrees), rel=0.01)
+
+
+@pytest.mark.parametrize("degrees", [8, 32, 1000])
+@pytest.mark.parametrize("level", [0.01, 7e-4, 1e-5])
+def test_the_limit_of_t_is_that_of_scipy(degrees, level):
+    assert chance.t_limit(level, degrees) == pytest.approx(stats.t.isf(level, degrees), rel=0.03)
+    assert chance.normal_limit(level) == pytest.approx(stats.norm.isf(level), rel=1e-5)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import mixwell
-from mixwell._verdict import joint
+from mixwell._verdict import second_opinion as joint
 from support.chains import ar1
 from support.command import run
 from support.scenarios import one_correlated_chain

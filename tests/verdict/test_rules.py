@@ -79,10 +79,10 @@ def test_a_stuck_chain_fails_and_is_named(case):
     assert found(values)["stuck_chain", "fail"].message.startswith(f"Chain {first_stuck} ")
 
 
-def test_a_chain_that_misses_a_rare_event_only_warns():
+def test_a_chain_that_misses_a_rare_event_is_no_fault():
     events = np.zeros((4, 1000))
     events[0, 100], events[1, 700] = 1, 1
-    assert list(found(events)) == [("stuck_chain", "warn")]
+    assert found(events) == {}
 
 
 def test_rhat_above_the_hard_limit_fails_even_if_chance_explains_it():
@@ -99,8 +99,9 @@ def test_a_difference_in_shape_alone_fails(x):
 
 def test_low_ess_says_how_many_draws_it_takes():
     slow = ar1(np.random.default_rng(6), 0.9, (4, 1000))
-    needed = int(found(slow)["low_ess", "fail"].advice.split()[2].replace(",", ""))
-    assert 1 <= needed / (1000 * 400 / mixwell.ess_bulk(slow)) < 1.1
+    report = mixwell.diagnose(slow)
+    assert f"{report.suggested_draws:,} draws" in found(slow)["low_ess", "fail"].advice
+    assert 1.4 < report.suggested_draws / (1000 + report.draws_needed(400)) < 2
     assert ("low_ess", "fail") not in found(slow, min_ess=50)
 
 
@@ -123,19 +124,35 @@ def test_swapped_axes_are_pointed_out(x):
     assert ("axis_order", "warn") in found(x[:, :, 0].T)
 
 
-def test_one_divergence_fails_unless_it_is_in_the_burnin(x):
+@pytest.mark.parametrize(
+    ("count", "options", "severity"),
+    [
+        (4, {}, "warn"),
+        (5, {}, "fail"),
+        (1, {"max_divergences": 0}, "fail"),
+        (1, {"strict": True}, "fail"),
+        (9, {"max_divergences": "9"}, "warn"),
+        (28, {"max_divergences": "0.7%"}, "warn"),
+        (29, {"max_divergences": "0.7%"}, "fail"),
+    ],
+)
+def test_a_few_divergences_warn_and_more_fail(x, count, options, severity):
     divergent = np.zeros((4, 1000), bool)
-    divergent[2, 5] = True
+    divergent[2, :count] = True
     draws = Draws(x, stats={"divergent": divergent})
-    assert found(draws)["divergences", "fail"].message.startswith("1 divergence in 4,000 draws")
-    assert found(draws, burnin=6) == {}
+    report = mixwell.diagnose(draws, **options)
+    (finding,) = report.findings
+    assert (finding.code, finding.severity) == ("divergences", severity)
+    assert (finding.value, finding.chains) == (count, (3,))
+    assert (f"with {count} divergence" in report.headline()) == report.ok
+    assert found(draws, burnin=count) == {}
 
 
 def test_tree_depth_and_energy_warn(x):
     stats = {"tree_depth": np.full((4, 1000), 10), "energy": x[:, :, 0].cumsum(axis=1)}
     draws = Draws(x, stats=stats, provenance=Provenance(max_tree_depth=10))
     assert list(found(draws)) == [("tree_depth", "warn"), ("low_ebfmi", "warn")]
-    assert "did not record divergences" in mixwell.diagnose(draws).notes[0]
+    assert "they were not checked" in mixwell.diagnose(draws).notes[0]
 
 
 @pytest.mark.parametrize(
@@ -156,8 +173,9 @@ def test_what_the_reader_saw_reaches_the_verdict(x, provenance, finding):
         ({"min_ess": np.nan}, "min_ess is nan"),
         ({"alpha": 0}, "alpha is 0"),
         ({"chains": 0}, "chains is 0"),
+        ({"max_divergences": 0.01}, "max_divergences is 0.01"),
         ({"ess": 100}, "no limit 'ess'"),
-        ({"exclude": "x"}, "no variable to judge"),
+        ({"exclude": "x"}, "leave no variable"),
     ],
 )
 def test_bad_options_are_refused(x, options, message):

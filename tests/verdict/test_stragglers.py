@@ -20,16 +20,12 @@ def ess_findings(x, **limits):
     return [(f.code, f.severity, f.variables) for f in findings if "ess" in f.code]
 
 
-def test_the_unluckiest_of_many_equal_variables_only_warns(peers):
+def test_the_unluckiest_of_many_equal_variables_is_only_noted(peers):
     x, worst, ess = peers
-    assert ess_findings(x, min_ess=ess[1]) == [("ess_by_chance", "warn", (f"x[{worst}]",))]
-    assert not mixwell.diagnose(x, min_ess=ess[1], strict=True).ok
-
-
-def test_the_same_draws_fail_as_a_scalar_of_their_own(peers):
-    x, worst, ess = peers
-    fit = {"theta": np.delete(x, worst, axis=2), "tau": x[:, :, worst]}
-    assert ess_findings(fit, min_ess=ess[1]) == [("low_ess", "fail", ("tau",))]
+    assert ess_findings(x, min_ess=ess[1]) == []
+    assert any(f"x[{worst}]" in note for note in mixwell.diagnose(x, min_ess=ess[1]).notes)
+    strictly = ess_findings(x, min_ess=ess[1], strict=True)
+    assert strictly == [("ess_by_chance", "fail", (f"x[{worst}]",))]
 
 
 def test_the_same_draws_fail_among_peers_that_mix_well(peers):

@@ -50,7 +50,7 @@ def test_a_superchain_of_another_scale_fails():
 
 def test_a_drift_from_one_shared_start_fails():
     x = np.random.default_rng(5).normal(size=(512, 20)) + 0.8 ** np.arange(20)
-    assert codes(x) == ["shared_drift"]
+    assert codes(x) == ["initial_transient", "shared_drift"]
 
 
 def test_seeds_reused_in_each_superchain_fail():

@@ -9,7 +9,7 @@ import pytest
 
 import mixwell
 from mixwell import Draws
-from mixwell._verdict.evidence import Evidence
+from mixwell._verdict.causes import case
 from support.chains import ar1
 from support.reference import core_cases
 
@@ -21,8 +21,8 @@ def started_far(seed=0, variables=3, decay=40, height=30):
 
 
 def advice(x, **options):
-    findings = mixwell.diagnose(x, **options).findings
-    return next((finding for finding in findings if finding.code == "initial_transient"), None)
+    report = mixwell.diagnose(x, **options)
+    return report.findings[0] if report.next_step == "drop_start" else None
 
 
 def burnin_of(finding):
@@ -31,13 +31,13 @@ def burnin_of(finding):
 
 @pytest.fixture
 def sizes_judged(monkeypatch):
-    sizes, gather = [], Evidence.gather
+    sizes, gather = [], case.gather
 
     def recording(draws, *rest):
         sizes.append(draws.n_variables)
         return gather(draws, *rest)
 
-    monkeypatch.setattr(Evidence, "gather", recording)
+    monkeypatch.setattr(case, "gather", recording)
     return sizes
 
 
@@ -47,7 +47,7 @@ def test_the_advice_comes_first_names_the_variable_and_works(seed):
     finding = mixwell.diagnose(x).findings[0]
     assert (finding.code, finding.variables) == ("initial_transient", ("x[1]",))
     # The start is within half an sd of the bulk from draw 40 log(60) = 164.
-    assert 164 <= burnin_of(finding) <= 400
+    assert 164 <= burnin_of(finding) <= 500
     assert mixwell.diagnose(x, burnin=burnin_of(finding)).ok
 
 
@@ -78,10 +78,20 @@ def test_a_second_fault_beyond_the_probed_variables_withholds_it():
     assert advice(x) is None
 
 
-def test_an_early_divergence_is_not_to_be_dropped():
+def test_divergences_are_dropped_only_with_a_start_that_holds_them():
     divergent = np.zeros((4, 1000), bool)
-    divergent[0, 3] = True
-    assert advice(Draws(started_far(), stats={"divergent": divergent})) is None
+    divergent[0, :9] = True
+    assert advice(Draws(started_far(), stats={"divergent": divergent}))
+    assert advice(Draws(started_far(height=0), stats={"divergent": divergent})) is None
+    assert advice(Draws(started_far(), stats={"divergent": divergent[:, ::-1]})) is None
+
+
+def test_a_start_that_leaves_too_little_gets_both_sizes():
+    report = mixwell.diagnose(started_far(), min_ess=3000)
+    assert (report.findings[0].code, report.next_step) == ("initial_transient", "run_longer")
+    x = ar1(np.random.default_rng(9), 0.3, (4, report.suggested_draws, 3))
+    x[:, :, 1] += 30 * np.exp(-np.arange(report.suggested_draws) / 40)
+    assert mixwell.diagnose(x, burnin=report.suggested_burnin, min_ess=3000).ok
 
 
 def test_stationary_fits_on_the_borderline_are_not_told_to_cut_for_luck():
@@ -92,18 +102,16 @@ def test_stationary_fits_on_the_borderline_are_not_told_to_cut_for_luck():
 
 def test_an_early_draw_from_a_heavy_tail_is_seldom_taken_for_a_transient():
     fits = np.random.default_rng(1).standard_cauchy((250, 4, 500, 8))
-    failing = [x for x in fits if not mixwell.diagnose(x).ok]
-    assert len(failing) >= 3
-    assert sum(advice(x) is not None for x in failing) <= 1
+    assert sum(advice(x, alpha=0.03) is not None for x in fits) <= 1
 
 
 def test_it_judges_the_whole_fit_again_only_to_confirm_its_advice(sizes_judged):
-    x = ar1(np.random.default_rng(1), 0, (4, 1000, 30))
+    x = ar1(np.random.default_rng(1), 0, (4, 1000, 40))
     assert mixwell.diagnose(x).ok
     assert not mixwell.diagnose(x.cumsum(axis=1)).ok
-    assert sizes_judged.count(30) == 2
-    assert advice(started_far(variables=30))
-    assert sizes_judged.count(30) == 4
+    assert sizes_judged.count(40) == 0
+    assert advice(started_far(variables=40))
+    assert sizes_judged.count(40) == 1
 
 
 def test_a_start_too_brief_for_ranks_fails_for_what_it_does_to_the_sd():

@@ -6,8 +6,8 @@ from dataclasses import fields
 from typing import Any
 
 from mixwell._base.progress import progress_bar
+from mixwell._diagnostics.entry import chosen_draws
 from mixwell._draws.draws import Draws
-from mixwell._verdict.diagnose import chosen_draws
 from mixwell._verdict.limits import Limits
 from mixwell.io import read
 

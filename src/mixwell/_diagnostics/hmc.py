@@ -1,14 +1,24 @@
 """Checks on the sampler statistics of Hamiltonian Monte Carlo."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from mixwell import _core
 from mixwell._base.errors import InputError
-from mixwell._base.types import FloatArray
+from mixwell._base.help import shared_help
+from mixwell._base.threads import resolve_threads
+from mixwell._base.types import Block, FloatArray
 from mixwell._draws.arrays import chains_first
-from mixwell.io._inputs import DrawsLike, as_draws
+from mixwell._draws.draws import Draws
+from mixwell.io._inputs import DrawsLike, whole_fit
+
+_DIVERGENT_RANKED, _ORDINARY_RANKED = 100, 400
+# The normal scores of that many distinct values span 6.
+_CONTINUOUS_SPAN = 4
 
 
 @dataclass(frozen=True)
@@ -18,7 +28,7 @@ class HmcChecks:
     Attributes
     ----------
     divergences : ndarray or None
-        Transitions that diverged. Any at all can bias estimates.
+        Transitions that diverged, which can bias estimates.
     max_treedepth_hits : ndarray or None
         Transitions that reached the depth limit, which costs efficiency only.
     ebfmi : ndarray or None
@@ -33,41 +43,114 @@ class HmcChecks:
 def hmc_checks(x: DrawsLike, *, max_tree_depth: int | None = None) -> HmcChecks:
     """Count divergences and tree-depth hits, and compute E-BFMI, after warm-up.
 
+    The counts include the rows by which a chain is longer than the shortest.
+
     Parameters
     ----------
     x : Draws, a path, or another library's fit
+        Anything that holds the sampler's statistics.
     max_tree_depth : int, optional
         The sampler's limit, for a source that does not state it.
-    """
-    draws = as_draws(x)
-    stats = draws.stats
-    limit = draws.provenance.max_tree_depth if max_tree_depth is None else max_tree_depth
-    at_limit = stats.get("reached_max_tree_depth")
-    if limit is not None and "tree_depth" in stats:
-        at_limit = stats["tree_depth"] >= limit
-    return HmcChecks(
-        divergences=np.count_nonzero(stats["divergent"], axis=1) if "divergent" in stats else None,
-        max_treedepth_hits=None if at_limit is None else np.count_nonzero(at_limit, axis=1),
-        ebfmi=ebfmi(stats["energy"]) if "energy" in stats else None,
-    )
 
-
-def ebfmi(energy: ArrayLike, *, chain_axis: int = 0, draw_axis: int = 1) -> FloatArray:
-    """Energy Bayesian fraction of missing information of each chain (Betancourt 2016).
-
-    It is the sum of squared energy steps over the sum of squared deviations. Below 0.3, momentum
-    resampling explores the energy levels too slowly. NaN for constant or non-finite energy.
+    Returns
+    -------
+    HmcChecks
 
     Examples
     --------
-    >>> ebfmi([1, 2, 4, 3]).tolist()
+    >>> mixwell.hmc_checks(mixwell.example("eight_schools_centered")).divergences.sum() > 0
+    np.True_
+    """
+    draws = whole_fit(x)
+    limit = draws.provenance.max_tree_depth if max_tree_depth is None else max_tree_depth
+    checks = checks_of(draws.stats, limit)
+    for chain, rows in draws.surplus.items():
+        more = checks_of(rows.stats, limit)
+        for counts, added in (
+            (checks.divergences, more.divergences),
+            (checks.max_treedepth_hits, more.max_treedepth_hits),
+        ):
+            if counts is not None and added is not None:
+                counts[chain] += added[0]
+    return checks
+
+
+def checks_of(stats: Mapping[str, NDArray[Any]], max_tree_depth: int | None) -> HmcChecks:
+    """Give the figures of statistics whose last axis runs over the draws."""
+    at_limit = stats.get("reached_max_tree_depth")
+    if max_tree_depth is not None and "tree_depth" in stats:
+        at_limit = stats["tree_depth"] >= max_tree_depth
+    return HmcChecks(
+        divergences=np.count_nonzero(stats["divergent"], axis=-1) if "divergent" in stats else None,
+        max_treedepth_hits=None if at_limit is None else np.count_nonzero(at_limit, axis=-1),
+        ebfmi=_ebfmi(stats["energy"]) if "energy" in stats else None,
+    )
+
+
+@shared_help()
+def ebfmi(energy: ArrayLike, *, chain_axis: int = 0, draw_axis: int = 1) -> FloatArray:
+    """Energy Bayesian fraction of missing information, which shows tails that HMC explores slowly.
+
+    It is the sum of squared energy steps over the sum of squared deviations.
+
+    Parameters
+    ----------
+    energy : array_like, shape (chain, draw)
+        The Hamiltonian at each draw, such as Stan's `energy__`.
+    $axes
+
+    Returns
+    -------
+    ndarray, shape (chain,)
+        Below 0.3, momentum resampling moves between energy levels too slowly. NaN for constant or
+        non-finite energy.
+
+    References
+    ----------
+    Betancourt (2016), Diagnosing suboptimal cotangent disintegrations in Hamiltonian Monte Carlo,
+    arXiv:1604.00695.
+
+    Examples
+    --------
+    >>> mixwell.ebfmi([1, 2, 4, 3]).tolist()
     [1.2]
     """
-    values = chains_first(energy, "energy", chain_axis, draw_axis).astype(np.float64)
+    values = chains_first(energy, "energy", chain_axis, draw_axis)
     if values.shape[1] == 0:
         raise InputError("energy has no draws")
+    return _ebfmi(np.moveaxis(values, 1, -1))
+
+
+def _ebfmi(energy: NDArray[Any]) -> FloatArray:
     with np.errstate(all="ignore"):
-        shifted = values - values[:, :1]
-        steps = np.square(np.diff(shifted, axis=1)).sum(axis=1)
-        deviations = np.square(shifted - shifted.mean(axis=1, keepdims=True)).sum(axis=1)
+        shifted = np.subtract(energy, energy[..., :1], dtype=np.float64, order="C")
+        steps = np.square(np.diff(shifted)).sum(axis=-1)
+        deviations = np.square(shifted - shifted.mean(axis=-1, keepdims=True)).sum(axis=-1)
         return np.asarray(steps / deviations)
+
+
+def divergence_places(draws: Draws, threads: int | None) -> FloatArray:
+    """Give the offset and the spread of the divergent draws' normal scores, for every variable.
+
+    The draws must have both divergent and ordinary ones. The offset is NaN for the log density,
+    which sums up all parameters and so points at none. Both are NaN for a variable with few values.
+    """
+    divergent, thread_count = draws.stats["divergent"].ravel(), resolve_threads(threads)
+    marked, ordinary = evenly(divergent, _DIVERGENT_RANKED), evenly(~divergent, _ORDINARY_RANKED)
+    places = np.unravel_index(np.concatenate([marked, ordinary]), draws.shape[:2])
+
+    def locate(block: Block) -> FloatArray:
+        scores = _core.rank_normalize(block[places][np.newaxis], False, thread_count)[0]
+        own, others = scores[: len(marked)], scores[len(marked) :]
+        figures = [own.mean(axis=0) - others.mean(axis=0), own.std(axis=0)]
+        return np.where(np.ptp(scores, axis=0) > _CONTINUOUS_SPAN, figures, np.nan)
+
+    figures = draws.per_variable(locate)
+    figures[0, [name == "lp__" for name in draws.names]] = np.nan
+    return figures
+
+
+def evenly(is_kind: NDArray[np.bool_], most: int) -> NDArray[np.intp]:
+    """Give the positions of the marked items, or of `most` of them that are evenly spaced."""
+    rows = np.flatnonzero(is_kind)
+    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]

@@ -3,21 +3,21 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from mixwell import _core
-from mixwell._base.arguments import kernel_seed, level, whole_number
+from mixwell._base.arguments import level, whole_number
+from mixwell._base.help import shared_help
 from mixwell._base.text import number
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import Block, FloatArray, Seed
+from mixwell._base.types import Block, FloatArray, Names, Seed
+from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_RHAT
+from mixwell._diagnostics.entry import checked_draws, require_size
 from mixwell._diagnostics.halves import half_chains
 from mixwell._diagnostics.local_rhat_null import from_pearson, to_pearson
-from mixwell._diagnostics.local_rhat_peak import rhat_inf_figures
-from mixwell._diagnostics.results import Outcome, one_or_by_name, outcome_of
-from mixwell._diagnostics.sizes import require_size
-from mixwell._diagnostics.statistics import MIN_DRAWS_FOR_RHAT, checked_draws
+from mixwell._diagnostics.local_rhat_peak import UNUSED_SEED, rhat_inf_figures
+from mixwell._diagnostics.results import Judged, Outcome, ResultsByName, one_or_all, outcome_of
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike
 
@@ -26,8 +26,10 @@ _DRAWS_PER_PASS = 1 << 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LocalRhat:
+class LocalRhat(Judged):
     """The local R-hat of one variable. Arrays are empty if it has a non-finite draw.
+
+    It is true in an `if` only when `outcome` is "pass".
 
     Attributes
     ----------
@@ -66,6 +68,7 @@ class LocalRhat:
 
     @property
     def outcome(self) -> Outcome:
+        """Whether the peak is beyond chance: "pass", "fail" or "inconclusive"."""
         return outcome_of(self.rhat_inf_p_value, self.alpha, self.rhat_inf_ess)
 
     def __repr__(self) -> str:
@@ -83,6 +86,7 @@ class LocalRhat:
         )
 
 
+@shared_help(seed=UNUSED_SEED)
 def local_rhat(
     x: DrawsLike,
     *,
@@ -90,42 +94,50 @@ def local_rhat(
     alpha: float = 0.05,
     grid_size: int = 100,
     seed: Seed = 0,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> Any:
+) -> LocalRhat | ResultsByName[LocalRhat]:
     """The curve R-hat(x), which compares the chains' distribution functions at each point x.
+
+    Use it to see where along its range a variable's chains disagree, as in one tail.
 
     Parameters
     ----------
+    $x
     split : bool
         Compare half chains, which also shows a drift that the chains share.
     alpha : float
         The false-alarm rate of the limits.
     grid_size : int
         How many quantiles get a local ESS and a pointwise limit. The curve itself is exact.
-    seed : int, Generator or None
-        For the shuffles behind the limit of the peak. The other arguments are those of `rhat`.
+    $seed
+    $selection
+    $axes
+    $threads
 
     Returns
     -------
     LocalRhat, or dict of them
-        A dict by variable name wherever `rhat` would give more than a float.
+        A dict by variable name wherever `rhat` would give more than a float. It has an
+        `outcome` for all variables together.
 
     References
     ----------
-    Moins, Arbel, Dutfoy and Girard (2025), Bayesian Analysis, doi:10.1214/23-BA1399.
+    $moins_2025
 
     Examples
     --------
-    >>> local_rhat([[0, 0, 0, 1], [0, 1, 1, 1]]).rhat.round(3).tolist()
+    >>> mixwell.local_rhat([[0, 0, 0, 1], [0, 1, 1, 1]]).rhat.round(3).tolist()
     [1.155, 1.0]
     """
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
     alpha, grid_size = level(alpha), whole_number(grid_size, "grid_size", most=1_000_000)
     parts = 2 if split else 1
     require_size(draws, "the local R-hat", chains=2 // parts, length=MIN_DRAWS_FOR_RHAT * parts)
-    law_seed, thread_count = kernel_seed(seed), resolve_threads(threads)
+    thread_count = resolve_threads(threads)
     shares = np.arange(1, grid_size + 1) / (grid_size + 1)
 
     results: list[LocalRhat] = []
@@ -134,13 +146,11 @@ def local_rhat(
         for start in range(0, block.shape[2], width):
             some = block[:, :, start : start + width]
             some = half_chains(some) if split else some
-            results.extend(_curves(some, shares, alpha, law_seed, thread_count))
-    return one_or_by_name(draws, results)
+            results.extend(_curves(some, shares, alpha, thread_count))
+    return one_or_all(draws, results, [result.rhat_inf_p_value for result in results], alpha)
 
 
-def _curves(
-    block: Block, shares: FloatArray, alpha: float, seed: int, threads: int
-) -> Iterator[LocalRhat]:
+def _curves(block: Block, shares: FloatArray, alpha: float, threads: int) -> Iterator[LocalRhat]:
     from scipy.special import chdtrc, chdtri
 
     degrees, size = block.shape[0] - 1, block.shape[0] * block.shape[1]
@@ -151,7 +161,7 @@ def _curves(
         [ordered[:, (shares * size).astype(int)], np.take_along_axis(ordered, peaks, 1)]
     )
     local_sizes = _core.local_ess(block, np.ascontiguousarray(cuts), threads)
-    whole = rhat_inf_figures(Draws(block), alpha, seed, threads)
+    whole = rhat_inf_figures(Draws(block), alpha, threads=threads)
 
     for row, (sizes, times) in enumerate(local_sizes):
         points, rhat = ordered[row, is_point[row]], curves[row, is_point[row]]

@@ -1,5 +1,7 @@
 """The law of R-hat-infinity when the chains agree, from shuffles of the chain labels.
 
+It serves a value that comes without its draws. Draws are tested in local_rhat_peak.py.
+
 The work is done on Pearson's scale, S (1 - 1 / R^2), where the law barely depends on the number
 of draws S. Far tails come from splitting: the shuffles that got furthest are rerun from the point
 where they passed a level, so each stage reaches twenty times further than the last.
@@ -16,6 +18,7 @@ from numpy.typing import NDArray
 
 from mixwell import _core
 from mixwell._base.arguments import kernel_seed, level, number_from, whole_number
+from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import FloatArray, Seed
 
@@ -106,6 +109,14 @@ def _law(chains: int, ess: float, seed: Seed, threads: int | None) -> tuple[Null
     return NullLaw(chains, draws, kernel_seed(seed), resolve_threads(threads)), chains * draws
 
 
+_LAW = """
+chains : int
+    How many chains are compared.
+ess : float
+    Effective draws over all chains: a target such as 400, or an estimate."""
+
+
+@shared_help(law=_LAW)
 def rhat_inf_limit(
     chains: int,
     ess: float = 400,
@@ -116,31 +127,64 @@ def rhat_inf_limit(
 ) -> float:
     """The value that `rhat_inf` exceeds with probability `alpha` when the chains agree.
 
+    Use it to plan a run or to judge a published value. To test draws, use `rhat_inf_test`.
+
     Parameters
     ----------
-    chains : int
-    ess : float
-        Effective draws over all chains: a target such as 400, or an estimate.
+    $law
     alpha : float
         The false-alarm rate, however small.
     seed : int, Generator or None
         For the shuffles. Their error is about 1% of the limit's distance from 1.
+    $threads
+
+    Returns
+    -------
+    float
+        Infinite if so few effective draws can never differ surely enough.
+
+    References
+    ----------
+    $moins_2025
 
     Examples
     --------
-    >>> print(f"{rhat_inf_limit(4):.2f}")
+    >>> print(f"{mixwell.rhat_inf_limit(4):.2f}")
     1.02
     """
     law, size = _law(chains, ess, seed, threads)
     return float(from_pearson(law.limit(level(alpha)), size))
 
 
+@shared_help(law=_LAW)
 def rhat_inf_p_value(
     value: float, chains: int, ess: float = 400, *, seed: Seed = 0, threads: int | None = None
 ) -> float:
     """The probability that `rhat_inf` reaches `value` when the chains agree, down to 1e-9.
 
-    The other arguments are those of `rhat_inf_limit`. To test draws, use `rhat_inf_test`.
+    Use it to judge a value that comes without its draws. To test draws, use `rhat_inf_test`.
+
+    Parameters
+    ----------
+    value : float
+        An R-hat-infinity, of 1 or more.
+    $law
+    $seed
+    $threads
+
+    Returns
+    -------
+    float
+        NaN if `value` is.
+
+    References
+    ----------
+    $moins_2025
+
+    Examples
+    --------
+    >>> mixwell.rhat_inf_p_value(1.04, chains=4) < 0.01
+    True
     """
     law, size = _law(chains, ess, seed, threads)
     if isinstance(value, float) and math.isnan(value):

@@ -4,27 +4,33 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mixwell._base.arguments import kernel_seed, level
-from mixwell._base.threads import resolve_threads
-from mixwell._base.types import FloatArray, Seed
-from mixwell._diagnostics.local_rhat_null import NullLaw, from_pearson, to_pearson
-from mixwell._diagnostics.printout import Printed
-from mixwell._diagnostics.results import p_value_printout
-from mixwell._diagnostics.sizes import require_size
-from mixwell._diagnostics.statistics import (
-    MIN_DRAWS_FOR_RHAT,
-    PerVariable,
-    Statistic,
-    checked_draws,
-    compute,
+from mixwell._base.arguments import level
+from mixwell._base.help import shared_help
+from mixwell._base.types import FloatArray, Names, Seed
+from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_RHAT
+from mixwell._diagnostics.entry import checked_draws, require_size
+from mixwell._diagnostics.forms import PerVariable
+from mixwell._diagnostics.local_rhat_null import (
+    SMALLEST_P_VALUE,
+    from_pearson,
+    to_pearson,
 )
+from mixwell._diagnostics.results import JudgedVariables, outcome_of_tests, p_value_printout
+from mixwell._diagnostics.statistics import Statistic, compute
+from mixwell._diagnostics.tails import discounted, peak_limit, peak_tail, undiscounted
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike
 
+UNUSED_SEED = """
+seed : int or numpy.random.Generator, optional
+    It has no effect, since the test needs no random numbers."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RhatInfTest(Printed):
+class RhatInfTest(JudgedVariables):
     """R-hat-infinity with its limit. Each figure has the form that `rhat` gives.
+
+    It is true in an `if` only when `outcome` is "pass".
 
     Attributes
     ----------
@@ -35,6 +41,8 @@ class RhatInfTest(Printed):
     ess : float or ndarray
         The effective draws behind the limit, from the autocorrelation within chains.
     alpha : float
+    outcome : {"pass", "fail", "inconclusive"}
+        For all variables together, which share `alpha`.
     """
 
     value: PerVariable
@@ -44,57 +52,78 @@ class RhatInfTest(Printed):
     alpha: float
 
 
+@shared_help(seed=UNUSED_SEED)
 def rhat_inf_test(
     x: DrawsLike,
     *,
     alpha: float = 0.05,
     seed: Seed = 0,
+    variables: Names | None = None,
+    exclude: Names = (),
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
 ) -> RhatInfTest:
     """Test whether the chains of each variable share one distribution, by `rhat_inf`.
 
-    Ties and positive autocorrelation make the test cautious.
+    It is the test that `diagnose` makes. Ties and positive autocorrelation make it cautious.
 
     Parameters
     ----------
+    $x
     alpha : float
-        The false-alarm rate of each variable. `diagnose` allows for their number.
-    seed : int, Generator or None
-        For the shuffles behind the limit. The other arguments are those of `rhat`.
+        The false-alarm rate of each variable's limit, and of the joint `outcome`.
+    $seed
+    $selection
+    $axes
+    $threads
 
     Returns
     -------
     RhatInfTest
+
+    References
+    ----------
+    $moins_2025
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> x = np.stack([rng.normal(0, 0.63, 1000), rng.uniform(-1, 1, 1000)])
+    >>> mixwell.rhat_inf_test(x).outcome
+    'fail'
     """
-    draws = checked_draws(x, chain_axis, draw_axis)
-    columns = rhat_inf_figures(draws, level(alpha), seed, threads)
+    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    columns = rhat_inf_figures(draws, level(alpha), threads=threads)
     printout = p_value_printout("R-hat-infinity", draws, columns, alpha)
+    outcome = outcome_of_tests(draws, columns["p_value"], alpha, columns["ess"])
     value, limit, p_value, ess = map(draws.arrange, columns.values())
-    return RhatInfTest(value, limit, p_value, ess, alpha, printout=printout)
+    return RhatInfTest(value, limit, p_value, ess, alpha, printout=printout, outcome=outcome)
 
 
 def rhat_inf_figures(
-    draws: Draws, alpha: float, seed: Seed, threads: int | None
+    draws: Draws, alpha: float, seed: Seed = None, threads: int | None = None
 ) -> dict[str, FloatArray]:
     """Give the figures of `RhatInfTest`, flat."""
     require_size(draws, "R-hat-infinity", chains=2, length=MIN_DRAWS_FOR_RHAT)
-    wanted = {name: Statistic(name) for name in ("rhat_inf", "time_bulk", "peak_time")}
-    value, bulk_time, peak_time = compute(draws, wanted, threads).values()
-    time = np.where(np.isnan(value), np.nan, np.fmax(np.fmax(bulk_time, peak_time), 1))
-    ess = draws.n_chains * draws.n_draws / time
+    degrees, size = draws.n_chains - 1, draws.n_chains * draws.n_draws
+    names = ("rhat_inf", "time_bulk", "peak_chi_square", "peak_time")
+    value, bulk_time, ratio, time = compute(
+        draws, {n: Statistic(n) for n in names}, threads
+    ).values()
+    time = np.where(np.isnan(value), np.nan, np.fmax(time, 1))
+    statistics = discounted(ratio, time, degrees, size)
+    p_value = np.array([peak_tail(each, degrees, size) for each in statistics.tolist()])
 
-    # Variables share the law of the next power of two, which is slightly wider than their own.
-    lengths = np.minimum(2 ** np.ceil(np.log2(np.maximum(draws.n_draws / time, 2))), draws.n_draws)
-    limit, p_value = np.full((2, len(value)), np.nan)
-    law_seed, thread_count = kernel_seed(seed), resolve_threads(threads)
-    for length in np.unique(lengths[~np.isnan(lengths)]):
-        law, chosen = (
-            NullLaw(draws.n_chains, int(length), law_seed, thread_count),
-            lengths == length,
-        )
-        limit[chosen] = from_pearson(law.limit(alpha), ess[chosen])
-        p_value[chosen] = law.tail(to_pearson(value[chosen], ess[chosen]))
-    p_value[np.isinf(limit)] = np.nan
-    return {"value": value, "limit": limit, "p_value": p_value, "ess": ess}
+    # The test is of the likelihood ratio at the peak, and R-hat is a function of Pearson's form.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        per_ratio = np.where(ratio > 0, to_pearson(value, size) / ratio, 1)
+    critical = undiscounted(peak_limit(alpha, degrees, size), time, degrees, size)
+    limit = from_pearson(critical * per_ratio, size)
+    p_value = np.where(np.isfinite(limit), np.maximum(p_value, SMALLEST_P_VALUE), np.nan)
+    return {
+        "value": value,
+        "limit": limit,
+        "p_value": p_value,
+        "ess": size / np.fmax(bulk_time, time),
+    }

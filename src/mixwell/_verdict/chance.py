@@ -1,63 +1,58 @@
-"""How far apart chance puts healthy chains. It avoids SciPy, whose import would double a check."""
+"""The division of `alpha`, and how far apart chance puts healthy chains.
+
+It avoids SciPy, whose import would double the time of a check.
+"""
 
 import math
 from collections.abc import Callable
 from functools import lru_cache
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from mixwell._base.types import FloatArray
+from mixwell._diagnostics.tails import chi_square_tail, limit_of
+from mixwell._verdict.tuning import TUNING
 
-# An autocorrelation time from E effective draws is about as noisy as a variance from E / 6.
-_EFFECTIVE_DRAWS_PER_DEGREE = 6
-# How far into the tails the process counts as continuous; fitted to shuffles of chain labels.
-_FITTED_REACH = 0.35
+Mode: TypeAlias = Literal["long", "nested", "both"]
+"""Chains are compared one by one, as superchains, or in both ways."""
 
-
-def chi_square_tail(value: float, degrees: int) -> float:
-    """P(chi-square > value) by the saddlepoint formula, which stays accurate far into the tail."""
-    if value <= 0:
-        return 1.0
-    excess = value - degrees
-    if abs(excess) < 1e-3 * degrees:
-        deviate = (excess + 2 / 3) / math.sqrt(2 * degrees)
-    else:
-        root = math.copysign(math.sqrt(excess - degrees * math.log(value / degrees)), excess)
-        deviate = root + math.log(excess / math.sqrt(2 * degrees) / root) / root
-    return math.erfc(deviate / math.sqrt(2)) / 2
-
-
-def peak_tail(value: float, degrees: int, size: int) -> float:
-    """P(the largest chi-square over all cuts of `size` independent sorted draws > value).
-
-    This is the boundary-crossing approximation for a chi-square process (Miller and Siegmund
-    1982), over the cuts that have enough draws beyond them to matter.
-    """
-    if value <= degrees:
-        return 1.0
-    half = degrees / 2
-    density = math.exp(half * math.log(value / 2) - value / 2 - math.lgamma(half))
-    drift = 1 - degrees / value
-    crossings = density * drift * 2 * math.log1p(_FITTED_REACH * size / (value * drift**2))
-    return min(1.0, crossings + chi_square_tail(value, degrees))
-
-
-@lru_cache
-def chi_square_limit(level: float, degrees: int) -> float:
-    return _solve(lambda value: chi_square_tail(value, degrees), level, degrees)
+_ON_REQUEST = {"rstar": 0.25, "dependence": 0.25}
+SHARES: dict[Mode, dict[str, float]] = {
+    "long": {
+        "bulk": 0.25,
+        "folded": 0.25,
+        "shape": 0.25,
+        "start": 0.03,
+        "end": 0.01,
+        "spread": 0.07,
+        "shift": 0.07,
+        "correlation": 0.07,
+        **_ON_REQUEST,
+    },
+    "nested": {"nested": 0.72, "drift": 0.239, "in_turn": 0.001, "start": 0.03, "end": 0.01}
+    | _ON_REQUEST,
+    "both": {
+        "bulk": 0.2,
+        "folded": 0.2,
+        "shape": 0.2,
+        "start": 0.03,
+        "end": 0.01,
+        "nested": 0.27,
+        "drift": 0.089,
+        "in_turn": 0.001,
+        **_ON_REQUEST,
+    },
+}
+"""Each test's share of `alpha`. They add up to 1; those of `joint=True` come on top."""
 
 
-@lru_cache
-def peak_limit(level: float, degrees: int, size: int) -> float:
-    return _solve(lambda value: peak_tail(value, degrees, size), level, degrees)
-
-
-def _solve(tail: Callable[[float], float], level: float, degrees: int) -> float:
-    low, high = 0.0, 4.0 * degrees + 2000
-    while high - low > 1e-6 * high:
-        middle = (low + high) / 2
-        low, high = (middle, high) if tail(middle) > level else (low, middle)
-    return high
+def for_each_fit(limit: Callable[[float], float], levels: FloatArray | float) -> Any:
+    """Turn each fit's level into a limit."""
+    if isinstance(levels, float):
+        return limit(levels)
+    distinct, places = np.unique(levels, return_inverse=True)
+    return np.array([limit(level) for level in distinct.tolist()])[places].reshape(levels.shape)
 
 
 def rhat_chi_square(rhat: FloatArray | float, chains: int, draws: int) -> FloatArray:
@@ -66,12 +61,27 @@ def rhat_chi_square(rhat: FloatArray | float, chains: int, draws: int) -> FloatA
     return np.asarray((2 * chains - 1) * np.maximum(length * np.square(rhat) - (length - 1), 0))
 
 
-def discounted(chi_square: FloatArray, time: FloatArray, degrees: int, size: int) -> FloatArray:
-    """Allow for autocorrelation `time`, and for the noise in its estimate.
+def tolerance(length: int, time: FloatArray) -> FloatArray:
+    """Give the factor by which harmless differences between pieces of this length raise a test."""
+    return np.asarray(1 + length * TUNING.harmless_sds**2 / time)
 
-    The ratio is F-distributed; the logarithm maps it back onto the chi-square scale. Chains that
-    are each constant have no time, and get no allowance.
-    """
-    time = np.where(np.isnan(time), 1, time)
-    certainty = size / time / _EFFECTIVE_DRAWS_PER_DEGREE
-    return np.asarray((certainty + degrees / 2) * np.log1p(chi_square / time / certainty))
+
+def rhat_tails(rhat: float, times: FloatArray, chains: int, draws: int) -> FloatArray:
+    """Give the chance that an R-hat is above `rhat`, for each autocorrelation time."""
+    threshold = float(rhat_chi_square(rhat, chains, draws))
+    steps, places = np.unique(np.round(np.log(times) * 20), return_inverse=True)
+    degrees = 2 * chains - 1
+    tails = [chi_square_tail(threshold / math.exp(step / 20), degrees) for step in steps.tolist()]
+    return np.array(tails)[places].reshape(times.shape)
+
+
+@lru_cache
+def normal_limit(level: float) -> float:
+    """Give the value that a standard normal exceeds with probability `level`."""
+    return limit_of(lambda value: math.erfc(value / math.sqrt(2)) / 2, level)
+
+
+def t_limit(level: float, degrees: int) -> float:
+    """The same for Student's t, by Wallace's (1959) bound, which is within 3% from 8 degrees."""
+    deviate = normal_limit(level) * (8 * degrees + 3) / (8 * degrees + 1)
+    return math.sqrt(degrees * math.expm1(deviate**2 / degrees))

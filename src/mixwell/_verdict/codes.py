@@ -16,6 +16,8 @@ class Code(NamedTuple):
     next_step: NextStep
     is_symptom: bool = False
     """It says that chains mix badly and not why, so a cause can explain it."""
+    explains: bool = False
+    """It is such a cause."""
     is_lasting: bool = False
     """More draws from the same run cannot undo it."""
 
@@ -27,21 +29,21 @@ CODES = {
     "identical_chains": Code("fail", "fix_run", is_lasting=True),
     "identical_superchains": Code("fail", "fix_run"),
     "dependent_chains": Code("fail", "fix_run"),
-    "interleaved_chains": Code("fail", "fix_run"),
+    "interleaved_chains": Code("fail", "fix_run", explains=True),
     "interleaved_superchains": Code("fail", "fix_run"),
     "axis_order": Code("warn", "fix_run"),
     "non_finite": Code("fail", "fix_run", is_lasting=True),
     "all_constant": Code("fail", "fix_run"),
-    "stuck_chain": Code("fail", "fix_run"),
+    "stuck_chain": Code("fail", "fix_run", explains=True),
     "too_few_draws": Code("fail", "run_longer"),
-    "heavy_weights": Code("fail", "change_model"),
-    "runaway": Code("fail", "change_model"),
-    "label_switching": Code("fail", "change_model"),
-    "ridge": Code("fail", "change_model"),
-    "separate_modes": Code("fail", "change_model"),
-    "divergences": Code("fail", "retune", is_lasting=True),
-    "wild_end": Code("fail", "fix_run"),
-    "initial_transient": Code("fail", "drop_start"),
+    "heavy_weights": Code("fail", "change_model", explains=True),
+    "runaway": Code("fail", "change_model", explains=True),
+    "label_switching": Code("fail", "change_model", explains=True),
+    "ridge": Code("fail", "change_model", explains=True),
+    "separate_modes": Code("fail", "change_model", explains=True),
+    "divergences": Code("fail", "retune", explains=True, is_lasting=True),
+    "wild_end": Code("fail", "fix_run", explains=True),
+    "initial_transient": Code("fail", "drop_start", explains=True),
     "stalled_chain": Code("fail", "retune", is_symptom=True),
     "short_chains": Code("fail", "run_longer", is_symptom=True),
     "high_rhat_nested": Code("fail", "retune", is_symptom=True),

@@ -1,168 +1,138 @@
 """From draws to a report."""
 
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mixwell._base.errors import InputError
-from mixwell._diagnostics.summary import Summary
+from mixwell._base.help import shared_help
+from mixwell._base.threads import resolve_threads
+from mixwell._base.types import Names
+from mixwell._diagnostics.entry import chosen_draws
+from mixwell._diagnostics.statistics import Statistic
+from mixwell._diagnostics.summary import Column, Summary
+from mixwell._diagnostics.weights import LOG_WEIGHTS_HELP, with_log_weights
 from mixwell._draws.draws import Draws
-from mixwell._verdict import mixing_rules, run_rules, sampler_rules, value_rules, wild_edges
-from mixwell._verdict.codes import CODES
-from mixwell._verdict.evidence import Evidence
-from mixwell._verdict.figures import Efficiency
-from mixwell._verdict.finding import Finding
-from mixwell._verdict.interleaving import interleaved_chains
-from mixwell._verdict.limits import Limits
-from mixwell._verdict.lockstep import lockstep
+from mixwell._verdict.alarm import finding_of
+from mixwell._verdict.causes import explain
+from mixwell._verdict.causes.case import Case
+from mixwell._verdict.figures import NESTED_COLUMNS, Efficiency
+from mixwell._verdict.gather import Gathered, gather
+from mixwell._verdict.limits import LimitOptions, Limits
 from mixwell._verdict.notes import notes
 from mixwell._verdict.report import Report
-from mixwell._verdict.superchains import Superchains
-from mixwell._verdict.transient import initial_transient
-from mixwell.io._inputs import DrawsLike, as_draws
+from mixwell._verdict.rules import alarms
+from mixwell.io._inputs import DrawsLike, whole_fit
 
-if TYPE_CHECKING:
-    from mixwell._verdict.joint import JointCheck
-
-Rule = Callable[[Evidence], Iterable[Finding]]
-
-# Causes come before their symptoms.
-_RULES: tuple[Rule, ...] = (
-    run_rules.completeness,
-    run_rules.chain_count,
-    run_rules.independence,
-    interleaved_chains,
-    run_rules.length,
-    sampler_rules.hamiltonian,
-    sampler_rules.random_walk,
-    value_rules.non_finite,
-    value_rules.nothing_varies,
-    value_rules.stuck_chains,
-    value_rules.stalls,
-    wild_edges.wild_end,
-    value_rules.undefined,
-    mixing_rules.agreement,
-    mixing_rules.effective_size,
-    value_rules.heavy_tails,
-)
-# `Superchains` has its own versions of these.
-_LONG_CHAIN_RULES = {
-    run_rules.length,
-    value_rules.stuck_chains,
-    value_rules.undefined,
-    mixing_rules.agreement,
-    mixing_rules.effective_size,
-}
+LIMITS_HELP = """
+**limits
+    Any attribute of `Limits`, such as `min_ess=1000`, `max_divergences=0` or `strict=True`."""
 
 
+@shared_help(limits=LIMITS_HELP, log_weights=LOG_WEIGHTS_HELP)
 def diagnose(
     x: DrawsLike,
     *,
-    variables: str | Iterable[str] | None = None,
-    exclude: str | Iterable[str] = (),
+    variables: Names | None = None,
+    exclude: Names = (),
     burnin: int | str = 0,
+    log_weights: ArrayLike | None = None,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-    **limits: Any,
+    **limits: Unpack[LimitOptions],
 ) -> Report:
-    """Decide whether a fit can be trusted, and if not, say what is wrong and what to try.
+    """Decide whether a fit can be trusted, and if not, say why and what to do next.
+
+    It checks that the run is whole, that the sampler did not diverge, that the chains agree on each
+    variable and on their combinations, and that they hold enough effective draws.
 
     Parameters
     ----------
-    x : array_like, shape (chain, draw, ...), or any other form of draws
-        A dict of arrays, `Draws`, a path or another library's fit also works.
-    variables, exclude : str or iterable of str, optional
-        Judge only these variables, or all but these. See `Draws.select`.
-    burnin : int or str
-        Draws to drop from the start of each chain: a count, or a percentage such as "25%".
-    chain_axis, draw_axis, threads
-        As in `rhat`.
-    **limits
-        Any attribute of `Limits`, such as `min_ess=1000`, `superchains=16` or `joint=True`.
+    $x
+    $selection
+    $burnin
+    $log_weights
+    $axes
+    $threads
+    $limits
 
     Returns
     -------
     Report
+        True in an `if` only when the fit passes.
+
+    See Also
+    --------
+    diagnose_many : The same verdict for each of many fits.
 
     Examples
     --------
-    >>> import numpy as np
     >>> x = np.random.default_rng(1).normal(size=(4, 1000))
-    >>> diagnose(x).ok
+    >>> mixwell.diagnose(x).ok
     True
-    >>> x[0] *= 2
-    >>> diagnose(x).findings[0].code
-    'high_rhat'
+    >>> report = mixwell.diagnose(mixwell.example("eight_schools_centered"))
+    >>> report.findings[0].code, report.findings[0].variables, report.next_step
+    ('divergences', ('tau',), 'change_model')
     """
     settings = Limits.from_keywords(limits)
-    draws = chosen_draws(as_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
-    evidence = Evidence.gather(draws, settings, threads)
-    groups = Superchains(evidence, settings.superchains) if settings.superchains else None
-    joint = _joint_check(evidence) if settings.joint else None
-    summary = Summary.from_statistics(draws, evidence.figures)
+    draws = with_log_weights(
+        whole_fit(x, chain_axis, draw_axis), log_weights, chain_axis, draw_axis
+    )
+    return judge(chosen_draws(draws, variables, exclude, burnin), settings, threads)
+
+
+def judge(
+    draws: Draws, limits: Limits, threads: int | None, extra: Mapping[str, Statistic] = {}
+) -> Report:
+    """Do the work of `diagnose`. The `extra` figures become further columns of the summary."""
+    if draws.n_variables == 0:
+        raise InputError("there is no variable to judge")
+    thread_count = resolve_threads(threads)
+    gathered = gather(draws, limits, thread_count, extra)
+    evidence, findings, remarks = gathered.evidence, [], []
+    for alarm in alarms(evidence):
+        if not alarm.is_raised:
+            continue
+        if (severity := alarm.severity(limits.strict)) == "note":
+            remarks.append(alarm.words().message)
+        else:
+            findings.append(finding_of(alarm.code, alarm.words(), severity == "fail"))
+    explanation = explain(findings, Case(draws, evidence, thread_count))
     return Report(
-        findings=findings_of(evidence, groups, joint),
-        summary=groups.added_to(summary) if groups else summary,
+        findings=explanation.findings,
+        summary=_summary(draws, gathered, extra),
         chains=draws.n_chains,
         draws=draws.n_draws,
-        notes=(*notes(evidence), *(check.note() for check in (groups, joint) if check)),
+        notes=(*notes(evidence), *remarks),
         hmc=evidence.hmc,
         provenance=draws.provenance,
-        limits=settings,
-        concern=(groups or evidence).concern,
+        limits=limits,
+        concern=evidence.concern,
         efficiency=Efficiency.of(draws, float(np.fmin.reduce(evidence.least_ess))),
+        suggested_draws=explanation.suggested_draws,
+        suggested_burnin=explanation.suggested_burnin,
     )
 
 
-def _joint_check(evidence: Evidence) -> "JointCheck":
-    # Few checks ask for it, so the others do not load it.
-    from mixwell._verdict.joint import JointCheck
-
-    return JointCheck(evidence, evidence.limits.superchains)
-
-
-def findings_of(
-    evidence: Evidence, groups: Superchains | None = None, joint: "JointCheck | None" = None
-) -> tuple[Finding, ...]:
-    """Apply every rule, and put the failures first."""
-    if groups:
-        findings = [*rule_findings(evidence, _LONG_CHAIN_RULES), *groups.findings()]
-    else:
-        findings, passes = rule_findings(evidence), partial(_passes, threads=evidence.threads)
-        findings[:0] = initial_transient(evidence, findings, passes)
-        # A start that the chains share also moves them together, and has its own findings.
-        if all(finding.severity != "fail" for finding in findings):
-            findings += lockstep(evidence)
-    if joint:
-        findings = [*findings, *joint.findings(findings)]
-    findings.sort(key=lambda finding: finding.severity != "fail")
-    if evidence.limits.strict:
-        findings = [replace(finding, severity="fail") for finding in findings]
-    return tuple(replace(finding, next_step=CODES[finding.code].next_step) for finding in findings)
-
-
-def rule_findings(evidence: Evidence, skipped: Collection[Rule] = ()) -> list[Finding]:
-    return [finding for rule in _RULES if rule not in skipped for finding in rule(evidence)]
-
-
-def _passes(draws: Draws, limits: Limits, threads: int | None) -> bool:
-    findings = rule_findings(Evidence.gather(draws, limits, threads))
-    return not any(limits.strict or finding.severity == "fail" for finding in findings)
-
-
-def chosen_draws(
-    draws: Draws,
-    variables: str | Iterable[str] | None = None,
-    exclude: str | Iterable[str] = (),
-    burnin: int | str = 0,
-) -> Draws:
-    """Return the part of `draws` that `diagnose` judges, given these arguments."""
-    if variables is not None or exclude:
-        draws = draws.select(variables, exclude=exclude)
-    if draws.n_variables == 0:
-        raise InputError("there is no variable to judge; select at least one")
-    return draws.drop_burnin(burnin) if burnin != 0 else draws
+def _summary(draws: Draws, gathered: Gathered, extra: Mapping[str, Statistic]) -> Summary:
+    evidence, figures = gathered
+    summary = Summary.from_statistics(
+        draws,
+        figures,
+        reliable_weights=evidence.weighted is None or evidence.weighted.is_reliable,
+    )
+    added = {name: figures[name] for name in extra}
+    if not (nesting := evidence.nesting):
+        return summary.with_columns(added) if added else summary
+    columns = {name: summary[name] for name in summary.columns}
+    columns |= dict(zip(NESTED_COLUMNS, (nesting.rhat, nesting.ess), strict=True)) | added
+    return Summary(
+        draws.name_source,
+        {name: Column(values, name) for name, values in columns.items()},
+        # No chain is too short for the nested figures.
+        ["" if note == "too short" else note for note in summary.notes],
+        summary.is_constant,
+    )

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from mixwell._base import text
@@ -9,6 +10,7 @@ from mixwell._verdict.finding import Finding
 
 _INDENT = " " * len("fail  ")
 _MAX_LINES_PER_ENTRY = 4
+_ROWS = 8
 _BAR_COLOURS = {"fail": "#d55e00", "warn": "#e69f00", "pass": "#009e73"}
 
 
@@ -18,6 +20,37 @@ class Page(NamedTuple):
     notes: Sequence[str]
     header: Sequence[str]
     worst_rows: Sequence[Sequence[str]]
+    container_sizes: Sequence[int]
+    efficiency: str
+
+    def table(self, name_width: int) -> tuple[list[str], list[list[str]]]:
+        rows = [
+            [text.shorten(name, name_width) + (f" (of {size:,})" if size > 1 else ""), *figures]
+            for (name, *figures), size in zip(self.worst_rows, self.container_sizes, strict=True)
+        ]
+        return ["worst variables", *self.header[1:]], rows
+
+    def folded(self) -> list[tuple[Finding, list[Finding]]]:
+        """Pair each finding that no other explains with those that it explains."""
+        codes = {finding.code for finding in self.findings}
+        return [
+            (finding, [other for other in self.findings if other.cause == finding.code])
+            for finding in self.findings
+            if finding.cause not in codes
+        ]
+
+
+def one_for_each_container(names: Sequence[str], worst_rows: list[int]) -> dict[int, int]:
+    """Choose rows to show, each with the number of variables that it stands for.
+
+    A container gets one row, so that its many elements hide no other. A lone one gets them all.
+    """
+    containers: dict[str, list[int]] = {}
+    for row in worst_rows:
+        containers.setdefault(names[row].partition("[")[0], []).append(row)
+    if len(containers) == 1:
+        return dict.fromkeys(worst_rows[:_ROWS], 1)
+    return {rows[0]: len(rows) for rows in islice(containers.values(), _ROWS)}
 
 
 def as_text(page: Page, width: int, height: int) -> str:
@@ -28,34 +61,46 @@ def as_text(page: Page, width: int, height: int) -> str:
     return "\n".join(lines)
 
 
-def _layouts(page: Page, width: int) -> Iterator[list[str]]:
-    def wrapped(label: str, body: str) -> list[str]:
-        return textwrap.wrap(
-            body,
-            width,
-            initial_indent=label.ljust(len(_INDENT)),
-            subsequent_indent=_INDENT,
-            break_on_hyphens=False,
-            max_lines=_MAX_LINES_PER_ENTRY,
-        )
+def _wrapped(label: str, body: str, width: int) -> list[str]:
+    return textwrap.wrap(
+        body,
+        width,
+        initial_indent=label.ljust(len(_INDENT)),
+        subsequent_indent=_INDENT,
+        break_on_hyphens=False,
+        max_lines=_MAX_LINES_PER_ENTRY,
+    )
 
-    top = [*textwrap.wrap(page.headline, width), ""]
-    entries = [
-        wrapped(f.severity, f.message) + wrapped("", f"Try: {f.advice}") for f in page.findings
-    ]
-    entries += [wrapped("note", note) for note in page.notes]
-    labels = [f"{f.code} ({f.severity})" for f in page.findings] + ["note"] * len(page.notes)
+
+def _entries(page: Page, width: int) -> Iterator[tuple[str, list[str]]]:
+    """Yield the lines of each finding and remark, with what to call it if there is no room."""
+    folded = page.folded()
+    for (finding, symptoms), following in zip_longest(folded, folded[1:]):
+        lines = _wrapped(finding.severity, finding.message, width)
+        for symptom in symptoms:
+            lines += _wrapped("", f"Hence {symptom.code}: {symptom.message}", width)
+        # Neighbours with one remedy give it once.
+        if not following or following[0].advice != finding.advice:
+            lines += _wrapped("", f"Try: {finding.advice}", width)
+        yield ", ".join(f"{f.code} ({f.severity})" for f in (finding, *symptoms)), lines
+    for note in page.notes:
+        yield "note", _wrapped("note", note, width)
+    if page.efficiency:
+        yield "cost", _wrapped("cost", page.efficiency, width)
+
+
+def _layouts(page: Page, width: int) -> Iterator[list[str]]:
+    top, entries = [*textwrap.wrap(page.headline, width), ""], list(_entries(page, width))
 
     def listing(shown: int) -> list[str]:
-        lines = [line for entry in entries[:shown] for line in entry]
+        lines = [line for _, entry in entries[:shown] for line in entry]
         if shown < len(entries):
-            left_out = ", ".join(dict.fromkeys(labels[shown:]))
-            lines += wrapped("also", f"{left_out}. The JSON form has them all.")
+            left_out = ", ".join(dict.fromkeys(label for label, _ in entries[shown:]))
+            lines += _wrapped("also", f"{left_out}. The JSON form has them all.", width)
         return [*lines, ""] if lines else []
 
     def worst(shown: int) -> list[str]:
-        rows = [[text.shorten(row[0], max(width - 62, 16)), *row[1:]] for row in page.worst_rows]
-        header = ["worst variables", *page.header[1:]]
+        header, rows = page.table(max(width - 70, 16))
         # A narrow terminal loses the last columns, so that no row breaks in two.
         for kept in range(len(header), 1, -1):
             lines = text.table(header[:kept], [row[:kept] for row in rows[:shown]]).splitlines()
@@ -69,13 +114,17 @@ def _layouts(page: Page, width: int) -> Iterator[list[str]]:
 
 
 def as_html(page: Page) -> str:
-    items = [
-        f"<li><b>{finding.severity}</b>: {text.html_text(finding.message)}"
-        f"<br><i>Try: {text.html_text(finding.advice)}</i></li>"
-        for finding in page.findings
-    ]
-    items += [f"<li>{text.html_text(note)}</li>" for note in page.notes]
-    worst = text.html_table(["worst variables", *page.header[1:]], page.worst_rows)
+    def item(finding: Finding, symptoms: list[Finding]) -> str:
+        hence = "".join(f"<br>Hence {f.code}: {text.html_text(f.message)}" for f in symptoms)
+        return (
+            f"<li><b>{finding.severity}</b>: {text.html_text(finding.message)}{hence}"
+            f"<br><i>Try: {text.html_text(finding.advice)}</i></li>"
+        )
+
+    items = [item(*pair) for pair in page.folded()]
+    remarks = [*page.notes, *([f"Cost: {page.efficiency}."] if page.efficiency else [])]
+    items += [f"<li>{text.html_text(remark)}</li>" for remark in remarks]
+    worst = text.html_table(*page.table(200))
     # A bar carries the colour, since no one text colour suits both light and dark notebooks.
     colour = _BAR_COLOURS[page.findings[0].severity if page.findings else "pass"]
     return (

@@ -4,12 +4,12 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mixwell._base.types import Block
+from mixwell._verdict.tuning import TUNING
 
 _VALUES_PER_PIECE = 1 << 17
-# Chains with fewer moves, as of a rare event or a few coin flips, can agree by chance.
-_TELLING_MOVES = 32
 
 
 class ChainLabels(NamedTuple):
@@ -35,9 +35,23 @@ def label_chains(block: Block) -> ChainLabels:
 
 def identical_chains(blocks: Sequence[ChainLabels]) -> list[list[int]]:
     """Group the chains that agree in every block."""
+    if any(len(set(block.labels)) == len(block.labels) for block in blocks):
+        return []
     keys = list(zip(*(block.labels for block in blocks), strict=True))
     groups = _groups(range(len(keys)), keys)
-    return [group for group in groups if sum(b.moves[group[0]] for b in blocks) >= _TELLING_MOVES]
+    return [
+        group for group in groups if sum(b.moves[group[0]] for b in blocks) >= TUNING.telling_moves
+    ]
+
+
+def twins_by_fit(block: Block, fits: int) -> NDArray[np.bool_]:
+    """Mark the fits that have identical chains, where `block` holds their variables in turn."""
+    by_fit = block.reshape(*block.shape[:2], fits, -1)
+    last = by_fit[:, -1].astype(np.float64).view(np.uint64).sum(axis=-1)
+    has_twins = np.asarray((np.diff(np.sort(last, axis=0), axis=0) == 0).any(axis=0))
+    for fit in np.flatnonzero(has_twins):
+        has_twins[fit] = bool(identical_chains([label_chains(by_fit[:, :, fit])]))
+    return has_twins
 
 
 def _pieces(chain: Block) -> Iterable[Block]:

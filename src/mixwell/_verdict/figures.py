@@ -1,6 +1,7 @@
 """A fit in a few numbers: its worst figures, and what they cost."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,6 @@ from numpy.typing import NDArray
 
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics.hmc import HmcChecks
-from mixwell._diagnostics.summary import Summary
 from mixwell._draws.draws import Draws
 
 NESTED_COLUMNS = ("rhat_nested", "ess_nested")
@@ -46,28 +46,36 @@ class WorstFigures:
     min_ebfmi: float | None
 
     @classmethod
-    def of(
-        cls, summary: Summary, is_judged: NDArray[np.bool_], hmc: HmcChecks, worst: str | None
-    ) -> "WorstFigures":
-        def column(name: str) -> FloatArray | None:
-            return summary[name][is_judged] if name in summary.columns else None
+    def of(cls, figures: Mapping[str, Any], names: Sequence[str]) -> "WorstFigures":
+        """Build it from one fit's `extremes`."""
+        known = {name: np.asarray(x).item() for name, x in figures.items() if not math.isnan(x)}
+        row = known.pop("worst_row")
+        known["worst_variable"] = None if row < 0 else names[row]
+        return cls(**dict.fromkeys(cls.__annotations__) | known)  # type: ignore[arg-type]
 
-        is_nested = NESTED_COLUMNS[0] in summary.columns
-        needed = NESTED_COLUMNS if is_nested else ("rhat", "ess_bulk", "ess_tail")
-        lacks_figure = np.isnan([summary[name] for name in needed]).any(axis=0)
-        return cls(
-            max_rhat=_extreme(np.fmax, column("rhat")),
-            max_rhat_inf=_extreme(np.fmax, column("rhat_inf")),
-            min_ess_bulk=_extreme(np.fmin, column("ess_bulk")),
-            min_ess_tail=_extreme(np.fmin, column("ess_tail")),
-            max_rhat_nested=_extreme(np.fmax, column("rhat_nested")),
-            min_ess_nested=_extreme(np.fmin, column("ess_nested")),
-            undefined=int((lacks_figure & is_judged).sum()),
-            worst_variable=worst,
-            divergences=_total(hmc.divergences),
-            max_treedepth_hits=_total(hmc.max_treedepth_hits),
-            min_ebfmi=_extreme(np.fmin, hmc.ebfmi),
-        )
+
+def extremes(
+    columns: Mapping[str, FloatArray], concern: FloatArray, hmc: HmcChecks
+) -> dict[str, NDArray[Any]]:
+    """Reduce the figures of one fit, or of each of many, to those of `WorstFigures`."""
+    is_judged = concern > -np.inf
+    needed = NESTED_COLUMNS if NESTED_COLUMNS[0] in columns else ("rhat", "ess_bulk", "ess_tail")
+    lacks_figure = np.isnan([columns[name] for name in needed]).any(axis=0)
+    figures = {
+        "undefined": (lacks_figure & is_judged).sum(axis=-1),
+        "worst_row": np.where(is_judged.any(axis=-1), concern.argmax(axis=-1), -1),
+    }
+    for name in ("rhat", "rhat_inf", "ess_bulk", "ess_tail", *NESTED_COLUMNS):
+        if name in columns:
+            which, choose = ("min", np.fmin) if name.startswith("ess") else ("max", np.fmax)
+            judged = np.where(is_judged, columns[name], np.nan)
+            figures[f"{which}_{name}"] = choose.reduce(judged, axis=-1)
+    for name in ("divergences", "max_treedepth_hits"):
+        if (counts := getattr(hmc, name)) is not None:
+            figures[name] = counts.sum(axis=-1)
+    if hmc.ebfmi is not None:
+        figures["min_ebfmi"] = np.fmin.reduce(hmc.ebfmi, axis=-1)
+    return figures
 
 
 @dataclass(frozen=True)
@@ -132,12 +140,3 @@ def _three_digits(value: float) -> str:
 
 def _finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
-
-
-def _extreme(choose: np.ufunc, figures: NDArray[Any] | None) -> float | None:
-    extreme = math.nan if figures is None else float(choose.reduce(figures, initial=math.nan))
-    return None if math.isnan(extreme) else extreme
-
-
-def _total(counts: NDArray[Any] | None) -> int | None:
-    return None if counts is None else int(counts.sum())

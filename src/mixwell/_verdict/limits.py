@@ -46,7 +46,8 @@ class Limits:
     rhat_warn : float
         Warn if more R-hats are above this than chance explains.
     alpha : float
-        The share of healthy fits that the tests of agreement between chains may fail.
+        The share of healthy fits that the tests of agreement between chains may fail. At four
+        times this level they warn.
     min_ebfmi : float
         Warn if a chain's E-BFMI is below this.
     max_pareto_k : float
@@ -72,7 +73,7 @@ class Limits:
     min_ess: float = MIN_ESS
     rhat_fail: float = GROSS_RHAT
     rhat_warn: float = MAX_RHAT
-    alpha: float = 0.03
+    alpha: float = 0.01
     min_ebfmi: float = MIN_EBFMI
     max_pareto_k: float = MAX_PARETO_K
     chains: int | None = None

@@ -7,17 +7,29 @@ from mixwell._verdict.evidence import Evidence
 
 
 def notes(evidence: Evidence) -> Iterator[str]:
-    draws, provenance = evidence.draws, evidence.draws.provenance
-    if provenance.warmup_dropped:
-        yield f"Dropped {counted(provenance.warmup_dropped, 'saved warm-up draw')} per chain."
-    if provenance.burnin_dropped:
-        yield f"Dropped a burn-in of {counted(provenance.burnin_dropped, 'draw')} per chain."
-    elif provenance.warmup_unmarked:
+    source = evidence.provenance
+    if source.warmup_dropped:
+        yield f"Dropped {counted(source.warmup_dropped, 'saved warm-up draw')} per chain."
+    if source.burnin_dropped:
+        yield f"Dropped a burn-in of {counted(source.burnin_dropped, 'draw')} per chain."
+    elif source.warmup_unmarked:
         yield "This format does not mark burn-in, and none was dropped; --burnin drops some."
-    if evidence.hmc.divergences is None and {"energy", "tree_depth"} & draws.stats.keys():
-        yield "The sampler did not record divergences, so their number is unknown."
-    if constant := evidence.worst_first(evidence["is_constant"] == 1, evidence["is_constant"]):
-        yield f"Constant, and so not judged: {some_of(constant)}."
-    if capped := evidence.worst_first(evidence["ess_is_capped"] == 1, evidence["ess_bulk"]):
-        yield f"Antithetic, so a cap set the bulk ESS or the MCSE: {some_of(capped)}."
-    yield from map(printable, provenance.notes)
+    if evidence.hmc.divergences is None and source.is_hamiltonian:
+        yield "This may be HMC output, but it does not record divergences: they were not checked."
+    if evidence.weighted:
+        yield "Estimates, ESS and MCSE honour the importance weights; R-hat does not need them."
+    for figure, meaning in (
+        ("is_constant", "Constant, and so not judged"),
+        ("ess_is_capped", "Antithetic, so a cap set the bulk ESS or the MCSE"),
+    ):
+        if (flagged := evidence[figure] == 1).any():
+            yield f"{meaning}: {some_of(evidence.worst_first(flagged, evidence[figure]))}."
+    yield from map(printable, source.notes)
+    if nesting := evidence.nesting:
+        yield (
+            f"Judged as {nesting.count} superchains of {evidence.chains // nesting.count} "
+            "consecutive chains. That is sound only if each has one starting point, and those "
+            "points are dispersed."
+        )
+    if evidence.second_opinion:
+        yield evidence.second_opinion.note

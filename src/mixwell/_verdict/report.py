@@ -8,14 +8,14 @@ from typing import Any, Literal
 import numpy as np
 
 from mixwell._base.strict_json import dumps, json_numbers
-from mixwell._base.text import describe_size
+from mixwell._base.text import counted, describe_size
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics.hmc import HmcChecks
 from mixwell._diagnostics.summary import Summary
 from mixwell._draws.provenance import Provenance
 from mixwell._verdict import display
 from mixwell._verdict.codes import CODES, NextStep
-from mixwell._verdict.figures import NESTED_COLUMNS, Efficiency, WorstFigures
+from mixwell._verdict.figures import NESTED_COLUMNS, Efficiency, WorstFigures, extremes
 from mixwell._verdict.finding import Finding
 from mixwell._verdict.limits import Limits
 
@@ -93,8 +93,8 @@ class Report:
     @cached_property
     def worst_figures(self) -> WorstFigures:
         """The largest R-hats, the least ESS, and the sampler's totals."""
-        worst = next(iter(self.worst(1)), None)
-        return WorstFigures.of(self.summary, self.concern > -np.inf, self.hmc, worst)
+        columns = {name: self.summary[name] for name in self.summary.columns}
+        return WorstFigures.of(extremes(columns, self.concern, self.hmc), self.summary.names)
 
     @property
     def least_ess(self) -> tuple[float, str | None]:
@@ -119,7 +119,7 @@ class Report:
     def worst_rows(self, count: int = 5) -> list[int]:
         """Give the summary's rows of most concern, worst first. Constant variables are left out."""
         rows = np.argsort(-self.concern, kind="stable")[:count]
-        return [int(row) for row in rows if self.concern[row] > -np.inf]
+        return list(rows[self.concern[rows] > -np.inf].tolist())
 
     def worst(self, count: int = 5) -> list[str]:
         """Name the variables of `worst_rows`."""
@@ -130,6 +130,10 @@ class Report:
         size = describe_size(self.chains, self.draws, len(self.summary))
         if not self.ok:
             return f"FAIL: do not trust these draws yet ({size})"
+        stray = next((f for f in self.findings if f.code == "divergences"), None)
+        if stray and stray.value:
+            others = " and other warnings" if len(self.findings) > 1 else ""
+            return f"PASS: with {counted(int(stray.value), 'divergence')}{others} ({size})"
         return f"PASS: {'with warnings' if self.findings else 'no sign of trouble'} ({size})"
 
     def to_dict(self) -> dict[str, Any]:
@@ -180,5 +184,16 @@ class Report:
     def _page(self) -> display.Page:
         usual = ("rhat", "rhat_inf", "ess_bulk", "ess_tail")
         columns = NESTED_COLUMNS if self.limits.superchains else usual
-        header, rows = self.summary.cells(self.worst_rows(), columns)
-        return display.Page(self.headline(), self.findings, self.notes, header, rows)
+        shown = display.one_for_each_container(
+            self.summary.names, self.worst_rows(len(self.concern))
+        )
+        header, rows = self.summary.cells(list(shown), columns)
+        return display.Page(
+            self.headline(),
+            self.findings,
+            self.notes,
+            header,
+            rows,
+            list(shown.values()),
+            str(self.efficiency),
+        )

@@ -92,14 +92,14 @@ def write_index(results: Paths, path: PathLike, *, title: str | None = None) -> 
 def _study(calibration: Calibration) -> dict[str, object]:
     # Only a page with pictures needs matplotlib.
     from mixwell import plot
-    from mixwell.html._pictures import _as_svg
+    from mixwell.html._pictures import as_svg
 
     names = [calibration.names[row] for row in calibration.worst_rows(_PICTURES)]
     drawings = (partial(plot.calibration, calibration, variables=name) for name in names)
     header, rows = calibration.cells(_CALIBRATION_ROWS)
     return {
         "result": calibration,
-        "pictures": [] if calibration.fixed else list(map(_as_svg, drawings)),
+        "pictures": [] if calibration.fixed else list(map(as_svg, drawings)),
         "header": header,
         "rows": rows,
     }

@@ -1,21 +1,24 @@
 """The page about one fit."""
 
-from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
 from mixwell._base.files import PathLike
+from mixwell._base.help import shared_help
 from mixwell._base.text import describe_size, number, shorten
+from mixwell._base.types import Names
+from mixwell._diagnostics.entry import chosen_draws
 from mixwell._draws.draws import Draws
-from mixwell._verdict.diagnose import chosen_draws, diagnose
+from mixwell._verdict.diagnose import LIMITS_HELP, judge
 from mixwell._verdict.finding import Finding
+from mixwell._verdict.limits import LimitOptions, Limits
 from mixwell._verdict.report import Report
 from mixwell.html._page import MAX_ROWS, Column, Row, Table, check_output, write_page
 from mixwell.html._pictures import ABOUT_SINGLE_CHAINS, Pictures
-from mixwell.io._inputs import DrawsLike, as_draws
+from mixwell.io._inputs import DrawsLike, whole_fit
 from mixwell.plot._whole_fit import judged_figures
 
 _MIXING = {
@@ -38,6 +41,7 @@ _ESTIMATES = {
 }
 _COLUMN_OF_FINDING = {
     "high_rhat": "rhat",
+    "short_chains": "rhat",
     "rhat_by_chance": "rhat",
     "high_rhat_inf": "rhat_inf",
     "high_rhat_nested": "rhat_nested",
@@ -45,18 +49,19 @@ _COLUMN_OF_FINDING = {
 _MAX_CHAINS_LISTED = 64
 
 
+@shared_help(limits=LIMITS_HELP)
 def write_report(
     x: DrawsLike,
     path: PathLike,
     *,
     title: str | None = None,
-    variables: str | Iterable[str] | None = None,
-    exclude: str | Iterable[str] = (),
+    variables: Names | None = None,
+    exclude: Names = (),
     burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-    **limits: Any,
+    **limits: Unpack[LimitOptions],
 ) -> Report:
     """Write the verdict on a fit, each finding beside its plots, and the table of variables.
 
@@ -64,20 +69,33 @@ def write_report(
 
     Parameters
     ----------
-    x : array_like, shape (chain, draw, ...), or any other form of draws
+    $x
     path : path
         Its name must end in `.html`. The file appears, or changes, only when whole.
     title : str, optional
-        By default the name of the fit's file or folder. The other arguments are those of
-        `diagnose`.
+        By default the name of the fit's file or folder.
+    $selection
+    $burnin
+    $axes
+    $threads
+    $limits
 
     Returns
     -------
     Report
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from mixwell.html import write_report
+    >>> x = np.random.default_rng(1).normal(size=(4, 500))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_report(x, f"{folder}/report.html").verdict
+    'pass'
     """
-    draws = chosen_draws(as_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
+    draws = chosen_draws(whole_fit(x, chain_axis, draw_axis), variables, exclude, burnin)
     check_output(path, draws.provenance.paths)
-    report = diagnose(draws, threads=threads, **limits)
+    report = judge(draws, Limits.from_keywords(limits), threads)
     pictures = Pictures(draws, report, threads)
     write_page(
         path,
@@ -85,7 +103,11 @@ def write_report(
         title=title or _name_of(draws),
         report=report,
         size=describe_size(*draws.shape),
-        findings=[(finding, pictures.of(finding)) for finding in report.findings],
+        findings=[
+            (finding, [f for f in report.findings if f.cause == finding.code], pictures.of(finding))
+            for finding in report.findings
+            if not finding.cause
+        ],
         overview=pictures.of_whole_fit(),
         extremes=_extremes(report),
         table=_variable_table(report),

@@ -20,6 +20,12 @@ from mixwell.plot._divergences import draw_pair, telling_columns
 _TRACE_AND_RANKS = ("trace", "rank_histogram")
 _PLOTS_OF_FINDING = {
     "divergences": ("pairs", "trace"),
+    "label_switching": ("pairs_by_chain", "trace"),
+    "separate_modes": ("trace", "pairs_by_chain"),
+    "ridge": ("pairs_by_chain", "trace"),
+    "slow_combination": ("combination", "pairs_by_chain"),
+    "unequal_correlation": ("pairs_by_chain",),
+    "slight_disagreement": ("rank_histogram",),
     "tree_depth": ("tree_depth",),
     "low_ebfmi": ("energy",),
     "high_rhat": _TRACE_AND_RANKS,
@@ -40,6 +46,7 @@ _PLOTS_OF_FINDING = {
 _PLOTS_WITH_SUPERCHAINS = _PLOTS_OF_FINDING | dict.fromkeys(
     ("low_ess", "ess_by_chance"), ("overview",)
 )
+_MAX_COMBINED = 100
 _BY_SUPERCHAIN = ("rank_histogram", "pairs_by_chain")
 ABOUT_SINGLE_CHAINS = {"high_rhat", "high_rhat_inf", "rhat_by_chance", "stuck_chain"}
 _CAPTIONS = {
@@ -51,12 +58,19 @@ _CAPTIONS = {
     "ess_quantile": "Quantiles under the limit are estimated poorly.",
     "pairs": "Divergences that gather in one place mark a region that the sampler cannot enter.",
     "pairs_by_chain": "Chains that agree cover the same cloud.",
+    "combination": "The combination in which the chains mix worst. It should be one even band.",
     "energy": "Steps much narrower than the chains' energies explore the tails slowly.",
     "tree_depth": "Trajectories at the limit were cut short.",
     "overview": "Each dot is a variable. Healthy ones lie low and to the right.",
 }
 _TRACE_CAPTIONS = {
     "divergences": "Ticks mark the divergences. A chain often sticks where they gather.",
+    "label_switching": "Each chain keeps to the label that it began with.",
+    "separate_modes": "Each band is a mode that its chains never leave.",
+    "ridge": "The chains creep along the ridge, and never cross it.",
+    "runaway": "Nothing draws the chains back.",
+    "wild_draw": "One draw outweighs all the others.",
+    "wild_end": "Look at the end of each chain.",
     "stuck_chain": "A chain that never moves is a flat line.",
     "non_finite": "Crosses along the top mark the draws that are NaN or infinite.",
     "heavy_tails": "A few far draws can outweigh all the others.",
@@ -92,10 +106,14 @@ class Pictures:
         self._diverging: list[str] = []
         if any(finding.code == "divergences" for finding in report.findings):
             columns = telling_columns(draws, 2, report.worst_rows, threads)
-            self._diverging = [draws.names[column] for column in columns]
+            named = [n for f in report.findings if f.code == "divergences" for n in f.variables]
+            self._diverging = [*dict.fromkeys([*named, *(draws.names[c] for c in columns)])]
         names = {self._worst}.union(*map(self._subjects, report.findings))
         self._values = _panels.fetch(draws, [draws.names.index(name) for name in names])
-        self._stats = draws.stats
+        self._stats = {name: stat for name, stat in draws.stats.items() if name != "log_weight"}
+        self._combination = next(
+            (_combination(draws, f) for f in report.findings if f.code == "slow_combination"), None
+        )
 
     def of(self, finding: Finding) -> list[Picture]:
         choices = _PLOTS_WITH_SUPERCHAINS if self._report.limits.superchains else _PLOTS_OF_FINDING
@@ -126,10 +144,12 @@ class Pictures:
             values, stats = values.reshape(groups, -1, len(subjects)), {}
             caption += " Each superchain counts as one chain here."
         draws = Draws(values, subjects, stats=stats, provenance=self._report.provenance)
-        return Picture(name, _as_svg(self._drawing(name, draws)), caption)
+        return Picture(name, as_svg(self._drawing(name, draws)), caption)
 
     def _drawing(self, name: str, draws: Draws) -> Callable[..., object]:
         limits, first = self._report.limits, draws.take([0])
+        if name == "combination":
+            return partial(plot.trace, self._combination, threads=self._threads)
         if name == "overview":
             return partial(plot.overview, self._report)
         if name.startswith("pairs"):
@@ -144,7 +164,20 @@ class Pictures:
         return partial(function, first, threads=self._threads, **options)
 
 
-def _as_svg(draw: Callable[..., object]) -> str:
+def _combination(draws: Draws, finding: Finding) -> Draws:
+    """Sum the variables that the finding names, weighted to show the slowest movement."""
+    place = {name: column for column, name in enumerate(draws.names)}
+    values = draws.take([place[name] for name in finding.variables[:_MAX_COMBINED]]).to_numpy()
+    values /= np.abs(values).max(axis=(0, 1))
+    values -= values.mean(axis=(0, 1))
+    flat = values.reshape(-1, values.shape[2]) / values.std(axis=(0, 1))
+    variances, axes = np.linalg.eigh(flat.T @ flat / len(flat))
+    white = (flat @ (axes / np.sqrt(variances + 1e-6))).reshape(values.shape)
+    means = np.vstack([half.mean(axis=1) for half in np.array_split(white, 2, axis=1)])
+    return Draws(white @ np.linalg.svd(means, full_matrices=False)[2][0], ["combination"])
+
+
+def as_svg(draw: Callable[..., object]) -> str:
     # A bare Figure needs no display, and leaves pyplot's figures and backend alone.
     from matplotlib import style
     from matplotlib.figure import Figure

@@ -1,22 +1,44 @@
 """The verdict as an assertion, for other projects' test suites."""
 
-from typing import Any
+from typing import Unpack
 
-from mixwell._verdict.diagnose import diagnose
+from numpy.typing import ArrayLike
+
+from mixwell._base.help import shared_help
+from mixwell._base.types import Names
+from mixwell._diagnostics.weights import LOG_WEIGHTS_HELP
+from mixwell._verdict.diagnose import LIMITS_HELP, diagnose
+from mixwell._verdict.limits import LimitOptions
 from mixwell._verdict.report import Report
 from mixwell.io._inputs import DrawsLike
 
 _ROOM_FOR_EVERY_FINDING = 200
 
 
-def assert_converged(x: DrawsLike, **options: Any) -> Report:
+@shared_help(limits=LIMITS_HELP, log_weights=LOG_WEIGHTS_HELP)
+def assert_converged(
+    x: DrawsLike,
+    *,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
+    log_weights: ArrayLike | None = None,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+    **limits: Unpack[LimitOptions],
+) -> Report:
     """Fail a test unless `diagnose` passes these draws.
 
     Parameters
     ----------
-    x : array_like, shape (chain, draw, ...), or any other form of draws
-    **options
-        Any argument of `diagnose`, such as `variables="beta"`, `min_ess=100` or `strict=True`.
+    $x
+    $selection
+    $burnin
+    $log_weights
+    $axes
+    $threads
+    $limits
 
     Returns
     -------
@@ -30,12 +52,22 @@ def assert_converged(x: DrawsLike, **options: Any) -> Report:
 
     Examples
     --------
-    >>> import numpy as np
+    >>> from mixwell.interop import assert_converged
     >>> assert_converged(np.random.default_rng(1).normal(size=(4, 1000))).verdict
     'pass'
     """
     __tracebackhide__ = True  # pytest then points at the caller's line.
-    report = diagnose(x, **options)
+    report = diagnose(
+        x,
+        variables=variables,
+        exclude=exclude,
+        burnin=burnin,
+        log_weights=log_weights,
+        chain_axis=chain_axis,
+        draw_axis=draw_axis,
+        threads=threads,
+        **limits,
+    )
     if not report.ok:
         raise AssertionError(report.to_text(height=_ROOM_FOR_EVERY_FINDING))
     return report

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from mixwell._base.errors import InputError
 from mixwell._base.text import shorten, some_of
-from mixwell._base.types import Block, FloatArray
+from mixwell._base.types import FloatArray
+from mixwell._diagnostics.hmc import divergence_places, evenly
 from mixwell._diagnostics.series import rank_normalize
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike, as_draws
@@ -25,7 +26,6 @@ _MAX_NAMED, _USUAL_PAIRS = 6, 3
 _MAX_DOTS, _MAX_DIVERGENT_DOTS = 10_000, 2000
 # With fewer divergences, chance would pick the variable in which they stand out most.
 _MIN_DIVERGENCES_TO_SEARCH = 10
-_DRAWS_SEARCHED = 200
 _FAINT = {"alpha": 0.35, "markersize": 2.5}
 
 
@@ -82,32 +82,14 @@ def telling_columns(
     divergent = _divergent(draws)
     columns: list[int] = []
     if _MIN_DIVERGENCES_TO_SEARCH <= np.count_nonzero(divergent) < divergent.size:
-        offset, spread = _where_divergences_lie(draws, divergent, threads)
-        offset[[name == "lp__" for name in draws.names]] = np.nan
+        offset, spread = divergence_places(draws, threads)
         if not np.isnan(offset).all():
             bunched = np.argsort(spread)[: min(count + 1, np.count_nonzero(~np.isnan(spread)))]
-            columns = list(dict.fromkeys([int(np.nanargmax(offset)), *bunched.tolist()]))
+            columns = list(dict.fromkeys([int(np.nanargmax(np.abs(offset))), *bunched.tolist()]))
     if len(columns) < 2:
         columns = worst(count + 1)
     # The log density sums up all parameters, so it points at none.
     return sorted(columns, key=lambda column: draws.names[column] == "lp__")[:count]
-
-
-def _where_divergences_lie(
-    draws: Draws, divergent: NDArray[np.bool_], threads: int | None
-) -> FloatArray:
-    """Give the offset and the spread of the divergent draws' normal scores, for every variable."""
-    marked, ordinary = (_evenly(kind, _DRAWS_SEARCHED) for kind in (divergent, ~divergent))
-    places = np.unravel_index(np.concatenate([marked, ordinary]), draws.shape[:2])
-
-    def locate(block: Block) -> FloatArray:
-        scores = rank_normalize(block[places][np.newaxis], threads=threads)[0]
-        own = scores[: len(marked)]
-        # Few distinct values would pass for bunching, and make a poor picture.
-        is_continuous = np.ptp(scores, axis=0) > 4
-        return np.where(is_continuous, [np.abs(own.mean(axis=0)), own.std(axis=0)], np.nan)
-
-    return draws.per_variable(locate)
 
 
 def draw_pair(ax: Axes, pair: dict[str, FloatArray], draws: Draws, by_chain: bool) -> None:
@@ -139,7 +121,7 @@ def _draw_some(
     **look: Any,
 ) -> None:
     if total := np.count_nonzero(is_kind):
-        shown, count = _evenly(is_kind, most), f"{most:,} of " if total > most else ""
+        shown, count = evenly(is_kind, most), f"{most:,} of " if total > most else ""
         _style.dots(ax, across[shown], up[shown], f"{count}{total:,} {kind}", **look)
 
 
@@ -150,21 +132,16 @@ def _draw_by_chain(ax: Axes, across: FloatArray, up: FloatArray, chains: int) ->
     oddness = np.abs(moments - np.median(moments, axis=0)).sum(axis=1)
     colours = _style.coloured_chains(oddness)
     for place, (index, colour) in enumerate(colours.items()):
-        shown = _evenly(chain == index, _MAX_DOTS // len(_style.CHAIN_COLOURS))
+        shown = evenly(chain == index, _MAX_DOTS // len(_style.CHAIN_COLOURS))
         look = {"color": colour, "ms": 3, "alpha": 0.6, "zorder": _style.layer(oddness, index)}
         _style.dots(ax, across[shown], up[shown], _style.chain_label(index, place), **look)
-    if len(rest := _evenly(~np.isin(chain, list(colours)), _MAX_DOTS // 2)):
+    if len(rest := evenly(~np.isin(chain, list(colours)), _MAX_DOTS // 2)):
         label = f"{chains - len(colours):,} more"
         _style.dots(ax, across[rest], up[rest], label, color=_style.GREY, zorder=1.5, **_FAINT)
 
 
 def _divergent(draws: Draws) -> NDArray[np.bool_]:
     return np.ravel(draws.stats.get("divergent", np.zeros(draws.shape[:2])) != 0)
-
-
-def _evenly(is_kind: NDArray[np.bool_], most: int) -> NDArray[np.intp]:
-    rows = np.flatnonzero(is_kind)
-    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]
 
 
 def _is_skewed_and_positive(values: FloatArray) -> bool:

@@ -1,0 +1,301 @@
+"""A verdict for each of many fits in memory, without the cost of a report for each."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mixwell._base.errors import InputError
+from mixwell._base.extras import require
+from mixwell._base.help import shared_help
+from mixwell._base.text import counted
+from mixwell._base.threads import resolve_threads
+from mixwell._base.types import Names
+from mixwell._diagnostics.entry import chosen_draws
+from mixwell._draws.arrays import check_axes, real_array
+from mixwell._draws.draws import Draws
+from mixwell._draws.leaves import is_tree, leaves
+from mixwell._draws.trees import from_arrays
+from mixwell._verdict.codes import CODES
+from mixwell._verdict.diagnose import LIMITS_HELP, judge
+from mixwell._verdict.evidence import Flags
+from mixwell._verdict.figures import WorstFigures, extremes
+from mixwell._verdict.gather import Stack, gather
+from mixwell._verdict.limits import LimitOptions, Limits
+from mixwell._verdict.report import Report
+from mixwell._verdict.rules import alarms
+from mixwell.io._inputs import DrawsLike, whole_fit
+
+if TYPE_CHECKING:
+    import pandas
+    import pyarrow
+
+# Fits are copied side by side in groups of this size. One over half of it is judged where it lies.
+_GROUP_BYTES = 8 << 20
+_FIGURES = [field.name for field in fields(WorstFigures)]
+_COUNTS = ("suggested_draws", "suggested_burnin", "undefined", "divergences", "max_treedepth_hits")
+
+
+class _Group(NamedTuple):
+    """What is kept of some fits that were judged together. Each array has an entry per fit."""
+
+    ok: Flags
+    is_plain: Flags
+    """The fit passes, and its row needs no report."""
+    warnings: Mapping[str, Flags]
+    figures: Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Verdicts(Sequence[Report]):
+    """The verdicts on many fits. `verdicts[i]` is a `Report`, made when it is asked for.
+
+    It is true in an `if` only when every fit passes. It refers to the draws, so leave them
+    unchanged while you use it.
+
+    Attributes
+    ----------
+    ok : ndarray of bool
+        Whether each fit passes.
+    """
+
+    ok: Flags
+    _report: Callable[[int], Report]
+    _groups: Sequence[_Group] = ()
+    _names: Callable[[], Sequence[str]] = tuple
+
+    def __len__(self) -> int:
+        return len(self.ok)
+
+    @overload
+    def __getitem__(self, index: int) -> Report: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Report]: ...
+    def __getitem__(self, index: int | slice) -> Report | list[Report]:
+        if isinstance(index, slice):
+            return [self._report(fit) for fit in range(len(self))[index]]
+        return self._report(range(len(self))[index])
+
+    def __bool__(self) -> bool:
+        return bool(self.ok.all())
+
+    def __repr__(self) -> str:
+        return f"<Verdicts: {np.count_nonzero(self.ok):,} of {counted(len(self), 'fit')} pass>"
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """Return a row for each fit: its verdict, next step, finding codes and worst figures."""
+        pandas = require("pandas", "io", "Verdicts.to_pandas")
+        frame = pandas.DataFrame(self._columns, index=pandas.RangeIndex(len(self), name="fit"))
+        return frame.astype({name: _kind(name, "Int64", "float64") for name in self._numbers})
+
+    def to_arrow(self) -> "pyarrow.Table":
+        """Return the same as an Arrow table, whose first column is `fit`."""
+        arrow = require("pyarrow", "io", "Verdicts.to_arrow")
+        types = {name: _kind(name, "int64", "float64") for name in self._numbers}
+        types |= dict.fromkeys(("failures", "warnings"), arrow.list_(arrow.string()))
+        columns = {
+            name: arrow.array(cells, types.get(name, "string"))
+            for name, cells in self._columns.items()
+        }
+        return arrow.table({"fit": np.arange(len(self)), **columns})
+
+    @property
+    def _numbers(self) -> list[str]:
+        return [*_COUNTS[:2], *(name for name in _FIGURES if name != "worst_variable")]
+
+    @cached_property
+    def _columns(self) -> dict[str, list[Any]]:
+        names = self._names()
+        plain = [row for group in self._groups for row in _plain_rows(group, names)]
+        rows = [row or _row(self[fit]) for fit, row in enumerate(plain or [None] * len(self))]
+        return {name: [row[name] for row in rows] for name in rows[0]}
+
+
+def _kind(name: str, count: str, figure: str) -> str:
+    return count if name in _COUNTS else figure
+
+
+def _row(report: Report) -> dict[str, Any]:
+    return {
+        "verdict": report.verdict,
+        "next_step": report.next_step,
+        "suggested_draws": report.suggested_draws,
+        "suggested_burnin": report.suggested_burnin,
+        "failures": [f.code for f in report.findings if f.severity == "fail"],
+        "warnings": [f.code for f in report.findings if f.severity == "warn"],
+        **vars(report.worst_figures),
+    }
+
+
+def _plain_rows(group: _Group, names: Sequence[str]) -> Iterator[dict[str, Any] | None]:
+    passed = {"verdict": "pass", "next_step": "none", **dict.fromkeys(_COUNTS[:2])}
+    warnings = [(code, group.warnings[code].tolist()) for code in CODES if code in group.warnings]
+    figures = {name: values.tolist() for name, values in group.figures.items()}
+    for fit, is_plain in enumerate(group.is_plain.tolist()):
+        worst = WorstFigures.of({name: values[fit] for name, values in figures.items()}, names)
+        codes = {"failures": [], "warnings": [code for code, flags in warnings if flags[fit]]}
+        yield passed | codes | vars(worst) if is_plain else None
+
+
+@shared_help(limits=LIMITS_HELP)
+def diagnose_many(
+    x: DrawsLike,
+    *,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
+    **limits: Unpack[LimitOptions],
+) -> Verdicts:
+    """Give the verdict of `diagnose` on each of many fits, as from a simulation study.
+
+    Fits that are stacked in arrays, as `vmap` returns them, are judged together, for little more
+    than the cost of summarising their draws. For fits in files, use `mixwell.batch`.
+
+    Parameters
+    ----------
+    x : array_like, shape (fit, chain, draw, ...), a tree of such arrays, or an iterable of fits
+        A tree is a dict, named tuple or dataclass, and may hold sampler statistics such as
+        `diverging`. A list is taken as fits, each in any form that `diagnose` takes.
+    $selection
+    $burnin
+    chain_axis, draw_axis : int
+        Where chains and draws lie within one fit.
+    $threads
+    $limits
+
+    Returns
+    -------
+    Verdicts
+        `ok` has one boolean per fit, an index gives that fit's `Report`, and `to_pandas` and
+        `to_arrow` give a row for each.
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(1).normal(size=(3, 4, 500, 2))
+    >>> x[1, 0] += 2
+    >>> verdicts = mixwell.diagnose_many(x)
+    >>> verdicts.ok.tolist()
+    [True, False, True]
+    >>> verdicts[1].findings[0].chains
+    (1,)
+    """
+    settings = Limits.from_keywords(limits)
+    judging = _Judging(variables, exclude, burnin, settings, resolve_threads(threads))
+    if (arrays := _stacked(x, chain_axis, draw_axis)) is None:
+        return _of_reports(list(map(judging.one, each_fit(x, chain_axis, draw_axis))))
+    report = partial(judging.one_of, arrays)
+    first, count = judging.chosen(from_arrays(_part(arrays, 0, 1))), _count(arrays)
+    step = _GROUP_BYTES // (8 * max(math.prod(first.shape), 1))
+    is_special = settings.superchains or settings.joint or first.log_weights is not None
+    if is_special or step < 2 or first.n_variables == 0:
+        return _of_reports(list(map(report, range(count))))
+    groups = [judging.group(arrays, at, min(at + step, count)) for at in range(0, count, step)]
+    return Verdicts(np.concatenate([g.ok for g in groups]), report, groups, first.name_source)
+
+
+def _of_reports(reports: list[Report]) -> Verdicts:
+    if not reports:
+        raise InputError("x holds no fits")
+    return Verdicts(np.array([report.ok for report in reports]), reports.__getitem__)
+
+
+def each_fit(x: Any, chain_axis: int = 0, draw_axis: int = 1) -> Iterator[Draws]:
+    """Yield the fits of anything that `diagnose_many` takes."""
+    if (arrays := _stacked(x, chain_axis, draw_axis)) is not None:
+        return (whole_fit(_part(arrays, fit, fit + 1)) for fit in range(_count(arrays)))
+    if isinstance(x, str | Draws) or not isinstance(x, Iterable):
+        raise InputError(
+            f"x is a {type(x).__name__}; give an array shaped (fit, chain, draw, ...), a tree of "
+            "such arrays, or an iterable of fits. For a folder of fits, use mixwell.batch"
+        )
+    return (whole_fit(fit, chain_axis, draw_axis) for fit in x)
+
+
+def _count(arrays: Mapping[str | None, NDArray[Any]]) -> int:
+    return len(next(iter(arrays.values())))
+
+
+def _stacked(x: Any, chain_axis: int, draw_axis: int) -> dict[str | None, NDArray[Any]] | None:
+    """View each array as (fit, chain, draw, ...), by name. None if `x` is not arrays."""
+    if type(x) in (list, tuple) or not (is_tree(x) or hasattr(x, "shape")) or isinstance(x, Draws):
+        return None
+    arrays: dict[str | None, NDArray[Any]] = {}
+    named: Iterable[tuple[str | None, Any]] = leaves(x) if is_tree(x) else [(None, x)]
+    for name, values in named:
+        label = "x" if name is None else f"x[{name!r}]"
+        array = real_array(values, label)
+        if name in arrays:
+            raise InputError(f"x names {name} twice; rename one of them")
+        if array.ndim < 3 or len(array) == 0:
+            raise InputError(
+                f"{label} has shape {array.shape}; give one or more fits as (fit, chain, draw, ...)"
+            )
+        check_axes(array.shape[1:], f"each fit of {label}", chain_axis, draw_axis)
+        axes = [1 + axis % (array.ndim - 1) for axis in (chain_axis, draw_axis)]
+        arrays[name] = np.moveaxis(array, axes, (1, 2))
+    if len(sizes := {array.shape[:3] for array in arrays.values()}) != 1:
+        raise InputError(
+            f"the arrays of x have (fits, chains, draws) = {sorted(sizes)}; give all the same"
+        )
+    return arrays
+
+
+def _part(arrays: Mapping[str | None, NDArray[Any]], start: int, stop: int) -> Any:
+    """Give some fits in the form of one, which has all their chains."""
+    part = {
+        name: array[start:stop].reshape((stop - start) * array.shape[1], *array.shape[2:])
+        for name, array in arrays.items()
+    }
+    return part.get(None, part)
+
+
+@dataclass(frozen=True)
+class _Judging:
+    variables: Names | None
+    exclude: Names
+    burnin: int | str
+    limits: Limits
+    threads: int
+
+    def chosen(self, draws: Draws) -> Draws:
+        return chosen_draws(draws, self.variables, self.exclude, self.burnin)
+
+    def one(self, draws: Draws) -> Report:
+        return judge(self.chosen(draws), self.limits, self.threads)
+
+    def one_of(self, arrays: Mapping[str | None, NDArray[Any]], fit: int) -> Report:
+        return self.one(whole_fit(_part(arrays, fit, fit + 1)))
+
+    def group(self, arrays: Mapping[str | None, NDArray[Any]], start: int, stop: int) -> _Group:
+        fits, draws = stop - start, self.chosen(from_arrays(_part(arrays, start, stop)))
+        shape = fits, draws.n_chains // fits, draws.n_draws
+        values = np.empty((fits, draws.n_variables, *shape[1:]))
+        for columns, block in draws.blocks():
+            values[:, columns] = np.moveaxis(block.reshape(*shape, -1), 3, 1)
+        block = np.moveaxis(values.reshape(-1, *shape[1:]), 0, 2)
+        side_by_side = Draws(block, draws.name_source, provenance=draws.provenance)
+        stack = Stack(fits, {name: stat.reshape(shape) for name, stat in draws.stats.items()})
+        evidence = gather(side_by_side, self.limits, self.threads, stack=stack).evidence
+
+        ok, warnings = np.ones(fits, bool), dict[str, Flags]()
+        for alarm in alarms(evidence):
+            severity = alarm.severity(self.limits.strict)
+            if severity == "fail":
+                ok &= np.logical_not(alarm.is_raised)
+            elif severity == "warn" and np.any(alarm.is_raised):
+                warnings[alarm.code] = (
+                    warnings.get(alarm.code, np.zeros(fits, bool)) | alarm.is_raised
+                )
+        # NaN may be the padding of a short chain, which only a fit of its own can have cut away.
+        is_special = (evidence["is_finite"] == 0).any(axis=-1) | (draws.log_weights is not None)
+        for fit in np.flatnonzero(is_special).tolist():
+            ok[fit] = self.one_of(arrays, start + fit).ok
+        figures = extremes(evidence.figures, evidence.concern, evidence.hmc)
+        return _Group(ok, ok & ~is_special, warnings, figures)

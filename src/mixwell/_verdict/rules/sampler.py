@@ -1,0 +1,112 @@
+"""Rules about the sampler's own statistics."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from mixwell._base.text import counted, some_of
+from mixwell._base.types import FloatArray
+from mixwell._verdict import settings
+from mixwell._verdict.alarm import Alarm, Words
+from mixwell._verdict.evidence import Evidence, Flags
+from mixwell._verdict.tuning import TUNING
+
+
+def divergences(evidence: Evidence) -> Iterator[Alarm]:
+    if (by_chain := evidence.hmc.divergences) is None:
+        return
+    count, total = by_chain.sum(axis=-1), evidence.sampled_draws
+    allowed = 0 if evidence.limits.strict else evidence.limits.divergences_allowed(total)
+
+    def words() -> Words:
+        meaning = "Estimates may be biased." if count > allowed else "So few seldom bias estimates."
+        return Words(
+            f"{counted(int(count), 'divergence')} in {total:,} draws "
+            f"({100 * count / total:.3g}%; by chain: {some_of(by_chain.tolist(), 8)}). {meaning}",
+            f"{settings.smaller_steps(evidence.provenance)}.",
+            value=count,
+            limit=allowed,
+            chains=np.flatnonzero(by_chain),
+        )
+
+    yield Alarm("divergences", count > allowed, words)
+    yield Alarm("divergences", (count > 0) & (count <= allowed), words, only_warns=True)
+
+
+def efficiency(evidence: Evidence) -> Iterator[Alarm]:
+    hits, ebfmi, least = (
+        evidence.hmc.max_treedepth_hits,
+        evidence.hmc.ebfmi,
+        evidence.limits.min_ebfmi,
+    )
+    if hits is not None:
+        yield Alarm(
+            "tree_depth",
+            hits.any(axis=-1),
+            lambda: Words(
+                f"{hits.sum():,} of {evidence.sampled_draws:,} draws reached the maximum tree "
+                "depth, which costs efficiency.",
+                f"{settings.deeper_trees(evidence.provenance, evidence.limits.max_tree_depth)}, "
+                "or rescale and decorrelate the parameters.",
+                value=hits.sum(),
+                limit=0,
+                chains=np.flatnonzero(hits),
+            ),
+        )
+    if ebfmi is not None:
+        is_low = ebfmi < least
+        yield Alarm(
+            "low_ebfmi",
+            is_low.any(axis=-1),
+            lambda: Words(
+                f"E-BFMI is below {least:g} in chain {_listed(ebfmi, is_low)}: "
+                "the tails are explored slowly.",
+                "Reparameterise heavy-tailed and hierarchical terms, or lengthen warm-up.",
+                value=ebfmi[is_low].min(),
+                limit=least,
+                chains=np.flatnonzero(is_low),
+            ),
+        )
+
+
+def random_walk(evidence: Evidence) -> Iterator[Alarm]:
+    if (rates := evidence.acceptance) is None:
+        return
+
+    def words(outside: Flags, side: str, limit: float, change: str) -> Words:
+        return Words(
+            f"The random walk's acceptance rate is {side} {limit} in chain "
+            f"{_listed(rates, outside)}.",
+            f"Make the step {change}, or tune it in warm-up.",
+            value=rates[np.where(outside, np.abs(rates - limit), -1).argmax()],
+            limit=limit,
+            chains=np.flatnonzero(outside),
+        )
+
+    least, most = TUNING.least_acceptance, TUNING.most_acceptance
+    for code, outside, *details in (
+        ("low_acceptance", rates < least, "below", least, "smaller"),
+        ("high_acceptance", rates > most, "above", most, "larger"),
+    ):
+        yield Alarm(code, outside.any(axis=-1), partial(words, outside, *details))
+
+
+def weights(evidence: Evidence) -> Iterator[Alarm]:
+    if (weighted := evidence.weighted) is not None:
+        yield Alarm(
+            "heavy_weights",
+            not weighted.is_reliable,
+            lambda: Words(
+                f"A few draws hold too much of the importance weight: Pareto k is "
+                f"{weighted.pareto_k:.2f}, and the weights leave {weighted.ess:,.0f} effective "
+                "draws.",
+                "Sample from a distribution that is closer to the target, or wider than it.",
+                value=weighted.pareto_k,
+                limit=weighted.k_limit,
+            ),
+        )
+
+
+def _listed(figures: FloatArray, flagged: Flags) -> str:
+    return some_of([f"{chain + 1} ({figures[chain]:.2f})" for chain in np.flatnonzero(flagged)])

@@ -1,0 +1,136 @@
+"""Rules about variables whose values rule out an ordinary diagnosis."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from mixwell._base.text import counted, shorten, some_of
+from mixwell._verdict import chance
+from mixwell._verdict.alarm import Alarm, Words
+from mixwell._verdict.evidence import Evidence, Flags, ranked
+from mixwell._verdict.tuning import TUNING
+
+
+def non_finite(evidence: Evidence) -> Iterator[Alarm]:
+    flagged, count = evidence["is_finite"] == 0, evidence["non_finite_count"]
+    if "cut_lowest" in evidence.figures:
+        is_same = (evidence["cut_lowest"] == evidence["lowest"]) & (
+            evidence["cut_highest"] == evidence["lowest"]
+        )
+        flagged = flagged | ((evidence["cut_non_finite"] > 0) & ~is_same)
+        count = count + evidence["cut_non_finite"]
+    is_raised = flagged.any(axis=-1)
+    # Stan accepts no parameter that is not finite, so beside a finite density it is a derived one.
+    is_derived = np.False_
+    if evidence.provenance.sampler == "stan" and is_raised.any():
+        is_density = np.array([name == "lp__" for name in evidence.names])
+        is_derived = evidence.varying.any(axis=-1) & ~(flagged & is_density).any(axis=-1)
+
+    def words() -> Words:
+        names = evidence.worst_first(flagged, count)
+        total = int(count[flagged].sum())
+        meaning = " The sampler is unharmed, but these are not judged." if is_derived else ""
+        return Words(
+            f"{counted(total, 'NaN or infinite draw')} in {counted(len(names), 'variable')}: "
+            f"{some_of(names)}.{meaning}",
+            "Look for overflow or an unassigned value, or exclude these variables.",
+            names,
+            total,
+            0,
+        )
+
+    yield Alarm("non_finite", is_raised & ~is_derived, words)
+    yield Alarm("non_finite", is_raised & is_derived, words, only_warns=True)
+
+
+def nothing_varies(evidence: Evidence) -> Iterator[Alarm]:
+    yield Alarm(
+        "all_constant",
+        evidence["is_constant"].all(axis=-1),
+        lambda: Words(
+            "Every variable is constant, so nothing shows that the sampler moved.",
+            "Check the step size and the starting point, and which variables were selected.",
+        ),
+    )
+
+
+def stuck_chains(evidence: Evidence) -> Iterator[Alarm]:
+    """A chain that stays at a variable's usual value is left to the tests of agreement."""
+    count = evidence["constant_chains"]
+    if not (count > 0).any():
+        return
+    is_odd = (
+        (count > 0)
+        & (evidence["has_varied_chain"] == 1)
+        & (evidence["stuck_value_share"] < TUNING.usual_value_share)
+    )
+    is_long = evidence.draws >= TUNING.stuck_draws
+    is_certain = ((count == evidence.chains) & (evidence.draws > 1)) | (is_odd & is_long)
+
+    def words(flagged: Flags, advice: str) -> Words:
+        column, names = ranked(flagged, count)[0], evidence.worst_first(flagged, count)
+        first, others = int(evidence["first_constant_chain"][column]), int(count[column]) - 1
+        who = f"and {others} more never move" if others else "never moves"
+        elsewhere = f"; the same holds in {counted(len(names) - 1, 'other variable')}"
+        return Words(
+            f"Chain {first + 1} {who} in {shorten(names[0], 40)}"
+            f"{elsewhere if len(names) > 1 else ''}.",
+            advice,
+            names,
+            chains=sorted(set(evidence["first_constant_chain"][flagged].tolist())),
+        )
+
+    advice = "Check that chain's starting point and step size, and rerun it."
+    yield Alarm("stuck_chain", is_certain.any(axis=-1), partial(words, is_certain, advice))
+    # Among thousands of short chains in superchains, some stay put by chance.
+    if evidence.mode == "long":
+        advice = "A short chain can do this by chance; run longer to be sure."
+        doubtful = is_odd & ~is_certain
+        yield Alarm("stuck_chain", doubtful.any(axis=-1), partial(words, doubtful, advice), True)
+
+
+def stalls(evidence: Evidence) -> Iterator[Alarm]:
+    """A stall near the centre hardly moves R-hat or ESS, and passes for slow mixing."""
+    length = evidence["stall_length"]
+    flagged = (length >= TUNING.stuck_draws) & (evidence["constant_chains"] == 0)
+
+    def words() -> Words:
+        column, names = ranked(flagged, length)[0], evidence.worst_first(flagged, length)
+        chain = int(evidence["stall_chain"][column])
+        others = f"; so do {counted(len(names) - 1, 'other variable')}" if len(names) > 1 else ""
+        return Words(
+            f"{shorten(names[0], 40)} stays at one value for {int(length[column]):,} draws "
+            f"of chain {chain + 1}{others}.",
+            "Look at that point: shorten the step, or reparameterise where the sampler sticks.",
+            names,
+            length[column],
+            max(TUNING.stuck_draws, TUNING.stall_share * evidence.size),
+            [chain],
+        )
+
+    yield Alarm("stalled_chain", flagged.any(axis=-1), words)
+
+
+def heavy_tails(evidence: Evidence) -> Iterator[Alarm]:
+    shape, limit = evidence["pareto_both"], evidence.limits.max_pareto_k
+    flagged = shape >= limit
+    if flagged.any() and not evidence.limits.strict:
+        # The estimate must also be more than the luckiest of tails half as heavy would give.
+        error = (1 + limit / 2) / np.sqrt(3 * np.sqrt(evidence["ess_tail"]))
+        level = min(evidence.limits.alpha * TUNING.warning_reach, 0.5)
+        by_chance = limit / 2 + evidence.limit_for_each(chance.normal_limit, level) * error
+        flagged &= ~(shape < by_chance) & ~(evidence["lone_effect"] < TUNING.heavy_effect)
+
+    def words() -> Words:
+        names, largest = evidence.worst_first(flagged, shape), shape[flagged].max()
+        return Words(
+            f"Heavy tails (Pareto k up to {largest:.2f}) in {some_of(names)}: "
+            "the mean, sd and MCSE may mislead.",
+            "Report quantiles for these variables, or tighten their priors.",
+            names,
+            largest,
+            limit,
+        )
+
+    yield Alarm("heavy_tails", flagged.any(axis=-1), words)

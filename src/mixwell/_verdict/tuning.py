@@ -1,0 +1,79 @@
+"""Every constant that decides a finding and is not the user's to set, with its reason.
+
+Rules read `TUNING` when they run. Constants that only shape an explanation stand beside it.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """docs/detection.md measures what these give together."""
+
+    harmless_sds: float = 0.02
+    """A difference this small is under half the MCSE of 400 effective draws."""
+    warning_reach: float = 4
+    """A test warns at this many times its level, and then tolerates no difference."""
+    excess_count: float = 30
+    """By Markov's inequality, chance gives this many times the expected count in 1 fit of 30."""
+
+    usual_chains: int = 4
+    telling_moves: int = 32
+    """Chains with fewer moves, as of a rare event or a few coin flips, can agree by chance."""
+    small_cut: float = 0.1
+    """Losing this share of the longest chain raises an MCSE by 5% at most."""
+    many_chains: int = 16
+    """From here, chains can hold ample draws in all and yet be too short for the limit on R-hat."""
+    times_per_half: float = 5
+    """A half chain shorter than this many autocorrelation times cannot measure that time."""
+
+    least_peers: int = 250
+    peers_per_straggler: int = 1000
+    straggler_share: float = 2 / 3
+    """No ESS under this share of the limit is put down to chance."""
+    straggler_fall: float = 0.1
+    """On random-walk and AR(1) chains, the low quantiles of the estimated ESS fall by up to a
+    fifth for each tenfold in rarity. So 99% of fits with n variables stay above their first
+    percentile times n^-0.1."""
+
+    rounding: float = 2.0**-46
+    """Values that span this share of their size, 64 to 128 steps of float64, are constant."""
+    stuck_draws: int = 100
+    """A shorter chain can stay at one value by chance."""
+    usual_value_share: float = 0.5
+    """A chain that stays at a value this common elsewhere has only missed a rare event."""
+    stall_share: float = 0.025
+    """This share of all draws, held 2 sds out, moves a mean by the MCSE of 400 effective draws."""
+    wild_effect: float = 0.05
+    """Draws that move a mean or sd by this many sds do more than that MCSE."""
+    cut_tail_reach: float = 12
+    """A cut row is wild if the tail of the kept draws gives it a chance under e^-12."""
+    lightest_tail: float = 0.1
+    """No tail is taken to have a smaller index than this, which is about a normal one's."""
+    heavy_effect: float = 0.01
+    """A tail without a variance lets its farthest draw add this share to the sd, or more."""
+
+    slow_share: float = 0.25
+    """A combination's ESS is noisy, so it fails only under this share of the limit."""
+    times_per_batch: float = 2
+    """Shorter batches understate how much their means vary."""
+    lockstep: float = 0.125
+    """One pair of twins among four chains gives their steps a mean correlation of 1/6."""
+    lockstep_errors: float = 8
+    echo: float = 0.15
+    """Walkers with less autocorrelation from step to step are as good as independent draws."""
+    echo_errors: float = 6
+
+    long_chain: int = 100
+    """From this length a chain's autocorrelations give a steadier ESS than the chain means do."""
+    few_chains_for_nesting: int = 32
+    """With so few the F test is weak, so long chains face the usual tests of agreement as well."""
+    too_alike: float = 1e-6
+    """Superchains are copies if every variable agrees with a smaller chance than this."""
+
+    # Outside these rates a random walk has lost a fifth of its best efficiency, or more.
+    least_acceptance: float = 0.1
+    most_acceptance: float = 0.6
+
+
+TUNING = Tuning()

@@ -1,0 +1,144 @@
+"""The kernels behind the verdict's newer rules, against plain NumPy."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import mixwell
+from mixwell import _core
+from mixwell._verdict import joint
+from support import verdict_twins as twins
+from support.chains import ar1
+
+
+def figure(name, x, *arguments):
+    return _core.statistics(x[:, :, None], [(name, *(*arguments, 0, 0)[:2])], 1)[0, 0]
+
+
+def variables(seed):
+    rng = np.random.default_rng(seed)
+    for shape in [(4, 1000), (1, 201), (7, 30)]:
+        yield (x := ar1(rng, 0.5, shape))
+        yield x + 8 * 0.9 ** np.arange(shape[1])
+        yield rng.standard_cauchy(shape)
+        yield np.maximum(x - 1.5, 0)
+        for place, value in [(0, 50), (-1, -1e4), (shape[1] // 2, 1e3)]:
+            (wild := x.copy())[-1, place] = value
+            yield wild
+
+
+@pytest.mark.parametrize(
+    "name", ["start_effect", "end_effect", "lone_effect", "start_rarity", "end_rarity"]
+)
+def test_figures_of_the_edges_match_their_twins(name, instruction_set):
+    for x in variables(0):
+        assert figure(name, x) == pytest.approx(getattr(twins, name)(x), rel=1e-6, abs=1e-9)
+
+
+def test_figures_of_scores_and_lone_draws_match_their_twins():
+    for x in variables(1):
+        assert figure("lone_rarity", x, 0.05) == pytest.approx(twins.lone_rarity(x, 0.05))
+        if x.shape[1] % 2 == 0:
+            scores = mixwell.rank_normalize(x)
+            expected = twins.start_chi_square(x, scores, figure("time_bulk", x))
+            assert figure("start_chi_square", x) == pytest.approx(
+                expected * twins.start_is_outside(x)
+            )
+            means = _core.statistics(x[:, :, None], joint.batch_means(len(x)), 1)
+            np.testing.assert_allclose(means.reshape(-1, 10), twins.batch_means(scores), atol=1e-9)
+
+
+def test_figures_of_repeated_values_match_their_twins():
+    x = np.random.default_rng(2).poisson(1, (3, 100)).astype(float)
+    x[1] = 0
+    assert figure("stuck_value_share", x) == pytest.approx(twins.stuck_value_share(x))
+    for chain in (np.arange(100) % 5, np.arange(100) % 6, x[0]):
+        assert figure("cycle_length", 1.0 * chain[None]) == twins.cycle_length(chain[None])
+
+
+def joint_figures(x, threads=1):
+    table, loadings = _core.joint_figures(x, np.arange(x.shape[2])[None], True, threads)
+    return dict(zip(joint._FIELDS, table[0], strict=True)), loadings[0]
+
+
+def batches(x):
+    """(chain, half, batch, draw, variable)"""
+    length = x.shape[1] // 11
+    kept = np.hstack([x[:, : 5 * length], x[:, -5 * length :]])
+    return kept.reshape(len(x), 2, 5, length, -1)
+
+
+def leading(rows):
+    left, sizes, right = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
+    return left[:, 0] * sizes[0], right[0]
+
+
+def shift_t(means):
+    results = []
+    for half in (0, 1):
+        weights, direction = leading(means[:, half].mean(axis=1))
+        series = means @ direction
+        variances = series.var(axis=2, ddof=1)
+        variance = max(weights**2 @ variances[:, 1 - half], variances.mean() * weights @ weights)
+        results.append(weights @ series[:, 1 - half].mean(axis=1) / np.sqrt(variance / 5))
+    return np.mean(results)
+
+
+def test_held_out_directions_match_numpy(instruction_set):
+    rng = np.random.default_rng(3)
+    x = ar1(rng, 0.3, (4, 333, 13))
+    x[..., 0] = 0.3 * x[..., 0] + [[2], [0], [-1], [0]]
+    x = x @ rng.normal(size=(13, 13))
+    pieces = batches((x - x.mean(axis=(0, 1))) / x.std(axis=(0, 1)))
+    flat = pieces.reshape(-1, 13)
+    factor = np.linalg.cholesky(flat.T @ flat / len(flat) + 1e-6 * np.eye(13))
+    white = pieces @ np.linalg.inv(factor).T
+    sizes = []
+    for half in (0, 1):
+        series = white[:, 1 - half] @ leading(white[:, half].mean(axis=2).reshape(20, 13))[1]
+        sizes.append(40 * series.var(axis=2).mean() / series.mean(axis=2).var(ddof=1))
+    figures, _ = joint_figures(x)
+    # The ridge counts as variance within batches, which adds up to 1e-6 / 1e-3 of it.
+    assert figures["slow_ess"] == pytest.approx(max(sizes), rel=2e-2)
+    # Six power steps leave (second / first eigenvalue)^5 of the next direction, under 1e-4 here.
+    assert figures["shift_t"] == pytest.approx(shift_t(white.mean(axis=3)), rel=1e-4)
+    means = pieces.mean(axis=3)
+    (spread_t,), _ = _core.spread_shift(means.reshape(4, 10, 13), np.arange(13)[None], 1)
+    assert spread_t == pytest.approx(shift_t(means), rel=1e-4)
+
+
+def test_the_odd_correlation_is_that_of_numpy():
+    x = np.random.default_rng(4).normal(size=(4, 330, 9))
+    x[2, :, 7] += 2 * x[2, :, 3]
+    figures, _ = joint_figures(x)
+    assert [figures[name] for name in ("first", "second", "chain")] == [3, 7, 2]
+    halves = [np.corrcoef(half[:, 3], half[:, 7])[0, 1] for half in (x[2, :150], x[2, -150:])]
+    assert np.isclose(figures["own"], halves).any()
+
+
+def test_lockstep_is_the_mean_agreement_of_steps():
+    rng = np.random.default_rng(5)
+    x = rng.normal(size=(3, 201, 2)) + rng.normal(size=(201, 2))
+    a, b, c = np.sign(np.diff(x, axis=1))
+    assert joint_figures(x)[0]["lockstep"] == pytest.approx(np.mean([a * b, a * c, b * c]))
+
+
+@pytest.mark.parametrize("noise", ["normal", "standard_cauchy"])
+def test_held_out_tests_keep_to_their_level(noise):
+    fits, width = 400, 6
+    x = getattr(np.random.default_rng(6), noise)(size=(4, 176, fits * width))
+    table, _ = _core.joint_figures(x, np.arange(fits * width).reshape(fits, width), True, 1)
+    for name in ("shift_t", "correlation_t"):
+        rejected = np.sum(table[:, joint._FIELDS.index(name)] > stats.t.isf(0.05, 32))
+        assert rejected <= stats.binom.isf(0.001, fits, 0.05)
+
+
+def test_joint_figures_are_the_same_bits_for_any_threads_layout_and_build():
+    x = np.random.default_rng(7).normal(size=(4, 200, 300))
+    columns, results, first = np.arange(300).reshape(30, 10), [], _core.instruction_set()
+    for build in _core.instruction_sets():
+        _core.use_instruction_set(build)
+        results += [_core.joint_figures(x, columns, True, 1)]
+        results += [_core.joint_figures(np.asfortranarray(x), columns, True, 3)]
+    _core.use_instruction_set(first)
+    assert len({table.tobytes() + loadings.tobytes() for table, loadings in results}) == 1

@@ -1,0 +1,238 @@
+"""Each constant of the rules is pinned from both sides, on evidence that is made to order."""
+
+from dataclasses import fields, replace
+from functools import cache
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from mixwell import Draws, Limits, Provenance
+from mixwell._verdict import chance, joint
+from mixwell._verdict.gather import gather
+from mixwell._verdict.rules import alarms
+from mixwell._verdict.tuning import TUNING
+
+CALM = {
+    **dict.fromkeys(
+        ("rhat", "rhat_bulk", "rhat_folded", "time_bulk", "time_folded", "peak_time"), 1
+    ),
+    **dict.fromkeys(("peak_chi_square", "pareto_both", "start_effect", "end_effect"), 0),
+    "ess_bulk": 4000,
+    "ess_tail": 4000,
+    "lone_effect": 0,
+    "lowest": -4,
+    "q5": -2,
+    "median": 0,
+    "q95": 2,
+    "highest": 4,
+}
+
+
+def noise(*shape):
+    return np.random.default_rng(0).normal(size=shape)
+
+
+def evidence_of(x, **limits):
+    return gather(x if isinstance(x, Draws) else Draws(x), Limits(**limits), 1).evidence
+
+
+@cache
+def healthy(chains, **limits):
+    return evidence_of(noise(chains, 1000, 1), **limits)
+
+
+def forged(chains=4, draws=1000, variables=1, whole=(), others=(), rest=(), **figures):
+    """Calm evidence in which the first variables have these figures, and the `rest` those."""
+    base, table = healthy(chains), {}
+    for name in {*base.figures, *figures}:
+        calm = dict(rest).get(name, CALM.get(name, base.figures.get(name, 0)))
+        table[name] = np.full(variables, calm, float)
+        table[name][: np.size(figures.get(name, []))] = figures.get(name, [])
+    return replace(
+        base,
+        draws=draws,
+        figures=table,
+        varying=np.ones(variables, bool),
+        joint=base.joint | {name: np.float64(value) for name, value in dict(whole).items()},
+        **dict(others),
+    )
+
+
+def rhat_at(p_value, factor=1.0):
+    """The R-hat of 4 x 1,000 independent draws whose chi-square is `factor` times that point."""
+    rhat = np.sqrt((stats.chi2.isf(p_value, 7) * factor / 7 + 499) / 500)
+    return forged(rhat=rhat, rhat_bulk=rhat)
+
+
+def with_low_ess(low, variables=1000, rest=420):
+    return forged(variables=variables, ess_bulk=low, rest={"ess_bulk": rest})
+
+
+def twins_with_moves(moves):
+    x = noise(4, 200, 1)
+    x[:2, :, 0] = np.maximum(np.arange(200) - 199 + moves, 0)
+    return evidence_of(x)
+
+
+def spanning(steps):
+    return evidence_of(1 + np.round(steps * stats.norm.cdf(noise(4, 100, 1))) * 2.0**-52)
+
+
+def stalled_for(length):
+    x = noise(4, 2000, 1)
+    x[0, 100 : 100 + length] = 0.5
+    return evidence_of(x)
+
+
+def stuck(draws=1000, share=0):
+    return forged(draws=draws, constant_chains=1, has_varied_chain=1, stuck_value_share=share)
+
+
+def cut_row(factor, **figures):
+    return forged(cut_lowest=0, cut_highest=4 * factor, cut_non_finite=0, **figures)
+
+
+def cut_to(length):
+    return forged(others={"provenance": Provenance(chain_lengths=(length, 1000, 1000, 1000))})
+
+
+def accepting(rate):
+    return forged(others={"acceptance": np.full(4, rate)})
+
+
+def echoing(echo, error=0.01):
+    return forged(1, whole={"echo": echo, "echo_error": error})
+
+
+def nested(chains, draws):
+    """A lone odd chain, which only the tests for long chains see."""
+    x = noise(chains, draws, 1)
+    x[0] *= 5
+    return evidence_of(x, superchains=2)
+
+
+def alike(p_value):
+    base = healthy(8, superchains=2)
+    return replace(base, nesting=replace(base.nesting, chance_of_likeness=np.array([p_value])))
+
+
+def just_above_warning(time):
+    """An R-hat of 1.0101 has a chi-square of 78 / time. The fit is too large to fail for it."""
+    constant = {"time_bulk": np.nan, "time_folded": np.nan}
+    return forged(variables=100, rhat=1.0101, time_bulk=time, rest=constant)
+
+
+# Each line: what is looked for, evidence that just raises it, and evidence that just does not.
+BOUNDARIES = [
+    # The tolerance is 1 + 500 * 0.02^2, and the noise in the time costs another 1%.
+    ("high_rhat fail", lambda: rhat_at(0.0025, 1.25), lambda: rhat_at(0.0025, 1.17)),
+    ("slight_disagreement warn", lambda: rhat_at(0.008), lambda: rhat_at(0.012)),
+    # Chi-squares of 78 / 4.7 and 78 / 5.6 have the chances 1 / 50 and 1 / 19.
+    ("rhat_by_chance warn", lambda: just_above_warning(4.7), lambda: just_above_warning(5.6)),
+    ("few_chains warn", lambda: forged(3), lambda: forged(4)),
+    ("identical_chains fail", lambda: twins_with_moves(32), lambda: twins_with_moves(31)),
+    ("unequal_chains fail", lambda: cut_to(899), lambda: cut_to(900)),
+    ("high_rhat fail", lambda: forged(15, rhat=1.06), lambda: forged(16, rhat=1.06)),
+    (
+        "short_chains fail",
+        lambda: forged(16, rhat=1.06, time_bulk=101),
+        lambda: forged(16, rhat=1.06, time_bulk=100),
+    ),
+    ("low_ess fail", lambda: with_low_ess(390, 249), lambda: with_low_ess(390, 250)),
+    ("low_ess fail", lambda: with_low_ess([390] * 3, 2000), lambda: with_low_ess([390] * 2, 2000)),
+    ("low_ess fail", lambda: with_low_ess(266), lambda: with_low_ess(267)),
+    # 1000^-0.1 is a half.
+    ("low_ess fail", lambda: with_low_ess(345, rest=700), lambda: with_low_ess(355, rest=700)),
+    ("all_constant fail", lambda: spanning(60), lambda: spanning(70)),
+    ("stuck_chain fail", lambda: stuck(draws=100), lambda: stuck(draws=99)),
+    ("stuck_chain fail", lambda: stuck(share=0.49), lambda: stuck(share=0.51)),
+    ("stalled_chain fail", lambda: stalled_for(201), lambda: stalled_for(199)),
+    (
+        "initial_transient fail",
+        lambda: forged(start_effect=0.021, start_chi_square=99),
+        lambda: forged(start_effect=0.019, start_chi_square=99),
+    ),
+    (
+        "wild_end fail",
+        lambda: forged(end_effect=0.051, end_rarity=99),
+        lambda: forged(end_effect=0.049, end_rarity=99),
+    ),
+    # The index is log(4 / 2) / log(400), and e to 12 times that is 4.0.
+    ("wild_end fail", lambda: cut_row(4.1), lambda: cut_row(3.9)),
+    ("wild_end fail", lambda: cut_row(3.4, q5=-4), lambda: cut_row(3.2, q5=-4)),
+    (
+        "heavy_tails warn",
+        lambda: forged(pareto_both=0.9, lone_effect=0.011),
+        lambda: forged(pareto_both=0.9, lone_effect=0.009),
+    ),
+    (
+        "slow_combination fail",
+        lambda: forged(whole={"slow_ess": 99}),
+        lambda: forged(whole={"slow_ess": 101}),
+    ),
+    (
+        "slow_combination fail",
+        lambda: forged(whole={"shift_t": 9}, time_bulk=45),
+        lambda: forged(whole={"shift_t": 9}, time_bulk=46),
+    ),
+    (
+        "dependent_chains fail",
+        lambda: forged(whole={"lockstep": 0.13, "lockstep_t": 99}),
+        lambda: forged(whole={"lockstep": 0.12, "lockstep_t": 99}),
+    ),
+    (
+        "dependent_chains fail",
+        lambda: forged(whole={"lockstep": 0.9, "lockstep_t": 8.1}),
+        lambda: forged(whole={"lockstep": 0.9, "lockstep_t": 7.9}),
+    ),
+    ("interleaved_chains fail", lambda: echoing(0.16), lambda: echoing(0.14)),
+    ("interleaved_chains fail", lambda: echoing(0.31, 0.05), lambda: echoing(0.29, 0.05)),
+    ("high_rhat fail", lambda: nested(8, 100), lambda: nested(8, 99)),
+    ("high_rhat fail", lambda: nested(32, 200), lambda: nested(34, 200)),
+    ("identical_superchains fail", lambda: alike(0.9e-6), lambda: alike(1.1e-6)),
+    ("low_acceptance warn", lambda: accepting(0.09), lambda: accepting(0.11)),
+    ("high_acceptance warn", lambda: accepting(0.61), lambda: accepting(0.59)),
+]
+
+
+def is_raised(wanted, evidence):
+    return wanted in {f"{a.code} {a.severity(False)}" for a in alarms(evidence) if a.is_raised}
+
+
+def holds(wanted, raising, calm):
+    return is_raised(wanted, raising()) and not is_raised(wanted, calm())
+
+
+@pytest.mark.parametrize(("wanted", "raising", "calm"), BOUNDARIES)
+def test_a_rule_turns_where_the_manual_says(wanted, raising, calm):
+    assert is_raised(wanted, raising())
+    assert not is_raised(wanted, calm())
+
+
+@pytest.mark.parametrize("factor", [0.5, 2])
+@pytest.mark.parametrize("name", [field.name for field in fields(TUNING)])
+def test_no_constant_can_be_doubled_or_halved_unnoticed(name, factor, monkeypatch):
+    monkeypatch.setitem(vars(TUNING), name, getattr(TUNING, name) * factor)
+    assert not all(holds(*boundary) for boundary in BOUNDARIES)
+
+
+@pytest.mark.parametrize("mode", chance.SHARES)
+def test_the_tests_of_each_mode_share_alpha(mode):
+    shares = dict(chance.SHARES[mode])
+    assert (shares.pop("rstar"), shares.pop("dependence")) == (0.25, 0.25)
+    assert sum(shares.values()) == pytest.approx(1, abs=1e-9)
+
+
+def test_the_default_limits_are_those_of_the_manual():
+    limits = Limits()
+    assert (limits.min_ess, limits.rhat_fail, limits.rhat_warn) == (400, 1.05, 1.01)
+    assert (limits.alpha, limits.min_ebfmi, limits.max_pareto_k) == (0.01, 0.3, 0.5)
+    assert limits.divergences_allowed(4000) == 4
+
+
+def test_the_joint_sample_has_the_size_that_the_manual_gives():
+    assert (joint.has_batches(175), joint.has_batches(176)) == (False, True)
+    assert [joint.thinned(noise(1, n, 1)).shape[1] for n in (400, 401, 8000)] == [400, 201, 400]
+    sizes = [(4, 1000), (1, 400), (1024, 128)]
+    assert [joint.sample_width(*size) for size in sizes] == [100, 50, 16]
