@@ -29,6 +29,7 @@ class Worker {
         rule_(rule),
         size_(view.chains * view.draws),
         smoother_(size_),
+        ratios_(size_),
         spare_(size_) {}
 
   void psis(size_t variable, const double* log_ratios, double* log_weights, double* out) {
@@ -37,40 +38,43 @@ class Worker {
       for (size_t i = 0; i < size_; ++i) log_weights[i] = kNaN;
       return write(variable, out, {kNaN, kNaN, 1});
     }
-    if (lacks_efficiency(variable)) {
-      exponentiate(log_ratios, size_, peak, spare_.data());
-      estimate_efficiency(variable, spare_.data());
-    }
-    const Smoothed smoothed = smooth(variable, log_ratios, peak);
-    const double log_total = std::log(smoothed.total);
+    estimate_efficiency(variable, exponentiate(log_ratios, size_, peak, ratios_.data()));
+    const Smoothed smoothed = smooth(variable, log_ratios);
+    const double total = sum_of(ratios_.data(), size_), log_total = std::log(total);
     for (size_t i = 0; i < size_; ++i) log_weights[i] = log_ratios[i] - peak - log_total;
     for (size_t j = 0; j < smoothed.tail_length; ++j) {
-      log_weights[smoothed.tail[j]] = std::log(smoothed.ratios[smoothed.tail[j]]) - log_total;
+      log_weights[smoothed.tail[j]] = std::log(ratios_[smoothed.tail[j]]) - log_total;
     }
-    write(variable, out,
-          {smoothed.shape, ess(variable, smoothed), 1.0 * smoothed.is_quartile_tied});
+    write(variable, out, {smoothed.shape, ess(variable, total), 1.0 * smoothed.is_quartile_tied});
   }
 
   void leave_one_out(size_t variable, double* values, double* out) {
     const Range range = range_of(values, size_);
     if (!range.is_finite) return write(variable, out, {kNaN, kNaN, kNaN, kNaN, kNaN});
-    const double likelihood = exponentiate(values, size_, range.high, spare_.data()) / size_;
-    if (lacks_efficiency(variable)) estimate_efficiency(variable, spare_.data());
+    double* ratios = ratios_.data();
+    const double* likelihoods = exponentiate(values, size_, range.high, spare_.data());
+    const double likelihood = sum_of(likelihoods, size_) / size_;
+    estimate_efficiency(variable, likelihoods);
     negate(values, size_);
-    const Smoothed smoothed = smooth(variable, values, -range.low);
-    const double weights_ess = ess(variable, smoothed);
+    // Dividing is quicker than a second exponential, unless a likelihood has underflowed.
+    if (const double least = std::exp(range.low - range.high); least > 1e-300) {
+      for (size_t i = 0; i < size_; ++i) ratios[i] = least / likelihoods[i];
+    } else {
+      exponentiate(values, size_, -range.low, ratios);
+    }
+    const Smoothed smoothed = smooth(variable, values);
+    const double total = sum_of(ratios, size_), weights_ess = ess(variable, total);
 
     // A raw ratio times its likelihood is the same for every draw, so only the tail needs work.
     // Measuring from the tail's start keeps the products from overflowing.
     const size_t length = smoothed.tail_length;
     const double origin = length ? values[smoothed.tail[0]] : -range.low;
     const double raw_product = std::exp(origin + range.low);
-    double *products = spare_.data(), *ratios = smoothed.ratios;
+    double* products = spare_.data();
     for (size_t j = 0; j < length; ++j) products[j] = origin - values[smoothed.tail[j]];
     map_values(products, length, products, exp_of);
     for (size_t j = 0; j < length; ++j) products[j] *= ratios[smoothed.tail[j]];
-    const double density =
-        ((size_ - length) * raw_product + sum_of(products, length)) / smoothed.total;
+    const double density = ((size_ - length) * raw_product + sum_of(products, length)) / total;
 
     // A draw's error is its ratio less its product over the density.
     const double raw_share = raw_product / density;
@@ -79,7 +83,7 @@ class Worker {
     const double variance =
         sum_terms(ratios, size_,
                   [=](auto ratio) { return (ratio - raw_share) * (ratio - raw_share); }) /
-        (smoothed.total * smoothed.total * rule_.efficiencies[variable]);
+        (total * total * rule_.efficiencies[variable]);
 
     const double elpd = std::log(density) - origin;
     write(variable, out,
@@ -88,11 +92,8 @@ class Worker {
   }
 
  private:
-  bool lacks_efficiency(size_t variable) const {
-    return __builtin_isnan(rule_.efficiencies[variable]);
-  }
-
   void estimate_efficiency(size_t variable, const double* values) {
+    if (!__builtin_isnan(rule_.efficiencies[variable])) return;
     double efficiency = kNaN;
     if (view_.draws >= 2 * kMinEssLength) {
       series_.load(values, ChainLayout::halves(view_.chains, view_.draws), 1);
@@ -101,9 +102,10 @@ class Worker {
     rule_.efficiencies[variable] = efficiency > 0 ? efficiency : 1;
   }
 
-  Smoothed smooth(size_t variable, const double* log_ratios, double peak) {
+  Smoothed smooth(size_t variable, const double* log_ratios) {
     const size_t usual = smoother_.tail_length(rule_.efficiencies[variable]);
-    Smoothed smoothed = smoother_.smooth(log_ratios, peak, rule_.length ? rule_.length : usual);
+    Smoothed smoothed =
+        smoother_.smooth(log_ratios, ratios_.data(), rule_.length ? rule_.length : usual);
     // Equal ratios have the lightest tail of all, and give an exact answer.
     if (smoothed.tail_length == 0 && range_of(log_ratios, size_).is_constant()) {
       smoothed.shape = -kInfinity;
@@ -111,9 +113,8 @@ class Worker {
     return smoothed;
   }
 
-  double ess(size_t variable, const Smoothed& smoothed) const {
-    return rule_.efficiencies[variable] * smoothed.total * smoothed.total /
-           sum_of_squares(smoothed.ratios, size_);
+  double ess(size_t variable, double total) const {
+    return rule_.efficiencies[variable] * total * total / sum_of_squares(ratios_.data(), size_);
   }
 
   template <size_t kRows>
@@ -126,7 +127,7 @@ class Worker {
   const size_t size_;
   Smoother smoother_;
   MeanAutocovariance series_;
-  Buffer<double> spare_;
+  Buffer<double> ratios_, spare_;
 };
 
 }  // namespace
@@ -155,9 +156,10 @@ void log_sum_exp(const DrawsView& view, double* out, const Job& job) {
   for_each_variable(view, job, [&] {
     return [&](size_t variable, double* values) {
       const Range range = range_of(values, size);
-      out[variable] = range.is_finite
-                          ? range.high + std::log(exponentiate(values, size, range.high, values))
-                          : kNaN;
+      out[variable] =
+          range.is_finite
+              ? range.high + std::log(sum_of(exponentiate(values, size, range.high, values), size))
+              : kNaN;
     };
   });
 }

@@ -21,10 +21,15 @@ Sorted Smoother::largest(const double* values, size_t count) {
   size_t found = 0;
   for (double threshold = threshold_below(values, count); found < count; threshold = -kInfinity) {
     found = 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < size_; ++i) {
-      candidates[found] = i;
-      found += values[i] >= threshold;
+    for (size_t begin = 0; begin < size_; begin += 64) {
+      const size_t width = min<size_t>(size_ - begin, 64);
+      uint64_t hits = 0;
+      for (size_t i = 0; i < width; i += kDoublesPerVector) {
+        hits |= uint64_t{lane_bits(load<Doubles>(values + begin + i) >= threshold)} << i;
+      }
+      for (hits &= ~uint64_t{0} >> (64 - width); hits; hits &= hits - 1) {
+        candidates[found++] = begin + __builtin_ctzll(hits);
+      }
     }
   }
   double* chosen = chosen_.reserve(found);
@@ -43,17 +48,15 @@ const double* Smoother::half_integer_logs(size_t count) {
   return logs_.data();
 }
 
-Smoothed Smoother::smooth(const double* log_ratios, double peak, size_t length) {
-  double* ratios = ratios_.data();
-  Smoothed result{ratios, exponentiate(log_ratios, size_, peak, ratios), kInfinity, nullptr, 0,
-                  true};
+Smoothed Smoother::smooth(const double* log_ratios, double* ratios, size_t length) {
+  Smoothed result{kInfinity, nullptr, 0, true};
   if (length < 5 || length >= size_) return result;
   const Sorted top = largest(log_ratios, length + 1);
   const double cutoff = top.values[0], *tail = top.values + 1;
   const uint32_t* draws = top.order + 1;
   const double quartile = tail[ParetoFit::quartile_index(length)];
   result.is_quartile_tied = quartile == tail[0];
-  if (tail[0] == peak || quartile == cutoff) return result;
+  if (tail[0] == tail[length - 1] || quartile == cutoff) return result;
 
   // A difference of exponentials would lose the digits of ratios that hardly vary.
   double* excesses = excesses_.reserve(length + kLanes);
@@ -69,7 +72,7 @@ Smoothed Smoother::smooth(const double* log_ratios, double peak, size_t length) 
     return min(floor + factor * expm1_of(shape * (log_length - log_rank)), Doubles{} + 1);
   });
   for (size_t j = 0; j < length; ++j) ratios[draws[j]] = excesses[length - 1 - j];
-  return {ratios, sum_of(ratios, size_), law.shape, draws, length, result.is_quartile_tied};
+  return {law.shape, draws, length, result.is_quartile_tied};
 }
 
 }  // namespace mixwell::MIXWELL_ISA

@@ -69,10 +69,10 @@ inline double sum_of_squares(const double* values, size_t count) {
   return sum_terms(values, count, [](auto x) { return x * x; });
 }
 
-// Writes exp(value - peak), and returns their sum.
-inline double exponentiate(const double* values, size_t count, double peak, double* out) {
+// Writes exp(value - peak).
+inline const double* exponentiate(const double* values, size_t count, double peak, double* out) {
   map_values(values, count, out, [=](Doubles x) { return exp_of(x - peak); });
-  return sum_of(out, count);
+  return out;
 }
 
 }  // namespace mixwell::MIXWELL_ISA
