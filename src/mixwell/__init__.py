@@ -39,18 +39,22 @@ from mixwell._draws.draws import Draws
 from mixwell._draws.provenance import Provenance
 from mixwell._summary import summary
 from mixwell._verdict.diagnose import diagnose
+from mixwell._verdict.figures import Efficiency, WorstFigures
 from mixwell._verdict.finding import Finding
-from mixwell._verdict.limits import Limits
+from mixwell._verdict.limits import LimitOptions, Limits
+from mixwell._verdict.many import Verdicts, diagnose_many
 from mixwell._verdict.report import Report
 from mixwell.io import read
 
 __all__ = [
     "AxisOrderWarning",
     "Draws",
+    "Efficiency",
     "Finding",
     "HmcChecks",
     "InitialSequence",
     "InputError",
+    "LimitOptions",
     "Limits",
     "LocalRhat",
     "MissingExtraError",
@@ -62,10 +66,13 @@ __all__ = [
     "RhatInfTest",
     "Summary",
     "UnequalChainsWarning",
+    "Verdicts",
+    "WorstFigures",
     "WriteError",
     "autocorrelation",
     "autocovariance",
     "diagnose",
+    "diagnose_many",
     "ebfmi",
     "ess_bulk",
     "ess_interval",
