@@ -120,6 +120,11 @@ def test_a_first_column_of_steps_needs_no_header(tmp_path):
     assert_holds(mixwell.read(tmp_path), values, ["var_1", "var_2"])
 
 
+def test_an_empty_last_column_does_not_shift_the_names(tmp_path):
+    pd.DataFrame({"a": [0.5, 1.5], "b": np.nan}).to_csv(tmp_path / "t.tsv", sep="\t")
+    assert_holds(mixwell.read(tmp_path / "t.tsv"), [[[0.5, np.nan], [1.5, np.nan]]], "ab")
+
+
 def test_names_stay_as_written(tmp_path):
     text = "Z[1,2],=SUM(A1),freqs.1,\x1b[2Jσ\n1,2,3,4\n"
     assert mixwell.read(written(tmp_path / "t.csv", text)).names == (

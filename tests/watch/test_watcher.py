@@ -118,7 +118,7 @@ def test_a_run_that_ends_is_judged_once_more_and_in_full(paths):
         append(path, rows(X[index, 990:], seed=index) + TIMING)
     status = watcher.poll(1)
     assert (status.state, status.ok, status.check.report.draws) == ("finished", False, 1000)
-    paths[1].write_text(chain(X[1, :900], NAMES, seed=1))
+    paths[1].write_text(chain(X[1, :800], NAMES, seed=1))
     assert "unequal_chains" in Watcher(paths).poll(0).reason
 
 
@@ -219,7 +219,8 @@ def test_a_mistyped_variable_is_refused_before_warmup_ends(paths):
 
 def test_odd_figures_and_names_stay_strict_json_and_plain_text(tmp_path):
     path = tmp_path / "fit\x1b[2J.csv"
-    path.write_text(chain(np.where(X[0] > 3, np.inf, X[0]), ["a\x1b[2J", "b"]))
+    body = rows(np.where(X[0] > 3, np.inf, X[0]), divergent=range(50))
+    path.write_text(header(["a\x1b[2J", "b"], 1000) + body + TIMING)
     status = watch.Watcher(path).poll(0)
     line = json.loads(status.to_json(), parse_constant=pytest.fail)
     assert (line["check"]["rhat"], line["check"]["draws_needed"]) == (None, "Infinity")
@@ -301,7 +302,9 @@ def test_two_trace_logs_end_when_they_fall_silent(tmp_path):
     assert [watcher.poll(now).state for now in (0, 4, 5)] == ["sampling", "sampling", "met"]
 
 
-@pytest.mark.parametrize("other", [None, "", header(NAMES, 1000), start(1, 2)], ids=range(4))
+@pytest.mark.parametrize(
+    "other", [None, "", header(NAMES, 1000), start(1, 2), start(1, 100)], ids=range(5)
+)
 def test_fail_fast_judges_whichever_chains_have_draws(paths, other):
     if other is not None:
         paths[1].write_text(other)
@@ -310,6 +313,13 @@ def test_fail_fast_judges_whichever_chains_have_draws(paths, other):
     assert not watcher.poll(0).is_final
     append(paths[0], rows(X[0, 500:600], divergent=range(100)))
     assert watcher.poll(1).state == "hopeless"
+
+
+def test_divergences_beyond_the_shortest_chain_count(paths):
+    paths[0].write_text(start(0, 1000, divergent=range(700, 1000)))
+    paths[1].write_text(start(1, 600))
+    status = Watcher(paths).poll(0)
+    assert (status.state, status.check.draws_needed) == ("sampling", np.inf)
 
 
 def test_generated_quantities_in_the_folder_are_not_followed_as_chains(tmp_path):

@@ -19,8 +19,8 @@ from mixwell.io import _limits
 from mixwell.io._columns import Roles
 from mixwell.io._discovery import list_folder
 from mixwell.io._formats import CODA, TABLE
-from mixwell.io._header.layout import Layout
-from mixwell.io._header.parse import Header, content_start
+from mixwell.io._header.layout import Header, Layout
+from mixwell.io._header.lines import content_start
 from mixwell.io._options import Options
 from mixwell.io._source import CODA_ENTRY, Source, coda_stem, identify, is_coda_index
 from mixwell.io._streams import open_stream, system_error

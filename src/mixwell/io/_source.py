@@ -18,7 +18,9 @@ from mixwell.io._formats import (
     binary_format,
 )
 from mixwell.io._header.getdist import names_file
-from mixwell.io._header.parse import Header, content_start, parse_header
+from mixwell.io._header.layout import Header
+from mixwell.io._header.lines import content_start
+from mixwell.io._header.parse import parse_header
 from mixwell.io._header.stan import GENERATED
 from mixwell.io._streams import NotDrawsError, open_stream
 

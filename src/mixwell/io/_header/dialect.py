@@ -82,7 +82,7 @@ def column_names(line: str, separator: str, body: Sequence[list[str]]) -> list[s
     if len(names) == width:
         return names
     filled = [cell for cell in cells if cell]
-    if len(filled) == width and (separator == "\t" or len(names) > len(body[0])):
+    if len(filled) == width and len(cells) > len(body[0]):
         return filled
     if separator == "\t" and len(names) < width == len(words := split(line, " ")):
         return words

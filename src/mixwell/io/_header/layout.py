@@ -1,13 +1,14 @@
-"""How the fields of a line map to the columns of an array."""
+"""Where a text file's rows start, and how their fields map to the columns of an array."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from mixwell import _core
 from mixwell.io._columns import Roles, variable_names
-from mixwell.io._header.stan import is_diagnostic_file
+from mixwell.io._header.stan import Run, is_diagnostic_file
 
 
 class Layout:
@@ -45,3 +46,17 @@ class Layout:
     @cached_property
     def is_stan_diagnostics(self) -> bool:
         return is_diagnostic_file([column for column in self.columns if not column.endswith("__")])
+
+
+@dataclass(frozen=True)
+class Header:
+    format: str
+    layout: Layout
+    offset: int
+    """Bytes before the first row."""
+    lines: int
+    """Lines before the first row."""
+    run: Run | None = None
+    has_names: bool = True
+    is_ragged: bool = False
+    """The first rows of a table differ in length, apart from the last, which may be cut."""

@@ -11,7 +11,8 @@ from mixwell._base.types import FloatArray
 from mixwell.io._column_store import mixed_column
 from mixwell.io._formats import TABLE
 from mixwell.io._header import stan
-from mixwell.io._header.parse import SKIPPED_LINES, Header
+from mixwell.io._header.layout import Header
+from mixwell.io._header.lines import SKIPPED_LINES
 from mixwell.io._text.rows import Rows
 
 _SPREADSHEET_ERROR = re.compile(rb"#(?:N/A|NUM!|DIV/0!|VALUE!|NAME\?|REF!)")

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from mixwell._base.errors import ReadError
 from mixwell._draws.draws import Draws
 from mixwell.io._formats import GZIP_START, ZIP_START, binary_format
-from mixwell.io._header.parse import Header, parse_header
+from mixwell.io._header.layout import Header
+from mixwell.io._header.parse import parse_header
 from mixwell.io._limits import check_line
 from mixwell.io._options import Options
 from mixwell.io._source import check_is_text, why_not_a_chain
