@@ -16,7 +16,8 @@ from mixwell._draws.arrays import chains_first
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike, whole_fit
 
-_DIVERGENT_RANKED, _ORDINARY_RANKED = 100, 400
+RANKED_DRAWS = 400
+"""The most divergent draws, and the most ordinary ones, that locate divergences."""
 # The normal scores of that many distinct values span 6.
 _CONTINUOUS_SPAN = 4
 
@@ -130,23 +131,24 @@ def _ebfmi(energy: NDArray[Any]) -> FloatArray:
 
 
 def divergence_places(draws: Draws, threads: int | None) -> FloatArray:
-    """Give the offset and the spread of the divergent draws' normal scores, for every variable.
+    """Compare the normal scores of divergent and ordinary draws, of which there must be some.
 
-    The draws must have both divergent and ordinary ones. The offset is NaN for the log density,
-    which sums up all parameters and so points at none. Both are NaN for a variable with few values.
+    For every variable, give the difference of their means and the ratio of their sds. Both are NaN
+    for a variable with few values, and for the log density, which sums up all and points at none.
     """
     divergent, thread_count = draws.stats["divergent"].ravel(), resolve_threads(threads)
-    marked, ordinary = evenly(divergent, _DIVERGENT_RANKED), evenly(~divergent, _ORDINARY_RANKED)
+    marked, ordinary = evenly(divergent, RANKED_DRAWS), evenly(~divergent, RANKED_DRAWS)
     places = np.unravel_index(np.concatenate([marked, ordinary]), draws.shape[:2])
 
     def locate(block: Block) -> FloatArray:
         scores = _core.rank_normalize(block[places][np.newaxis], False, thread_count)[0]
         own, others = scores[: len(marked)], scores[len(marked) :]
-        figures = [own.mean(axis=0) - others.mean(axis=0), own.std(axis=0)]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            figures = [own.mean(axis=0) - others.mean(axis=0), own.std(axis=0) / others.std(axis=0)]
         return np.where(np.ptp(scores, axis=0) > _CONTINUOUS_SPAN, figures, np.nan)
 
     figures = draws.per_variable(locate)
-    figures[0, [name == "lp__" for name in draws.names]] = np.nan
+    figures[:, [name == "lp__" for name in draws.names]] = np.nan
     return figures
 
 

@@ -56,7 +56,7 @@ class Nesting:
 
 @dataclass(frozen=True)
 class SecondOpinion:
-    """The results of the two tests of `joint=True`, each None if it was not made, and what they saw.
+    """The two tests of `joint=True`, each None if it was not made, and what they saw.
 
     Given `superchains`, each superchain's draws are laid end to end and count as one chain.
     """

@@ -20,7 +20,7 @@ _NAMES = {
     "turing": _Names("the target acceptance rate of NUTS", "max_depth", "n_adapts"),
 }
 _UNKNOWN = _Names("the target acceptance rate", "the depth limit", "the warm-up iterations")
-HIGHEST_TARGET = 0.99
+_HIGHEST_TARGET, _USUAL_DEPTH = 0.99, 10
 
 
 def _names(source: Provenance) -> _Names:
@@ -28,19 +28,23 @@ def _names(source: Provenance) -> _Names:
 
 
 def has_smallest_steps(source: Provenance) -> bool:
-    return (source.target_accept or 0) >= HIGHEST_TARGET
+    return (source.target_accept or 0) >= _HIGHEST_TARGET
 
 
 def smaller_steps(source: Provenance) -> str:
     name, now = _names(source).target_accept, source.target_accept
     if has_smallest_steps(source):
         return f"Reparameterise, since {name} is {now:g} already"
-    return f"Raise {name} {_from(now)}to {HIGHEST_TARGET}"
+    return f"Raise {name} {_from(now)}to {_HIGHEST_TARGET}"
 
 
-def deeper_trees(source: Provenance, stated: int | None = None) -> str:
+def deeper_trees(source: Provenance, stated: int | None) -> tuple[str, int]:
+    """Give the advice, and the levels that it adds. Each doubles the longest trajectory."""
     name, now = _names(source).depth, stated or source.max_tree_depth
-    return f"Raise {name} {_from(now)}to {now + 2}" if now else f"Raise {name} by 2"
+    if not now:
+        return f"Raise {name} by 2", 2
+    depth = max(now + 2, _USUAL_DEPTH)
+    return f"Raise {name} from {now} to {depth}", depth - now
 
 
 def longer_warmup(source: Provenance) -> str:

@@ -22,8 +22,10 @@ _MAX_CONTAINERS, _MAX_ELEMENTS = 4, 200
 # On a ridge, ranks are this closely tied. Ties any closer make one a function of the other.
 _RIDGE_CORRELATION, _SAME_RANKS = 0.98, 1 - 1e-7
 _FASTER_ACROSS = 5
+# A runaway spans orders of magnitude up to a large size. Or it is vast, and its autocorrelation
+# time is this share of a chain.
 _RUNAWAY_ORDERS, _RUNAWAY_SIZE = 2.0, 1e4
-_RUNAWAY_ALONE = 1e9
+_VAST, _ADRIFT = 1e9, 0.03
 
 
 def cause(case: Case) -> list[Finding]:
@@ -154,7 +156,8 @@ def _runaway(case: Case) -> Words | None:
     low, high = sizes[len(sizes) // 10], sizes[-1 - len(sizes) // 10]
     with np.errstate(all="ignore"):
         orders = np.log10(high) - np.log10(low)
-    is_vast = (high > _RUNAWAY_ALONE) & (high / 2 > low)
+    is_adrift = case.evidence["time_bulk"][case.suspects[places]] > _ADRIFT * case.evidence.draws
+    is_vast = is_adrift & (high > _VAST) & (high / 2 > low)
     flagged = is_vast | ((high > _RUNAWAY_SIZE) & (low > 0) & (orders >= _RUNAWAY_ORDERS))
     if not flagged.any():
         return None

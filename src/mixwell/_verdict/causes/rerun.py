@@ -24,11 +24,11 @@ _LASTING_SURPRISE = 2.0
 _MANY_DEEP_TREES = 0.05
 
 
-def draws_for(evidence: Evidence, ess: float) -> int:
+def draws_for(evidence: Evidence, ess: float, least_factor: int = 2) -> int:
     """Give the draws per chain with which a rerun should pass, from its least ESS so far."""
     ess = max(ess, 1) if math.isfinite(ess) else evidence.size / 4
     wanted = evidence.limits.min_ess / ess * (_MARGIN + _NOISE_MARGIN / math.sqrt(ess))
-    needed = max(evidence.draws * max(wanted, 2), 4 * MIN_DRAWS_FOR_ESS)
+    needed = max(evidence.draws * max(wanted, least_factor), 4 * MIN_DRAWS_FOR_ESS)
     if evidence.mode == "long" and evidence.chains >= TUNING.many_chains:
         time = max(np.fmax.reduce(evidence["time_bulk"], initial=1), evidence.size / ess)
         needed = max(needed, 4 * TUNING.times_per_half * time)
@@ -54,48 +54,55 @@ def planned(findings: list[Finding], case: Case) -> tuple[list[Finding], int | N
     )
     if any(finding.code == "slow_combination" for finding in open_ones):
         least = min(least, float(evidence.joint["slow_ess"]))
-    draws = draws_for(evidence, least)
-    if evidence.mode == "nested" or open_ones[0].cause or open_ones[0].code == "too_few_draws":
-        return findings, draws
-    step, advice = _remedy(findings, case, draws)
-    if open_ones[0].code == "short_chains":
-        step, advice = "run_longer", f"Run about {draws:,} draws per chain, or use --superchains."
+    first = open_ones[0]
+    if evidence.mode == "nested" or first.cause or first.code == "too_few_draws":
+        return findings, draws_for(evidence, least)
+    step, advice, draws = _remedy(findings, case, least)
     advised = [replace(f, advice=advice, next_step=step) if f in open_ones else f for f in findings]
-    return advised, None if step == "change_model" else draws
+    return advised, draws
 
 
-def _remedy(findings: list[Finding], case: Case, draws: int) -> tuple[NextStep, str]:
+def _remedy(findings: list[Finding], case: Case, ess: float) -> tuple[NextStep, str, int | None]:
     evidence, by_code = case.evidence, {finding.code: finding for finding in findings}
-    longer = f"run about {draws:,} draws per chain"
     deep = by_code.get("tree_depth")
     if deep and (deep.value or 0) > _MANY_DEEP_TREES * evidence.size:
-        raise_it = settings.deeper_trees(evidence.provenance, evidence.limits.max_tree_depth)
-        return "retune", f"{raise_it}, and {longer}."
+        raise_it, levels = settings.deeper_trees(
+            evidence.provenance, evidence.limits.max_tree_depth
+        )
+        draws = draws_for(evidence, ess * 2**levels, least_factor=1)
+        return "retune", f"{raise_it}, and run {draws:,} draws per chain.", draws
+    draws = draws_for(evidence, ess)
+    longer = f"run about {draws:,} draws per chain"
     if walk := by_code.get("low_acceptance") or by_code.get("high_acceptance"):
-        return "retune", f"{walk.advice.rstrip('.')}; or else {longer}."
-    if len(case.suspects) == 0:
-        return "run_longer", f"{longer.capitalize()}."
-    worst = case.suspects[0]
+        return "retune", f"{walk.advice.rstrip('.')}; or else {longer}.", draws
+    if "short_chains" in by_code:
+        advice = f"{longer.capitalize()}, or start them in groups and use --superchains."
+        return "run_longer", advice, draws
+    if "slow_combination" in by_code and ess < _SURE_ESS:
+        advice = "Make that combination a parameter of its own, or update its variables together."
+        return "change_model", f"{advice} It hardly moves, so no run length can be advised.", None
+    if _has_lasting_disagreement(case):
+        advice = f"{settings.longer_warmup(evidence.provenance)}, and see whether it recurs."
+        return "retune", f"{advice} Do not just drop a chain: it may be the right one.", None
+    if not _is_growing(case):
+        advice = "Reparameterise, or add prior information. The ESS has not grown with the run,"
+        return "change_model", f"{advice} so a longer one is unlikely to help.", None
+    return "run_longer", f"{longer.capitalize()}, or reparameterise.", draws
+
+
+def _has_lasting_disagreement(case: Case) -> bool:
+    evidence, worst = case.evidence, case.suspects[:1]
     mixes_within = evidence.size / evidence["time_bulk"][worst] >= evidence.limits.min_ess
     surprise = np.fmax(evidence.rhat_test.failing, evidence.shape_test.failing)[worst]
-    if mixes_within and surprise > _LASTING_SURPRISE:
-        return "retune", (
-            f"{settings.longer_warmup(evidence.provenance)}, and see whether it recurs. Do not "
-            "just drop a chain: it may be the one that is right."
-        )
-    if not _is_growing(case):
-        return "change_model", (
-            "Reparameterise, or add prior information. The ESS has not grown with the run, so a "
-            "longer one is unlikely to help."
-        )
-    return "run_longer", f"{longer.capitalize()}, or reparameterise."
+    return bool((mixes_within & (surprise > _LASTING_SURPRISE)).any())
 
 
 def _is_growing(case: Case) -> bool:
-    whole = case.figure("ess_bulk", case.sample)
-    if case.draws.n_draws < _SHORT_RUN or not np.fmin.reduce(whole) < _SURE_ESS:
+    is_low = case.evidence["ess_bulk"][case.suspects] < _SURE_ESS
+    if case.draws.n_draws < _SHORT_RUN or not is_low.any():
         return True
+    whole = case.figure("ess_bulk", case.sample)
     half = case.sample.shape[1] // 2
     parts = [case.figure("ess_bulk", part) for part in np.split(case.sample, [half], axis=1)]
-    growth = (whole / np.sqrt(parts[0] * parts[1]))[whole < _SURE_ESS]
-    return not np.median(growth) < _LEAST_GROWTH
+    growth = (whole / np.sqrt(parts[0] * parts[1]))[is_low]
+    return bool(np.mean(growth < _LEAST_GROWTH) <= 0.5)

@@ -47,7 +47,7 @@ def efficiency(evidence: Evidence) -> Iterator[Alarm]:
             lambda: Words(
                 f"{hits.sum():,} of {evidence.sampled_draws:,} draws reached the maximum tree "
                 "depth, which costs efficiency.",
-                f"{settings.deeper_trees(evidence.provenance, evidence.limits.max_tree_depth)}, "
+                f"{settings.deeper_trees(evidence.provenance, evidence.limits.max_tree_depth)[0]}, "
                 "or rescale and decorrelate the parameters.",
                 value=hits.sum(),
                 limit=0,
