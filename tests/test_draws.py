@@ -25,6 +25,24 @@ def test_select_takes_names_containers_and_wildcards(patterns, expected):
     np.testing.assert_array_equal(chosen.to_numpy(), VALUES[:, :, [*map(NAMES.index, expected)]])
 
 
+@pytest.mark.parametrize(
+    ("names", "columns"),
+    [
+        (["m[1,1]", "m[2,1]", "a", "m[1,2]", "m[2,2]"], [[0, 3], [1, 4]]),
+        (["m[B,low]", "m[B,high]", "m[A,low]", "m[A,high]"], [[0, 1], [2, 3]]),
+        (["m[2]", "m[1]", "m[3]"], [1, 0, 2]),
+        (["m[1,1]", "m[2,1]", "m[2,2]"], [0, 1, 2]),
+    ],
+    ids=["Stan's order", "labels", "shuffled", "incomplete"],
+)
+def test_a_container_comes_in_its_own_shape(names, columns):
+    draws = Draws(VALUES[:, :, : len(names)], names)
+    assert "m" in draws
+    np.testing.assert_array_equal(draws["m"], VALUES[:, :, columns], strict=True)
+    with pytest.raises(KeyError):
+        draws["n"]
+
+
 def test_exclude_follows_select():
     assert DRAWS.select("theta*", exclude="theta").names == ("theta_raw[1]",)
 

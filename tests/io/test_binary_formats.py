@@ -1,8 +1,11 @@
 """NetCDF, Zarr, emcee, Parquet, NumPy and JSON files."""
 
 import json
+import os
 import pickle
 import shutil
+import subprocess
+import sys
 import zipfile
 
 import h5py
@@ -10,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+import zarr
 
 import mixwell
 from mixwell.io import _limits, find_fits
@@ -81,6 +85,116 @@ def test_statistics_that_cannot_be_matched_are_refused(tmp_path, posterior, samp
     assert "labels that do not match" in refusal(save_netcdf(tmp_path, groups)).cause
 
 
+def test_statistics_of_another_length_are_left_out_with_a_note(save, posterior):
+    stages = xr.Dataset({"beta": (("chain", "draw"), normal(3, 4))}, {"draw": range(4)})
+    draws = mixwell.read(save(posterior=posterior, sample_stats=stages))
+    assert_holds(draws, VALUES)
+    assert "(3, 4) in sample_stats" in draws.provenance.notes[0]
+
+
+def test_statistics_that_are_not_used_are_not_read(tmp_path, posterior, sample_stats):
+    groups = {
+        "posterior": posterior,
+        "sample_stats": sample_stats.assign(lp=posterior.m[..., 0, 0]),
+    }
+    path = save_zarr(
+        tmp_path, {name: group.reset_coords(drop=True) for name, group in groups.items()}
+    )
+    written(path / "sample_stats/lp/c/0/0", b"junk")
+    assert list(mixwell.read(path).stats) == ["divergent"]
+
+
+@BUDGETS
+def test_the_log_likelihood_follows_the_posterior(save, posterior, memory):
+    groups = {"posterior": posterior.isel(chain=[2, 0], draw=slice(3, None))}
+    groups["log_likelihood"] = (-posterior).rename(m="y")
+    for x in (save(**groups), xr.DataTree.from_dict(groups)):
+        draws = mixwell.read(x, memory=memory)
+        pointwise = draws.take([0]).drop_burnin(2).log_likelihood()
+        assert_holds(pointwise, -VALUES[[2, 0], 5:], [f"y{name[1:]}" for name in NAMES])
+
+
+def test_the_log_likelihood_of_one_file_per_chain(tmp_path, posterior):
+    for number in range(3):
+        chain = posterior.isel(chain=[number])
+        path = save_netcdf(tmp_path, {"posterior": chain, "log_likelihood": -chain})
+        path.rename(tmp_path / f"chain_{number}.nc")
+    assert_holds(mixwell.read(tmp_path).log_likelihood(), -VALUES)
+    assert mixwell.read(save_netcdf(tmp_path, {"posterior": posterior})).log_likelihood() is None
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [pd.date_range("2024-01-01", periods=2, freq="7D"), [False, True]],
+    ids=["dates", "flags"],
+)
+def test_labels_from_a_file_are_those_in_memory(save, posterior, labels):
+    labelled = posterior.assign_coords(school=labels)
+    assert mixwell.read(save(posterior=labelled)).names == mixwell.read(labelled).names
+
+
+def test_a_fill_value_is_no_draw(save, posterior):
+    posterior["m"] = posterior["m"].where(posterior["m"] < 2)
+    posterior["m"].encoding = {"_FillValue": -999.0}
+    assert_holds(mixwell.read(save(posterior=posterior)), np.where(VALUES < 2, VALUES, np.nan))
+
+
+def test_integers_that_would_be_rounded_are_refused(save, posterior):
+    counts = posterior.astype(int) + 2**62
+    assert refusal(save(posterior=counts)).cause.startswith("m has integers beyond 2^53")
+
+
+@pytest.mark.parametrize("name", ["sample_stats", "posterior/tau"])
+@pytest.mark.parametrize("link", [h5py.ExternalLink("gone.nc", "/a"), h5py.SoftLink("/gone")])
+def test_a_broken_link_is_refused(tmp_path, posterior, name, link):
+    with h5py.File(save_netcdf(tmp_path, {"posterior": posterior}), "a") as file:
+        file[name] = link
+    assert "is a link to something that is missing" in refusal(tmp_path / "fit.nc").cause
+
+
+def test_a_file_that_this_process_has_open_is_read(tmp_path, posterior):
+    path = save_netcdf(tmp_path, {"posterior": posterior})
+    draws = mixwell.read(path, memory=1000)
+    with h5py.File(path):
+        assert_holds(draws, VALUES)
+
+
+def test_a_store_of_very_many_tiny_chunks_is_refused_unread(tmp_path):
+    layout = {"chunks": (1, 1), "dimension_names": ("chain", "draw")}
+    zarr.open_group(tmp_path / "a.zarr").create_array("x", shape=(4, 200_000), dtype="f8", **layout)
+    assert "800,000 chunks" in refusal(tmp_path / "a.zarr").cause
+
+
+@pytest.mark.slow
+def test_forks_share_a_zipped_store(tmp_path):
+    values = normal(2, 50, 40)
+    posterior = xr.Dataset({"m": (("chain", "draw", "i"), values)})
+    posterior["m"].encoding = {"chunks": (1, 50, 1)}
+    script = """
+import os, sys, mixwell
+draws = mixwell.read(sys.argv[1], memory=20_000)
+expected, child = draws.to_numpy(), os.fork()
+assert all((draws.to_numpy() == expected).all() for _ in range(3))
+assert not child or os.waitpid(child, 0)[1] == 0
+"""
+    path = save_zipped_zarr_2(tmp_path, {"posterior": posterior})
+    subprocess.run([sys.executable, "-c", script, path], check=True)
+
+
+def test_running_out_of_file_descriptors_is_not_damage(save, posterior):
+    resource = pytest.importorskip("resource")
+    draws = mixwell.read(path := save(posterior=posterior, log_likelihood=posterior))
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    os.close(lowest_free := os.open(path, os.O_RDONLY))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (lowest_free, limits[1]))
+    try:
+        with pytest.raises(mixwell.ReadError) as caught:
+            draws.log_likelihood()
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert caught.value.cause == "too many open files"
+
+
 def test_a_file_without_a_posterior_lists_its_groups(save, posterior):
     assert refusal(save(prior=posterior)).cause.endswith("it holds prior")
 
@@ -142,6 +256,32 @@ def test_emcee_reads_only_the_steps_taken(tmp_path, memory):
     assert_holds(draws, VALUES)
     assert draws.provenance.dependent_walkers
     assert draws.provenance.warmup_unmarked
+    assert "20 of the 50 steps" in draws.provenance.stopped_short[0]
+
+
+@pytest.mark.slow
+def test_reading_never_disturbs_a_running_emcee(tmp_path):
+    emcee = pytest.importorskip("emcee")
+    script = """
+import sys, emcee, numpy as np
+backend = emcee.backends.HDFBackend(sys.argv[1])
+sampler = emcee.EnsembleSampler(6, 2, lambda x: -x @ x, backend=backend)
+start = np.random.default_rng(1).normal(size=(6, 2))
+for step, _ in enumerate(sampler.sample(start, iterations=150)):
+    if step == 0:
+        print(flush=True)
+"""
+    path, seen = tmp_path / "run.h5", []
+    with subprocess.Popen([sys.executable, "-c", script, path], stdout=subprocess.PIPE) as run:
+        run.stdout.readline()
+        backend = emcee.backends.HDFBackend(path, read_only=True)
+        while run.poll() is None:
+            seen += [mixwell.read(path, memory=1000), mixwell.read(backend)]
+    assert run.returncode == 0
+    final = backend.get_chain().transpose(1, 0, 2)
+    assert seen[0].provenance.stopped_short
+    for draws in seen[1::2]:
+        assert_holds(draws, final[:, : draws.n_draws])
 
 
 def test_emcee_with_no_steps_or_several_runs_is_refused(tmp_path):
@@ -187,6 +327,11 @@ def test_one_npy_file_per_chain(tmp_path):
 def test_an_array_that_looks_transposed_gets_a_note(tmp_path):
     np.save(tmp_path / "a.npy", normal(1000, 4))
     assert "more chains than draws" in mixwell.read(tmp_path / "a.npy").provenance.notes[0]
+
+
+def test_the_axes_apply_to_a_file_of_bare_arrays(tmp_path):
+    np.save(tmp_path / "a.npy", VALUES.swapaxes(0, 1))
+    assert_holds(mixwell.read(tmp_path / "a.npy", chain_axis=1, draw_axis=0), VALUES)
 
 
 def test_npz(tmp_path):

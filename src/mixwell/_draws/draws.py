@@ -120,7 +120,7 @@ class Draws:
         found = find_statistics(names, column)
         if not 0 < len(found) < len(names):
             return {}
-        kept = np.setdiff1d(np.arange(len(names)), list(found))
+        kept = np.delete(np.arange(len(names)), list(found))
         self.store = whole.subset(kept, slice(None))
         self.name_source = partial(_names_at, self.name_source, kept)
         return {names[position]: column(position) for position in found}
@@ -254,14 +254,17 @@ class Draws:
         if variables is not None:
             columns = find_columns(self.names, name_list(variables, "variables"))
         if exclude:
-            columns = np.setdiff1d(columns, find_columns(self.names, name_list(exclude, "exclude")))
+            excluded = find_columns(self.names, name_list(exclude, "exclude"))
+            columns = columns[~np.isin(columns, excluded, kind="table")]
         return self.take(columns)
 
     def take(self, columns: ArrayLike) -> "Draws":
         """Keep the variables at these positions, in their own order."""
-        kept = np.unique(np.asarray(columns, dtype=np.intp))
+        # np.unique would load numpy.ma, which takes longer than checking a small fit.
+        kept = np.sort(np.asarray(columns, np.intp), axis=None)
         if len(kept) and not 0 <= kept[0] <= kept[-1] < self.n_variables:
             raise InputError(f"columns must lie from 0 to {self.n_variables - 1}")
+        kept = kept[np.diff(kept, prepend=-1) != 0]
         return self.replace(
             self.store.subset(kept, slice(None)),
             partial(_names_at, self.name_source, kept),

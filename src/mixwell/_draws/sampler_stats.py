@@ -88,15 +88,15 @@ _SIGNS = frozenset().union(*(sampler.signs for sampler in _SAMPLERS))
 _WORDS_FOR_A_SIGN = 3
 _HAMILTONIAN = frozenset({*FLAGS, "energy", "tree_depth", "n_steps"})
 
-_PLAIN_WEIGHTS = frozenset({"weight", "weights"})
+PLAIN_WEIGHTS = frozenset({"weight", "weights"})
 _SURE_WEIGHTS = frozenset(word for word, name in _NAME_OF.items() if name in WEIGHTS)
-_SURE_WEIGHTS -= _PLAIN_WEIGHTS
+_SURE_WEIGHTS -= PLAIN_WEIGHTS
 # What Cobaya, GetDist and nested samplers write beside a column named weight.
 _BESIDE_WEIGHTS = frozenset(
     {"minuslogpost", "minuslogprior", "-loglike", "-loglkl", "logl_birth", "logvol", "nlive"}
 )
 _KNOWN = _SIGNS.union(
-    _SURE_WEIGHTS, _PLAIN_WEIGHTS, _BESIDE_WEIGHTS, *(sampler.words for sampler in _SAMPLERS)
+    _SURE_WEIGHTS, PLAIN_WEIGHTS, _BESIDE_WEIGHTS, *(sampler.words for sampler in _SAMPLERS)
 )
 
 # Prefixes that say "statistic": PyMC's Zarr, NumPyro's nested fields, a flattened InferenceData.
@@ -131,7 +131,7 @@ def find_statistics(
         statistics = _statistics_among(set(words.values()))
         for position, word in words.items():
             if word in statistics or (
-                word in _PLAIN_WEIGHTS and values and _sums_to_one(np.asarray(values(position)))
+                word in PLAIN_WEIGHTS and values and _sums_to_one(np.asarray(values(position)))
             ):
                 found[position] = standard_name(word)
     return dict(sorted(found.items()))
@@ -171,7 +171,7 @@ def _statistics_among(words: set[str]) -> set[str]:
     if "lp__" in words or any(word.endswith("__") for word in statistics):
         statistics |= {word for word in words if word.endswith("__")} - {"lp__"}
     if words & _BESIDE_WEIGHTS:
-        statistics |= words & _PLAIN_WEIGHTS
+        statistics |= words & PLAIN_WEIGHTS
     return statistics
 
 
@@ -203,6 +203,8 @@ def standard_name(name: str) -> str:
 
 def standardised(stats: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
     """Give statistics their standard names and types. A flag that is NaN counts as raised."""
+    # Sums over a statistic round by its layout, which must not depend on the source.
+    stats = {spelling: np.ascontiguousarray(values) for spelling, values in stats.items()}
     spellings: dict[str, list[str]] = {}
     for spelling in stats:
         spellings.setdefault(standard_name(spelling), []).append(spelling)

@@ -17,8 +17,6 @@ from mixwell._draws.provenance import Provenance
 from mixwell._draws.sampler_stats import find_statistic_arrays, one_per_draw
 from mixwell._draws.store import ArrayStore, JoinedStore
 
-__all__ = ["from_arrays", "leaves"]
-
 _NamedShapes: TypeAlias = list[tuple[str, tuple[int, ...]]]
 _BARE = Provenance(has_bare_axes=True)
 # BlackJAX's states without their info, which is where any divergences were.

@@ -1,6 +1,6 @@
 """Joining files that each hold some chains of one fit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,15 +13,10 @@ from mixwell._base.text import some_of
 from mixwell._base.types import Columns
 from mixwell._draws.draws import Draws
 from mixwell._draws.provenance import Provenance
-from mixwell._draws.sampler_stats import FLAGS
+from mixwell._draws.sampler_stats import FLAGS, PLAIN_WEIGHTS, find_statistics
 from mixwell._draws.unequal import rows_of
 from mixwell.io._options import Options
 from mixwell.io._stores import ContinuedStore, StackedStore
-
-
-def sampler_stats(stats: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-    """Give flags their type. A flag that is NaN counts as raised."""
-    return {name: values != 0 if name in FLAGS else values for name, values in stats.items()}
 
 
 def combine(parts: Sequence[Draws], options: Options) -> Draws:
@@ -46,7 +41,7 @@ def combine(parts: Sequence[Draws], options: Options) -> Draws:
         for position, (part, order, chain) in enumerate(chains)
         if (rows := _rows_from(store.shape[1], part, chain, options)) is not None
     }
-    return Draws(
+    joined = Draws(
         store,
         first.name_source,
         stats=_stack_stats(parts, store.shape[1]),
@@ -54,6 +49,17 @@ def combine(parts: Sequence[Draws], options: Options) -> Draws:
         surplus=surplus,
         load_log_likelihood=first.load_log_likelihood and partial(_log_likelihood, parts, options),
     )
+    return _with_shared_weights(joined)
+
+
+def _with_shared_weights(draws: Draws) -> Draws:
+    """Find a column of weights that sums to one only over all the files."""
+    for name in sorted(PLAIN_WEIGHTS.intersection(draws.names)):
+        weights = draws[name]
+        if draws.n_variables > 1 and find_statistics([name], [weights].__getitem__):
+            others = draws.take([at for at, other in enumerate(draws.names) if other != name])
+            return others.replace(stats={**draws.stats, name: weights})
+    return draws
 
 
 def _log_likelihood(parts: Sequence[Draws], options: Options) -> Draws | None:

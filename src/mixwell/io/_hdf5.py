@@ -1,9 +1,12 @@
 """HDF5 files: InferenceData in NetCDF 4, and emcee's backend."""
 
+import math
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +17,7 @@ from mixwell._base.extras import require
 from mixwell._base.text import shorten, some_of
 from mixwell._draws.draws import Draws
 from mixwell._draws.provenance import Provenance
+from mixwell._draws.store import Result
 from mixwell.io import _labelled, _limits, _settings
 from mixwell.io._columns import unnamed
 from mixwell.io._combine import combine
@@ -27,6 +31,10 @@ from mixwell.io._variables import SampleAxes, Variable, stored_variable
 h5py = require("h5py", "io", "reading NetCDF and HDF5")
 
 _BARE_DIMENSION = "This is a netCDF dimension but not a netCDF variable"
+_MAX_ATTEMPTS = 20
+_WRITER_PAUSE_NS = 300_000_000
+# An array under this size is read in one piece, however it is chunked.
+_SMALL_BYTES = 256 << 10
 
 
 def read(sources: Sequence[Source], options: Options) -> Draws:
@@ -35,26 +43,52 @@ def read(sources: Sequence[Source], options: Options) -> Draws:
 
 
 def read_file(source: Source, options: Options, emcee_run: str | None = None) -> Draws:
-    with library_errors(source.path, source.format), _open(source.path) as file:
+    def read_fit(file: Any) -> Draws:
         if emcee_run:
             return _read_emcee(source, file, [emcee_run], options)
         if "posterior" not in file and "draw" not in file and (runs := _emcee_runs(file)):
             return _read_emcee(source, file, runs, options)
         return _read_netcdf(source, file, options)
 
+    return _from_open_file(source, read_fit)
 
-@contextmanager
-def _open(path: str) -> Iterator[Any]:
+
+def _from_open_file(source: Source, action: Callable[[Any], Result]) -> Result:
+    """Apply `action` to the file, and again if a sampler's writing made it look damaged."""
+    attempts = 0
+    while True:
+        with library_errors(source.path, source.format):
+            modified, attempts = Path(source.path).stat().st_mtime_ns, attempts + 1
+        try:
+            with library_errors(source.path, source.format), _open(source.path) as file:
+                return action(file)
+        except ReadError as error:
+            may_be_torn = error.__cause__ is not None and attempts < _MAX_ATTEMPTS
+            if not (may_be_torn and _changes_soon(Path(source.path), modified)):
+                raise
+
+
+def _changes_soon(path: Path, modified: int) -> bool:
+    """Wait for a writer that has just touched the file to touch it again."""
+    deadline = min(modified, time.time_ns()) + _WRITER_PAUSE_NS
+    with suppress(OSError):
+        while path.stat().st_mtime_ns == modified:
+            if time.time_ns() > deadline:
+                return False
+            time.sleep(0.005)
+        return True
+    return False
+
+
+def _open(path: str) -> Any:
     """Open a file without a lock, which would kill a sampler that comes to write to it."""
     try:
-        file = h5py.File(path, "r", locking=False)
+        return h5py.File(path, "r", locking=False)
     except OSError as error:
         # HDF5 shares one handle within a process, so join any that is open, with its lock.
         if "locking flag" not in str(error):
             raise
-        file = h5py.File(path, "r")
-    with file:
-        yield file
+        return h5py.File(path, "r")
 
 
 def _read_netcdf(source: Source, file: Any, options: Options) -> Draws:
@@ -75,11 +109,13 @@ def _read_netcdf(source: Source, file: Any, options: Options) -> Draws:
 
 
 def _log_likelihood(source: Source, options: Options, axes: SampleAxes) -> Draws | None:
-    with library_errors(source.path, source.format), _open(source.path) as file:
+    def read_group(file: Any) -> Draws | None:
         if _group(source, file, "log_likelihood") is None:
             return None
         group = _variables(source, file, "log_likelihood")
         return _labelled.likelihood_from_file(group, axes, source.path, options)
+
+    return _from_open_file(source, read_group)
 
 
 def _group(source: Source, file: Any, name: str) -> Any:
@@ -118,10 +154,14 @@ class _Attributes(Mapping[str, Any]):
         return len(self._names)
 
     def __getitem__(self, name: str) -> Any:
+        # xarray gives every array of floats this attribute, and nearly always as NaN.
+        with suppress(OSError, TypeError):
+            if name == "_FillValue" and np.isnan(self.numbers(name)).all():
+                return np.nan
         return h5py.AttributeManager(h5py.HLObject(self._owner))[name]
 
     def numbers(self, name: str) -> NDArray[Any]:
-        """Read an attribute of at most 32 numbers, as many as HDF5 allows dimensions."""
+        """Read an attribute that holds numbers, in half the time."""
         attribute = h5py.h5a.open(self._owner, name.encode())
         values = np.empty(attribute.shape)
         attribute.read(values, h5py.h5t.NATIVE_DOUBLE)
@@ -167,23 +207,23 @@ def _is_bare(attributes: _Attributes) -> bool:
 
 def _sliceable(source: Source, path: str, dataset: Any) -> Sliceable:
     """Wrap a dataset. Once its file is closed, each read opens it afresh, so that none is held."""
-    shape, dtype, settings = dataset.shape or (), dataset.dtype, dataset.get_create_plist()
+    shape, dtype = dataset.shape or (), dataset.dtype
     whole = tuple(slice(0, size) for size in shape)
 
     def read(box: Box) -> NDArray[Any]:
         if not dataset.valid:
-            with _open(source.path) as file:
-                return np.asarray(file[path][box])
+            return np.asarray(_from_open_file(source, lambda file: file[path][box]))
         if box != whole or dtype.kind not in "iuf":
             return np.asarray(h5py.Dataset(dataset)[box])
         values = np.empty(shape, dtype)
         dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, values)
         return values
 
-    chunks = settings.get_chunk() if settings.get_layout() == h5py.h5d.CHUNKED else None
-    array = Sliceable(shape, dtype, read, chunks)
-    _limits.check_expansion(source.path, source.size, array.nbytes)
-    return array
+    size = math.prod(shape) * dtype.itemsize
+    _limits.check_expansion(source.path, source.size, size)
+    return Sliceable(
+        shape, dtype, read, h5py.Dataset(dataset).chunks if size > _SMALL_BYTES else None
+    )
 
 
 def _emcee_runs(file: Any) -> list[str]:
@@ -207,6 +247,9 @@ def _read_emcee(source: Source, file: Any, runs: Sequence[str], options: Options
             source.path, f"the emcee run has {steps:,} steps, and room for {allocated:,}"
         )
     _limits.check_columns(source.path, parameters)
+    # A running emcee may have counted a step that is not yet in the file, and so reads as zeros.
+    if 1 < steps < allocated and not chain.read((slice(steps - 1, steps),)).all():
+        steps -= 1
     chain = replace(chain, shape=(steps, walkers, parameters)).transpose([1, 0, 2])
     store = store_of(chain, None if chain.nbytes <= options.resident_bytes else options.block_bytes)
     provenance = emcee_provenance(walkers, steps, allocated, (source.path,))

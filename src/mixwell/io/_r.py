@@ -37,10 +37,11 @@ _STAN_EXPORT = (
     "aperm(simplify2array(rstan::get_sampler_params({0}, inc_warmup = FALSE)), c(1, 3, 2))))"
 )
 # By class, the R expression that gives a fit's draws together with its divergences.
+# A class that wraps another comes before it.
 _EXPORTS = {
-    "stanfit": _STAN_EXPORT.format("fit"),
     "brmsfit": _STAN_EXPORT.format("fit$fit"),
     "stanreg": _STAN_EXPORT.format("fit$stanfit"),
+    "stanfit": _STAN_EXPORT.format("fit"),
     "CmdStanMCMC": "posterior::bind_draws(fit$draws(), fit$sampler_diagnostics())",
     "runjags": "fit$mcmc",
     "jagsUI": "fit$samples",
@@ -116,7 +117,16 @@ def _read_file(source: Source, options: Options) -> list[Draws]:
     with library_errors(source.path, source.format):
         content = _unpacked(source)
         is_workspace = content.startswith(b"RD")
-        parsed = parser.parse_data(content, extension=".rda" if is_workspace else ".rds").object
+        try:
+            parsed = parser.parse_data(content, extension=".rda" if is_workspace else ".rds").object
+        except (NotImplementedError, ValueError, RecursionError) as error:
+            # rdata cannot parse compiled models, so seek the class name after its length.
+            classes = [
+                name for name in _EXPORTS if len(name).to_bytes(4) + name.encode() in content
+            ]
+            if classes or isinstance(error, NotImplementedError):
+                raise _export_advice(source.path, classes, ReadError) from None
+            raise
         del content
         objects = dict(_tagged(parsed)) if is_workspace else {"": _Object(parsed)}
         fit = _only_fit(source.path, objects)
@@ -154,7 +164,6 @@ def _kind(candidate: _Object) -> str:
 
 def _only_fit(path: str, objects: dict[str, _Object]) -> _Object:
     fits = {name: each for name, each in objects.items() if _kind(each) not in ("", "data.frame")}
-    unreadable = [name for each in objects.values() for name in each.classes if name in _EXPORTS]
     # Beside other objects a plain data frame is more likely the data, unless it numbers chains.
     fits = fits or {
         name: each
@@ -167,14 +176,19 @@ def _only_fit(path: str, objects: dict[str, _Object]) -> _Object:
         )
     if fits:
         return next(iter(fits.values()))
-    classes = unreadable or [name for each in objects.values() for name in each.classes[:1]]
-    found = (
-        f"an R object of class {some_of(classes[:1])}" if classes else "no draws of a known class"
-    )
-    export = _EXPORTS[unreadable[0]] if unreadable else _ANY_EXPORT
-    is_fit = unreadable or any("draws" in each.classes for each in objects.values())
-    raise (ReadError if is_fit else NotDrawsError)(
-        path, f'it holds {found}; to export a fit, run in R: saveRDS({export}, "draws.rds")'
+    classes = [name for each in objects.values() for name in each.classes]
+    if known := [name for name in _EXPORTS if name in classes]:
+        raise _export_advice(path, known, ReadError)
+    raise _export_advice(path, classes, ReadError if "draws" in classes else NotDrawsError)
+
+
+def _export_advice(path: str, classes: list[str], error: type[ReadError]) -> ReadError:
+    found = f"an R object of class {some_of(classes[:1])}" if classes else "an R object"
+    export = _EXPORTS.get(classes[0] if classes else "", _ANY_EXPORT)
+    return error(
+        path,
+        f"it holds {found}, which mixwell cannot read; if it is a fit, "
+        f'run in R: saveRDS({export}, "draws.rds")',
     )
 
 
