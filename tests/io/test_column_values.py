@@ -141,10 +141,21 @@ def test_a_chain_column_that_numbers_no_chains_is_refused_quickly():
         mixwell.read(pd.DataFrame({"chain": chain, "mu": 0.5}))
 
 
-@pytest.mark.parametrize("kind", [pd.DataFrame, pa.table])
+@pytest.mark.parametrize("kind", [pd.DataFrame, pa.table, pl.DataFrame])
 def test_integers_that_would_be_rounded_are_refused(kind):
     with pytest.raises(mixwell.InputError, match="count has integers beyond"):
         mixwell.rhat(kind({"chain": CHAIN, "count": 2**62 + STEP % 7}))
+
+
+def test_an_index_that_pandas_saved_to_parquet_is_no_variable(tmp_path):
+    pd.DataFrame({"chain": CHAIN, "mu": X.ravel()}, STEP % 7).to_parquet(tmp_path / "t.parquet")
+    assert_holds(mixwell.read(tmp_path / "t.parquet"), X, ["mu"])
+
+
+@pytest.mark.parametrize("kind", [pa.table, pl.DataFrame])
+def test_a_null_is_a_missing_draw(kind):
+    draws = mixwell.read(kind({"k": [1, None, 3], "mu": [None, 0.5, 1.5]}))
+    assert_holds(draws, [[[1, np.nan], [np.nan, 0.5], [3, 1.5]]])
 
 
 class TestColumnsOfArrays:

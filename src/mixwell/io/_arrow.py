@@ -14,7 +14,7 @@ from mixwell._draws.arrays import require_exact
 from mixwell._draws.draws import Draws
 from mixwell._draws.names import element_names
 from mixwell._draws.provenance import Provenance
-from mixwell._draws.store import ArrayStore
+from mixwell._draws.store import ArrayStore, JoinedStore
 from mixwell.io import _limits
 from mixwell.io._column_store import ragged_column
 from mixwell.io._columns import table_roles
@@ -76,8 +76,12 @@ def _read_file(source: Source, options: Options) -> Draws:
             return [table.column(name) for name in wanted]
 
     draws = _from_arrow(schema, rows, fetch, Provenance(PARQUET, (path,)), options)
-    if 8 * math.prod(draws.shape) <= options.resident_bytes and not draws.surplus:
-        draws = draws.replace(ArrayStore(draws.to_numpy()))
+    if (
+        8 * math.prod(draws.shape) <= options.resident_bytes
+        and draws.n_variables
+        and not draws.surplus
+    ):
+        draws = draws.replace(JoinedStore([ArrayStore(block) for _, block in draws.blocks()]))
         file.close()
     return draws
 

@@ -23,7 +23,9 @@ _LONG_NAMES = {
 }
 # In the first column these number the rows. Elsewhere they could be parameters.
 STEP_NAMES = ("state", "sample", "gen", "generation", "iteration", "step")
-_ROW_NAMES = ("", "unnamed:_0", "...1", "__index_level_0__")
+_ROW_NAMES = ("", "unnamed:_0", "...1")
+# pandas writes an index without a name to Parquet as the last columns.
+_PANDAS_INDEX_NAMES = tuple(f"__index_level_{level}__" for level in range(3))
 # The seconds that a cycle took, the share of them spent on the topology, and the trees tried.
 _PHYLOBAYES_STATISTICS = ("time", "topo", "#treegen")
 
@@ -161,6 +163,7 @@ def _find_keys(words: Sequence[str], text: Collection[int]) -> tuple[dict[str, i
     if is_long := long["variable"] in text and long["value"] >= 0:
         keys |= long
     unread = {each for each in draws if is_long or not words[each].isalpha()}
+    unread.update(find(_PANDAS_INDEX_NAMES))
     if words[0] in _ROW_NAMES or (words[0] == "index" and (is_long or 0 in text)):
         unread.add(0)
     return keys, unread

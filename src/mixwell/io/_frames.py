@@ -1,10 +1,11 @@
-"""pandas data frames."""
+"""pandas and polars data frames."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from mixwell._base.extras import require
 from mixwell._base.types import FloatArray
 from mixwell._draws.arrays import require_exact
 from mixwell._draws.draws import Draws
@@ -43,6 +44,24 @@ def from_pandas(frame: Any, options: Options) -> Draws:
 
     provenance = Provenance("data frame")
     return from_columns(columns, text, len(frame), numbers, labels, provenance, options)
+
+
+def from_polars(frame: Any, options: Options) -> Draws:
+    """Read a frame of plain numbers directly, which is quicker, and any other through Arrow."""
+    dtypes, names = frame.dtypes, frame.columns
+    integers = [position for position, dtype in enumerate(dtypes) if not dtype.is_float()]
+    if not all(dtypes[position].is_integer() for position in integers):
+        from mixwell.io._arrow import from_table
+
+        return from_table(require("pyarrow", "io", "reading such columns").table(frame), options)
+    for position in integers:
+        require_exact(frame.to_series(position).drop_nulls().to_numpy(), names[position])
+
+    def numbers(positions: Sequence[int]) -> list[FloatArray]:
+        return [frame.to_series(position).to_numpy() for position in positions]
+
+    columns, provenance = [name.strip() for name in names], Provenance("data frame")
+    return from_columns(columns, (), len(frame), numbers, frame.to_series, provenance, options)
 
 
 def _with_scalar_cells(frame: Any) -> Any:
