@@ -75,6 +75,25 @@ def time_columns():
     print_table(title, ["", "µs per variable", "relative"], rows)
 
 
+def measure_coverage(runs=1000):
+    """Reweight standard normal chains to a normal target, whose weights have k = 1 - 1 / sd^2."""
+    rows = []
+    for phi in (0.5, 0.9):
+        chains = ar1(np.random.default_rng(0), phi, (CHAINS, DRAWS, runs)).transpose(2, 0, 1)
+        for mean, sd in ((1, 0.7), (1, 1), (0, 1.2), (0.3, 1.3), (0, 1.4)):
+            covered = np.zeros(2)
+            for x in chains:
+                log_weights = x**2 / 2 - (x - mean) ** 2 / (2 * sd**2)
+                with warnings.catch_warnings(action="ignore"):
+                    table = mixwell.summary(np.dstack([x, x**2]), log_weights=log_weights)
+                errors = np.abs(table["mean"] - [mean, mean**2 + sd**2])
+                covered += errors < 1.96 * table["mcse_mean"]
+            setting = [f"{phi}", f"{mean}", f"{sd}", f"{1 - sd**-2:.2f}"]
+            rows.append([*setting, *(f"{share:.1%}" for share in covered / runs)])
+    title = f"Coverage of 95% MCSE intervals in {runs:,} runs. Target: 92% for the mean of x."
+    print_table(title, ["phi", "target mean", "target sd", "k", "mean of x", "mean of x^2"], rows)
+
+
 def measure_memory(gigabytes):
     import h5netcdf
 
@@ -108,8 +127,12 @@ def measure_memory(gigabytes):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gigabytes", type=float, help="of float64 log likelihoods")
-    if gigabytes := parser.parse_args().gigabytes:
-        measure_memory(gigabytes)
+    parser.add_argument("--coverage", action="store_true", help="check the weighted MCSE instead")
+    args = parser.parse_args()
+    if args.gigabytes:
+        measure_memory(args.gigabytes)
+    elif args.coverage:
+        measure_coverage()
     else:
         time_loo()
         time_columns()

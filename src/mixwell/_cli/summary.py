@@ -9,7 +9,8 @@ from mixwell._base import text
 from mixwell._base.strict_json import json_numbers
 from mixwell._cli import FAIL, PASS, options
 from mixwell._diagnostics.summary import COLUMNS, Column, Summary
-from mixwell._verdict.diagnose import diagnose
+from mixwell._verdict.diagnose import judge
+from mixwell._verdict.limits import Limits
 from mixwell._verdict.report import SCHEMA, Report
 from mixwell.columns import NAMES, Choice
 
@@ -36,14 +37,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    limits, choice = options.limits(args), _choice(args)
+    limits, choice = Limits(**options.limits(args)), _choice(args)
     draws = options.read_fit(args)
-    report = diagnose(draws, threads=args.threads, **limits)
-    judged = {name: report.summary[name] for name in report.summary}
-    columns = choice.columns(draws, judged, args.threads)
+    wanted = choice.statistics(draws)
+    # The verdict's pass is unweighted.
+    extra = wanted if draws.log_weights is None else {}
+    report = judge(draws, limits, args.threads, extra)
+    figures = {name: report.summary[name] for name in report.summary}
+    columns = choice.columns(draws, figures, args.threads)
     if args.format == "json" or not _is_whole_table(args.columns):
         # The verdict may have columns of its own, such as nested R-hat.
-        columns = {name: Column(values, name) for name, values in judged.items()} | columns
+        judged = [name for name in figures if name not in extra]
+        columns = {name: Column(figures[name], name) for name in judged} | columns
     table = report.summary.showing(columns)
     if args.format == "json":
         print(replace(report, summary=table).to_json())

@@ -93,15 +93,21 @@ class Summary:
 
     @classmethod
     def from_statistics(
-        cls, draws: Draws, figures: Mapping[str, FloatArray], *, reliable_weights: bool = True
+        cls,
+        draws: Draws,
+        figures: Mapping[str, FloatArray],
+        *,
+        reliable_weights: bool = True,
+        is_nested: bool = False,
     ) -> "Summary":
         """Build the table from the kernel's results for `STATISTICS`."""
-        is_constant = figures["is_constant"] == 1
+        is_constant, is_short = figures["is_constant"] == 1, draws.n_draws < MIN_DRAWS_FOR_ESS
         # Each cause overwrites those before it.
         causes: dict[str, Any] = {
             "ESS capped": figures["ess_is_capped"] == 1,
             "too few distinct draws": np.isnan(figures["ess_bulk"] + figures["ess_tail"]),
-            "too short": draws.n_draws < MIN_DRAWS_FOR_ESS,
+            # No chain is too short for the nested figures.
+            "" if is_nested else "too short": is_short,
             "unreliable weights": not reliable_weights,
             "constant": is_constant,
             "non-finite": figures["is_finite"] == 0,

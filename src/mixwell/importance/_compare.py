@@ -11,7 +11,7 @@ from mixwell._base.errors import InputError
 from mixwell._base.help import shared_help
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics.results import Judged, Outcome
-from mixwell.importance._likelihood import containers
+from mixwell.importance._likelihood import stems
 from mixwell.importance._loo import LOO_REFERENCE, Loo, loo, total_with_error
 from mixwell.io._inputs import DrawsLike
 
@@ -135,7 +135,7 @@ def _require_same_observations(results: Mapping[str, Loo]) -> None:
             continue
         # Stan's log_lik[1] may well be PyMC's y[0], so mere positions prove nothing.
         ours, theirs = _labels(first), _labels(other)
-        is_telling = set(containers(first.names)) == set(containers(other.names))
+        is_telling = set(stems(first.names)) == set(stems(other.names))
         if is_telling:
             ours, theirs = first.names, other.names
         if is_telling or (_has_words(ours) and _has_words(theirs)):

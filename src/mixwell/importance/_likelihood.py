@@ -20,7 +20,7 @@ def log_likelihood_of(x: object, draws: Draws, variables: Names | None) -> Draws
         return draws.select(variables)
     if isinstance(x, np.ndarray):
         return draws
-    found = containers(draws.names)
+    found = stems(draws.names)
     for name in _USUAL_NAMES:
         if name in found:
             return draws if len(found) == 1 else draws.select(name)
@@ -35,5 +35,5 @@ def log_likelihood_of(x: object, draws: Draws, variables: Names | None) -> Draws
     )
 
 
-def containers(names: tuple[str, ...]) -> list[str]:
+def stems(names: tuple[str, ...]) -> list[str]:
     return list(dict.fromkeys(name.partition("[")[0] for name in names))
