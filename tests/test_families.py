@@ -66,7 +66,7 @@ METHODS = [
     if inspect.isfunction(function)
     and "x" in inspect.signature(function).parameters
     and function not in NO_DIAGNOSTICS_OF_CHAINS
-]
+] + [mixwell.local_rhat, mixwell.rhat_inf_test]
 RULES = [method for method in METHODS if method.__module__.startswith("mixwell.stopping")]
 # These give a bare figure for each variable, which the caller indexes.
 BARE = (bnn.chainwise_rhat, bnn.rhat_kappa, classic.effective_size)
@@ -82,6 +82,8 @@ TESTS = [
     discrete.lanfear,
     discrete.nearest_neighbour,
     ecdf.compare_chains,
+    mixwell.local_rhat,
+    mixwell.rhat_inf_test,
     multivariate.rhat_inf,
     multivariate.rstar,
     multivariate.two_step,
@@ -132,6 +134,7 @@ PER_VARIABLE_TESTS = [
     classic.heidelberger_welch,
     classic.hellinger,
     ecdf.compare_chains,
+    mixwell.rhat_inf_test,
 ]
 
 

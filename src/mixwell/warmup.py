@@ -1,5 +1,7 @@
 """Estimates of how many draws at the start of a run are warm-up."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 

@@ -1,5 +1,7 @@
 """Monte Carlo standard errors from the means of batches of draws."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np

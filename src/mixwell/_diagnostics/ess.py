@@ -1,5 +1,7 @@
 """Effective sample size: how many independent draws are these worth?"""
 
+from __future__ import annotations
+
 from numpy.typing import ArrayLike
 
 from mixwell._base.help import shared_help

@@ -1,5 +1,7 @@
 """Geyer's initial sequence estimators of a reversible chain's asymptotic variance."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Literal
 

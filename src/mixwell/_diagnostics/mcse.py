@@ -1,5 +1,7 @@
 """Monte Carlo standard errors: how far could an estimate be off by chance?"""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 

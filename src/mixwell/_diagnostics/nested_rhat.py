@@ -1,5 +1,7 @@
 """Nested R-hat: do groups of many short chains agree?"""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple

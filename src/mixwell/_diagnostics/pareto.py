@@ -1,5 +1,7 @@
 """Pareto k: which moments exist?"""
 
+from __future__ import annotations
+
 from typing import Literal
 
 from mixwell._base.arguments import one_of

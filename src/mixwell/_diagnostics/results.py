@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,6 @@ from mixwell._draws.draws import Draws
 Outcome: TypeAlias = Literal["pass", "fail", "inconclusive"]
 Result = TypeVar("Result", bound="Judged")
 
-ENOUGH_DRAWS = MIN_ESS_TO_JUDGE
 _FORMATS = {"value": ".4f", "limit": ".4f", "p_value": ".2g", "ess": ".0f"}
 
 
@@ -104,13 +103,6 @@ def one_or_all(
 def beyond_chance(p_values: FloatArray, alpha: float) -> NDArray[np.bool_]:
     """Mark the tests that fail when all that are defined share `alpha`."""
     return p_values <= alpha / max(int(np.count_nonzero(~np.isnan(p_values))), 1)
-
-
-def one_or_by_name(draws: Draws, results: Sequence[Any]) -> Any:
-    """Give the one result where `rhat` gives a float, and otherwise a dict by variable name."""
-    if draws.n_variables == 1 and np.isscalar(draws.arrange(np.zeros(1))):
-        return results[0]
-    return dict(zip(draws.names, results, strict=True))
 
 
 def p_value_printout(

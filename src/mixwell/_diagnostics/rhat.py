@@ -1,5 +1,7 @@
 """R-hat: do the chains agree?"""
 
+from __future__ import annotations
+
 from mixwell._base.help import shared_help
 from mixwell._diagnostics.forms import PerVariable, per_variable
 from mixwell._diagnostics.statistics import Statistic, compute_one

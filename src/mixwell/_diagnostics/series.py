@@ -1,5 +1,7 @@
 """Results that run along the draws: normal scores and autocorrelations."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 

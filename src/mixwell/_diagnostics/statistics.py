@@ -11,11 +11,8 @@ from mixwell import _core
 from mixwell._base.errors import InputError
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import Block, FloatArray
-from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS as MIN_DRAWS_FOR_ESS
-from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_RHAT as MIN_DRAWS_FOR_RHAT
-from mixwell._diagnostics.entry import axes_look_swapped as axes_look_swapped
-from mixwell._diagnostics.entry import checked_draws as checked_draws
-from mixwell._diagnostics.forms import PerVariable as PerVariable
+from mixwell._diagnostics.entry import checked_draws
+from mixwell._diagnostics.forms import PerVariable
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike
 

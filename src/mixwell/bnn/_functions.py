@@ -1,5 +1,7 @@
 """Do the chains predict alike? Unlike weights, predictions are blind to a network's symmetries."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 

@@ -1,5 +1,7 @@
 """Which layers of a network disagree between chains, and which drift within them?"""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING
@@ -61,7 +63,7 @@ class LayerTable:
     def _columns(self) -> dict[str, FloatArray]:
         return {field.name: getattr(self, field.name) for field in fields(self)[1:-1]}
 
-    def to_pandas(self) -> "pandas.DataFrame":
+    def to_pandas(self) -> pandas.DataFrame:
         """Return a DataFrame indexed by layer."""
         pd = require("pandas", "io", "LayerTable.to_pandas")
         return pd.DataFrame(self._columns(), index=pd.Index(self.names, name="layer"))

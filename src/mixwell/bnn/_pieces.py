@@ -1,5 +1,7 @@
 """R-hat of chains cut into pieces, together or one chain at a time."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from mixwell import _core

@@ -1,5 +1,7 @@
 """Hellinger distances between the marginal densities of chains, or of parts of a chain."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Kullback-Leibler divergence between the joint densities of chains."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np

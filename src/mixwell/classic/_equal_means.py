@@ -1,5 +1,7 @@
 """Geweke's test: does the start of a chain have the mean of its end?"""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 

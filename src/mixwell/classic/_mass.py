@@ -1,5 +1,7 @@
 """How much of the target did the chains never visit?"""
 
+from __future__ import annotations
+
 import itertools
 import math
 import textwrap

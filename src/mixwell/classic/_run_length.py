@@ -1,5 +1,7 @@
 """Raftery and Lewis's run length for estimating a quantile."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 

@@ -1,5 +1,7 @@
 """Gelman and Rubin's potential scale reduction factor, as R's coda computes it."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +20,6 @@ from mixwell._diagnostics.results import JudgedVariables, outcome_of_all
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike
 
-TRADITIONAL_LIMIT = TRADITIONAL_RHAT
 _FIRST_END = 51
 # Beyond this many degrees of freedom, R's `qf` takes the chi-square limit.
 _MANY_DEGREES = 4e5

@@ -1,5 +1,7 @@
 """Spectral density at frequency zero, and the effective sample size that it implies."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np

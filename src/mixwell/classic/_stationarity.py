@@ -1,5 +1,7 @@
 """Heidelberger and Welch's tests of stationarity and of accuracy."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from functools import lru_cache

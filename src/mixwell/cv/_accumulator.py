@@ -1,5 +1,7 @@
 """Cross-validation diagnostics in memory that does not grow with the chains."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np
@@ -95,7 +97,7 @@ class Accumulator:
         divergent: ArrayLike | None = None,
         chain_axis: int = 0,
         draw_axis: int = 1,
-    ) -> "Accumulator":
+    ) -> Accumulator:
         """Add the next log densities of every chain.
 
         Parameters

@@ -1,5 +1,7 @@
 """Cross-validation diagnostics of draws that are all at hand."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Does a sampler visit states as often as their known weights demand?"""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple

@@ -1,5 +1,7 @@
 """Proximity maps: turning states into numbers, to which the ordinary diagnostics apply."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from typing import Any, Literal

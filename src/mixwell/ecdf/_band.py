@@ -1,5 +1,7 @@
 """Simultaneous bands for the counts behind an ECDF."""
 
+from __future__ import annotations
+
 import math
 from bisect import bisect_left
 from dataclasses import dataclass
@@ -85,7 +87,7 @@ class Search:
     @classmethod
     def checked(
         cls, alpha: float, method: Method, replicates: int | None, seed: Seed, threads: int | None
-    ) -> "Search":
+    ) -> Search:
         if level(alpha) < _SMALLEST_ALPHA:
             raise InputError(f"alpha is {alpha!r}; ECDF bands take {_SMALLEST_ALPHA:g} or more")
         one_of(method, "method", ("auto", "optimize", "simulate"))

@@ -1,5 +1,7 @@
 """Comparing ECDFs with their band: of chains' ranks, or of one sample of uniforms."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

@@ -1,5 +1,7 @@
 """How each library's chains are continued, and its draws read, on the way to a target."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module

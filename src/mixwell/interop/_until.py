@@ -1,5 +1,7 @@
 """Running any sampler until an ESS target and the verdict hold."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,5 +1,7 @@
 """The monitor that a sampler feeds."""
 
+from __future__ import annotations
+
 import copy
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -167,7 +169,7 @@ class Monitor:
         return self._state
 
     @classmethod
-    def merge(cls, monitors: Iterable["Monitor"]) -> "Monitor":
+    def merge(cls, monitors: Iterable[Monitor]) -> Monitor:
         """Join monitors of different chains, as kept by separate processes.
 
         Parameters

@@ -1,5 +1,7 @@
 """R*: can a classifier tell which chain a draw came from?"""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from typing import Literal

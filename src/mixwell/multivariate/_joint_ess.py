@@ -1,5 +1,7 @@
 """Multivariate effective sample size, and how much of it a precision calls for."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np

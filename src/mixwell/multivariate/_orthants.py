@@ -1,5 +1,7 @@
 """R-hat-infinity in several dimensions: do the chains give every orthant the same share?"""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from numbers import Integral

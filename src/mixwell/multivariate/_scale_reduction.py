@@ -1,5 +1,7 @@
 """The multivariate potential scale reduction factor."""
 
+from __future__ import annotations
+
 import math
 from typing import Literal
 

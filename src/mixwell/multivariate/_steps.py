@@ -1,5 +1,7 @@
 """The two-step check: first each variable alone, then how they depend on one another."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 
@@ -37,7 +39,7 @@ class TwoStep(Judged):
     failed_margins : tuple of str
         The variables that fail step 1, worst first.
     joint : JointRhatInf or None
-        Step 2, for the variables that came out worst. None unless step 1 passed and two or more
+        Step 2, for the variables that came out worst. None if step 1 failed, or fewer than two
         variables vary.
     alpha : float
     """
@@ -54,7 +56,7 @@ class TwoStep(Judged):
                 f"{counted(len(self.failed_margins), 'variable')}: {some_of(self.failed_margins)}."
             )
         if self.joint is not None and self.joint.outcome == self.outcome:
-            return f"Two-step check: each variable passes alone. {self.joint}"
+            return f"Two-step check: no variable fails alone. {self.joint}"
         if self.outcome == "pass":
             return "Two-step check: the one variable that varies passes."
         return "Two-step check is inconclusive: too few effective draws, or nothing varies."
@@ -114,14 +116,15 @@ def two_step(
             f"{MAX_VARIABLES:,}, so choose some with variables="
         )
     each = alpha / (2 * max(draws.n_variables, 1))
-    margins = rhat_inf_figures(draws, each, rng, threads)
+    margins = rhat_inf_figures(draws, each, threads=threads)
     failed = np.flatnonzero(margins["value"] > margins["limit"])
     if len(failed):
         worst_first = failed[np.argsort(-margins["value"][failed], kind="stable")]
         return TwoStep("fail", tuple(draws.names[column] for column in worst_first), None, alpha)
-    if draws.n_variables == 0 or np.isnan(margins["p_value"]).any():
+    if draws.n_variables == 0:
         return TwoStep("inconclusive", (), None, alpha)
-    alone: Outcome = "pass" if margins["ess"].min() >= MIN_ESS_TO_JUDGE else "inconclusive"
+    is_judged = ~np.isnan(margins["p_value"]) & (margins["ess"] >= MIN_ESS_TO_JUDGE)
+    alone: Outcome = "pass" if is_judged.all() else "inconclusive"
     if draws.n_variables == 1:
         return TwoStep(alone, (), None, alpha)
     joint = dependence_test(draws, alpha / 2, rng, threads)

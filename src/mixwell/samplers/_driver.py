@@ -1,5 +1,7 @@
 """The one loop that runs every sampler."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace

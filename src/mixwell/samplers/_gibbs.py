@@ -1,5 +1,7 @@
 """Draws from a full conditional, which are never rejected."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, TypeAlias

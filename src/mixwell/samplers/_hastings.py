@@ -1,5 +1,7 @@
 """Metropolis-Hastings updates whose proposals are not symmetric."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass

@@ -1,5 +1,7 @@
 """Samplers for binary and count regression under a normal prior."""
 
+from __future__ import annotations
+
 from typing import Literal, Unpack
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Gibbs samplers for linear regression with a ridge or lasso prior."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Unpack
 

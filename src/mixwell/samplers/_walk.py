@@ -1,5 +1,7 @@
 """Random-walk Metropolis."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass

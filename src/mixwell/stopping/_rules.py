@@ -1,5 +1,7 @@
 """The stopping rules. They are mixwell's versions of those in the papers cited."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 
 import numpy as np
