@@ -4,6 +4,8 @@ import pytest
 from scipy import stats
 
 import mixwell
+from bench.sbc import SAMPLERS
+from bench.sbc import study as simulated
 from mixwell import Draws, InputError, sbc
 
 
@@ -192,3 +194,12 @@ def test_the_plot_draws_the_test_of_the_worst_variable_first():
     grid = np.arange(101)
     expected = (result.ranks[:, 2, None] < grid).mean(axis=0) - grid / 100
     np.testing.assert_allclose(ax.lines[-1].get_ydata(), expected, atol=1e-12)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", list(SAMPLERS)[1:])
+def test_right_samplers_seldom_fail_and_wrong_ones_nearly_always(name):
+    rng, is_right = np.random.default_rng(99), "right" in name
+    count = 30 if is_right else 5
+    failed = sum(simulated(SAMPLERS[name], rng).outcome == "fail" for _ in range(count))
+    assert failed <= stats.binom.ppf(0.999, count, 0.03) if is_right else failed == count
