@@ -95,7 +95,7 @@ def test_a_right_sampler_passes_with_the_coverage_and_errors_of_theory():
     np.testing.assert_allclose(result["bias_se"], stats.sem(errors))
     below = (fits < truths[:, None, None]).mean(axis=(1, 2))
     np.testing.assert_allclose(result["coverage_95"], (abs(below - 0.5) <= 0.475).mean(axis=0))
-    assert result.tests["x[0]"].alpha == 0.03 / 2
+    assert result.tests["x[0]"].alpha == mixwell.Limits().alpha / 2
     assert list(result.to_pandas().index) == ["x[0]", "x[1]"]
 
 
@@ -143,7 +143,19 @@ def test_a_study_that_could_not_show_a_fault_is_no_pass():
     fits[:10] = fits[:10, :, :3].repeat(50, axis=2)
     sticky = sbc.check(fits, truths)
     assert (sticky.outcome, sticky["short_fits"], len(sticky.ranks)) == ("inconclusive", [10], 60)
+    assert sticky.converged.tolist() == [mixwell.diagnose(fit).ok for fit in fits]
     assert not sticky.converged[:10].any()
+
+
+def test_burn_in_is_dropped_and_short_chains_are_ranked_by_their_nested_ess():
+    fits, truths = study(fits=3)
+    started = np.concatenate([fits + 100, fits], axis=2)
+    expected = sbc.check(fits, truths).ranks
+    for form in (started, list(started)):
+        np.testing.assert_array_equal(sbc.check(form, truths, burnin="50%").ranks, expected)
+    short = fits.reshape(3, 300, 2, 1)
+    assert sbc.check(short, truths)["short_fits"] == [3]
+    assert sbc.check(short, truths, superchains=10)["short_fits"] == [0]
 
 
 def test_fixed_truths_give_bias_and_no_test():
@@ -202,4 +214,4 @@ def test_right_samplers_seldom_fail_and_wrong_ones_nearly_always(name):
     rng, is_right = np.random.default_rng(99), "right" in name
     count = 30 if is_right else 5
     failed = sum(simulated(SAMPLERS[name], rng).outcome == "fail" for _ in range(count))
-    assert failed <= stats.binom.ppf(0.999, count, 0.03) if is_right else failed == count
+    assert failed <= stats.binom.ppf(0.999, count, 0.01) if is_right else failed == count

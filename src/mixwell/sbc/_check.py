@@ -1,5 +1,6 @@
 """Ranks and calibration for fits in memory."""
 
+import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
@@ -13,14 +14,15 @@ from mixwell._base.errors import InputError
 from mixwell._base.help import shared_help
 from mixwell._base.text import counted, shorten, some_of
 from mixwell._base.types import FloatArray, Seed
-from mixwell._diagnostics.entry import checked_draws
+from mixwell._diagnostics.entry import checked_draws, chosen_draws
 from mixwell._diagnostics.forms import Figures
 from mixwell._diagnostics.statistics import compute
 from mixwell._diagnostics.summary import STATISTICS, Summary
 from mixwell._draws.draws import Draws
+from mixwell._draws.leaves import is_tree
 from mixwell._verdict.diagnose import diagnose
 from mixwell._verdict.limits import LimitOptions, Limits
-from mixwell._verdict.report import Report
+from mixwell._verdict.many import diagnose_many, each_fit
 from mixwell.io._inputs import DrawsLike, as_draws
 from mixwell.sbc._calibration import Calibration, calibration_of
 from mixwell.sbc._ranks import LEVELS, Ranked, ranked
@@ -116,8 +118,7 @@ def ranks(
     levels = whole_number(levels, "levels", 2, _MAX_LEVELS)
     whole = checked_draws(x, chain_axis, draw_axis)
     given, draws = matched(whole, truth), whole.drop_burnin(burnin)
-    summary = Summary.from_statistics(draws, compute(draws, STATISTICS, threads))
-    placed = ranked(draws, given.values, summary, levels, generator(seed))
+    placed = ranked(draws, given.values, _summary(draws, threads), levels, generator(seed))
     if short := [n for n, ess in zip(placed.variable, placed.ess, strict=True) if ess < levels - 1]:
         warnings.warn(
             f"there are fewer than {levels - 1} effective draws of {some_of(short)}, "
@@ -161,7 +162,7 @@ def check(
     $seed
     $threads
     **limits
-        Any attribute of `Limits`, for each fit's verdict. `alpha` (0.03 by default) is also the
+        Any attribute of `Limits`, for each fit's verdict. `alpha` (0.01 by default) is also the
         share of right samplers that may fail this test.
 
     Returns
@@ -192,6 +193,8 @@ def check(
     >>> print(mixwell.sbc.check({"mu": y / 2 + 0.6 * noise}, {"mu": mu}).problems["mu"][:27])
     the posterior is too narrow
     """
+    if isinstance(fits, str | os.PathLike):
+        raise InputError("fits is a path; for files, give truth= to mixwell.batch.check_fits")
     alpha, rng = Limits.from_keywords(limits).alpha, generator(seed)
     levels = whole_number(levels, "levels", 2, _MAX_LEVELS)
     judged = _judged(fits, burnin, threads, limits)
@@ -206,23 +209,36 @@ def check(
                     f"{fewer} ends after {counted(index, 'fit')}, but {more} goes on; "
                     "give one truth for each fit"
                 )
-            draws, report = fit
+            draws, is_ok, summary = fit
             try:
                 values = matched(draws, truth).values
             except InputError as error:
                 raise InputError(f"fit {index}: {error}") from None
-            kept = draws.drop_burnin(burnin) if burnin != 0 else draws
-            yield f"fit {index}", report.ok, ranked(kept, values, report.summary, levels, rng)
+            yield f"fit {index}", is_ok, ranked(draws, values, summary, levels, rng)
 
     return calibration_of(placed(), levels, alpha, fixed=fixed)
 
 
 def _judged(
     fits: Any, burnin: int | str, threads: int | None, limits: LimitOptions
-) -> Iterator[tuple[Draws, Report]]:
-    for fit in _each_truth(fits):
-        draws = as_draws(fit)
-        yield draws, diagnose(draws, burnin=burnin, threads=threads, **limits)
+) -> Iterator[tuple[Draws, bool, Summary]]:
+    """Yield each fit after its burn-in, with its verdict and summary."""
+    # An iterable may be too large to hold or to repeat, and short chains need the nested ESS.
+    is_stacked = type(fits) not in (list, tuple) and (is_tree(fits) or hasattr(fits, "shape"))
+    verdicts = None
+    if is_stacked and not limits.get("superchains"):
+        verdicts = diagnose_many(fits, burnin=burnin, threads=threads, **limits)
+    for index, fit in enumerate(each_fit(fits)):
+        draws = chosen_draws(as_draws(fit), burnin=burnin)
+        if verdicts is None:
+            report = diagnose(draws, threads=threads, **limits)
+            yield draws, report.ok, report.summary
+        else:
+            yield draws, bool(verdicts.ok[index]), _summary(draws, threads)
+
+
+def _summary(draws: Draws, threads: int | None) -> Summary:
+    return Summary.from_statistics(draws, compute(draws, STATISTICS, threads))
 
 
 def _each_truth(truths: Any) -> Iterator[Any]:

@@ -38,6 +38,7 @@ def ranked(
         ess = summary["ess_nested"][columns]
     else:
         ess = np.fmin(summary["ess_bulk"], summary["ess_tail"])[columns]
+    ess = np.where(summary.is_constant[columns], draws.n_chains * draws.n_draws, np.nan_to_num(ess))
     figures = np.empty((3, len(columns)))
     chosen = draws if len(columns) == draws.n_variables else draws.take(columns)
     chance = rng.random((3, len(columns)))
@@ -60,7 +61,6 @@ def _figures(
     is_below, is_tied = values < truth, values == truth
     quantile = (is_below.sum(axis=0) + chance[0] * is_tied.sum(axis=0)) / total
 
-    ess = np.where(is_constant, total, np.nan_to_num(ess))
     kept = np.clip(np.minimum(ess // _TIMES_APART, total), 1, levels - 1)
     steps = np.arange(levels - 1)[:, np.newaxis]
     rows = np.minimum((steps + 0.5) * total // kept, total - 1).astype(np.intp)
