@@ -10,7 +10,10 @@ import numpy as np
 import pytest
 
 import mixwell
+from mixwell._base import cgroups
+from mixwell._base import threads as thread_limits
 from mixwell._base.threads import resolve_threads
+from support.reading import written
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux process details")
 unsanitized = pytest.mark.skipif(
@@ -40,7 +43,38 @@ def run_python(program, **options):
 def test_default_threads_keep_to_what_the_job_was_given(monkeypatch, environment, expected):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(8)), raising=False)
     monkeypatch.setattr(os, "environ", environment)
+    monkeypatch.setattr(thread_limits, "_quota", lambda: 8)
     assert resolve_threads(None) == expected
+
+
+def test_default_threads_keep_to_the_least_cpu_quota(monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(8)), raising=False)
+    monkeypatch.setattr(os, "environ", {})
+    monkeypatch.setattr(cgroups, "cpu_limits", lambda: [5, 3])
+    monkeypatch.setattr(thread_limits, "_quota", thread_limits._quota.__wrapped__)
+    assert (resolve_threads(None), resolve_threads(6)) == (3, 6)
+
+
+def test_limits_of_both_kinds_of_control_group_and_their_parents(tmp_path):
+    groups = "5:cpuset:/other\n4:cpu,cpuacct:/pod/app\n3:memory:/job\n0::/slurm/step\n"
+    membership = written(tmp_path / "cgroup", groups)
+    files = {
+        "memory/job/memory.limit_in_bytes": "700",
+        "slurm/step/memory.max": "max",
+        "slurm/memory.max": "900",
+        "cpu,cpuacct/pod/app/cpu.cfs_quota_us": "-1",
+        "cpu,cpuacct/pod/app/cpu.cfs_period_us": "100000",
+        "cpu,cpuacct/pod/cpu.cfs_quota_us": "400000",
+        "cpu,cpuacct/pod/cpu.cfs_period_us": "100000",
+        "slurm/step/cpu.max": "max 100000",
+        "slurm/cpu.max": "150000 100000",
+        "cpu.max": "20000 100000",
+    }
+    for name, content in files.items():
+        written(tmp_path / name, content + "\n")
+    assert list(cgroups.memory_limits(membership, tmp_path)) == [700, 900]
+    assert list(cgroups.cpu_limits(membership, tmp_path)) == [4, 2, 1]
+    assert list(cgroups.cpu_limits(tmp_path / "absent", tmp_path)) == []
 
 
 def test_many_python_threads_get_their_own_results():
@@ -118,6 +152,22 @@ def test_a_large_array_is_never_copied_whole(dtype, order):
         print((peak() - before) / x.nbytes)
     """
     assert float(run_python(program)) < 0.25
+
+
+@pytest.mark.slow
+@on_linux
+@unsanitized
+def test_one_long_failing_variable_takes_under_eight_times_its_size():
+    program = """
+        def peak():
+            return 1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+        x = np.random.default_rng(0).normal(size=(4, 600_000))
+        x[0] += 1
+        before = peak()
+        mixwell.summary(x)
+        print((peak() - before) / x.nbytes)
+    """
+    assert float(run_python(program)) < 8
 
 
 def test_importing_loads_only_numpy_prints_nothing_and_writes_nothing(tmp_path):

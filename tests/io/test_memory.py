@@ -18,7 +18,7 @@ from mixwell._base import memory as budget
 from mixwell._base.errors import WriteError
 from mixwell.io._sliced import Sliceable, store_of
 from support import stan_files as stan
-from support.reading import assert_holds, normal, written
+from support.reading import assert_holds, normal
 
 
 @pytest.mark.parametrize(
@@ -33,15 +33,6 @@ def test_sizes(memory, size):
 def test_bad_sizes(memory):
     with pytest.raises(mixwell.InputError, match="memory is"):
         budget.resolve_memory(memory)
-
-
-def test_limits_of_both_kinds_of_control_group_and_their_parents(tmp_path):
-    membership = written(tmp_path / "cgroup", "4:cpu:/x\n3:memory:/job\n0::/slurm/step\n")
-    written(tmp_path / "memory/job/memory.limit_in_bytes", "700\n")
-    written(tmp_path / "slurm/step/memory.max", "max\n")
-    written(tmp_path / "slurm/memory.max", "900\n")
-    assert list(budget.cgroup_limits(membership, tmp_path)) == [700, 900]
-    assert list(budget.cgroup_limits(tmp_path / "absent", tmp_path)) == []
 
 
 def test_the_default_respects_the_job(monkeypatch):

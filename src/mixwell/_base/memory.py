@@ -2,12 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache
 from numbers import Integral
-from pathlib import Path
 
+from mixwell._base import cgroups
 from mixwell._base.errors import InputError
 
 DEFAULT_MEMORY = 400_000_000
@@ -45,24 +43,9 @@ def _job_limits() -> tuple[int, ...]:
     # SLURM does not enforce its limit through cgroups everywhere.
     megabytes = _slurm("MEM_PER_NODE") or _slurm("MEM_PER_CPU") * _slurm("CPUS_ON_NODE")
     slurm = [megabytes << 20] if megabytes else []
-    return (*slurm, *cgroup_limits(Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")))
+    return (*slurm, *cgroups.memory_limits())
 
 
 def _slurm(setting: str) -> int:
     value = os.environ.get(f"SLURM_{setting}", "")
     return int(value) if value.isdecimal() else 0
-
-
-def cgroup_limits(membership: Path, mount: Path) -> Iterator[int]:
-    """Yield the memory limit of each control group, version 1 or 2, that holds this process."""
-    with suppress(OSError, ValueError):
-        for line in membership.read_text().splitlines():
-            _, controllers, group = line.split(":", 2)
-            if controllers and "memory" not in controllers.split(","):
-                continue
-            name = "memory.limit_in_bytes" if controllers else "memory.max"
-            relative = Path(group.lstrip("/"))
-            for folder in (relative, *relative.parents):
-                # A group without a limit has no such file, or one that says "max".
-                with suppress(OSError, ValueError):
-                    yield int((mount / controllers / folder / name).read_text())
