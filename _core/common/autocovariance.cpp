@@ -2,14 +2,13 @@
 
 #include <cmath>
 
-#include "common/moments.hpp"
 #include "runtime/parallel.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 namespace {
 
 // The lags that are summed directly between two choices of method.
-constexpr size_t kLagsPerStep = 16;
+constexpr size_t kLagsPerStep = 2 * kOctet;
 // As many as the registers have sums for.
 constexpr size_t kOctetsPerPass = kVectorBytes == 64 ? 2 : 1;
 constexpr size_t kPairsPerPass = 4 * kOctetsPerPass;
@@ -65,21 +64,22 @@ const double* MeanAutocovariance::chain(size_t index) const {
 
 void MeanAutocovariance::load(const double* values, const ChainLayout& layout, double scale) {
   const size_t count = layout.count, length = layout.length, pitch = pitch_of(length);
-  staging(layout);
-  double* means = means_.reserve(count);
+  const bool is_staged = values == staging(layout);
+  Moments* chains = chains_.reserve(count);
   const double first = values[0];
-  double sum = 0, squares = 0, spread = 0;
-  for (size_t index = 0; index < count; ++index) {
+  const auto centre = [=](size_t index) {
     double* centred = &centred_[kOctet + index * pitch];
-    const Moments moments =
+    chains[index] =
         moments_of(values + layout.start(index), length, first, scale,
                    [=](size_t t, const Octet& some) { store_octet(centred + t, some); });
     store_octet(centred + pitch - kOctet, Octet{});
-    sum += means[index] = moments.mean;
-    squares += moments.squares;
-  }
+  };
+  // Staged chains must take their turns.
+  share_out(count, is_staged ? 0 : length, centre);
+  double sum = 0, squares = 0, spread = 0;
+  for (size_t i = 0; i < count; ++i) sum += chains[i].mean, squares += chains[i].squares;
   const double mean = sum / count;
-  for (size_t i = 0; i < count; ++i) spread += (means[i] - mean) * (means[i] - mean);
+  for (size_t i = 0; i < count; ++i) spread += (chains[i].mean - mean) * (chains[i].mean - mean);
   moments_ = {count, length, mean, squares / (count * length),
               count > 1 ? spread / (count - 1) : 0};
   origin_ = first * scale;
@@ -90,7 +90,7 @@ double MeanAutocovariance::stretch_mean(size_t index, size_t begin, size_t count
   const double* x = chain(index) + begin;
   const double sum =
       sum_octets(count, [=](size_t t, auto keep) { return keep(load_octet(x + t)); });
-  return origin_ + means_[index] + sum / count;
+  return origin_ + chains_[index].mean + sum / count;
 }
 
 void MeanAutocovariance::extend() {
@@ -114,18 +114,26 @@ void MeanAutocovariance::extend() {
 
 void MeanAutocovariance::sum_pairs() {
   const size_t chains = moments_.chains, length = moments_.length;
-  if (chains * length > 100'000) checkpoint();
-  double* pairs = pairs_.reserve((length + kLagsPerStep) / 2);
-  for (size_t first = known_; first < known_ + kLagsPerStep; first += 2 * kPairsPerPass) {
-    Octet sums[kPairsPerPass] = {};
-    for (size_t index = 0; index < chains; ++index) {
-      add_pair_products(chain(index), length, first, sums);
-    }
+  constexpr size_t kPairs = kLagsPerStep / 2;
+  const size_t per_piece = divide_up(kMinStepsToShare / 8, length),
+               pieces = divide_up(chains, per_piece);
+  double* pieces_sums = pieces_sums_.reserve(pieces * kPairs);
+  share_out(pieces, per_piece * length, [&](size_t piece) {
+    for (size_t done = 0; done < kPairs; done += kPairsPerPass) {
+      Octet sums[kPairsPerPass] = {};
+      for (size_t i = piece * per_piece; i < min((piece + 1) * per_piece, chains); ++i) {
+        add_pair_products(chain(i), length, known_ + 2 * done, sums);
+      }
 #pragma GCC unroll 8
-    for (size_t i = 0; i < kPairsPerPass; ++i) {
-      pairs[first / 2 + i] = sum_lanes(sums[i]) / (chains * length);
+      for (size_t i = 0; i < kPairsPerPass; ++i)
+        pieces_sums[piece * kPairs + done + i] = sum_lanes(sums[i]);
     }
-  }
+  });
+  Octet total{};
+  for (size_t piece = 0; piece < pieces; ++piece)
+    total = total + load_octet(pieces_sums + piece * kPairs);
+  double* pairs = pairs_.reserve((length + kLagsPerStep) / 2);
+  store_octet(pairs + known_ / 2, total * (1.0 / (chains * length)));
   summed_ = known_ += kLagsPerStep;
 }
 

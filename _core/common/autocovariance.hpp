@@ -3,6 +3,7 @@
 
 #include "common/chains.hpp"
 #include "common/fft.hpp"
+#include "common/moments.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 
@@ -41,7 +42,9 @@ class MeanAutocovariance {
   ChainMoments moments_{};
   double origin_ = 0;
   // Each chain minus its mean, between zeros.
-  Buffer<double> centred_, means_, pairs_, transformed_;
+  Buffer<double> centred_;
+  Buffer<Moments> chains_;
+  Buffer<double> pairs_, pieces_sums_, transformed_;
   Fft fft_;
   // The first `summed_` of the known lags came from direct sums.
   size_t known_ = 0, summed_ = 0;

@@ -22,6 +22,10 @@ class Folder {
   void assign(const Sorted& sorted, double centre, const NormalScores& table, double* scores);
 
  private:
+  // Scores the ties and single draws whose first rank lies from `begin` to `end` - 1.
+  void assign_ranks(const Sorted& sorted, double centre, const NormalScores& table, size_t begin,
+                    size_t end, double* scores);
+
   Buffer<int32_t> keys_;
   Buffer<uint32_t> positions_;
 };

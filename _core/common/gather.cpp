@@ -9,27 +9,36 @@ constexpr size_t kMaxTileBytes = 16 << 20;
 // Draws lie too far apart for the hardware to prefetch them.
 constexpr ptrdiff_t kPrefetchDraws = 48;
 
-template <class Real>
-Quad load_four(const char* source) {
-  return Quad{load<Real>(source), load<Real>(source + sizeof(Real)),
-              load<Real>(source + 2 * sizeof(Real)), load<Real>(source + 3 * sizeof(Real))};
+template <class Real, class Vector>
+Vector load_as(const char* source) {
+  typedef Real Reals __attribute__((vector_size(kLanesOf<Vector> * sizeof(Real))));
+  return __builtin_convertvector(load<Reals>(source), Vector);
 }
 
-template <>
-Quad load_four<double>(const char* source) {
-  return load<Quad>(source);
-}
-
-// Four draws of `width` adjacent variables, where 4 divides `width`.
-template <class Real>
-void transpose_four_draws(const char* source, ptrdiff_t step, size_t width, size_t pitch,
-                          double* out) {
-  for (size_t done = 0; done < width; done += 4, source += 4 * sizeof(Real), out += 4 * pitch) {
-    Quad a = load_four<Real>(source), b = load_four<Real>(source + step);
-    Quad c = load_four<Real>(source + 2 * step), d = load_four<Real>(source + 3 * step);
-    transpose(a, b, c, d);
-    store(out, a), store(out + pitch, b), store(out + 2 * pitch, c), store(out + 3 * pitch, d);
+// Moves squares of a vector's lanes, which divide `width`. Returns how many draws that covers.
+template <class Real, class Vector>
+ptrdiff_t transpose_draws(const char* source, ptrdiff_t step, ptrdiff_t draws, size_t width,
+                          size_t pitch, double* out) {
+  constexpr int kSide = kLanesOf<Vector>;
+  ptrdiff_t draw = 0;
+  for (; draw + kSide <= draws; draw += kSide) {
+#pragma GCC unroll 8
+    for (ptrdiff_t i = 0; i < kSide; ++i) {
+      prefetch(source, (draw + i + kPrefetchDraws) * step);
+      prefetch(source, (draw + i + kPrefetchDraws) * step + width * sizeof(Real) - 1);
+    }
+    for (size_t column = 0; column < width; column += kSide) {
+      Vector square[kSide];
+#pragma GCC unroll 8
+      for (ptrdiff_t i = 0; i < kSide; ++i) {
+        square[i] = load_as<Real, Vector>(source + (draw + i) * step + column * sizeof(Real));
+      }
+      transpose_square(square);
+#pragma GCC unroll 8
+      for (int i = 0; i < kSide; ++i) store(out + (column + i) * pitch + draw, square[i]);
+    }
   }
+  return draw;
 }
 
 template <class Real>
@@ -39,14 +48,10 @@ void gather_chain(const DrawsView& view, const char* source, size_t width, size_
   ptrdiff_t draw = 0;
   if (width == 1 && step == sizeof(Real)) {
     for (; draw < draws; ++draw) out[draw] = load<Real>(source + draw * sizeof(Real));
-  } else if (width % 4 == 0 && view.variable_stride == sizeof(Real)) {
-    for (; draw + 4 <= draws; draw += 4) {
-      for (ptrdiff_t ahead = kPrefetchDraws; ahead < kPrefetchDraws + 4; ++ahead) {
-        prefetch(source, (draw + ahead) * step);
-        prefetch(source, (draw + ahead) * step + width * sizeof(Real) - 1);
-      }
-      transpose_four_draws<Real>(source + draw * step, step, width, pitch, out + draw);
-    }
+  } else if (width % 2 == 0 && view.variable_stride == sizeof(Real)) {
+    const auto move = width % kDoublesPerVector == 0 ? transpose_draws<Real, Doubles>
+                                                     : transpose_draws<Real, Pair>;
+    draw = move(source, step, draws, width, pitch, out);
   }
   for (; draw < draws; ++draw) {
     prefetch(source, (draw + kPrefetchDraws) * step);
@@ -75,10 +80,10 @@ Tiles::Tiles(const DrawsView& view, int threads)
 void Tiles::gather(size_t tile, double* out) const {
   const char* first = view_.data + static_cast<ptrdiff_t>(begin(tile)) * view_.variable_stride;
   const auto gather_one = view_.is_float32 ? gather_chain<float> : gather_chain<double>;
-  for (size_t chain = 0; chain < view_.chains; ++chain) {
+  share_out(view_.chains, view_.draws, [&](size_t chain) {
     const char* source = first + static_cast<ptrdiff_t>(chain) * view_.chain_stride;
     gather_one(view_, source, end(tile) - begin(tile), pitch_, out + chain * view_.draws);
-  }
+  });
 }
 
 }  // namespace mixwell::MIXWELL_ISA

@@ -73,18 +73,18 @@ void IndicatorAutocovariance::load(const double* values, const ChainLayout& layo
   spare_ = &spare;
   is_expanded_ = false;
 
-  for (size_t chain = 0; chain < layout.count; ++chain) {
+  share_out(layout.count, layout.length, [&](size_t chain) {
     const double* draws = values + layout.start(chain);
     if (lower == -kInfinity) {
-      set_bits(draws, layout.length, bits_of(chain), [=](Doubles x) { return x <= upper; });
+      set_bits(draws, layout.length, bytes_of(chain), [=](Doubles x) { return x <= upper; });
     } else if (upper == kInfinity) {
-      set_bits(draws, layout.length, bits_of(chain), [=](Doubles x) { return x > lower; });
+      set_bits(draws, layout.length, bytes_of(chain), [=](Doubles x) { return x > lower; });
     } else {
-      set_bits(draws, layout.length, bits_of(chain),
+      set_bits(draws, layout.length, bytes_of(chain),
                [=](Doubles x) { return (x > lower) & (x <= upper); });
     }
-    clear_beyond(bits_of(chain), layout.length);
-  }
+    clear_beyond(bytes_of(chain), layout.length);
+  });
   summarise();
   if (moments_.mean > 0.5) {
     complement();
@@ -95,7 +95,7 @@ void IndicatorAutocovariance::load(const double* values, const ChainLayout& layo
 // The complement has the same autocovariance, and fewer ones mean less work and less rounding.
 void IndicatorAutocovariance::complement() {
   for (size_t chain = 0; chain < moments_.chains; ++chain) {
-    uint8_t* bytes = bits_of(chain);
+    uint8_t* bytes = bytes_of(chain);
     for (size_t byte = 0; byte < divide_up(moments_.length, 8); ++byte) bytes[byte] ^= 0xff;
     clear_beyond(bytes, moments_.length);
   }
@@ -105,7 +105,7 @@ void IndicatorAutocovariance::summarise() {
   const size_t chains = moments_.chains, length = moments_.length, pitch = pitch_;
   Piece* piece = pieces_.data();
   for (uint32_t byte = 0; 8 * size_t{byte} < length; byte += kPieceBytes) {
-    const uint8_t* bytes = bits_of(0) + byte;
+    const uint8_t* bytes = bytes_of(0) + byte;
     for (uint32_t chain = 0; chain < chains; ++chain, bytes += pitch) {
       const uint64_t bits = MIXWELL_ISA::load<uint64_t>(bytes) & kPieceMask;
       *piece = {bits, chain, byte};
@@ -114,7 +114,7 @@ void IndicatorAutocovariance::summarise() {
   }
   uint64_t total = 0, squares = 0;
   for (size_t chain = 0; chain < chains; ++chain) {
-    const uint8_t* bytes = bits_of(chain);
+    const uint8_t* bytes = bytes_of(chain);
     uint64_t count = 0;
     for (size_t byte = 0; 8 * byte < length; byte += 8) {
       count += __builtin_popcountll(MIXWELL_ISA::load<uint64_t>(bytes + byte));
@@ -148,7 +148,7 @@ void IndicatorAutocovariance::extend() {
   if (piece_count_ > 10'000) checkpoint();
 
   ByShift pairs, edges;
-  const uint8_t* later = bits_of(0) + offset;
+  const uint8_t* later = bytes_of(0) + offset;
   for (const Piece* piece = pieces_.data(); piece < pieces_.data() + piece_count_; ++piece) {
     const uint8_t* partner = later + piece->chain * pitch_ + piece->byte;
     pairs.count_shared_bits(piece->bits, MIXWELL_ISA::load<uint64_t>(partner));
@@ -157,7 +157,7 @@ void IndicatorAutocovariance::extend() {
   const size_t tail_bit = length - known_;
   ByShift reversed_edges;
   for (size_t chain = 0; chain < chains; ++chain) {
-    const uint8_t* bytes = bits_of(chain);
+    const uint8_t* bytes = bytes_of(chain);
     edges.add_where_set(bytes[offset], counts_[chain]);
     reversed_edges.add_where_set(
         MIXWELL_ISA::load<uint16_t>(bytes - 1 + tail_bit / 8) >> tail_bit % 8, counts_[chain]);
@@ -183,7 +183,7 @@ void IndicatorAutocovariance::expand() {
   const ChainLayout layout = ChainLayout::whole(chains, length);
   double* series = spare_->staging(layout);
   for (size_t chain = 0; chain < chains; ++chain) {
-    const uint8_t* bytes = bits_of(chain);
+    const uint8_t* bytes = bytes_of(chain);
     for (size_t t = 0; t < length; ++t) series[chain * length + t] = bytes[t / 8] >> t % 8 & 1;
   }
   spare_->load(series, layout, 1);

@@ -31,7 +31,7 @@ class IndicatorAutocovariance {
     uint32_t chain, byte;
   };
 
-  uint8_t* bits_of(size_t chain) { return &bits_[kMargin + chain * pitch_]; }
+  uint8_t* bytes_of(size_t chain) { return &bits_[kMargin + chain * pitch_]; }
   void complement();
   void summarise();
   void extend();

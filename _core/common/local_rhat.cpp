@@ -2,13 +2,15 @@
 // short stretches is quick, and shows that most stretches cannot hold the peak.
 #include "common/local_rhat.hpp"
 
+#include "runtime/parallel.hpp"
+
 namespace mixwell::MIXWELL_ISA {
 namespace {
 
-constexpr int64_t kStretch = 32;
-constexpr size_t kMaxChainsToPrune = 16;
+constexpr int32_t kStretch = 16;
+constexpr size_t kMaxChainsToPrune = 12;
 // Keeps rounding from pruning the peak itself.
-constexpr double kSlack = 0.999999;
+constexpr float kSlack = 0.9999;
 
 int64_t spread_at(const Sorted& sorted, int64_t taken) { return taken * (sorted.count - taken); }
 
@@ -17,61 +19,100 @@ bool is_point(const Sorted& sorted, int64_t taken) {
   return sorted.values[taken - 1] != sorted.values[taken];
 }
 
-int64_t imbalance_of(const uint32_t* counts, size_t chains, int64_t taken) {
-  int64_t squares = 0;
-  for (size_t chain = 0; chain < chains; ++chain) squares += int64_t{counts[chain]} * counts[chain];
-  return chains * squares - taken * taken;
-}
-
-// No order of the draws between two sets of counts can raise the imbalance above this.
-int64_t imbalance_ceiling(const uint32_t* before, const uint32_t* after, int64_t chains,
-                          int64_t taken) {
-  int64_t ceiling = -taken * taken;
-  for (int64_t chain = 0; chain < chains; ++chain) {
-    const int64_t count = before[chain], added = after[chain] - count;
-    const int64_t rise = added * (2 * (chains * count - taken) + (chains - 1) * added);
-    ceiling += chains * count * count + max<int64_t>(rise, 0);
+// Calls `visit(i)` for each i below `count` whose value is at least `least()`, which may rise.
+template <class Least, class Visit>
+void for_each_reaching(const float* values, size_t count, Least least, Visit visit) {
+  using Floats = float __attribute__((vector_size(kVectorBytes)));
+  for (size_t first = 0; first < count; first += kIntsPerVector) {
+    for (unsigned hits = lane_bits(load<Floats>(values + first) >= least()); hits;
+         hits &= hits - 1) {
+      const size_t i = first + __builtin_ctz(hits);
+      if (i < count && values[i] >= least()) visit(i);
+    }
   }
-  return ceiling;
 }
 
 }  // namespace
 
-// Returns the largest share at the end of a stretch, which the peak must at least equal.
-double LocalRhatScan::count_stretches(const Sorted& sorted, size_t chains) {
-  const int32_t draws = sorted.count / chains;
-  uint32_t* counts = counts_.data();
-  double best_share = 0;
-  for (size_t end = kStretch; end < sorted.count; end += kStretch, counts += chains) {
-    const uint32_t* order = sorted.order + end - kStretch;
-    uint32_t in_earlier_chains = 0;
-    for (size_t chain = 0; chain + 1 < chains; ++chain) {
-      const int32_t limit = (chain + 1) * draws;
-      uint32_t so_far = 0;
-#pragma GCC unroll 8
-      for (int64_t i = 0; i < kStretch; i += kIntsPerVector) {
-        so_far += __builtin_popcount(lane_bits(load<Ints>(order + i) < limit));
+void LocalRhatScan::count_stretches(const Sorted& sorted) {
+  const size_t stretches = stretches_;
+  share_out(chains_ - 1, sorted.count, [&](size_t chain) {
+    const int32_t limit = (chain + 1) * (sorted.count / chains_);
+    const uint32_t* order = sorted.order;
+    uint32_t *row = &earlier_[(chain + 1) * pitch_], so_far = 0;
+#pragma GCC unroll 4
+    for (size_t stretch = 0; stretch < stretches; ++stretch, order += kStretch) {
+      unsigned hits = 0;
+      for (int i = 0; i < kStretch; i += kIntsPerVector) {
+        hits |= lane_bits(load<Ints>(order + i) - limit) << i;
       }
-      counts[chains + chain] = counts[chain] + so_far - in_earlier_chains;
-      in_earlier_chains = so_far;
+      row[stretch + 1] = so_far += __builtin_popcount(hits);
     }
-    counts[2 * chains - 1] = counts[chains - 1] + kStretch - in_earlier_chains;
-    const double imbalance = imbalance_of(counts + chains, chains, end);
-    if (is_point(sorted, end)) best_share = max(best_share, imbalance / spread_at(sorted, end));
-  }
-  return best_share;
+  });
+  uint32_t* all = &earlier_[chains_ * pitch_];
+  for (uint32_t stretch = 0; stretch <= stretches; ++stretch) all[stretch] = stretch * kStretch;
 }
 
-// Visits the points after `begin` draws up to `end`, starting from the chains' `counts`.
-void LocalRhatScan::scan(const Sorted& sorted, size_t chains, const uint32_t* counts, int64_t begin,
-                         int64_t end, Best& best) {
-  const ChainOfIndex chain_of(sorted.count / chains);
+// Returns the largest share at a point that ends a stretch, which the peak must at least equal.
+double LocalRhatScan::bound_stretches(const Sorted& sorted) {
+  const int32_t stretches = stretches_, chains = chains_, size = sorted.count;
+  float* __restrict shares = shares_.reserve(stretches);
+  float* __restrict ceilings = ceilings_.reserve(stretches);
+  for (int32_t i = 0; i < stretches; ++i) shares[i] = ceilings[i] = 0;
+  // With e = m c - T for each chain, m times the imbalance is the sum of e^2.
+  for (int32_t chain = 0; chain < chains; ++chain) {
+    const uint32_t *lower = &earlier_[chain * pitch_], *upper = lower + pitch_;
+    for (int32_t i = 0; i < stretches; ++i) {
+      const uint32_t before = upper[i] - lower[i], after = upper[i + 1] - lower[i + 1];
+      const float excess = static_cast<int32_t>(chains * before - i * kStretch);
+      const float later = static_cast<int32_t>(chains * after - (i + 1) * kStretch);
+      const float added = static_cast<int32_t>(after - before);
+      // No order of the stretch's draws can raise the imbalance by more than these.
+      const float rise = added * (2 * excess + (chains - 1) * added);
+      shares[i] += later * later;
+      ceilings[i] += excess * excess + chains * 0.5f * (rise + __builtin_fabsf(rise));
+    }
+  }
+  // Floats that are not negative compare like their bits.
+  int32_t top = 0;
+  for (int32_t i = 0; i < stretches; ++i) {
+    const auto spread = [=](int32_t taken) { return float(taken) * float(size - taken) * chains; };
+    const float at_end = spread((i + 1) * kStretch), share = shares[i] / at_end;
+    ceilings[i] /= min(spread(i * kStretch + 1), at_end);
+    shares[i] = share;
+    top = max(top, load<int32_t>(&share));
+  }
+
+  float best = 0;
+  const auto consider = [&](size_t i) {
+    if (is_point(sorted, (i + 1) * kStretch)) best = shares[i];
+  };
+  for_each_reaching(shares, stretches, [&] { return load<float>(&top); }, consider);
+  if (best == 0) for_each_reaching(shares, stretches, [&] { return best; }, consider);
+  return best;
+}
+
+const uint32_t* LocalRhatScan::counts_before(size_t stretch) {
+  for (size_t chain = 0; chain < chains_; ++chain) {
+    const uint32_t* lower = &earlier_[chain * pitch_ + stretch];
+    counts_[chain] = lower[pitch_] - lower[0];
+  }
+  return counts_.data();
+}
+
+// Visits the points from the start of `stretch` up to `end` draws.
+void LocalRhatScan::scan(const Sorted& sorted, size_t stretch, int64_t end, Best& best) {
+  const int64_t chains = chains_, begin = stretch * kStretch;
+  const uint32_t* counts = counts_before(stretch);
   // What the next draw of each chain adds to m * sum(c^2).
   int64_t* gains = gains_.data();
-  for (size_t chain = 0; chain < chains; ++chain)
-    gains[chain] = chains * (2 * size_t{counts[chain]} + 1);
-  int64_t imbalance = imbalance_of(counts, chains, begin);
+  int64_t imbalance = -begin * begin;
+  for (int64_t chain = 0; chain < chains; ++chain) {
+    gains[chain] = chains * (2 * int64_t{counts[chain]} + 1);
+    imbalance += chains * counts[chain] * counts[chain];
+  }
   Best found = best;
+  const ChainOfIndex chain_of = chain_of_;
   for_each_index(sorted.order, begin, end, [&](int64_t rank, uint32_t index) {
     const int64_t taken = rank + 1;
     int64_t& gain = gains[chain_of(index)];
@@ -87,33 +128,37 @@ void LocalRhatScan::scan(const Sorted& sorted, size_t chains, const uint32_t* co
 
 LocalRhatPeak LocalRhatScan::peak(const Sorted& sorted, size_t chains) {
   const int64_t last = sorted.count - 1;
-  const int64_t stretches = chains <= kMaxChainsToPrune ? last / kStretch : 0;
-  uint32_t* counts = counts_.reserve((stretches + 1) * chains);
-  std::memset(counts, 0, chains * sizeof(uint32_t));
-  gains_.reserve(chains);
-
-  Best best{stretches > 0 ? kSlack * count_stretches(sorted, chains) : 0, 0, 1};
-  for (int64_t begin = 0; begin < stretches * kStretch; begin += kStretch, counts += chains) {
-    const int64_t end = begin + kStretch;
-    const double bar = best.share * min(spread_at(sorted, begin + 1), spread_at(sorted, end));
-    if (imbalance_ceiling(counts, counts + chains, chains, begin) > kSlack * bar &&
-        sorted.values[begin] != sorted.values[end]) {
-      scan(sorted, chains, counts, begin, end, best);
-    }
+  const size_t stretches = chains <= kMaxChainsToPrune ? last / kStretch : 0;
+  if (chains != chains_ || stretches != stretches_) {
+    chains_ = chains, stretches_ = stretches, pitch_ = stretches + 1;
+    std::memset(earlier_.reserve((chains + 1) * pitch_), 0,
+                (chains + 1) * pitch_ * sizeof(uint32_t));
+    counts_.reserve(chains);
+    gains_.reserve(chains);
   }
-  scan(sorted, chains, counts, stretches * kStretch, last, best);
+  chain_of_ = ChainOfIndex(sorted.count / chains);
+
+  Best best{0, 0, 1};
+  if (stretches > 0) {
+    count_stretches(sorted);
+    best.share = kSlack * bound_stretches(sorted);
+    const auto bar = [&] { return static_cast<float>(kSlack * best.share); };
+    for_each_reaching(ceilings_.data(), stretches, bar, [&](size_t stretch) {
+      const int64_t begin = stretch * kStretch, end = begin + kStretch;
+      if (sorted.values[begin] != sorted.values[end]) scan(sorted, stretch, end, best);
+    });
+  }
+  scan(sorted, stretches, last, best);
   return {local_rhat_of(best.imbalance, spread_at(sorted, best.taken)),
           sorted.values[best.taken - 1], static_cast<size_t>(best.taken)};
 }
 
-const uint32_t* LocalRhatScan::counts_at_peak(const Sorted& sorted, size_t chains, size_t count) {
-  const size_t stretch = chains <= kMaxChainsToPrune ? count / kStretch : 0;
-  uint32_t* counts = peak_counts_.reserve(chains);
-  std::memcpy(counts, &counts_[stretch * chains], chains * sizeof(uint32_t));
-  const ChainOfIndex chain_of(sorted.count / chains);
+const uint32_t* LocalRhatScan::counts_among(const Sorted& sorted, size_t count) {
+  const size_t stretch = min(count / kStretch, stretches_);
+  counts_before(stretch);
   for (size_t rank = stretch * kStretch; rank < count; ++rank)
-    ++counts[chain_of(sorted.order[rank])];
-  return counts;
+    ++counts_[chain_of_(sorted.order[rank])];
+  return counts_.data();
 }
 
 }  // namespace mixwell::MIXWELL_ISA

@@ -41,7 +41,7 @@ class LocalRhatScan {
   LocalRhatPeak peak(const Sorted& sorted, size_t chains);
 
   // Each chain's count among the lowest `count` draws of the variable last scanned.
-  const uint32_t* counts_at_peak(const Sorted& sorted, size_t chains, size_t count);
+  const uint32_t* counts_among(const Sorted& sorted, size_t count);
 
  private:
   struct Best {
@@ -49,12 +49,18 @@ class LocalRhatScan {
     int64_t imbalance, taken;
   };
 
-  double count_stretches(const Sorted& sorted, size_t chains);
-  void scan(const Sorted& sorted, size_t chains, const uint32_t* counts, int64_t begin, int64_t end,
-            Best& best);
+  void count_stretches(const Sorted& sorted);
+  double bound_stretches(const Sorted& sorted);
+  const uint32_t* counts_before(size_t stretch);
+  void scan(const Sorted& sorted, size_t stretch, int64_t end, Best& best);
 
-  // The chains' counts before each stretch of draws.
-  Buffer<uint32_t> counts_, peak_counts_;
+  size_t chains_ = 0, stretches_ = 0, pitch_ = 0;
+  ChainOfIndex chain_of_{2};
+  // Row c holds how many draws before each stretch belong to the chains before c.
+  Buffer<uint32_t> earlier_;
+  // The share at each stretch's end, and the most that it can reach within.
+  Buffer<float> shares_, ceilings_;
+  Buffer<uint32_t> counts_;
   Buffer<int64_t> gains_;
 };
 

@@ -70,7 +70,6 @@ template <int Lanes>
 }
 
 inline double sum_lanes(const Octet& octet) {
-  using Pair = double __attribute__((vector_size(16)));
   Quad halves[2];
   std::memcpy(halves, &octet, sizeof halves);
   const Quad quad = halves[0] + halves[1];

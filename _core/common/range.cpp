@@ -1,8 +1,11 @@
 #include "common/range.hpp"
 
-namespace mixwell::MIXWELL_ISA {
+#include "runtime/parallel.hpp"
 
-Range range_of(const double* values, size_t count) {
+namespace mixwell::MIXWELL_ISA {
+namespace {
+
+Range range_of_piece(const double* values, size_t count) {
   constexpr size_t kWidth = kDoublesPerVector, kUnroll = 4;
   // x - x is 0 for a finite x and NaN otherwise, and a sum keeps the NaN.
   double low = values[0], high = low, poison = 0;
@@ -30,6 +33,23 @@ Range range_of(const double* values, size_t count) {
     }
   }
   return {low, high, poison == 0};
+}
+
+}  // namespace
+
+Range range_of(const double* values, size_t count) {
+  constexpr size_t kPieces = 8;
+  if (count < kMinStepsToShare) return range_of_piece(values, count);
+  Range pieces[kPieces];
+  share_out(kPieces, count / kPieces, [&](size_t i) {
+    const size_t begin = i * count / kPieces;
+    pieces[i] = range_of_piece(values + begin, (i + 1) * count / kPieces - begin);
+  });
+  Range all = pieces[0];
+  for (const Range& piece : pieces) {
+    all = {min(all.low, piece.low), max(all.high, piece.high), all.is_finite && piece.is_finite};
+  }
+  return all;
 }
 
 bool has_nan(const double* values, size_t count) {

@@ -10,13 +10,13 @@ double probability_of(double rank, size_t count) { return (rank + 0.625) / (coun
 
 // For the ranks `first`, `first` + 1 and so on, up to the middle one.
 void tabulate(Buffer<double>& table, double first, size_t count) {
-  const int32_t size = (count + 1) / 2;
-  double* scores = table.reserve(size);
-  int32_t i = 0;
-  for (; i < size && !is_central(probability_of(first + i, count)); ++i) {
-    scores[i] = lower_normal_quantile(probability_of(first + i, count));
-  }
-  for (; i < size; ++i) scores[i] = central_normal_quantile(probability_of(first + i, count));
+  double* scores = table.reserve((count + 1) / 2);
+  in_stretches((count + 1) / 2, [=](int32_t i, int32_t end) {
+    for (; i < end && !is_central(probability_of(first + i, count)); ++i) {
+      scores[i] = lower_normal_quantile(probability_of(first + i, count));
+    }
+    for (; i < end; ++i) scores[i] = central_normal_quantile(probability_of(first + i, count));
+  });
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ constexpr size_t kLanes = 4;
 constexpr double kNaN = __builtin_nan("");
 constexpr double kInfinity = __builtin_inf();
 
+using Pair = double __attribute__((vector_size(16)));
 using Quad = double __attribute__((vector_size(32)));
 
 // The machine's own width, for comparisons and other work whose result does not depend on it.
@@ -44,6 +45,9 @@ template <class Value>
 inline void store(void* target, Value value) {
   std::memcpy(target, &value, sizeof value);
 }
+
+// For moving doubles one at a time, which integer registers do faster.
+inline uint64_t bits_of(const double& value) { return load<uint64_t>(&value); }
 
 // The address may lie outside the array, so it is never formed as a pointer into it.
 inline void prefetch(const void* base, ptrdiff_t bytes) {
@@ -86,12 +90,14 @@ inline unsigned lane_bits(DoublesMask mask) {
 #endif
 }
 
+// Any negative lane counts as one that held.
 inline unsigned lane_bits(Ints mask) {
 #if defined(__AVX512F__)
   return _mm512_movepi32_mask(reinterpret_cast<__m512i>(mask));
 #elif defined(__AVX2__)
   return _mm256_movemask_ps(reinterpret_cast<__m256>(mask));
 #else
+  mask >>= 31;
   return (mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8);
 #endif
 }

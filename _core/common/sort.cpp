@@ -16,6 +16,22 @@ constexpr size_t kBucketSize = 4096;
 // Bounds the worst case at O(n log n).
 constexpr uint32_t kMaxDepth = 8;
 
+// Pending segments never overlap, and each is too long for insertion.
+size_t most_pending(size_t count) { return count / kMaxInsertionSize + 1; }
+
+// Calls `visit(i, key)` for each value i in [begin, end).
+template <class Visit>
+void for_each_key(const SortKey key_of, const double* values, size_t begin, size_t end,
+                  Visit visit) {
+  constexpr size_t kBatch = 512;
+  for (uint32_t keys[kBatch]; begin < end; begin += kBatch) {
+    const size_t count = min(kBatch, end - begin);
+    for (size_t i = 0; i < count; ++i) keys[i] = key_of(values[begin + i]);
+    for_each_index(keys, 0, count, [&](size_t i, size_t key) { visit(begin + i, key); });
+    if (begin % kMinStepsToShare < kBatch) checkpoint();
+  }
+}
+
 void insertion_sort(double* values, uint32_t* order, size_t count) {
   for (size_t i = 1; i < count; ++i) {
     const double value = values[i];
@@ -33,13 +49,28 @@ void insertion_sort(double* values, uint32_t* order, size_t count) {
 }  // namespace
 
 Sorted Sorter::sort(const double* values, size_t count, const Range& range) {
-  values_.reserve(count);
-  order_.reserve(count);
-  // Pending segments never overlap, and each is too long for insertion.
-  pending_.reserve(count / kMaxInsertionSize + 1);
+  values_ = own_values_.reserve(count);
+  order_ = own_order_.reserve(count);
+  pending_.reserve(most_pending(count));
   pending_count_ = 0;
   sort_segment({0, static_cast<uint32_t>(count), 0}, values, nullptr, range);
+  if (count < kMinStepsToShare) {
+    sort_pending();
+  } else {
+    parallel(Job{threads_for_item(), nullptr}, pending_count_, kBucketSize, [&](WorkQueue& queue) {
+      Sorter helper;
+      helper.values_ = values_, helper.order_ = order_;
+      for (size_t i; queue.next(i);) {
+        helper.pending_.reserve(most_pending(max<size_t>(pending_[i].count, kBucketSize)));
+        helper.pending_[helper.pending_count_++] = pending_[i];
+        helper.sort_pending();
+      }
+    });
+  }
+  return {values_, order_, count};
+}
 
+void Sorter::sort_pending() {
   while (pending_count_ > 0) {
     checkpoint();
     const Segment segment = pending_[--pending_count_];
@@ -51,7 +82,14 @@ Sorted Sorter::sort(const double* values, size_t count, const Range& range) {
     std::memcpy(part_order, &order_[segment.begin], segment.count * sizeof(uint32_t));
     sort_segment(segment, part_values, part_order, part);
   }
-  return {values_.data(), order_.data(), count};
+}
+
+void Sorter::finish_or_postpone(Segment segment) {
+  if (segment.count <= kMaxInsertionSize) {
+    insertion_sort(values_ + segment.begin, order_ + segment.begin, segment.count);
+  } else {
+    pending_[pending_count_++] = segment;
+  }
 }
 
 void Sorter::sort_segment(Segment segment, const double* values, const uint32_t* order,
@@ -72,18 +110,21 @@ void Sorter::sort_by_network(Segment segment, const double* values, const uint32
   int32_t* keys = keys_.reserve(size);
   int32_t* packed = sorted_keys_.reserve(size);
 
-  const SortKey key_of = SortKey::fitted_to(values, count, range, 32 - index_bits);
-  for (uint32_t i = 0; i < segment.count; ++i) keys[i] = key_of.packed(values[i], i, index_bits);
+  const SortKey key_of(values, count, range, 32 - index_bits);
+  for (uint32_t i = 0; i < segment.count; ++i) {
+    // Flipping the top bit makes signed comparison, which every CPU has, give unsigned order.
+    keys[i] = (key_of(values[i]) << index_bits | i) ^ 0x8000'0000;
+  }
   for (size_t i = count; i < size; ++i) keys[i] = INT32_MAX;
   network_sort(keys, packed, size);
 
-  double* __restrict out_values = &values_[segment.begin];
-  uint32_t* __restrict out_order = &order_[segment.begin];
+  double* out_values = &values_[segment.begin];
+  uint32_t* out_order = &order_[segment.begin];
   for (size_t i = 0; i < count; ++i) out_order[i] = packed[i] & (size - 1);
-#pragma GCC unroll 4
-  for (size_t i = 0; i < count; ++i) out_values[i] = values[out_order[i]];
+  for_each_index(out_order, 0, count,
+                 [=](size_t i, size_t from) { store(out_values + i, bits_of(values[from])); });
   if (order) {
-    for (size_t i = 0; i < count; ++i) out_order[i] = order[out_order[i]];
+    for_each_index(out_order, 0, count, [=](size_t i, size_t from) { out_order[i] = order[from]; });
   }
   mend_shared_keys(segment, packed, index_bits);
 }
@@ -99,70 +140,74 @@ void Sorter::mend_shared_keys(Segment segment, const int32_t* packed, int index_
     while (begin > 0 && packed[begin - 1] >> index_bits == key) --begin;
     while (end < segment.count && packed[end] >> index_bits == key) ++end;
     const uint32_t start = segment.begin + begin, length = end - begin;
-    if (length <= kMaxInsertionSize) {
-      insertion_sort(&values_[start], &order_[start], length);
-    } else {
-      pending_[pending_count_++] = {start, length, segment.depth + 1};
-    }
+    finish_or_postpone({start, length, segment.depth + 1});
   }
 }
 
-// Counts the values in fine bins, then joins bins into buckets that fill the network.
+// Counts the values in fine bins, then joins bins into buckets that fill the network. Each thread
+// takes one piece of the values, and has its own slots in every bucket.
 void Sorter::partition(Segment segment, const double* values, const uint32_t* order, Range range) {
   const size_t count = segment.count;
-  const int bin_bits = min(ceil_log2(count) - 4, 16);
+  const int bin_bits = min(ceil_log2(count) - 7, 16);
   const size_t bins = size_t{1} << bin_bits;
-  uint32_t* bin_of = reinterpret_cast<uint32_t*>(keys_.reserve(count));
-  uint32_t* bin_sizes = bin_sizes_.reserve(bins);
+  const size_t pieces = min<size_t>(threads_for_item(), divide_up(count, kMinStepsToShare));
+  uint32_t* bin_sizes = bin_sizes_.reserve(pieces * bins);
   uint32_t* bucket_of_bin = bucket_of_bin_.reserve(bins);
-  uint32_t* ends = bucket_ends_.reserve(bins + 1);
+  uint32_t* slots = slots_.reserve(pieces * bins);
+  std::memset(bin_sizes, 0, pieces * bins * sizeof(uint32_t));
+  std::memset(slots, 0, pieces * bins * sizeof(uint32_t));
 
-  const SortKey key_of = SortKey::fitted_to(values, count, range, bin_bits);
-  for (size_t i = 0; i < count; ++i) bin_of[i] = key_of(values[i]);
-  std::memset(bin_sizes, 0, bins * sizeof(uint32_t));
-  for_each_index(bin_of, 0, count, [=](size_t, uint32_t bin) { ++bin_sizes[bin]; });
+  const SortKey key_of(values, count, range, bin_bits);
+  const auto in_pieces = [&](uint32_t* tables, auto visit) {
+    share_out(pieces, count / pieces, [&](size_t piece) {
+      for_each_key(
+          key_of, values, piece * count / pieces, (piece + 1) * count / pieces,
+          [visit, table = tables + piece * bins](size_t i, size_t bin) { visit(table, i, bin); });
+    });
+  };
+  in_pieces(bin_sizes, [](uint32_t* sizes, size_t, size_t bin) { ++sizes[bin]; });
 
   size_t last_bucket = 0;
-  uint32_t filled = ends[0] = segment.begin;
-  for (size_t bin = 0; bin < bins; filled += bin_sizes[bin++]) {
-    const uint32_t held = filled - ends[last_bucket];
-    if (held > 0 && held + bin_sizes[bin] > kBucketSize) ends[++last_bucket] = filled;
+  for (size_t bin = 0, held = 0; bin < bins; ++bin) {
+    size_t size = 0;
+    for (size_t piece = 0; piece < pieces; ++piece) size += bin_sizes[piece * bins + bin];
+    if (held > 0 && held + size > kBucketSize) ++last_bucket, held = 0;
+    held += size;
     bucket_of_bin[bin] = last_bucket;
+    for (size_t piece = 0; piece < pieces; ++piece) {
+      slots[piece * bins + last_bucket] += bin_sizes[piece * bins + bin];
+    }
+  }
+  for (uint32_t bucket = 0, filled = segment.begin; bucket <= last_bucket; ++bucket) {
+    for (size_t piece = 0; piece < pieces; ++piece) {
+      const uint32_t size = slots[piece * bins + bucket];
+      slots[piece * bins + bucket] = filled;
+      filled += size;
+    }
   }
 
-  double* out_values = values_.data();
-  uint32_t* out_order = order_.data();
-  // Each value's bin gives way to its bucket, and then to its place in that bucket.
-  uint32_t* slots = bin_of;
-  for (size_t i = 0; i < count; ++i) slots[i] = bucket_of_bin[bin_of[i]];
-  in_stretches(count, [&](size_t begin, size_t end) {
-    for_each_index(slots, begin, end,
-                   [=](size_t i, uint32_t bucket) { slots[i] = ends[bucket]++; });
-    for_each_index(slots, begin, end, [=](size_t i, uint32_t slot) {
-      prefetch(out_values + slot, 64);
-      prefetch(out_order + slot, 64);
-      out_values[slot] = values[i];
-      out_order[slot] = order ? order[i] : i;
-    });
-  });
+  in_pieces(slots,
+            [=, out_values = values_, out_order = order_](uint32_t* next, size_t i, size_t bin) {
+              const size_t slot = next[bucket_of_bin[bin]]++;
+              prefetch(out_values + slot, 64);
+              prefetch(out_order + slot, 64);
+              out_values[slot] = values[i];
+              out_order[slot] = order ? order[i] : i;
+            });
 
+  const uint32_t* ends = slots + (pieces - 1) * bins;
   for (uint32_t bucket = 0, begin = segment.begin; bucket <= last_bucket; begin = ends[bucket++]) {
-    const uint32_t length = ends[bucket] - begin;
-    if (length <= kMaxInsertionSize) {
-      insertion_sort(out_values + begin, out_order + begin, length);
-    } else {
-      pending_[pending_count_++] = {begin, length, segment.depth + 1};
-    }
+    finish_or_postpone({begin, ends[bucket] - begin, segment.depth + 1});
   }
 }
 
 void Sorter::sort_by_comparison(Segment segment, const double* values, const uint32_t* order) {
-  Pair* pairs = pairs_.reserve(segment.count);
-  for (uint32_t i = 0; i < segment.count; ++i) pairs[i] = {values[i], order ? order[i] : i};
-  std::sort(pairs, pairs + segment.count, [](Pair a, Pair b) { return a.value < b.value; });
+  Entry* entries = entries_.reserve(segment.count);
+  for (uint32_t i = 0; i < segment.count; ++i) entries[i] = {values[i], order ? order[i] : i};
+  std::sort(entries, entries + segment.count, [](Entry a, Entry b) { return a.value < b.value; });
   for (size_t i = 0; i < segment.count; ++i) {
-    values_[segment.begin + i] = pairs[i].value;
-    order_[segment.begin + i] = pairs[i].index;
+    values_[segment.begin + i] = entries[i].value;
+    order_[segment.begin + i] = entries[i].index;
   }
 }
 

@@ -25,23 +25,29 @@ class Sorter {
     uint32_t begin, count, depth;
   };
 
+  void sort_pending();
+
   // These read `values` and `order` (null for 0, 1, ...) and write the segment of the result.
   void sort_segment(Segment segment, const double* values, const uint32_t* order, Range range);
   void sort_by_network(Segment segment, const double* values, const uint32_t* order, Range range);
   void partition(Segment segment, const double* values, const uint32_t* order, Range range);
   void sort_by_comparison(Segment segment, const double* values, const uint32_t* order);
 
+  void finish_or_postpone(Segment segment);
   void mend_shared_keys(Segment segment, const int32_t* packed, int index_bits);
 
-  struct Pair {
+  struct Entry {
     double value;
     uint32_t index;
   };
 
-  Buffer<double> values_, spare_values_;
-  Buffer<uint32_t> order_, spare_order_, bin_sizes_, bucket_of_bin_, bucket_ends_;
+  // The result, which may be another sorter's.
+  double* values_ = nullptr;
+  uint32_t* order_ = nullptr;
+  Buffer<double> own_values_, spare_values_;
+  Buffer<uint32_t> own_order_, spare_order_, bin_sizes_, bucket_of_bin_, slots_;
   Buffer<int32_t> keys_, sorted_keys_;
-  Buffer<Pair> pairs_;
+  Buffer<Entry> entries_;
   Buffer<Segment> pending_;
   size_t pending_count_ = 0;
 };

@@ -9,16 +9,7 @@ namespace mixwell::MIXWELL_ISA {
 // outliers leave the bulk enough distinct keys. Every step is monotone, rounding included.
 class SortKey {
  public:
-  // Linear within about `spread` of `centre`, or within a share of the range if that is 0.
-  SortKey(double centre, double spread, const Range& range, int bits) : centre_(centre) {
-    if (!(spread > 0)) spread = (range.high - range.low) / 16;
-    inverse_spread_ = 1 / min(max(spread, 1e-300), 1e300);
-    lowest_ = compress(range.low);
-    // The margin keeps float rounding from reaching 2^bits.
-    factor_ = (0.9999f * (1 << bits)) / max(compress(range.high) - lowest_, 1);
-  }
-
-  static SortKey fitted_to(const double* values, size_t count, const Range& range, int bits) {
+  SortKey(const double* values, size_t count, const Range& range, int bits) {
     double sample[kSampleSize];
     for (size_t taken = 0; taken < kSampleSize; ++taken) {
       double value = values[(2 * taken + 1) * count / (2 * kSampleSize)];
@@ -29,13 +20,13 @@ class SortKey {
       }
       sample[taken] = value;
     }
-    return {sample[kSampleSize / 2], sample[kSampleSize - 2] - sample[1], range, bits};
-  }
-
-  // The key above `index_bits` of `index`. Flipping the top bit makes signed comparison, which
-  // every CPU has, give unsigned order.
-  int32_t packed(double value, uint32_t index, int index_bits) const {
-    return ((*this)(value) << index_bits | index) ^ 0x8000'0000;
+    centre_ = sample[kSampleSize / 2];
+    const double inner_spread = sample[kSampleSize - 2] - sample[1];
+    const double spread = inner_spread > 0 ? inner_spread : (range.high - range.low) / 16;
+    inverse_spread_ = 1 / min(max(spread, 1e-300), 1e300);
+    lowest_ = compress(range.low);
+    // The margin keeps float rounding from reaching 2^bits.
+    factor_ = (0.9999f * (1 << bits)) / max(compress(range.high) - lowest_, 1);
   }
 
   uint32_t operator()(double value) const {

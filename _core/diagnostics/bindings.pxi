@@ -22,9 +22,12 @@ def statistics(block, requests, int threads):
     cdef Job job = job_of(threads)
     cdef vector[Request] wanted
     cdef Request request
-    encoded = [(name.encode(), first, second) for name, first, second in requests]
-    for name, first, second in encoded:
-        request.name, request.first, request.second = name, first, second
+    # These keep the names alive while the GIL is released.
+    held = [(name, first, second) for name, first, second in requests]
+    wanted.reserve(len(held))
+    for name, first, second in held:
+        request.name = PyUnicode_AsUTF8AndSize(name, NULL)
+        request.first, request.second = first, second
         wanted.push_back(request)
     result = np.empty((wanted.size(), view.variables))
     cdef double* out = doubles_of(result)

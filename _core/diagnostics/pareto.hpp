@@ -14,9 +14,12 @@ struct ParetoLaw {
 class ParetoFit {
  public:
   // The tail length follows from `tail_ess` as in Vehtari et al. (2024). NaN if there is no fit.
-  double shape(const Sorted& sorted, Tail tail, double tail_ess);
+  // With a positive `floor`, a tail that a rough fit puts far below it counts as having none.
+  double shape(const Sorted& sorted, Tail tail, double tail_ess, double floor);
 
-  // `excesses` ascend to a positive value. It rescales them, and writes a Quad beyond them.
+  static constexpr size_t kPadding = 16;
+
+  // `excesses` ascend to a positive value. It rescales them, and writes kPadding zeros beyond them.
   // The shape is infinite where ties leave the grid without a scale.
   ParetoLaw fit(double* excesses, size_t length);
 
@@ -24,9 +27,9 @@ class ParetoFit {
   static size_t quartile_index(size_t length) { return (length + 2) / 4 - 1; }
 
  private:
-  double shape_of_side(const Sorted& sorted, Tail side, size_t length);
+  double shape_of_side(const Sorted& sorted, Tail side, size_t length, double floor);
 
-  Buffer<double> excesses_, thetas_, log_likelihoods_;
+  Buffer<double> excesses_, thetas_, figures_;
 };
 
 }  // namespace mixwell::MIXWELL_ISA

@@ -32,13 +32,15 @@ inline double reach_of_nearest(const Sorted& sorted, double centre, size_t count
   return max(centre - sorted.values[some.begin], sorted.values[some.end - 1] - centre) + 0.0;
 }
 
-// Scaled, as in R, to estimate the sd of normal draws.
+// As in R, this makes the MAD estimate the sd of normal draws.
+constexpr double kMadScale = 1.4826;
+
 inline double median_absolute_deviation(const Sorted& sorted) {
   const double centre = median(sorted);
   if (!__builtin_isfinite(centre)) return kNaN;
   double middle[] = {reach_of_nearest(sorted, centre, (sorted.count + 1) / 2),
                      reach_of_nearest(sorted, centre, sorted.count / 2 + 1)};
-  return 1.4826 * median({middle, nullptr, 2});
+  return kMadScale * median({middle, nullptr, 2});
 }
 
 }  // namespace mixwell::MIXWELL_ISA

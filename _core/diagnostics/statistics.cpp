@@ -99,9 +99,9 @@ constexpr Statistic kStatistics[] = {
     STATISTIC(ess_quantile, kVariation | kProbabilities, x.ess_quantile(p.first)),
     STATISTIC(ess_tail, kVariation | kProbabilities, x.ess_tail(p.first, p.second)),
     STATISTIC(ess_interval, kVariation | kProbabilities, x.ess_interval(p.first, p.second)),
-    STATISTIC(pareto_both, kVariation, x.pareto_shape(Tail::kBoth)),
-    STATISTIC(pareto_left, kVariation, x.pareto_shape(Tail::kLeft)),
-    STATISTIC(pareto_right, kVariation, x.pareto_shape(Tail::kRight)),
+    STATISTIC(pareto_both, kVariation, x.pareto_shape(Tail::kBoth, p.first)),
+    STATISTIC(pareto_left, kVariation, x.pareto_shape(Tail::kLeft, p.first)),
+    STATISTIC(pareto_right, kVariation, x.pareto_shape(Tail::kRight, p.first)),
 
     STATISTIC(rhat_bulk, kRanks, x.rhat(View::kBulk)),
     STATISTIC(ess_bulk, kRanks, x.ess(View::kBulk).value),

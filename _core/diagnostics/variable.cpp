@@ -135,8 +135,8 @@ double Variable::ess_interval(double lower_probability, double upper_probability
   return indicator_ess(lower, quantile(sorted(), upper_probability));
 }
 
-double Variable::pareto_shape(Tail tail) {
-  const double shape = pareto_.shape(sorted(), tail, ess_tail(0.05, 0.95));
+double Variable::pareto_shape(Tail tail, double floor) {
+  const double shape = pareto_.shape(sorted(), tail, ess_tail(0.05, 0.95), floor);
   return shape == kInfinity ? kNaN : shape;
 }
 
@@ -160,7 +160,7 @@ double Variable::peak_chi_square() {
     const auto deviance = [](double seen, double due) {
       return seen > 0 ? 2 * seen * std::log(seen / due) : 0;
     };
-    const uint32_t* counts = scan_.counts_at_peak(sorted(), chains_, below);
+    const uint32_t* counts = scan_.counts_among(sorted(), below);
     double likelihood_ratio = 0;
     for (size_t chain = 0; chain < chains_; ++chain) {
       const double count = counts[chain];

@@ -59,7 +59,7 @@ Smoothed Smoother::smooth(const double* log_ratios, double* ratios, size_t lengt
   if (tail[0] == tail[length - 1] || quartile == cutoff) return result;
 
   // A difference of exponentials would lose the digits of ratios that hardly vary.
-  double* excesses = excesses_.reserve(length + kLanes);
+  double* excesses = excesses_.reserve(length + ParetoFit::kPadding);
   map_values(tail, length, excesses, [=](Doubles x) { return -expm1_of(cutoff - x); });
   for (size_t j = 0; j < length; ++j) excesses[j] *= ratios[draws[j]];
   const ParetoLaw law = pareto_.fit(excesses, length);

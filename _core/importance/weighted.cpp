@@ -32,9 +32,6 @@ struct Weights {
   size_t heaviest = 0;
 };
 
-// As in R, so that the MAD estimates the sd of normal draws.
-constexpr double kMadScale = 1.4826;
-
 struct Estimate {
   double mean, variance, ess, mcse;
 };

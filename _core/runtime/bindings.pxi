@@ -1,4 +1,5 @@
-from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
+from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBUF_STRIDES, PyBUF_WRITABLE
+from cpython.buffer cimport PyBuffer_Release, PyObject_GetBuffer
 from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libcpp cimport bool as cbool
@@ -11,6 +12,7 @@ import numpy as np
 
 cdef extern from "Python.h":
     int PyErr_CheckSignals()
+    const char* PyUnicode_AsUTF8AndSize(object text, Py_ssize_t* size) except NULL
 
 
 cdef extern from "runtime/draws_view.hpp" namespace "mixwell" nogil:
@@ -21,6 +23,7 @@ cdef extern from "runtime/draws_view.hpp" namespace "mixwell" nogil:
         cbool is_float32
 
     const size_t kMaxDrawsPerVariable
+    cbool has_valid_size(DrawsView)
 
 
 cdef extern from "runtime/parallel.hpp" namespace "mixwell" nogil:
@@ -53,15 +56,16 @@ cdef Job job_of(int threads) except *:
     return job
 
 
+cdef object NDARRAY = np.ndarray, FLOAT64 = np.dtype(np.float64), FLOAT32 = np.dtype(np.float32)
+
+
 cdef DrawsView view_of(block) except *:
     """View a (chain, draw, variable) float array. The caller keeps `block` alive."""
-    if not isinstance(block, np.ndarray) or block.ndim != 3 or block.dtype not in (np.float32, np.float64):
+    if not isinstance(block, NDARRAY) or block.ndim != 3 or block.dtype not in (FLOAT64, FLOAT32):
         raise TypeError("a block is a float32 or float64 array of shape (chain, draw, variable)")
-    if not 0 < block.shape[0] * block.shape[1] <= kMaxDrawsPerVariable:
-        raise ValueError(f"a block needs 1 to {kMaxDrawsPerVariable} draws per variable")
     cdef Py_buffer buffer
     cdef DrawsView view
-    PyObject_GetBuffer(block, &buffer, PyBUF_RECORDS_RO)
+    PyObject_GetBuffer(block, &buffer, PyBUF_STRIDES)
     view.data = <const char*>buffer.buf
     view.chains, view.draws, view.variables = buffer.shape[0], buffer.shape[1], buffer.shape[2]
     view.chain_stride = buffer.strides[0]
@@ -69,15 +73,22 @@ cdef DrawsView view_of(block) except *:
     view.variable_stride = buffer.strides[2]
     view.is_float32 = buffer.itemsize == 4
     PyBuffer_Release(&buffer)
+    if not has_valid_size(view):
+        raise ValueError(f"a block needs 1 to {kMaxDrawsPerVariable} draws per variable")
     return view
 
 
 cdef double* doubles_of(array) except? NULL:
     """Point at a writable, C-ordered float64 array. The caller keeps `array` alive."""
-    if not array.flags.c_contiguous:
-        raise ValueError("the array is not C-ordered")
-    cdef double[::1] flat = array.reshape(-1)
-    return &flat[0] if flat.shape[0] else NULL
+    if array.dtype != FLOAT64:
+        raise ValueError(f"the array holds {array.dtype}, not float64")
+    cdef Py_buffer buffer
+    PyObject_GetBuffer(array, &buffer, PyBUF_C_CONTIGUOUS | PyBUF_WRITABLE)
+    cdef double* first = <double*>buffer.buf if buffer.len else NULL
+    PyBuffer_Release(&buffer)
+    if <size_t>first % sizeof(double):
+        raise ValueError("the array is not aligned")
+    return first
 
 
 MAX_DRAWS_PER_VARIABLE = kMaxDrawsPerVariable

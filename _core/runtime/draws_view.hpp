@@ -17,4 +17,8 @@ struct DrawsView {
   bool is_float32;
 };
 
+inline bool has_valid_size(const DrawsView& view) {
+  return view.chains > 0 && view.draws > 0 && view.draws <= kMaxDrawsPerVariable / view.chains;
+}
+
 }  // namespace mixwell

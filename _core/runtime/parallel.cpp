@@ -21,7 +21,11 @@ struct Abandoned {};
 // What the threads of one call share.
 class Team {
  public:
-  explicit Team(const Job& job) : interrupted_(job.interrupted) {}
+  // `outer` is the team on one of whose items this one works, if any.
+  Team(const Job& job, Team* outer, int threads_per_item)
+      : threads_per_item(threads_per_item), outer_(outer), interrupted_(job.interrupted) {}
+
+  const int threads_per_item;
 
   void fail(std::exception_ptr error) {
     const std::lock_guard lock(mutex_);
@@ -30,13 +34,16 @@ class Team {
   }
 
   void poll() {
+    if (outer_) outer_->poll();
     if (!interrupted_ || std::this_thread::get_id() != caller_) return;
     if (abandoned_ || Clock::now() < next_poll_) return;
     if (interrupted_()) fail(std::make_exception_ptr(Abandoned{}));
     next_poll_ = Clock::now() + kPollInterval;
   }
 
-  bool abandoned() const { return abandoned_.load(std::memory_order_relaxed); }
+  bool abandoned() const {
+    return abandoned_.load(std::memory_order_relaxed) || (outer_ && outer_->abandoned());
+  }
 
   void report_finished() {
     const std::lock_guard lock(mutex_);
@@ -45,7 +52,7 @@ class Team {
   }
 
   void join(std::vector<std::thread>& helpers) {
-    while (!wait_briefly_for(helpers.size())) poll();
+    while (!helpers.empty() && !wait_briefly_for(helpers.size())) poll();
     for (std::thread& helper : helpers) helper.join();
     if (error_) std::rethrow_exception(error_);
   }
@@ -56,6 +63,7 @@ class Team {
     return changed_.wait_for(lock, kPollInterval, [&] { return finished_ == helpers; });
   }
 
+  Team* const outer_;
   bool (*const interrupted_)();
   const std::thread::id caller_ = std::this_thread::get_id();
   Clock::time_point next_poll_ = Clock::now() + kPollInterval;
@@ -85,10 +93,15 @@ void checkpoint() {
   if (team->abandoned()) throw Abandoned{};
 }
 
+int threads_for_item() { return current_team ? current_team->threads_per_item : 1; }
+
 void run_workers(const Job& job, size_t items, size_t steps_per_item,
                  void (*work)(void*, WorkQueue&), void* context) {
   if (items == 0) return;
-  Team team(job);
+  const size_t allowed = std::max(job.threads, 1);
+  const size_t threads =
+      std::clamp<size_t>(items * steps_per_item / kMinStepsPerThread, 1, std::min(allowed, items));
+  Team team(job, current_team, current_team ? 1 : allowed / threads);
   WorkQueue queue(items);
   const auto take_part = [&] {
     Team* const outer_team = current_team;
@@ -101,8 +114,6 @@ void run_workers(const Job& job, size_t items, size_t steps_per_item,
     current_team = outer_team;
   };
 
-  const size_t threads = std::min({static_cast<size_t>(std::max(job.threads, 1)), items,
-                                   items * steps_per_item / kMinStepsPerThread});
   std::vector<std::thread> helpers;
   try {
     while (helpers.size() + 1 < threads) {

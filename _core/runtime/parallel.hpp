@@ -27,18 +27,6 @@ class WorkQueue {
 // Throws if the job was abandoned. Call it every few milliseconds within one long item.
 void checkpoint();
 
-// Calls `visit(begin, end)` over 0 ... count - 1, with a checkpoint between stretches.
-template <class Visit>
-void in_stretches(size_t count, Visit visit) {
-  constexpr size_t kStretch = size_t{1} << 20;
-  size_t begin = 0;
-  for (; count - begin > kStretch; begin += kStretch) {
-    visit(begin, begin + kStretch);
-    checkpoint();
-  }
-  visit(begin, count);
-}
-
 void run_workers(const Job& job, size_t items, size_t steps_per_item,
                  void (*work)(void* context, WorkQueue& queue), void* context);
 
@@ -48,6 +36,34 @@ template <class Work>
 void parallel(const Job& job, size_t items, size_t steps_per_item, Work work) {
   const auto call = [](void* context, WorkQueue& queue) { (*static_cast<Work*>(context))(queue); };
   run_workers(job, items, steps_per_item, call, &work);
+}
+
+// From this many steps, a stage of one item's work repays starting threads.
+constexpr size_t kMinStepsToShare = size_t{1} << 18;
+
+// The threads that the item in hand may use: more than 1 if its job has fewer items than threads.
+int threads_for_item();
+
+// Calls `visit(piece)` for 0 ... pieces - 1, in any order and on the threads of the item in hand.
+template <class Visit>
+void share_out(size_t pieces, size_t steps_per_piece, Visit visit) {
+  if (pieces * steps_per_piece < kMinStepsToShare) {
+    for (size_t piece = 0; piece < pieces; ++piece) visit(piece);
+    return;
+  }
+  parallel(Job{threads_for_item(), nullptr}, pieces, steps_per_piece, [&](WorkQueue& queue) {
+    for (size_t piece; queue.next(piece);) visit(piece);
+  });
+}
+
+// Shares out `visit(begin, end)` over 0 ... count - 1.
+template <class Visit>
+void in_stretches(size_t count, Visit visit) {
+  constexpr size_t kStretch = kMinStepsToShare / 2;
+  share_out((count + kStretch - 1) / kStretch, kStretch, [&](size_t piece) {
+    const size_t begin = piece * kStretch;
+    visit(begin, count - begin < kStretch ? count : begin + kStretch);
+  });
 }
 
 }  // namespace mixwell

@@ -58,6 +58,7 @@ def assert_summary_matches_twin(x):
     seed=st.integers(0, 999),
 )
 @example(chains=1024, draws=16, phi=0.5, distribution="normal", seed=0)
+@example(chains=1, draws=20_000, phi=0.995, distribution="normal", seed=0)
 @example(chains=2, draws=40_001, phi=0.9, distribution="shifted chain", seed=0)
 def test_summary_matches_its_twin(chains, draws, phi, distribution, seed):
     x = DISTRIBUTIONS[distribution](ar1(np.random.default_rng(seed), phi, (chains, draws)))
@@ -72,6 +73,15 @@ def test_ranks_are_exact_on_either_side_of_each_size_limit(distribution, size):
     for fold, values in ((False, x), (True, twins.fold(x))):
         expected = twins.normal_scores(values)
         np.testing.assert_allclose(mixwell.rank_normalize(x, fold=fold), expected, atol=1e-11)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("distribution", ["cauchy", "rounded", "zero-inflated"])
+def test_ranks_are_exact_where_threads_share_a_variable(distribution):
+    x = DISTRIBUTIONS[distribution](np.random.default_rng(0).normal(size=(1, 300_000)))
+    for fold, values in ((False, x), (True, twins.fold(x))):
+        actual = mixwell.rank_normalize(x, fold=fold, threads=2)
+        np.testing.assert_allclose(actual, twins.normal_scores(values), atol=1e-10)
 
 
 @pytest.mark.slow
@@ -124,6 +134,18 @@ def test_pareto_k_matches_its_twin_from_light_to_absurd_tails(power):
     expected = twins.pareto_right(x, length)
     assert mixwell.pareto_khat(x, tail="right") == pytest.approx(expected, rel=1e-10)
     assert mixwell.pareto_khat(-x, tail="left") == pytest.approx(expected, rel=1e-10)
+
+
+def test_a_floor_spares_only_pareto_fits_that_lie_below_it():
+    rng = np.random.default_rng(0)
+    x = rng.standard_t(np.geomspace(1, 30, 200), (4, 1000, 200))
+    x[0, :, ::3] += 3
+    x[1, 5, ::7] = 1e30
+    wanted = [("pareto_both", floor, 0) for floor in (0, 0.5)]
+    exact, floored = _core.statistics(x, wanted, 1)
+    np.testing.assert_array_equal(floored[exact >= 0.45], exact[exact >= 0.45])
+    assert not (floored[exact < 0.5] >= 0.5).any()
+    assert np.isnan(floored[exact < 0]).all()
 
 
 @pytest.mark.parametrize("exponent", [-1040, -600, -70, 600, 1000])

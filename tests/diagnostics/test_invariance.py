@@ -58,6 +58,24 @@ def test_thread_count_does_not_matter(draws, threads):
     np.testing.assert_array_equal(figures(draws, threads=threads), figures(draws, threads=1))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("decimals", [0, 4, 15])
+def test_threads_that_share_one_long_variable_do_not_matter(decimals, instruction_set):
+    x = ar1(np.random.default_rng(decimals), 0.9, (3, 180_001)).round(decimals)
+    x[0] += 1
+    shared = mixwell.summary(x, threads=3).row("x")
+    _core.use_instruction_set("portable")
+    assert shared == mixwell.summary(x, threads=1).row("x")
+
+
+def test_other_requests_do_not_matter(draws):
+    names = ("time_folded", "peak_time", "mcse_sd", "ess_mean", "ess_unsplit", "batch_mean")
+    others = ("time_bulk", "ess_is_capped", "start_chi_square", "pareto_both", "lone_effect")
+    wanted = [(name, 0, 0) for name in (*names, *others)]
+    alone = [_core.statistics(draws, [request], 1)[0] for request in wanted]
+    np.testing.assert_array_equal(_core.statistics(draws, wanted, 1), alone)
+
+
 def test_instruction_set_does_not_matter(draws, instruction_set):
     ours = figures(draws), mixwell.autocorrelation(draws), mixwell.diagnose(draws).concern
     _core.use_instruction_set("portable")
