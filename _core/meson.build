@@ -24,6 +24,7 @@ subdir('monitor')
 subdir('importance')
 subdir('verdict')
 subdir('io')
+subdir('c_interface')
 
 instruction_sets = {'portable': []}
 if host_machine.cpu_family() == 'x86_64'
@@ -43,9 +44,12 @@ foreach name, flags : instruction_sets
   )
 endforeach
 
+public_header = include_directories('../src/mixwell/_include')
+
 plain = static_library(
   'plain', plain_sources,
   cpp_args: core_args + ['-Wextra'],
+  include_directories: public_header,
   dependencies: dependency('threads'),
   gnu_symbol_visibility: 'inlineshidden',
   pic: true,
@@ -55,6 +59,7 @@ plain = static_library(
 py.extension_module(
   '_core', '_core.pyx',
   cpp_args: core_args + ['-O1'],
+  include_directories: public_header,
   link_whole: [plain] + libraries,
   dependencies: dependency('threads'),
   override_options: ['cython_language=cpp'],

@@ -13,6 +13,7 @@ from mixwell._base.errors import (
     WriteError,
 )
 from mixwell._base.examples import example
+from mixwell._base.include import get_include
 from mixwell._base.version import version as _version
 from mixwell._diagnostics.ess import (
     ess_bulk,
@@ -82,6 +83,7 @@ __all__ = [
     "ess_sd",
     "ess_tail",
     "example",
+    "get_include",
     "hdi",
     "hmc_checks",
     "initial_sequence",

@@ -13,6 +13,7 @@ from ._multivariate import *  # noqa: F403
 from ._verdict import *  # noqa: F403
 
 MAX_DRAWS_PER_VARIABLE: int
+c_api: object
 
 def instruction_set() -> str: ...
 def instruction_sets() -> list[str]: ...
