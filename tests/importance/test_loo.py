@@ -106,7 +106,22 @@ def test_a_constant_observation_is_exact_but_a_constant_fit_is_no_pass():
     x = normal_log_lik()
     x[:, :, 3] = -2.5
     assert (loo(x).outcome, loo(x).pointwise[3]) == ("pass", pytest.approx(-2.5))
-    assert loo(x[:, :, 3]).outcome == "inconclusive"
+    assert loo(x[:, :, [3, 3]]).outcome == "inconclusive"
+
+
+def test_a_summed_log_likelihood_is_no_pass():
+    assert "not their sum" in loo(normal_log_lik().sum(axis=2) / 30).doubts[-1]
+
+
+@pytest.mark.parametrize("levels", [2, 10, 10**9])
+def test_at_every_small_size_weights_sum_to_one_and_agree_with_loo(levels, instruction_set):
+    rng = np.random.default_rng(6)
+    for length in range(1, 90):
+        x = rng.integers(levels, size=(1 + length % 3, length, 3)) * (3 / levels)
+        log_weights = psis(-x).log_weights
+        np.testing.assert_allclose(np.exp(log_weights).sum(axis=(0, 1)), 1, rtol=1e-12)
+        expected = logsumexp(log_weights + x, axis=(0, 1))
+        np.testing.assert_allclose(loo(x, 1).pointwise, expected, atol=1e-12)
 
 
 def test_chains_that_disagree_are_no_pass():

@@ -220,6 +220,11 @@ def _failures(draws: Draws, figures: Mapping[str, FloatArray], limit: float) -> 
 
 
 def _unknowns(draws: Draws, figures: Mapping[str, FloatArray], is_estimated: bool) -> list[str]:
+    if draws.n_variables == 1:
+        return [
+            "There is only one observation. Give the log likelihood of each and not their sum, "
+            "shaped (chain, draw, observation)."
+        ]
     if (figures["pareto_k"] == -np.inf).all():
         return ["The log likelihood is the same in every draw. Check that the sampler moved."]
     if is_estimated and draws.n_draws < MIN_DRAWS_FOR_ESS:

@@ -15,7 +15,7 @@ from mixwell._diagnostics.entry import checked_draws
 from mixwell.io._inputs import DrawsLike
 from mixwell.plot import _style
 from mixwell.plot._help import plot_help
-from mixwell.plot._panels import Panels, Variables, each_variable
+from mixwell.plot._panels import Panels, Variables, Where, each_variable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,7 +30,7 @@ def trace(
     x: DrawsLike,
     *,
     variables: Variables = None,
-    ax: Panels = None,
+    ax: Where = None,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -137,7 +137,7 @@ def rank_histogram(
     *,
     variables: Variables = None,
     bins: int = _RANK_BINS,
-    ax: Panels = None,
+    ax: Where = None,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -235,7 +235,7 @@ def autocorrelation(
     *,
     variables: Variables = None,
     max_lag: int | None = None,
-    ax: Panels = None,
+    ax: Where = None,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,

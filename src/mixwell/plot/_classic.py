@@ -16,7 +16,7 @@ from mixwell.io._inputs import DrawsLike
 from mixwell.plot import _style
 from mixwell.plot._help import plot_help
 from mixwell.plot._options import GelmanRubinOptions, GewekeOptions
-from mixwell.plot._panels import Panels, Variables, each_variable
+from mixwell.plot._panels import Panels, Variables, Where, each_variable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,7 +27,7 @@ def gelman_rubin(
     x: DrawsLike,
     *,
     variables: Variables = None,
-    ax: Panels = None,
+    ax: Where = None,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -81,7 +81,7 @@ def geweke(
     *,
     variables: Variables = None,
     alpha: float = 0.05,
-    ax: Panels = None,
+    ax: Where = None,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,

@@ -16,7 +16,7 @@ from mixwell.io._inputs import DrawsLike, as_draws
 from mixwell.plot import _panels, _style
 from mixwell.plot._help import plot_help
 from mixwell.plot._options import EcdfOptions, LocalRhatOptions
-from mixwell.plot._panels import Panels, Variables
+from mixwell.plot._panels import Panels, Variables, Where
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,7 +30,7 @@ def rank_ecdf(
     x: DrawsLike | EcdfTest,
     *,
     variables: Variables = None,
-    ax: Panels = None,
+    ax: Where = None,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -99,7 +99,7 @@ def local_rhat(
     x: DrawsLike | LocalRhat,
     *,
     variables: Variables = None,
-    ax: Panels = None,
+    ax: Where = None,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -138,7 +138,8 @@ def local_rhat(
         return panel
 
     def draw(panel: Axes, values: FloatArray) -> None:
-        _draw_local_rhat(panel, local_rhat_of(as_draws(values), threads=threads, **options))
+        curve = local_rhat_of(as_draws(values), threads=threads, **options)
+        _draw_local_rhat(panel, cast("LocalRhat", curve))
 
     return _panels.each_variable(
         draw, checked_draws(x, chain_axis, draw_axis), variables, ax, threads

@@ -18,7 +18,7 @@ from mixwell._verdict.limits import Limits
 from mixwell.io._inputs import DrawsLike
 from mixwell.plot import _style
 from mixwell.plot._help import plot_help
-from mixwell.plot._panels import Panels, Variables, each_variable
+from mixwell.plot._panels import Panels, Variables, Where, each_variable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,7 +33,7 @@ def ess_quantile(
     *,
     variables: Variables = None,
     min_ess: float = Limits.min_ess,
-    ax: Panels = None,
+    ax: Where = None,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -77,7 +77,7 @@ def ess_interval(
     *,
     variables: Variables = None,
     min_ess: float = Limits.min_ess,
-    ax: Panels = None,
+    ax: Where = None,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -121,7 +121,7 @@ def ess_evolution(
     *,
     variables: Variables = None,
     min_ess: float = Limits.min_ess,
-    ax: Panels = None,
+    ax: Where = None,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,

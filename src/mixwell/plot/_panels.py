@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mixwell._base.arguments import name_list
 from mixwell._base.errors import InputError
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Panels: TypeAlias = Any
-"""One matplotlib Axes, or an array of them."""
+"""One matplotlib Axes, or an array of them, as the number of variables decides."""
+Where: TypeAlias = "Axes | Sequence[Axes] | NDArray[Any] | None"
 Variables: TypeAlias = str | Iterable[str] | None
 Result = TypeVar("Result")
 
@@ -35,7 +37,7 @@ def each_variable(
     draw: Callable[[Axes, FloatArray], None],
     draws: Draws,
     variables: Variables,
-    ax: Panels,
+    ax: Where,
     threads: int | None,
     *,
     needs_variation: bool = True,
@@ -112,7 +114,7 @@ def refuse_options(result: object, options: Mapping[str, Any]) -> None:
         )
 
 
-def given_axes(ax: Panels) -> list[Axes]:
+def given_axes(ax: Where) -> list[Axes]:
     axes_type = require("matplotlib.axes", "plot", "plotting").Axes
     axes = list(np.ravel(np.asarray(ax, dtype=object)))
     if not axes or not all(isinstance(panel, axes_type) for panel in axes):
@@ -120,7 +122,7 @@ def given_axes(ax: Panels) -> list[Axes]:
     return axes
 
 
-def axes_for(count: int, ax: Panels, height: float = PANEL_INCHES[1]) -> list[Axes]:
+def axes_for(count: int, ax: Where, height: float = PANEL_INCHES[1]) -> list[Axes]:
     """Return the user's axes, or those of a new figure."""
     if ax is not None:
         if len(axes := given_axes(ax)) < count:
@@ -134,11 +136,11 @@ def axes_for(count: int, ax: Panels, height: float = PANEL_INCHES[1]) -> list[Ax
     return [figure.add_subplot(down, across, place + 1) for place in range(count)]
 
 
-def one_axes(ax: Panels, height: float = PANEL_INCHES[1]) -> Axes:
+def one_axes(ax: Where, height: float = PANEL_INCHES[1]) -> Axes:
     return axes_for(1, ax, height)[0]
 
 
-def returned(axes: list[Axes], ax: Panels) -> Panels:
+def returned(axes: list[Axes], ax: Where) -> Panels:
     if ax is not None:
         return ax
     return axes[0] if len(axes) == 1 else np.array(axes, dtype=object)
