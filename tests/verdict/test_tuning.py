@@ -59,10 +59,10 @@ def forged(chains=4, draws=1000, variables=1, whole=(), others=(), rest=(), **fi
     )
 
 
-def rhat_at(p_value, factor=1.0):
+def rhat_at(p_value, factor=1.0, variables=1):
     """The R-hat of 4 x 1,000 independent draws whose chi-square is `factor` times that point."""
     rhat = np.sqrt((stats.chi2.isf(p_value, 7) * factor / 7 + 499) / 500)
-    return forged(rhat=rhat, rhat_bulk=rhat)
+    return forged(variables=variables, rhat=rhat, rhat_bulk=rhat)
 
 
 def with_low_ess(low, variables=1000, rest=420):
@@ -77,6 +77,29 @@ def twins_with_moves(moves):
 
 def spanning(steps):
     return evidence_of(1 + np.round(steps * stats.norm.cdf(noise(4, 100, 1))) * 2.0**-52)
+
+
+def spanning_single(steps):
+    return evidence_of(
+        np.float32(1 + np.round(steps * stats.norm.cdf(noise(4, 100, 1))) * 2.0**-23)
+    )
+
+
+def among_constants(p_value):
+    evidence = rhat_at(p_value, variables=80)
+    return replace(evidence, varying=np.arange(80) == 0)
+
+
+def starting(p_value):
+    return forged(start_effect=1, start_chi_square=stats.chi2.isf(p_value, 4))
+
+
+def rare(where, p_value, draws):
+    return forged(**{f"{where}_effect": 1, f"{where}_rarity": np.log(draws / p_value)})
+
+
+def joint_t(test, p_value):
+    return forged(whole={f"{test}_t": stats.t.isf(p_value, 32) * np.sqrt(1.2)})
 
 
 def stalled_for(length):
@@ -130,6 +153,20 @@ BOUNDARIES = [
     ("slight_disagreement warn", lambda: rhat_at(0.008), lambda: rhat_at(0.012)),
     # Chi-squares of 78 / 4.7 and 78 / 5.6 have the chances 1 / 50 and 1 / 19.
     ("rhat_by_chance warn", lambda: just_above_warning(4.7), lambda: just_above_warning(5.6)),
+    ("slight_disagreement warn", lambda: among_constants(0.0007), lambda: among_constants(0.0012)),
+    ("all_constant fail", lambda: spanning_single(8), lambda: spanning_single(9)),
+    # Half of 3% of alpha goes to seven lengths of start, and half to the first draws.
+    ("initial_transient fail", lambda: starting(1.8e-5), lambda: starting(2.6e-5)),
+    ("initial_transient fail", lambda: rare("start", 1.3e-4, 4), lambda: rare("start", 1.7e-4, 4)),
+    ("wild_end fail", lambda: rare("end", 0.9e-4, 4), lambda: rare("end", 1.1e-4, 4)),
+    ("wild_draw warn", lambda: rare("lone", 0.009, 4000), lambda: rare("lone", 0.011, 4000)),
+    ("slow_combination fail", lambda: joint_t("spread", 6e-4), lambda: joint_t("spread", 8e-4)),
+    ("slow_combination fail", lambda: joint_t("shift", 6e-4), lambda: joint_t("shift", 8e-4)),
+    (
+        "unequal_correlation fail",
+        lambda: joint_t("correlation", 6e-4),
+        lambda: joint_t("correlation", 8e-4),
+    ),
     ("few_chains warn", lambda: forged(3), lambda: forged(4)),
     ("identical_chains fail", lambda: twins_with_moves(32), lambda: twins_with_moves(31)),
     ("unequal_chains fail", lambda: cut_to(899), lambda: cut_to(900)),

@@ -11,7 +11,13 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from mixwell._base.types import FloatArray
-from mixwell._diagnostics.tails import chi_square_tail, limit_of
+from mixwell._diagnostics.tails import (
+    chi_square_limit,
+    chi_square_tail,
+    limit_of,
+    peak_limit,
+    undiscounted,
+)
 from mixwell._verdict.tuning import TUNING
 
 Mode: TypeAlias = Literal["long", "nested", "both"]
@@ -45,6 +51,26 @@ SHARES: dict[Mode, dict[str, float]] = {
     },
 }
 """Each test's share of `alpha`. They add up to 1; those of `joint=True` come on top."""
+
+
+def warning_level(level: float) -> float:
+    return min(level * TUNING.warning_reach, 0.5)
+
+
+def fewest_tested(variables: int) -> int:
+    return max(int(variables // TUNING.variables_per_tested), 1)
+
+
+@lru_cache
+def floors(level: float, chains: int, draws: int) -> tuple[float, float]:
+    """Give the R-hat and the likelihood ratio below which no test fires at `level`."""
+    size, half, degrees = chains * draws, draws // 2, 2 * chains - 1
+    if chains == 1 or half < 2:
+        return 0, 0
+    one = np.ones(())
+    rhat = undiscounted(chi_square_limit(level, degrees), one, degrees, size)
+    peak = undiscounted(peak_limit(level, chains - 1, size), one, chains - 1, size)
+    return math.sqrt((rhat / degrees + half - 1) / half), float(peak)
 
 
 def for_each_fit(limit: Callable[[float], float], levels: FloatArray | float) -> Any:

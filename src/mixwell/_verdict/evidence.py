@@ -20,7 +20,6 @@ from mixwell._diagnostics.weights import Weighted
 from mixwell._draws.provenance import Provenance
 from mixwell._verdict import chance
 from mixwell._verdict.limits import Limits
-from mixwell._verdict.tuning import TUNING
 
 Flags: TypeAlias = NDArray[np.bool_]
 
@@ -122,11 +121,17 @@ class Evidence:
         return np.asarray(np.minimum(self["ess_bulk"], self["ess_tail"]))
 
     @cached_property
-    def tested(self) -> Any:
+    def varying_count(self) -> Any:
         """The number of varying variables, at least 1, in a shape that pairs with a figure."""
         if self.varying.ndim == 1:
             return max(int(np.count_nonzero(self.varying)), 1)
         return np.maximum(self.varying.sum(axis=-1, keepdims=True), 1)
+
+    @cached_property
+    def tested(self) -> Any:
+        """The number of variables that share a level, in the same shape."""
+        larger = max if self.varying.ndim == 1 else np.maximum
+        return larger(self.varying_count, chance.fewest_tested(self.varying.shape[-1]))
 
     def level(self, test: str) -> float:
         """Give the share of healthy fits that `test` may fail."""
@@ -168,13 +173,12 @@ class Evidence:
         limit: Callable[[float], float],
         level: float,
     ) -> Agreement:
-        # Chains that are each constant have no time, and get no allowance.
-        time = np.fmax(time, 1)
+        # A time that was skipped only ranks its variable. Constant chains get no allowance.
+        time = np.fmax(np.where(np.isnan(time), self["time_bulk"], time), 1)
         exact = tails.discounted(chi_square, time, degrees, self.size)
-        warning_level = min(level * TUNING.warning_reach, 0.5)
         return Agreement(
             exact / chance.tolerance(length, time) / self.limit_for_each(limit, level),
-            exact / self.limit_for_each(limit, warning_level),
+            exact / self.limit_for_each(limit, chance.warning_level(level)),
         )
 
     @cached_property

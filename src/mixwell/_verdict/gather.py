@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,14 +15,25 @@ from mixwell._diagnostics.statistics import Statistic
 from mixwell._diagnostics.summary import STATISTICS as SUMMARY_STATISTICS
 from mixwell._diagnostics.weights import weigh, without_weights
 from mixwell._draws.draws import Draws
-from mixwell._verdict import joint
+from mixwell._verdict import chance, joint
 from mixwell._verdict.chance import Mode
 from mixwell._verdict.duplicates import ChainLabels, identical_chains, label_chains, twins_by_fit
 from mixwell._verdict.evidence import Evidence, Flags
 from mixwell._verdict.limits import Limits
-from mixwell._verdict.tuning import TUNING, Tuning
+from mixwell._verdict.tuning import TUNING
 
 _OF_ANY_VARIABLE = ("is_finite", "is_constant", "non_finite_count", "lowest", "highest")
+_ALWAYS = SUMMARY_STATISTICS | {
+    name: Statistic(name)
+    for name in (
+        *("time_bulk", "rhat_bulk", "rhat_folded", "peak_chi_square", "pareto_both"),
+        *("constant_chains", "first_constant_chain", "has_varied_chain", "stuck_value_share"),
+        *("start_effect", "start_rarity", "start_chi_square", "end_effect", "end_rarity"),
+        *("lone_effect", "cycle_length", *_OF_ANY_VARIABLE),
+    )
+}
+# These are costly, and no failure rests on them unless warnings fail too.
+_NOT_DECISIVE = ("mcse_mean", "ess_is_capped", "pareto_both")
 
 
 class Gathered(NamedTuple):
@@ -47,20 +57,18 @@ class _Examined(NamedTuple):
     thinned: Block | None
 
 
-@lru_cache
-def _statistics(tuning: Tuning) -> dict[str, Statistic]:
-    plain = (
-        *("time_bulk", "rhat_bulk", "rhat_folded", "time_folded"),
-        *("peak_chi_square", "peak_time", "pareto_both", "cycle_length"),
-        *("constant_chains", "first_constant_chain", "has_varied_chain", "stuck_value_share"),
-        *("start_effect", "start_rarity", "start_chi_square", "end_effect", "end_rarity"),
-        *("lone_effect", *_OF_ANY_VARIABLE),
-    )
-    return {
-        **SUMMARY_STATISTICS,
-        **{name: Statistic(name) for name in plain},
-        **{name: Statistic(name, tuning.stall_share) for name in ("stall_length", "stall_chain")},
-        "lone_rarity": Statistic("lone_rarity", tuning.wild_effect),
+def _statistics(
+    chains: int, draws: int, variables: int, limits: Limits, mode: Mode
+) -> dict[str, Statistic]:
+    # A time only excuses, so it is not worked out where no test would fire without it.
+    level = chance.warning_level(limits.alpha * chance.SHARES[mode].get("bulk", 1))
+    rhat, peak = chance.floors(level / chance.fewest_tested(variables), chains, draws)
+    return _ALWAYS | {
+        "time_folded": Statistic("time_folded", min(rhat, limits.rhat_warn)),
+        "peak_time": Statistic("peak_time", peak),
+        "stall_length": Statistic("stall_length", TUNING.stall_share),
+        "stall_chain": Statistic("stall_chain", TUNING.stall_share),
+        "lone_rarity": Statistic("lone_rarity", TUNING.wild_effect),
     }
 
 
@@ -70,12 +78,16 @@ def gather(
     threads: int,
     extra: Mapping[str, Statistic] = {},
     stack: Stack | None = None,
+    only_failures: bool = False,
 ) -> Gathered:
     """Pass over the draws once, and once more over the few variables that joint tests sample."""
     chains, length, columns = draws.shape
     shape = (stack.fits, columns // stack.fits) if stack else (columns,)
     mode = _mode(draws, limits)
-    wanted = _statistics(TUNING)
+    wanted = _statistics(chains, length, shape[-1], limits, mode)
+    skipped = _NOT_DECISIVE if only_failures and not limits.strict else ()
+    for name in skipped:
+        del wanted[name]
     requests = [*wanted.values(), *extra.values()]
     named = len(requests)
     if mode == "long" and joint.has_batches(length) and chains > 1:
@@ -90,6 +102,7 @@ def gather(
     tables, labels, samples = zip(*draws.store.map_blocks(examine), strict=True)
     table = _joined(tables).reshape(-1, *shape)
     figures = dict(zip(wanted, table, strict=False))
+    figures |= {name: np.full(shape, np.nan) for name in skipped}
     for_summary = figures | dict(zip(extra, table[len(wanted) :], strict=False))
     if (is_flat := _is_constant_but_for_rounding(figures)).any():
         known = {name: np.where(is_flat, 1.0, figures[name]) for name in _OF_ANY_VARIABLE[:2]}
@@ -162,7 +175,12 @@ def _is_constant_but_for_rounding(figures: Mapping[str, FloatArray]) -> Flags:
     """Mark what the kernel does not call constant: an infinity, or a sum that should be 1."""
     low, high = figures["lowest"], figures["highest"]
     with np.errstate(invalid="ignore", over="ignore"):
-        is_flat = (low == high) | (high - low < TUNING.rounding * np.abs(high))
+        span, size = high - low, np.abs(high)
+        is_flat = (low == high) | (span < TUNING.rounding * size)
+        if (is_narrow := span < TUNING.single_rounding * size).any():
+            # The values show their precision, whatever holds them. Whole numbers are exact.
+            is_single = (low == low.astype(np.float32)) & (high == high.astype(np.float32))
+            is_flat |= is_narrow & is_single & ((low % 1 != 0) | (high % 1 != 0))
     return np.asarray(is_flat & (figures["is_constant"] + figures["is_finite"] < 2))
 
 

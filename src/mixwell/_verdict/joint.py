@@ -77,7 +77,7 @@ def figures(
     columns = places = everywhere
     if sample is None:
         # The time within chains says nothing of their disagreement, which is yet to be tested.
-        keys = -own["mcse_mean"] / own["sd"], -own["time_bulk"]
+        keys = own["ess_tail"], -own["time_bulk"]
         columns = _first(sample_width(chains, length), keys, everywhere)
         sample, places = _fetch(draws, columns, thinned)
     table, loadings = _core.joint_figures(sample, places, has_batches(length), threads)

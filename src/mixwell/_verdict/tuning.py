@@ -14,6 +14,9 @@ class Tuning:
     """A difference this small is under half the MCSE of 400 effective draws."""
     warning_reach: float = 4
     """A test warns at this many times its level, and then tolerates no difference."""
+    variables_per_tested: int = 8
+    """However many variables are constant, a level is shared among one in this many. That bounds
+    the limits before the draws are read, so that the kernel can skip what cannot matter."""
     excess_count: float = 30
     """By Markov's inequality, chance gives this many times the expected count in 1 fit of 30."""
 
@@ -38,6 +41,8 @@ class Tuning:
 
     rounding: float = 2.0**-46
     """Values that span this share of their size, 64 to 128 steps of float64, are constant."""
+    single_rounding: float = 2.0**-20
+    """For float32 it is 8 to 16 steps, since a parameter may truly span few more."""
     stuck_draws: int = 100
     """A shorter chain can stay at one value by chance."""
     usual_value_share: float = 0.5

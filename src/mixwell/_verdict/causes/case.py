@@ -70,6 +70,6 @@ class Case:
 
     def rejudge(self, draws: Draws, limits: Limits) -> tuple[set[str], Evidence]:
         """Give the codes on which other draws fail, and their evidence."""
-        evidence = gather(draws, limits, self.threads).evidence
+        evidence = gather(draws, limits, self.threads, only_failures=True).evidence
         raised = (alarm for alarm in alarms(evidence) if alarm.is_raised)
         return {a.code for a in raised if a.severity(limits.strict) == "fail"}, evidence

@@ -77,7 +77,7 @@ def _differences(evidence: Evidence) -> Iterator[Alarm]:
         return
     figures, times = evidence.joint, np.fmax(evidence["time_bulk"], 1)
     can_tell = joint.batch_length(evidence.draws) >= TUNING.times_per_batch * times.max(axis=-1)
-    typical = (times * evidence.varying).sum(axis=-1, keepdims=True) / evidence.tested
+    typical = (times * evidence.varying).sum(axis=-1, keepdims=True) / evidence.varying_count
     tolerance = np.sqrt(chance.tolerance(evidence.draws // 2, np.fmax(typical[..., 0], 1)))
 
     def limit(test: str) -> FloatArray:

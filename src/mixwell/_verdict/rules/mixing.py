@@ -172,7 +172,7 @@ def _is_low_by_chance(evidence: Evidence) -> Flags | np.bool_:
 
     Among 10,000 variables with a true ESS of 900, the least estimate is often under 400.
     """
-    ess, limit, peers = evidence.least_ess, evidence.limits.min_ess, evidence.tested
+    ess, limit, peers = evidence.least_ess, evidence.limits.min_ess, evidence.varying_count
     if ess.shape[-1] < TUNING.least_peers or not (is_low := ess < limit).any():
         return np.False_
     ordered = np.sort(ess, axis=-1)

@@ -118,7 +118,7 @@ def heavy_tails(evidence: Evidence) -> Iterator[Alarm]:
     if flagged.any() and not evidence.limits.strict:
         # The estimate must also be more than the luckiest of tails half as heavy would give.
         error = (1 + limit / 2) / np.sqrt(3 * np.sqrt(evidence["ess_tail"]))
-        level = min(evidence.limits.alpha * TUNING.warning_reach, 0.5)
+        level = chance.warning_level(evidence.limits.alpha)
         by_chance = limit / 2 + evidence.limit_for_each(chance.normal_limit, level) * error
         flagged &= ~(shape < by_chance) & ~(evidence["lone_effect"] < TUNING.heavy_effect)
 
