@@ -142,3 +142,19 @@ def test_joint_figures_are_the_same_bits_for_any_threads_layout_and_build():
         results += [_core.joint_figures(np.asfortranarray(x), columns, True, 3)]
     _core.use_instruction_set(first)
     assert len({table.tobytes() + loadings.tobytes() for table, loadings in results}) == 1
+
+
+@pytest.mark.parametrize("chains", [16, 17])
+def test_beyond_sixteen_chains_only_neighbours_count_for_lockstep(chains):
+    x = np.random.default_rng(8).normal(size=(chains, 201, 1))
+    signs = np.sign(np.diff(x[:, :, 0])).reshape(chains, 10, 20)
+    pairs = [(a, b) for b in range(chains) for a in range(b) if chains == 16 or a == b - 1]
+    groups = np.mean([signs[a] * signs[b] for a, b in pairs], axis=(0, 2))
+    assert joint_figures(x)[0]["lockstep_t"] == pytest.approx(
+        stats.ttest_1samp(groups, 0).statistic
+    )
+
+
+def test_lockstep_needs_200_moves():
+    x = np.random.default_rng(9).normal(size=(2, 201, 1))
+    assert [np.isnan(joint_figures(x[:, :n])[0]["lockstep"]) for n in (200, 201)] == [True, False]

@@ -71,3 +71,29 @@ def test_a_report_travels_without_its_draws(report):
     stored = pickle.dumps(report)
     assert len(stored) < 3 * 120 * 3000 * 8 / 4
     assert pickle.loads(stored).to_json() == report.to_json()
+
+
+def test_one_container_does_not_bury_the_other_variables():
+    rng = np.random.default_rng(0)
+    fit = {"y_rep": rng.normal(size=(4, 500, 300)), "mu": rng.normal(size=(4, 500))}
+    fit["y_rep"][0] += 0.5
+    *_, first, second = str(mixwell.diagnose(fit)).splitlines()
+    assert (first[:6], "(of 300)" in first, second[:3]) == ("y_rep[", True, "mu ")
+
+
+def test_efficiency_and_worst_figures_follow_from_what_was_recorded():
+    x = np.random.default_rng(0).normal(size=(4, 500, 3))
+    stats = {"n_steps": np.full((4, 500), 7), "step_size": np.full((4, 500), 0.25)}
+    report = mixwell.diagnose(
+        Draws(x, stats=stats, provenance=Provenance(chain_seconds=(1, 2, 3, 4)))
+    )
+    ess = min(mixwell.ess_bulk(x).min(), mixwell.ess_tail(x).min())
+    assert tuple(vars(report.efficiency).values()) == (10, 14_000, 0.25, ess / 10, ess / 14_000)
+    assert "cost  10 s, 14,000 gradients, step size 0.25" in str(report)
+    assert report.worst_figures.max_rhat == mixwell.rhat(x).max()
+    assert report.draws_needed(3 * ess) in (1000, 1001)
+    assert set(vars(mixwell.diagnose(x).efficiency).values()) == {None}
+
+
+def test_the_typed_options_are_the_limits():
+    assert mixwell.LimitOptions.__annotations__ == mixwell.Limits.__annotations__

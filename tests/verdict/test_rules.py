@@ -200,3 +200,87 @@ def test_interleaved_chains_read_as_one_fail(x):
     assert mixwell.rhat(table["a"]) < 1.01
     assert found(table)["interleaved_chains", "fail"].variables == ("run",)
     assert ("interleaved_chains", "fail") not in found(x[0, :, 0] > 0)
+
+
+@pytest.mark.parametrize(
+    ("draw", "expected"),
+    [(0, ("initial_transient", "fail")), (500, ("wild_draw", "warn")), (-1, ("wild_end", "fail"))],
+)
+@pytest.mark.parametrize("value", [100, -1e300])
+def test_one_wild_draw_fails_at_either_end_and_warns_elsewhere(x, draw, expected, value):
+    x[2, draw, 1] = value
+    assert found(x)[expected].variables == ("x[1]",)
+    assert mixwell.diagnose(x).ok == (expected[1] == "warn")
+
+
+def test_a_difference_too_small_to_matter_passes_however_long_the_run():
+    x = np.random.default_rng(0).normal(size=(4, 100_000, 2))
+    x[0] += 0.03
+    assert list(found(x)) == [("slight_disagreement", "warn")]
+    x[0] += 0.12
+    assert ("high_rhat", "fail") in found(x)
+
+
+@pytest.mark.parametrize(("dtype", "step"), [(np.float64, 2.0**-52), (np.float32, 2.0**-23)])
+def test_rounding_error_and_a_constant_infinity_are_constant(x, dtype, step):
+    x[:, :, 0] = 1 + step * np.round(2 * np.sin(np.arange(1000) / 200) + [[0], [1], [0], [-1]])
+    x[:, :, 1] = -np.inf
+    report = mixwell.diagnose(x.astype(dtype))
+    assert (report.findings, report.constant) == ((), ("x[0]", "x[1]"))
+    assert report.worst_figures.max_rhat == report.summary["rhat"][2]
+
+
+def test_large_whole_numbers_are_not_taken_for_rounding_error(x):
+    x[:, :, 0] = 1e7 + (x[:, :, 0] > 0) + [[2], [0], [0], [0]]
+    assert not mixwell.diagnose(x).ok
+
+
+def test_in_stan_output_a_non_finite_derived_quantity_only_warns(x):
+    def stan():
+        return Draws(x, ["lp__", "mu", "ratio"], provenance=Provenance(sampler="stan"))
+
+    x[0, 7:10, 2] = np.inf
+    assert found(stan())["non_finite", "warn"].value == 3
+    assert ("non_finite", "fail") in found(stan(), variables="ratio")
+    x[0, 7, 0] = np.nan
+    assert ("non_finite", "fail") in found(stan())
+
+
+@pytest.mark.parametrize(
+    ("value", "divergent", "expected"),
+    [(1, 0, []), (np.nan, 0, ["non_finite"]), (1e3, 0, ["wild_end"]), (1, 1, ["divergences"])],
+)
+def test_rows_beyond_the_shortest_chain_hide_no_fault(x, value, divergent, expected):
+    rows = x[:1, :50].copy()
+    rows[0, 20, 1] = value
+    draws = Draws(
+        x,
+        stats={"divergent": np.zeros((4, 1000))},
+        provenance=Provenance(chain_lengths=(1000, 1000, 1050, 1000)),
+        surplus={2: Draws(rows, stats={"divergent": np.full((1, 50), divergent)})},
+    )
+    assert list(found(draws)) == [
+        *((code, "fail") for code in expected),
+        ("unequal_chains", "warn"),
+    ]
+
+
+def test_a_planned_count_of_chains_yields_to_the_users(x):
+    draws = Draws(x, provenance=Provenance(planned_chains=5))
+    assert found(draws)["chain_count", "fail"].limit == 5
+    assert found(draws, chains=4) == {}
+
+
+def test_importance_weights_set_the_estimates_and_fail_when_heavy(x):
+    first = x[:, :, 0]
+    report = mixwell.diagnose(x, log_weights=0.5 * first)
+    assert report.ok
+    assert abs(report.summary["mean"][0] - 0.5) < 4 * report.summary["mcse_mean"][0]
+    finding = mixwell.diagnose(x, log_weights=4 * first).findings[0]
+    assert (finding.code, finding.value > finding.limit) == ("heavy_weights", True)
+
+
+def test_strict_makes_the_usual_limits_absolute():
+    x = ar1(np.random.default_rng(0), 0.7, (32, 250, 10))
+    assert found(x) == {}
+    assert ("rhat_by_chance", "fail") in found(x, strict=True)

@@ -101,9 +101,7 @@ def rhat_inf_test(
     return RhatInfTest(value, limit, p_value, ess, alpha, printout=printout, outcome=outcome)
 
 
-def rhat_inf_figures(
-    draws: Draws, alpha: float, seed: Seed = None, threads: int | None = None
-) -> dict[str, FloatArray]:
+def rhat_inf_figures(draws: Draws, alpha: float, threads: int | None) -> dict[str, FloatArray]:
     """Give the figures of `RhatInfTest`, flat."""
     require_size(draws, "R-hat-infinity", chains=2, length=MIN_DRAWS_FOR_RHAT)
     degrees, size = draws.n_chains - 1, draws.n_chains * draws.n_draws

@@ -12,7 +12,7 @@ from mixwell._base.threads import resolve_threads
 from mixwell._base.types import Names
 from mixwell._diagnostics.entry import chosen_draws
 from mixwell._diagnostics.statistics import Statistic
-from mixwell._diagnostics.summary import Column, Summary
+from mixwell._diagnostics.summary import Summary
 from mixwell._diagnostics.weights import LOG_WEIGHTS_HELP, with_log_weights
 from mixwell._draws.draws import Draws
 from mixwell._verdict.alarm import finding_of
@@ -119,20 +119,13 @@ def judge(
 
 def _summary(draws: Draws, gathered: Gathered, extra: Mapping[str, Statistic]) -> Summary:
     evidence, figures = gathered
+    weighted, nesting = evidence.weighted, evidence.nesting
     summary = Summary.from_statistics(
         draws,
         figures,
-        reliable_weights=evidence.weighted is None or evidence.weighted.is_reliable,
+        reliable_weights=weighted is None or weighted.is_reliable,
+        is_nested=nesting is not None,
     )
-    added = {name: figures[name] for name in extra}
-    if not (nesting := evidence.nesting):
-        return summary.with_columns(added) if added else summary
-    columns = {name: summary[name] for name in summary.columns}
-    columns |= dict(zip(NESTED_COLUMNS, (nesting.rhat, nesting.ess), strict=True)) | added
-    return Summary(
-        draws.name_source,
-        {name: Column(values, name) for name, values in columns.items()},
-        # No chain is too short for the nested figures.
-        ["" if note == "too short" else note for note in summary.notes],
-        summary.is_constant,
-    )
+    added = dict(zip(NESTED_COLUMNS, (nesting.rhat, nesting.ess), strict=True)) if nesting else {}
+    added |= {name: figures[name] for name in extra}
+    return summary.with_columns(added) if added else summary

@@ -26,7 +26,7 @@ _OF_ANY_VARIABLE = ("is_finite", "is_constant", "non_finite_count", "lowest", "h
 _ALWAYS = SUMMARY_STATISTICS | {
     name: Statistic(name)
     for name in (
-        *("time_bulk", "rhat_bulk", "rhat_folded", "peak_chi_square", "pareto_both"),
+        *("time_bulk", "rhat_bulk", "rhat_folded", "peak_chi_square"),
         *("constant_chains", "first_constant_chain", "has_varied_chain", "stuck_value_share"),
         *("start_effect", "start_rarity", "start_chi_square", "end_effect", "end_rarity"),
         *("lone_effect", "cycle_length", *_OF_ANY_VARIABLE),
@@ -65,6 +65,7 @@ def _statistics(
     rhat, peak = chance.floors(level / chance.fewest_tested(variables), chains, draws)
     return _ALWAYS | {
         "time_folded": Statistic("time_folded", min(rhat, limits.rhat_warn)),
+        "pareto_both": Statistic("pareto_both", limits.max_pareto_k),
         "peak_time": Statistic("peak_time", peak),
         "stall_length": Statistic("stall_length", TUNING.stall_share),
         "stall_chain": Statistic("stall_chain", TUNING.stall_share),

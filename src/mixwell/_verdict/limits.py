@@ -1,10 +1,9 @@
 """What the verdict demands of a fit."""
 
-import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from fractions import Fraction
+from functools import lru_cache
 from numbers import Integral
 from typing import Any, TypedDict
 
@@ -97,14 +96,12 @@ class Limits:
     def divergences_allowed(self, draws: int) -> int:
         """Give the most divergences among this many draws that only warn."""
         given = self.max_divergences
-        text = str(given).strip() if isinstance(given, str | Integral) else ""
-        if text.isdecimal():
-            return int(text)
-        if percentage := re.fullmatch(r"(\d+\.?\d*|\.\d+) *%", text):
-            return math.floor(Fraction(percentage[1]) * draws / 100)
-        raise InputError(
-            f"max_divergences is {given!r}; give a count such as 0 or a percentage such as 0.1%"
-        )
+        rule = _count_or_share(str(given).strip()) if isinstance(given, str | Integral) else None
+        if rule is None:
+            raise InputError(
+                f"max_divergences is {given!r}; give a count such as 0 or a percentage such as 0.1%"
+            )
+        return rule if isinstance(rule, int) else draws * rule[0] // rule[1]
 
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, Any]) -> "Limits":
@@ -116,6 +113,15 @@ class Limits:
             if name not in known:
                 raise InputError(f"there is no limit {name!r}; there are {', '.join(known)}")
         return cls(**keywords)
+
+
+@lru_cache
+def _count_or_share(text: str) -> int | tuple[int, int] | None:
+    """Read a count, or a percentage as a ratio of whole numbers."""
+    if percentage := re.fullmatch(r"(?=\.?\d)(\d{0,18})(?:\.(\d{0,18}))? *%", text):
+        whole, decimals = percentage.groups("")
+        return int(whole + decimals), 100 * 10 ** len(decimals)
+    return int(text) if re.fullmatch(r"\d{1,18}", text) else None
 
 
 _DEFAULTS = Limits()

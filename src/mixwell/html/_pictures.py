@@ -148,7 +148,7 @@ class Pictures:
 
     def _drawing(self, name: str, draws: Draws) -> Callable[..., object]:
         limits, first = self._report.limits, draws.take([0])
-        if name == "combination":
+        if name == "combination" and self._combination:
             return partial(plot.trace, self._combination, threads=self._threads)
         if name == "overview":
             return partial(plot.overview, self._report)

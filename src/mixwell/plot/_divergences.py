@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 from mixwell._base.errors import InputError
 from mixwell._base.text import shorten, some_of
 from mixwell._base.types import FloatArray
+from mixwell._diagnostics.entry import checked_draws
 from mixwell._diagnostics.hmc import divergence_places, evenly
 from mixwell._diagnostics.series import rank_normalize
 from mixwell._draws.draws import Draws
-from mixwell.io._inputs import DrawsLike, as_draws
+from mixwell.io._inputs import DrawsLike
 from mixwell.plot import _panels, _style
+from mixwell.plot._help import plot_help
 from mixwell.plot._panels import Panels, Variables
 
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ _MIN_DIVERGENCES_TO_SEARCH = 10
 _FAINT = {"alpha": 0.35, "markersize": 2.5}
 
 
+@plot_help
 def pairs(
     x: DrawsLike,
     *,
@@ -43,11 +46,11 @@ def pairs(
 
     Divergences that gather in one place, such as the neck of a funnel, show the region that the
     sampler cannot enter. A skewed positive variable gets a logarithmic axis. At most 10,000
-    ordinary and 2,000 divergent draws are shown, evenly spaced. The other arguments are those of
-    `trace`.
+    ordinary and 2,000 divergent draws are shown, evenly spaced.
 
     Parameters
     ----------
+    $x
     variables : str or iterable of str, optional
         Two to six variables; each pair gets a panel. By default, the variable whose divergent
         draws lie furthest to one side is shown against the three in which they bunch most.
@@ -55,8 +58,21 @@ def pairs(
     by_chain : bool
         Colour the draws by chain, which shows a chain whose variables depend on one another
         differently. Of more than six chains, the three oddest are coloured.
+    $panels
+    $axes
+    $threads
+
+    Returns
+    -------
+    $panels_returned
+
+    Examples
+    --------
+    >>> fit = mixwell.example("eight_schools_centered")
+    >>> mixwell.plot.pairs(fit, variables=["mu", "tau"]).get_ylabel()
+    'tau'
     """
-    draws = as_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis)
     if variables is None:
         room = _USUAL_PAIRS if ax is None else len(_panels.given_axes(ax))
         columns = telling_columns(

@@ -22,10 +22,10 @@ _MAX_CONTAINERS, _MAX_ELEMENTS = 4, 200
 # On a ridge, ranks are this closely tied. Ties any closer make one a function of the other.
 _RIDGE_CORRELATION, _SAME_RANKS = 0.98, 1 - 1e-7
 _FASTER_ACROSS = 5
-# A runaway spans orders of magnitude up to a large size. Or it is vast, and its autocorrelation
-# time is this share of a chain.
+# A runaway spans orders of magnitude up to a large size. Or it is vast, and has only a few
+# effective draws in each chain.
 _RUNAWAY_ORDERS, _RUNAWAY_SIZE = 2.0, 1e4
-_VAST, _ADRIFT = 1e9, 0.03
+_VAST, _ADRIFT = 1e9, 3
 
 
 def cause(case: Case) -> list[Finding]:
@@ -121,7 +121,7 @@ def _ridge(case: Case) -> Words | None:
         return None
     scores = _core.rank_normalize(case.sample[:, :, places], False, case.threads)
     with np.errstate(all="ignore"):
-        correlations = np.corrcoef(scores.reshape(-1, len(places)), rowvar=False)
+        correlations = np.asarray(np.corrcoef(scores.reshape(-1, len(places)), rowvar=False))
     ties = np.where(np.abs(correlations) < _SAME_RANKS, np.abs(correlations), 0)
     first, second = sorted(
         np.unravel_index(ties.argmax(), ties.shape), key=lambda p: case.suspects[places[p]]
@@ -156,7 +156,7 @@ def _runaway(case: Case) -> Words | None:
     low, high = sizes[len(sizes) // 10], sizes[-1 - len(sizes) // 10]
     with np.errstate(all="ignore"):
         orders = np.log10(high) - np.log10(low)
-    is_adrift = case.evidence["time_bulk"][case.suspects[places]] > _ADRIFT * case.evidence.draws
+    is_adrift = case.evidence["ess_bulk"][case.suspects[places]] < _ADRIFT * case.evidence.chains
     is_vast = is_adrift & (high > _VAST) & (high / 2 > low)
     flagged = is_vast | ((high > _RUNAWAY_SIZE) & (low > 0) & (orders >= _RUNAWAY_ORDERS))
     if not flagged.any():

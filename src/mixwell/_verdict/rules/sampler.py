@@ -85,11 +85,11 @@ def random_walk(evidence: Evidence) -> Iterator[Alarm]:
         )
 
     least, most = TUNING.least_acceptance, TUNING.most_acceptance
-    for code, outside, *details in (
+    for code, outside, side, limit, change in (
         ("low_acceptance", rates < least, "below", least, "smaller"),
         ("high_acceptance", rates > most, "above", most, "larger"),
     ):
-        yield Alarm(code, outside.any(axis=-1), partial(words, outside, *details))
+        yield Alarm(code, outside.any(axis=-1), partial(words, outside, side, limit, change))
 
 
 def weights(evidence: Evidence) -> Iterator[Alarm]:
