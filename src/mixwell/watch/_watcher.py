@@ -58,8 +58,8 @@ class Watcher:
 
     Examples
     --------
-    >>> files = mixwell.example("eight_schools_centered").provenance.paths
-    >>> for status in mixwell.watch.Watcher(files, ess=1000).follow():
+    >>> folder = mixwell.example("eight_schools_centered")
+    >>> for status in mixwell.watch.Watcher(folder, ess=1000).follow():
     ...     print(status.state, status.ok)
     finished False
     """
