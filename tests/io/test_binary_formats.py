@@ -227,6 +227,14 @@ def test_a_damaged_zarr_chunk_is_refused(tmp_path, posterior, memory):
     assert "damaged" in refusal(path, memory=memory).cause
 
 
+def test_a_zarr_array_that_lost_its_metadata_is_not_passed_over(tmp_path, posterior):
+    path = save_zarr(tmp_path, {"posterior": posterior.assign(other=posterior["m"])})
+    (path / "posterior/.ipynb_checkpoints").mkdir()
+    assert mixwell.read(path).n_variables == 12
+    (path / "posterior/other/zarr.json").unlink()
+    assert "damaged" in refusal(path).cause
+
+
 def test_one_netcdf_file_per_chain(tmp_path, posterior):
     for number in range(3):
         path = save_netcdf(tmp_path, {"posterior": posterior.isel(chain=[number])})
@@ -322,6 +330,7 @@ def test_one_npy_file_per_chain(tmp_path):
         np.save(tmp_path / f"chain{number}.npy", chain)
     assert_holds(mixwell.read(tmp_path), VALUES)
     assert_holds(mixwell.read(tmp_path / "chain1.npy"), VALUES[1:2])
+    assert_holds(mixwell.read(pd.Series(sorted(tmp_path.iterdir()))), VALUES)
 
 
 def test_an_array_that_looks_transposed_gets_a_note(tmp_path):

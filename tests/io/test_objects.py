@@ -191,6 +191,27 @@ assert draws.provenance.max_tree_depth == 2
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
+@pytest.mark.slow
+@pytest.mark.skipif(not find_spec("numpyro"), reason="NumPyro is not installed")
+def test_numpyro_gibbs():
+    script = """
+import jax, mixwell, numpyro
+from numpyro.infer import MCMC, NUTS, HMCGibbs
+def model():
+    for name in "ab":
+        numpyro.sample(name, numpyro.distributions.Normal())
+def update(rng_key, gibbs_sites, hmc_sites):
+    return {"a": jax.random.normal(rng_key)}
+kernel = HMCGibbs(NUTS(model, step_size=100.0), update, ["a"])
+mcmc = MCMC(kernel, num_warmup=0, num_samples=20, progress_bar=False)
+mcmc.run(jax.random.key(0), extra_fields=["hmc_state.diverging"])
+draws, expected = mixwell.read(mcmc), mcmc.get_extra_fields()["hmc_state.diverging"]
+assert expected.any() and (draws.stats["divergent"] == expected).all()
+assert draws.provenance.is_hamiltonian
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 def test_no_library_is_imported_to_look_at_an_object_or_read_stan(tmp_path):
     script = """
 import array, sys, mixwell

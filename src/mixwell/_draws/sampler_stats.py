@@ -101,8 +101,9 @@ _KNOWN = _SIGNS.union(
 
 # Prefixes that say "statistic": PyMC's Zarr, NumPyro's nested fields, a flattened InferenceData.
 _DECLARED = re.compile(
-    r"(?:sampler_\d+__|(?:\w+[./])*(?:hmc_state|adapt_state|sample_stats)[./])+(.+)"
-    r"|\('sample_stats', '(.+)'\)"
+    r"sampler_\d+__(.+)|(?:.*[./])?(?:hmc_state|adapt_state|sample_stats)[./](.+)"
+    r"|\('sample_stats', '(.+)'\)",
+    re.DOTALL,
 )
 
 
@@ -187,7 +188,7 @@ def _sums_to_one(values: NDArray[Any]) -> bool:
 def _word(name: str) -> str:
     name = name.lower()
     while declared := _DECLARED.fullmatch(name):
-        name = declared[1] or declared[2]
+        name = declared[1] or declared[2] or declared[3]
     word = name.rpartition("/")[2]
     return word if word in _NAME_OF else word.rpartition(".")[2]
 

@@ -1,7 +1,7 @@
 """Turning whatever a user passes as `x` into `Draws`."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeAlias
@@ -145,6 +145,6 @@ def _is_paths(x: Any) -> bool:
     if isinstance(x, str | os.PathLike):
         return True
     # A mapping yields its keys, and a table the names of its columns.
-    if not isinstance(x, Collection) or hasattr(x, "items") or len(getattr(x, "shape", [1])) != 1:
+    if not isinstance(x, Iterable) or isinstance(x, Mapping) or len(getattr(x, "shape", [1])) != 1:
         return False
     return any(isinstance(item, str | os.PathLike) for item in islice(x, 1))

@@ -194,19 +194,19 @@ def _stats(group: Group, axes: SampleAxes) -> tuple[dict[str, NDArray[Any]], tup
     sizes = [array.shape[:2] for array in arrays.values()]
     if not arrays and "draw" in group and len(group["draw"].dims) == 1:
         sizes = [(axes.size[0], *group["draw"].array.shape)]
-    if (other := next((size for size in sizes if rows_for(size) is None), None)) is not None:
-        if any(standard_name(name) in (*FLAGS, *WEIGHTS) for name in arrays):
-            raise InputError(axes.mismatch("sample_stats", other))
-        return {}, (f"Sampler statistics were left out: {axes.mismatch('sample_stats', other)}.",)
     found = {}
     for name, array in arrays.items():
+        rows = rows_for(array.shape[:2])
+        if rows is None and standard_name(name) in (*FLAGS, *WEIGHTS):
+            raise InputError(axes.mismatch("sample_stats", array.shape[:2]))
         if name == _IN_WARMUP and not array.read((slice(None), slice(0, 1))).any():
             continue
-        if is_per_draw(name, array.shape[2:]) and (rows := rows_for(array.shape[:2])):
-            found[name] = one_per_draw(array.load())[rows[0]][:, rows[1]]
+        if rows and is_per_draw(name, array.shape[2:]):
+            found[name] = one_per_draw(array.load())[np.ix_(*rows)]
         elif standard_name(name) in WEIGHTS:
             raise InputError(f"{shorten(name, 40)} in sample_stats has several weights for a draw")
-    return found, ()
+    mismatches = [axes.mismatch("sample_stats", size) for size in sizes if rows_for(size) is None]
+    return found, tuple(f"Sampler statistics were left out: {each}." for each in mismatches[:1])
 
 
 def _after_warmup(draws: Draws, warmup: int) -> Draws:

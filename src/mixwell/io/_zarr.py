@@ -73,24 +73,22 @@ class _Hierarchy:
         is_there = Path(self.source.path, name).exists() or self._top / name in self._nodes
         return self.root[name] if is_there else None
 
-    def variables(
-        self, name: str, is_wanted: Callable[[str], bool] | None = None
-    ) -> dict[str, Variable]:
+    def variables(self, name: str, is_wanted: Callable[[str], bool] = bool) -> dict[str, Variable]:
+        """Open a group's arrays by name, since zarr's own listing passes over a damaged one."""
         group = self.root[name] if name else self.root
-        if is_wanted is None:
-            arrays = dict(group.arrays())
-        else:
-            arrays = {key: group[key] for key in self._children(name) if is_wanted(key)}
+        found = {key: group[key] for key in sorted(self._children(name)) if is_wanted(key)}
         return {
-            key: self._variable(f"{name}/{key}".lstrip("/"), arrays[key])
-            for key in sorted(arrays)
-            if isinstance(arrays[key], zarr.Array)
+            key: self._variable(f"{name}/{key}".lstrip("/"), member)
+            for key, member in found.items()
+            if isinstance(member, zarr.Array)
         }
 
     def _children(self, name: str) -> list[str]:
         if self._is_folder:
-            return [path.name for path in Path(self.source.path, name).iterdir() if path.is_dir()]
-        return [node.name for node in self._nodes if node.parent == self._top / name]
+            paths = [path for path in Path(self.source.path, name).iterdir() if path.is_dir()]
+            return [path.name for path in paths if _is_member(path)]
+        parent = self._top / name
+        return [node.name for node in self._nodes if node.parent == parent and node != parent]
 
     def _variable(self, path: str, array: Any) -> Variable:
         name, attributes = path.rpartition("/")[2], array.metadata.attributes
@@ -115,6 +113,11 @@ class _Hierarchy:
     def _size(self) -> int:
         files = (path for path in Path(self.source.path).rglob("*") if path.is_file())
         return self.source.size or sum(path.stat().st_size for path in files)
+
+
+def _is_member(folder: Path) -> bool:
+    """Tell an array named like posterior's `.log_weight` from a folder that a tool hid there."""
+    return folder.name[0] != "." or any((folder / name).exists() for name in _METADATA)
 
 
 def _with_fill_value(array: Any) -> Mapping[str, Any]:
