@@ -25,7 +25,8 @@ def check_against(expected_path, draws):
                 found = summary[figure][draws.names.index(name)]
                 assert found == pytest.approx(value, rel=1e-8, abs=0), (expected_path, name, figure)
 
-    sampler, checks = expected.get("sampler", {}), mixwell.hmc_checks(draws)
+    # The reference counted only the rows that all chains have.
+    sampler, checks = expected.get("sampler", {}), mixwell.hmc_checks(draws.replace(surplus={}))
     if sampler.get("divergences") is None:
         assert checks.divergences is None
     else:

@@ -17,7 +17,7 @@ from mixwell.io import _xarray
 from mixwell.io._columns import unnamed
 from mixwell.io._dispatch import read_files
 from mixwell.io._emcee import emcee_provenance
-from mixwell.io._frames import from_pandas
+from mixwell.io._frames import from_pandas, from_polars
 from mixwell.io._options import Options
 from mixwell.io._source import identify
 
@@ -118,7 +118,7 @@ _CONVERTERS: dict[str, Callable[[Any, Options], Draws | None]] = {
     "pandas.Series": _from_series,
     "pyarrow.Table": _from_arrow,
     "pyarrow.RecordBatch": _from_arrow,
-    "polars.DataFrame": _from_arrow,
+    "polars.DataFrame": from_polars,
     "cmdstanpy.CmdStanMCMC": _from_cmdstanpy,
     "numpyro.MCMC": _from_numpyro,
     "emcee.EnsembleSampler": _from_emcee,
