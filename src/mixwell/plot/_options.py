@@ -49,6 +49,7 @@ class DiagnoseOptions(_DrawsOptions, LimitOptions, total=False):
     variables: Names | None
     exclude: Names
     burnin: int | str
+    log_weights: ArrayLike | None
 
 
 class RStarOptions(_DrawsOptions, total=False):
