@@ -28,10 +28,16 @@ start = time.process_time()
 for index in range(int(sys.argv[2])):
     for file in pathlib.Path(sys.argv[1], f"fit_{index}").glob("*.csv"):
         with file.open() as lines:
-            next(line for line in lines if line.startswith("lp__"))
-            numpy.loadtxt(lines, delimiter=",")
+            {reading}
 print(time.process_time() - start)
 """
+LOADTXT_CALLS = {
+    "numpy.loadtxt below the header": (
+        'next(line for line in lines if line[:4] == "lp__"); numpy.loadtxt(lines, delimiter=",")'
+    ),
+    # Several marks of a comment take loadtxt off its quick path.
+    "numpy.loadtxt in one call": 'numpy.loadtxt(lines, delimiter=",", comments=["#", "lp__"])',
+}
 ARVIZ_LOOP = """
 import sys, time, pathlib, arviz
 start = time.process_time()
@@ -86,18 +92,21 @@ def compare_times(folder: Path, peer_fits: int) -> None:
         "mixwell batch, all cores": seconds(root, folder / "all.jsonl"),
         "mixwell batch again, nothing changed": seconds(root, folder / "all.jsonl"),
     }
-    floor = peer_seconds(LOADTXT_LOOP, root, FITS // 4)
-    rows = [
-        [name, f"{cpu:.2f}", f"{wall:.2f}", f"{cpu / floor:.2f}"]
-        for name, (cpu, wall) in ours.items()
-    ]
-    rows.append([f"numpy.loadtxt merely reading, from {FITS // 4} fits", f"{floor:.1f}", "", "1"])
+    floors = {
+        name: peer_seconds(LOADTXT_LOOP.replace("{reading}", call), root, FITS // 5)
+        for name, call in LOADTXT_CALLS.items()
+    }
+    times = {name: (cpu, f"{wall:.2f}") for name, (cpu, wall) in ours.items()}
+    times |= {f"{name}, from {FITS // 5} fits": (cpu, "") for name, cpu in floors.items()}
     if peer_fits:
-        peer = peer_seconds(ARVIZ_LOOP, root, peer_fits)
-        rows.append(
-            [f"ArviZ loop, from {peer_fits} fits", f"{peer:.0f}", "", f"{peer / floor:.0f}"]
-        )
-    print(table([f"{FITS:,} fits", "CPU seconds", "wall seconds", "of loadtxt"], rows))
+        times[f"ArviZ loop, from {peer_fits} fits"] = peer_seconds(ARVIZ_LOOP, root, peer_fits), ""
+    rows = [
+        [name, f"{cpu:.2f}", wall, *(f"{cpu / floor:.2f}" for floor in floors.values())]
+        for name, (cpu, wall) in times.items()
+    ]
+    print(
+        table([f"{FITS:,} fits", "CPU seconds", "wall seconds", "of loadtxt", "of one call"], rows)
+    )
     print(f"The target on one thread is {TARGET_SHARE} of loadtxt.")
 
 

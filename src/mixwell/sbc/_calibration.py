@@ -228,7 +228,9 @@ def _tests(
         columns = is_tested & (counts == count)
         known = np.sort(ranks[:, columns], axis=0)[np.newaxis, :count]
         sample = Draws(known, list(compress(names, columns)))
-        tests |= uniformity(sample, levels=levels, alpha=share)
+        found = uniformity(sample, levels=levels, alpha=share)
+        assert isinstance(found, dict)
+        tests |= found
     return tests
 
 

@@ -21,7 +21,8 @@ from mixwell.io._formats import (
     is_expected_name,
 )
 from mixwell.io._header import dialect
-from mixwell.io._header.parse import Header, starts_like_a_trace_log
+from mixwell.io._header.layout import Header
+from mixwell.io._header.parse import starts_like_a_trace_log
 from mixwell.io._header.stan import Run
 from mixwell.io._source import Source, identify, why_not_a_chain
 from mixwell.io._streams import NotDrawsError, library_errors, open_stream
