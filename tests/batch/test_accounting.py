@@ -245,6 +245,7 @@ def test_illegible_logs_beside_good_ones_are_a_fit():
 def test_the_other_folders_of_a_project_get_no_row(good):
     make({f"data/sim_{fit}.csv": PLAIN for fit in CHAINS} | {f"logs/{j}.out": "" for j in CHAINS})
     make({f"good/chain_{chain}.log": "" for chain in CHAINS} | {"paper/main.tex": "x"})
+    make({f"good/predicted/y_{number}.csv": PLAIN for number in CHAINS})
     Path("runs/plots").mkdir()
     Path("runs/good/checks").mkdir()
     assert listed() == {"runs/good": 4}

@@ -158,6 +158,13 @@ def test_burn_in_is_dropped_and_short_chains_are_ranked_by_their_nested_ess():
     assert sbc.check(short, truths, superchains=10)["short_fits"] == [0]
 
 
+def test_fits_that_share_their_truths_are_pointed_out():
+    fits, truths = study(fits=3)
+    twice = sbc.check(np.concatenate([fits, fits]), np.concatenate([truths, truths]))
+    assert "repeated in 3 fits" in repr(twice)
+    assert "repeated" not in repr(sbc.check(fits, truths))
+
+
 def test_fixed_truths_give_bias_and_no_test():
     fits, truths = study(fits=10, shift=5)
     result = sbc.check(fits, truths, fixed=True)

@@ -178,7 +178,7 @@ def calibration_of(
     }
     is_fixed = (truth == truth[0]).all(axis=0)
     doubts = [] if fixed else list(_doubts(names, len(ranks), is_fixed, figures["short_fits"]))
-    notes = (*doubts, *_notes(names, converged, is_fixed, fixed, ess < levels - 1))
+    notes = (*doubts, *_notes(names, converged, truth, fixed, ess < levels - 1))
     outcome: Outcome = "fail" if problems else "inconclusive" if doubts or fixed else "pass"
     return Calibration(
         outcome, problems, names, ranks, levels, tests, figures, converged, alpha, fixed, notes
@@ -252,10 +252,17 @@ def _doubts(
 def _notes(
     names: Sequence[str],
     converged: NDArray[np.bool_],
-    is_fixed: NDArray[np.bool_],
+    truth: FloatArray,
     fixed: bool,
     is_short: NDArray[np.bool_],
 ) -> Iterator[str]:
+    is_fixed = (truth == truth[0]).all(axis=0)
+    repeats = len(truth) - len(np.unique(truth, axis=0))
+    if repeats and not fixed and (truth[:, ~is_fixed] % 1).any():
+        yield (
+            f"The truth of another fit is repeated in {counted(repeats, 'fit')}, which makes false "
+            "alarms likelier. Test each model apart, or declare the truths fixed."
+        )
     if fixed:
         yield "The truths are not drawn from the prior, so they give coverage and bias but no test."
     elif is_fixed.any() and not is_fixed.all():

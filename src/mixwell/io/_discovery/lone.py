@@ -50,9 +50,9 @@ def settled(groups: Sequence[Group]) -> list[Group]:
 
 def is_open(group: Group) -> bool:
     """Tell whether a file elsewhere could still change this group."""
-    if not group.is_alone or group.neighbour:
-        return not group.is_alone and _is_few(group)
-    return bool(_run_of(group)) or "\0" in shape_of(group.files[0])
+    if not group.is_alone:
+        return _is_few(group)
+    return not group.neighbour and (bool(_run_of(group)) or "\0" in shape_of(group.files[0]))
 
 
 def _is_few(group: Group) -> bool:
@@ -83,12 +83,9 @@ def _digest(path: str, size: int, _changed: int) -> bytes:
 
 def _joined(groups: Sequence[Group], data: dict[str, str | bytes | None]) -> Iterator[Group]:
     def posterior(group: Group) -> Hashable:
-        run = _run_of(group)
-        return (
-            (run.model, group.traits.columns, data[group.files[0]])
-            if group.traits and run
-            else None
-        )
+        if not (traits := group.traits) or not traits.run:
+            return None
+        return traits.run.model, traits.columns, data[group.files[0]]
 
     for alike in split_by(groups, posterior):
         if not posterior(alike[0]):
@@ -97,9 +94,8 @@ def _joined(groups: Sequence[Group], data: dict[str, str | bytes | None]) -> Ite
             yield _as_one(alike)
         else:
             for part in split_by(alike, lambda group: (run := _run_of(group)) and run.seed):
-                is_one_fit = all(g.is_alone for g in part) and (
-                    _count_on(part) or _one_process(part)
-                )
+                are_alone = all(group.is_alone for group in part)
+                is_one_fit = are_alone and (_count_on(part) or _one_process(part))
                 yield from [_as_one(part)] if is_one_fit else part
 
 

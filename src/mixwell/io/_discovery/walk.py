@@ -139,7 +139,8 @@ class _Walk:
         for gap in (*listing.gaps, *_lost_chains(listing, groups, remains)):
             tree.rows += 1
             yield gap._replace(place=next(self._places))
-        yield from self._children(listing.folders, tree, is_aside)
+        # What lies below a single fit is most likely that fit's other output.
+        yield from self._children(listing.folders, tree, is_aside or len(groups) == 1)
         if not tree.rows:
             may_be_run = folder.links and not is_aside and not pattern
             own = numbered_gap(folder.path, rest, remains) if may_be_run else None
