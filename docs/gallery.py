@@ -45,7 +45,7 @@ def skewed(chain):
 
 def study(scale):
     """Calibrate 200 fits of a normal mean, whose posterior sd is multiplied by `scale`."""
-    rng = np.random.default_rng(1)
+    rng = np.random.default_rng(2)
     truth = rng.normal(size=200)
     draws = rng.normal(truth)[:, None, None] / 2 + scale * rng.normal(size=(200, 4, 250)) / 2**0.5
     return mixwell.sbc.check(mu(draws), mu(truth))

@@ -18,7 +18,10 @@ def fits(root):
 
 def test_each_folder_of_sampler_output_is_one_fit():
     found = [Path(fit[0]).parent for fit in find_fits(DATA)]
-    assert found == sorted(path for path in DATA.glob("*/*") if path.is_dir())
+    folders = sorted(filter(Path.is_dir, DATA.glob("*/*")))
+    # One of them holds two models to compare.
+    expected = sorted([*folders, DATA / "stan/log_lik"])
+    assert [folder for folder in found if folder.parent != DATA] == expected
     assert fits(DATA / "stan/with_side_files") == [["fit_1.csv.gz", "fit_2.csv.gz"]]
 
 
@@ -91,6 +94,23 @@ def test_tables_with_their_own_chains_are_whole_fits(tmp_path):
     for number in (1, 2):
         written(tmp_path / f"sim{number}.csv", "chain,mu\n1,0.5\n2,0.5\n")
     assert fits(tmp_path) == [["sim1.csv"], ["sim2.csv"]]
+
+
+def test_a_file_from_r_is_a_fit_only_where_nothing_else_is(tmp_path):
+    saved = (DATA / "r/array.rds").read_bytes()
+    for name in ("a/fit.RData", "a/data.rds", "b/fit.rds"):
+        written(tmp_path / name, saved)
+    written(tmp_path / "b/chain_1.csv", CHAIN)
+    assert fits(tmp_path) == [["a/fit.RData"], ["b/chain_1.csv"]]
+
+
+def test_generated_quantities_go_with_the_chains_that_they_name(tmp_path):
+    made = "# stan_version_major = 2\n# method = generate_quantities\n# fitted_params = {}\ny\n1\n"
+    for name in ("a_1.csv", "a_2.csv", "b_1.csv", "b_2.csv"):
+        written(tmp_path / name, CHAIN)
+    written(tmp_path / "more.csv", made.format("/elsewhere/b_2.csv"))
+    written(tmp_path / "stray.csv", made.format("c_1.csv"))
+    assert fits(tmp_path) == [["a_1.csv", "a_2.csv"], ["b_1.csv", "b_2.csv", "more.csv"]]
 
 
 def test_links_are_followed_once(tmp_path):

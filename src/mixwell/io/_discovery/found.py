@@ -141,7 +141,7 @@ def _kind_of(source: Source, name: str) -> Kind:
     if header and header.format == TABLE:
         return _kind_of_table(header, name)
     if source.format == R:
-        return Kind.SIDE if INPUT_IN_NAME.search(name) else Kind.OBJECT
+        return Kind.SIDE if INPUT_IN_NAME.search(name.rpartition(".")[0]) else Kind.OBJECT
     if header or source.format == CODA or CHAIN_IN_NAME.search(name):
         return Kind.CHAINS
     if source.format in (NPY, NPZ) and not _DRAWS_IN_NAME.search(name):
