@@ -30,7 +30,8 @@ sys.stdin.read()
 @pytest.mark.slow
 def test_it_follows_a_writer_process_and_leaves_it_running(tmp_path):
     (source := tmp_path / "source").mkdir()
-    for seed, values in enumerate(np.random.default_rng(0).normal(size=(4, 2000, 2))):
+    # Seeds 0 to 3 make the sampler's own columns.
+    for seed, values in enumerate(np.random.default_rng(9).normal(size=(4, 2000, 2))):
         (source / f"chain_{seed}.csv").write_text(chain(values, seed=seed))
     options = ["--ess", "1000", "--chains", "4", "--interval", "0.02", "--timeout", "1m"]
     with subprocess.Popen([*WATCH, tmp_path / "out", *options], stdout=subprocess.PIPE) as watch:
