@@ -20,6 +20,7 @@ for module in [name for name in sys.modules if name.startswith("mixwell.io")]:
     del sys.modules[module]
 with atheris.instrument_imports(include=["mixwell"]):
     from mixwell.io import _limits, find_fits, read
+    from mixwell.io._formats import binary_format
     from mixwell.io._text.follow import Follower, draws_so_far
 
 # A few bytes can ask for this many draws, and each input should be quick.
@@ -89,6 +90,9 @@ def follow(data, step):
 
 
 def test_one_input(data):
+    # Other libraries parse these, and loading them can outlast the time limit for one input.
+    if any(binary_format("", content) for content in data.split(b"\f", 2)):
+        return
     paths, names_file = [], Path(FOLDER.name, "chain.paramnames")
     data, has_names, names = data.partition(b"\v")
     if has_names:
