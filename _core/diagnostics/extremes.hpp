@@ -16,7 +16,7 @@ enum class Edge { kStart, kEnd };
 class Extremes {
  public:
   static bool has_edges(const Chains& x) { return x.draws >= 20 && x.size() >= 80; }
-  static size_t edge_length(const Chains& x) { return min<size_t>(64, x.draws / 10); }
+  static size_t edge_length(const Chains& x) { return x.draws / 10; }
 
   // For finite draws that have edges.
   Extremes(const Chains& x, const Sorted& sorted) : x_(x), sorted_(sorted), edge_(edge_length(x)) {}

@@ -26,7 +26,8 @@ def normal(*shape):
 def test_the_verdict_comes_first_and_each_finding_has_its_plot_and_advice(tmp_path):
     report = write_report(EXAMPLES / "eight_schools_centered", path := tmp_path / "fit.html")
     page, plots = path.read_text(), plots_by_finding(path)
-    assert list(plots) == [finding.code for finding in report.findings]
+    assert list(plots) == [finding.code for finding in report.findings if not finding.cause]
+    assert "Hence <code>low_ess</code>" in page
     assert (plots["divergences"][0], plots["low_ebfmi"]) == ("pairs", ["energy"])
     places = [page.index(finding.advice) for finding in report.findings]
     assert page.index("<h1>FAIL") < min(places) < max(places) < page.index("<table")
@@ -77,7 +78,20 @@ def test_a_degenerate_fit_still_gets_its_page(x, tmp_path):
     first = x.reshape(*x.shape[:2], -1)[:, :, 0]
     draws = mixwell.Draws(x, stats={"divergent": np.ones(first.shape), "energy": first})
     report = write_report(draws, tmp_path / "fit.html")
-    assert list(plots_by_finding(tmp_path / "fit.html")) == [f.code for f in report.findings] != []
+    causes = [finding.code for finding in report.findings if not finding.cause]
+    assert list(plots_by_finding(tmp_path / "fit.html")) == causes != []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("code", ["label_switching", "ridge", "slow_combination"])
+def test_a_cause_is_plotted_on_the_variables_that_it_names(code, tmp_path):
+    x = EXAMPLES.parent / f"tests/verdict/data/{code}.npz"
+    if code == "slow_combination":
+        fast, slow = normal(4, 400), 0.002 * normal(5, 400)[1:].cumsum(axis=1)
+        x = {"a": fast + slow, "b": fast - slow}
+    finding = write_report(x, path := tmp_path / "fit.html").findings[0]
+    assert "pairs_by_chain" in plots_by_finding(path)[code]
+    assert " against ".join(finding.variables[:2]) in path.read_text()
 
 
 @pytest.mark.slow

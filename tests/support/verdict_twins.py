@@ -10,7 +10,7 @@ TAIL = 32
 
 def edge_length(x):
     """The draws at each end of a chain that count as its edge."""
-    return min(64, x.shape[1] // 10)
+    return x.shape[1] // 10
 
 
 def has_edges(x):
@@ -22,7 +22,7 @@ def inner(x):
 
 
 def start_chi_square(x, scores, time_bulk):
-    counts = [k for k in (1, 2, 4, 8, 16, 32, 64) if k <= edge_length(x)]
+    counts = [2**power for power in range(edge_length(x).bit_length())]
     return max(np.sum(scores[:, :k].mean(axis=1) ** 2) / min(time_bulk / k, 1) for k in counts)
 
 

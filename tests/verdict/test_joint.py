@@ -19,10 +19,10 @@ def failures(x, **limits):
 @pytest.mark.slow
 def test_the_command_fails_a_fit_in_which_only_one_chains_correlation_differs(tmp_path):
     write_fit(tmp_path, one_correlated_chain(np.random.default_rng(1), 0.9, (4, 1000, 2)))
-    assert run("check", tmp_path).status == 0
     outcome = run("check", tmp_path, "--joint", "--format", "json")
     assert outcome.status == 1
-    assert [f["code"] for f in outcome.json()["findings"]] == ["high_joint_rhat_inf", "high_rstar"]
+    codes = [finding["code"] for finding in outcome.json()["findings"]]
+    assert codes == ["unequal_correlation", "high_joint_rhat_inf", "high_rstar"]
 
 
 @pytest.mark.slow

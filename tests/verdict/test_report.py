@@ -97,3 +97,15 @@ def test_efficiency_and_worst_figures_follow_from_what_was_recorded():
 
 def test_the_typed_options_are_the_limits():
     assert mixwell.LimitOptions.__annotations__ == mixwell.Limits.__annotations__
+
+
+@pytest.mark.parametrize(
+    ("count", "options", "lasts"),
+    [(5, {}, False), (6, {}, True), (1, {"max_divergences": 0}, True), (1, {"strict": True}, True)],
+)
+def test_an_early_stray_divergence_is_no_lasting_failure(count, options, lasts):
+    stats = {"divergent": np.arange(400).reshape(4, 100) < count}
+    draws = Draws(np.random.default_rng(0).normal(size=(4, 100)), stats=stats)
+    report = mixwell.diagnose(draws, **options)
+    assert report.findings[0].code == "divergences"
+    assert (report.ok, report.lasting_failure is not None) == (False, lasts)

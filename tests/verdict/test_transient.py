@@ -33,9 +33,9 @@ def burnin_of(finding):
 def sizes_judged(monkeypatch):
     sizes, gather = [], case.gather
 
-    def recording(draws, *rest):
+    def recording(draws, *rest, **options):
         sizes.append(draws.n_variables)
-        return gather(draws, *rest)
+        return gather(draws, *rest, **options)
 
     monkeypatch.setattr(case, "gather", recording)
     return sizes
@@ -144,3 +144,18 @@ def test_a_wild_start_in_one_chain_alone_fails():
     x = np.random.default_rng(0).normal(size=(4, 1000))
     x[3, :5] = [1e6, 1e5, 1e4, 1e3, 1e2]
     assert mixwell.diagnose(x).findings[0].code == "initial_transient"
+
+
+@pytest.mark.parametrize("draws", [300, 3000, 100_000])
+def test_a_start_of_one_hundredth_fails_at_any_length_of_run(draws):
+    x = np.random.default_rng(0).normal(size=(4, draws))
+    start = 8 * np.exp(-100 * np.arange(draws) / draws)
+    report = mixwell.diagnose(x + start)
+    assert report.next_step == "drop_start"
+    assert start[report.suggested_burnin] < 0.1
+    assert not mixwell.diagnose(x + 5 * start[::-1]).ok
+
+
+def test_a_start_too_brief_to_matter_passes():
+    x = np.random.default_rng(0).normal(size=(4, 100_000)) + 8 * 0.9 ** np.arange(100_000)
+    assert mixwell.diagnose(x).ok

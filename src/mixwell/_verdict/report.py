@@ -82,8 +82,15 @@ class Report:
     @property
     def lasting_failure(self) -> Finding | None:
         """The first failure that more draws from the same run cannot undo, if there is one."""
-        failures = (finding for finding in self.findings if finding.severity == "fail")
-        return next((finding for finding in failures if CODES[finding.code].is_lasting), None)
+        # A share of divergences can still fall. It lasts if it would be too high in a run that
+        # is four times as long, and 4,000 draws besides, with no further divergence.
+        diluted = self.limits.divergences_allowed(4 * self.chains * self.draws + 4000)
+        for finding in self.findings:
+            may_fall = finding.code == "divergences" and not self.limits.strict
+            is_lasting = finding.severity == "fail" and CODES[finding.code].is_lasting
+            if is_lasting and not (may_fall and (finding.value or 0) <= diluted):
+                return finding
+        return None
 
     @property
     def constant(self) -> tuple[str, ...]:

@@ -67,7 +67,7 @@ _TRACE_CAPTIONS = {
     "divergences": "Ticks mark the divergences. A chain often sticks where they gather.",
     "label_switching": "Each chain keeps to the label that it began with.",
     "separate_modes": "Each band is a mode that its chains never leave.",
-    "ridge": "The chains creep along the ridge, and never cross it.",
+    "ridge": "The chains creep along the ridge, far more slowly than they move across it.",
     "runaway": "Nothing draws the chains back.",
     "wild_draw": "One draw outweighs all the others.",
     "wild_end": "Look at the end of each chain.",

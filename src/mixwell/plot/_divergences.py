@@ -19,7 +19,7 @@ from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike
 from mixwell.plot import _panels, _style
 from mixwell.plot._help import plot_help
-from mixwell.plot._panels import Panels, Variables
+from mixwell.plot._panels import Panels, Variables, Where
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,7 +37,7 @@ def pairs(
     *,
     variables: Variables = None,
     by_chain: bool = False,
-    ax: Panels = None,
+    ax: Where = None,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,

@@ -16,8 +16,6 @@ from mixwell._verdict.alarm import Alarm, Words
 from mixwell._verdict.evidence import Evidence, Flags
 from mixwell._verdict.tuning import TUNING
 
-# The kernel tries the first 1, 2, 4, ... 64 draws.
-_START_LENGTHS = 7
 _BLOWN_UP = "Look for a chain that blew up, or for rows that the sampler never filled."
 
 
@@ -35,7 +33,9 @@ def has_bad_start(evidence: Evidence) -> Flags:
         return flagged
     level = evidence.level("start") / 2
     tail = partial(chi_square_limit, degrees=evidence.chains)
-    lingers = evidence["start_chi_square"] > evidence.limit_for_each(tail, level / _START_LENGTHS)
+    # The kernel tries the first 1, 2, 4, ... draws, up to a tenth of the chain.
+    lengths = (evidence.draws // 10).bit_length()
+    lingers = evidence["start_chi_square"] > evidence.limit_for_each(tail, level / lengths)
     return np.asarray(flagged & (lingers | _is_wild(evidence, "start", evidence.chains, level)))
 
 
