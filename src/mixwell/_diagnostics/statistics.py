@@ -47,7 +47,7 @@ def compute_one(
     # Building `Draws` would cost a small array more than its statistic does.
     if type(x) is np.ndarray and (chain_axis, draw_axis) == (0, 1) and _is_plain(x):
         block = x if x.ndim == 3 else x[:, :, np.newaxis]
-        figures = _core.statistics(block, (statistic,), resolve_threads(threads))[0]
+        figures = _core.statistics(block, (statistic,), resolve_threads(threads, x.size))[0]
         return figures if x.ndim == 3 else figures[0]
     draws = checked_draws(x, chain_axis, draw_axis)
     return draws.arrange(compute(draws, {"value": statistic}, threads)["value"])
