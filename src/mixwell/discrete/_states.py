@@ -63,7 +63,7 @@ def state_array(
         draws = checked_draws(given, chain_axis, draw_axis, variables=variables, exclude=exclude)
         states = draws.to_numpy()
     elif _holds_numbers(x):
-        states = chains_first(given, "x", chain_axis, draw_axis)
+        states = _numbers(np.asanyarray(given), chain_axis, draw_axis)
     else:
         objects = _objects(x)
         order = chains_first(
@@ -94,6 +94,13 @@ def _holds_numbers(x: Any) -> bool:
         return np.asarray(x).dtype.kind in "biufc"
     except ValueError:
         return False
+
+
+def _numbers(array: NDArray[Any], chain_axis: int, draw_axis: int) -> NDArray[Any]:
+    if type(array) is np.ndarray and array.dtype.kind in "iu" and array.itemsize == 8:
+        # Ids such as hashes are too long for a float, so only their bits go through the check.
+        return chains_first(array.view(np.float64), "x", chain_axis, draw_axis).view(array.dtype)
+    return chains_first(array, "x", chain_axis, draw_axis)
 
 
 def _objects(x: Any) -> NDArray[np.object_]:
