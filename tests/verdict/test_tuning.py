@@ -150,10 +150,10 @@ def just_above_warning(time):
 BOUNDARIES = [
     # The tolerance is 1 + 500 * 0.02^2, and the noise in the time costs another 1%.
     ("high_rhat fail", lambda: rhat_at(0.0025, 1.25), lambda: rhat_at(0.0025, 1.17)),
-    ("slight_disagreement warn", lambda: rhat_at(0.008), lambda: rhat_at(0.012)),
+    ("slight_disagreement warn", lambda: rhat_at(0.01), lambda: rhat_at(0.015)),
     # Chi-squares of 78 / 4.7 and 78 / 5.6 have the chances 1 / 50 and 1 / 19.
     ("rhat_by_chance warn", lambda: just_above_warning(4.7), lambda: just_above_warning(5.6)),
-    ("slight_disagreement warn", lambda: among_constants(0.0007), lambda: among_constants(0.0012)),
+    ("slight_disagreement warn", lambda: among_constants(0.0009), lambda: among_constants(0.0015)),
     ("all_constant fail", lambda: spanning_single(8), lambda: spanning_single(9)),
     # Half of 3% of alpha goes to seven lengths of start, and half to the first draws.
     ("initial_transient fail", lambda: starting(1.8e-5), lambda: starting(2.6e-5)),

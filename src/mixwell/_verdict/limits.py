@@ -45,7 +45,7 @@ class Limits:
     rhat_warn : float
         Warn if more R-hats are above this than chance explains.
     alpha : float
-        The share of healthy fits that the tests of agreement between chains may fail. At four
+        The share of healthy fits that the tests of agreement between chains may fail. At five
         times this level they warn.
     min_ebfmi : float
         Warn if a chain's E-BFMI is below this.

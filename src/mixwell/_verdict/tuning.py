@@ -12,7 +12,7 @@ class Tuning:
 
     harmless_sds: float = 0.02
     """A difference this small is under half the MCSE of 400 effective draws."""
-    warning_reach: float = 4
+    warning_reach: float = 5
     """A test warns at this many times its level, and then tolerates no difference."""
     variables_per_tested: int = 8
     """However many variables are constant, a level is shared among one in this many. That bounds

@@ -19,8 +19,8 @@ _MARGIN, _NOISE_MARGIN = 1.4, 6.0
 _LEAST_GROWTH = 1.4
 # With this many effective draws, or in a run this short, a lack of growth is only noise.
 _SURE_ESS, _SHORT_RUN = 30, 200
-# Chains that each mix well and differ by this multiple of the limit will not come to agree.
-_LASTING_SURPRISE = 2.0
+# Chains that each mix well and differ by this multiple of the limit need more than twice the run.
+_LASTING_SURPRISE, _MOST_SURPRISE = 2.0, 10.0
 _MANY_DEEP_TREES = 0.05
 
 
@@ -81,20 +81,25 @@ def _remedy(findings: list[Finding], case: Case, ess: float) -> tuple[NextStep, 
     if "slow_combination" in by_code and ess < _SURE_ESS:
         advice = "Make that combination a parameter of its own, or update its variables together."
         return "change_model", f"{advice} It hardly moves, so no run length can be advised.", None
-    if _has_lasting_disagreement(case):
-        advice = f"{settings.longer_warmup(evidence.provenance)}, and see whether it recurs."
-        return "retune", f"{advice} Do not just drop a chain: it may be the right one.", None
+    if (surprise := _surprise_of_fast_chains(case)) > _LASTING_SURPRISE:
+        if any(finding.chains for finding in findings if CODES[finding.code].is_symptom):
+            advice = f"{settings.longer_warmup(evidence.provenance)}, and see whether it recurs."
+            return "retune", f"{advice} Do not just drop a chain: it may be the right one.", None
+        draws = draws_for(evidence, ess, least_factor=math.ceil(2 * surprise))
+        advice = "Something moves far more slowly than the autocorrelations show."
+        return "run_longer", f"{advice} Run {draws:,} draws per chain or more.", draws
     if not _is_growing(case):
         advice = "Reparameterise, or add prior information. The ESS has not grown with the run,"
         return "change_model", f"{advice} so a longer one is unlikely to help.", None
     return "run_longer", f"{longer.capitalize()}, or reparameterise.", draws
 
 
-def _has_lasting_disagreement(case: Case) -> bool:
+def _surprise_of_fast_chains(case: Case) -> float:
+    """Give the worst variable's test as a multiple of its limit, if each chain mixes well in it."""
     evidence, worst = case.evidence, case.suspects[:1]
     mixes_within = evidence.size / evidence["time_bulk"][worst] >= evidence.limits.min_ess
     surprise = np.fmax(evidence.rhat_test.failing, evidence.shape_test.failing)[worst]
-    return bool((mixes_within & (surprise > _LASTING_SURPRISE)).any())
+    return float(np.minimum(surprise[mixes_within], _MOST_SURPRISE).max(initial=0))
 
 
 def _is_growing(case: Case) -> bool:
