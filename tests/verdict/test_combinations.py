@@ -25,7 +25,7 @@ def first_findings(make, fits=20):
     return [report.findings[0] for report in reports if not report.ok]
 
 
-@pytest.mark.parametrize("others", [0, 20, 300])
+@pytest.mark.parametrize("others", [0, 20, pytest.param(300, marks=pytest.mark.slow)])
 def test_a_slow_difference_fails_and_its_variables_are_named(others):
     found = first_findings(lambda rng: slow_difference(rng, others), 10)
     named = [f.code == "slow_combination" and set(f.variables) == {"x[0]", "x[1]"} for f in found]
@@ -33,7 +33,7 @@ def test_a_slow_difference_fails_and_its_variables_are_named(others):
     assert " minus " in found[0].message
 
 
-@pytest.mark.parametrize("variables", [100, 300])
+@pytest.mark.parametrize("variables", [100, pytest.param(300, marks=pytest.mark.slow)])
 def test_small_shifts_in_many_variables_fail(variables):
     found = first_findings(lambda rng: many_small_shifts(rng, variables), 10)
     assert sum(finding.code == "slow_combination" for finding in found) >= 8

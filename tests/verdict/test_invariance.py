@@ -1,5 +1,6 @@
 """The verdict depends on the draws alone, and many fits at once get the verdict of each."""
 
+import json
 import pickle
 from collections import namedtuple
 
@@ -50,6 +51,7 @@ def outcome(x, **limits):
 fits = given(st.integers(0, 999), st.integers(0, FAULTS - 1))
 
 
+@pytest.mark.slow
 @fits
 @settings(max_examples=60, deadline=None)
 def test_order_names_units_and_containers_do_not_matter(seed, fault):
@@ -63,6 +65,7 @@ def test_order_names_units_and_containers_do_not_matter(seed, fault):
     )
 
 
+@pytest.mark.slow
 @fits
 @settings(max_examples=30, deadline=None)
 def test_order_and_names_do_not_matter_where_variables_are_sampled(seed, fault):
@@ -78,6 +81,39 @@ def test_a_limit_that_only_warns_decides_nothing(seed, fault):
     lax = mixwell.diagnose(x, rhat_warn=2, max_pareto_k=5, min_ebfmi=0)
     tight = mixwell.diagnose(x, rhat_warn=1, max_pareto_k=0, min_ebfmi=2)
     assert lax.ok == tight.ok == mixwell.diagnose(x).ok
+
+
+@pytest.mark.slow
+@given(
+    st.sampled_from([1, 2, 3, 4, 17]),
+    st.sampled_from([1, 3, 4, 12, 20, 49, 176, 201]),
+    st.lists(st.integers(0, 11), min_size=1, max_size=4),
+    st.booleans(),
+)
+@settings(max_examples=150, deadline=None)
+@pytest.mark.filterwarnings("error")
+def test_any_draws_get_a_verdict_without_a_warning(chains, draws, kinds, strict):
+    rng, shape = np.random.default_rng(draws), (chains, draws)
+    z, apart = rng.normal(size=shape), np.arange(chains)[:, None] + np.zeros(shape)
+    columns = [
+        *(z, z.cumsum(axis=1), z + 9 * apart, apart, 0 * z, 1.0 * (z > 2), 1e-320 * z),
+        *(1.7e308 * np.tanh(z + apart), np.where(z > 2, np.inf, z), np.nan * z),
+        *(np.exp(np.minimum(9 * z.cumsum(axis=1), 700)), z + 1e300 * (np.arange(draws) == 0)),
+    ]
+    fit = {f"v{place}": columns[kind] for place, kind in enumerate(kinds)} | {"diverging": z > 2}
+    report = mixwell.diagnose(fit, strict=strict)
+    assert (report.next_step == "none") == report.ok == str(report).startswith("PASS")
+    assert json.loads(report.to_json(), parse_constant=pytest.fail)["verdict"] == report.verdict
+    stacked = {name: np.stack([values, values]) for name, values in fit.items()}
+    assert many.diagnose_many(stacked, strict=strict).ok.tolist() == [report.ok] * 2
+
+
+@pytest.mark.parametrize("variables", [6, 130])
+@pytest.mark.parametrize("fault", [0, 3, 5])
+def test_the_report_does_not_depend_on_the_memory_budget(fault, variables, tmp_path):
+    np.save(path := tmp_path / "fit.npy", borderline(4, fault, (4, 400, variables)))
+    small, large = (mixwell.diagnose(mixwell.read(path, memory=size)) for size in ("50kB", "1GB"))
+    assert small.to_json() == large.to_json()
 
 
 def stack(shape=(4, 400, 6), seeds=3):
