@@ -56,12 +56,6 @@ def stuck(length: int, rng: Generator, fits: int) -> Array:
     return x
 
 
-def same_seed(rng: Generator, fits: int) -> Array:
-    x = autoregressive(rng, fits)
-    x[-1] = x[0]
-    return x
-
-
 def two_modes(points: Array) -> Array:
     return np.logaddexp(-((points[:, 0] - 10) ** 2) / 2, -((points[:, 0] + 10) ** 2) / 2)
 
@@ -145,7 +139,6 @@ FAULTS = {
     "transient 20 sd": Fault(partial(transient, 20.0), "Metropolis"),
     "stuck chain": Fault(partial(stuck, DRAWS), plain=True),
     "stuck for 200 draws": Fault(partial(stuck, 200)),
-    "same seed twice": Fault(same_seed),
     "different modes": Fault(partial(modes, [-10, -10, -10, 10]), "Metropolis", plain=True),
     "funnel": Fault(funnel, "Metropolis", plain=True),
     "label switching": Fault(label_switching, plain=True),

@@ -72,6 +72,10 @@ def flattened_ensemble(rng: Generator) -> Array:
     return recur(noise, 0.98, 1 / np.sqrt(1 - 0.98**2)).swapaxes(0, 1).reshape(1, -1, 3)
 
 
+def same_seed(rng: Generator) -> Array:
+    return sound(rng)[[0, 1, 2, 0]]
+
+
 def shared_noise(rng: Generator) -> Array:
     return 0.9 * sound(rng)[:1] + np.sqrt(0.19) * sound(rng)
 
@@ -80,10 +84,10 @@ def short_stationary(rng: Generator) -> Array:
     return recur(rng.standard_normal((128, 20, VARIABLES)), 0.9, 1 / np.sqrt(1 - 0.9**2))
 
 
-def repeated_superchain(rng: Generator) -> Array:
-    x, size = short_chains(rng, VARIABLES), SHORT_CHAINS // SUPERCHAINS
-    x[-size:] = x[:size]
-    return x
+def reused_seeds(rng: Generator) -> Array:
+    """Every superchain reuses one set of seeds, from its own start."""
+    first = short_chains(rng, VARIABLES)[: SHORT_CHAINS // SUPERCHAINS]
+    return np.vstack([first + 1e-3 * rng.standard_normal(VARIABLES) for _ in range(SUPERCHAINS)])
 
 
 def dealt_superchains(rng: Generator) -> Array:
@@ -127,6 +131,7 @@ RULES = {
     "one last draw 1,000 sd out": Rule("wild_end", with_value(np.s_[0, -1, 0], 1000)),
     "one middle draw 1,000 sd out": Rule("wild_draw", with_value(np.s_[0, 500, 0], 1000)),
     "a flattened ensemble": Rule("interleaved_chains", flattened_ensemble),
+    "the same seed twice": Rule("identical_chains", same_seed),
     "chains share their noise": Rule("dependent_chains", shared_noise),
     "one NaN": Rule("non_finite", with_value(np.s_[0, 500, 0], np.nan)),
     "nothing moves": Rule("all_constant", with_value(np.s_[:], 1)),
@@ -146,7 +151,7 @@ RULES = {
     "uneven weights": Rule("heavy_weights", uneven_weights),
     "a walk with long steps": Rule("low_acceptance", walk(20)),
     "a walk with short steps": Rule("high_acceptance", walk(0.05)),
-    "a superchain is repeated": Rule("identical_superchains", repeated_superchain, NESTED),
+    "superchains reuse their seeds": Rule("identical_superchains", reused_seeds, NESTED),
     "superchains are dealt in turn": Rule("interleaved_superchains", dealt_superchains, NESTED),
     "superchains drift together": Rule("shared_drift", drifting_superchains, NESTED),
 }
