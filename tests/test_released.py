@@ -14,6 +14,8 @@ from support.command import EXAMPLES, run
 
 ROOT = Path(__file__).parents[1]
 RELEASES = sorted((ROOT / "tests" / "released").iterdir())
+# These lines showed a faulty fit that passed, and must now see it fail. The changelog says so.
+FALSE_PASSES = {"docs/methods/joint.md": "assert mixwell.diagnose(x).ok"}
 
 
 def entries(file):
@@ -44,6 +46,10 @@ def test_the_examples_of_a_released_manual_run_unchanged(page, lines, tmp_path, 
         (tmp_path / name).symlink_to(folder)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
+    if page in FALSE_PASSES:
+        assertion = FALSE_PASSES[page]
+        lines = [*lines]
+        lines[lines.index(assertion)] = assertion.replace("assert", "assert not")
     exec(compile("\n".join(lines), page, "exec"), {"__name__": "__main__"})
 
 
