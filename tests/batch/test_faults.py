@@ -86,11 +86,12 @@ def test_a_fit_that_kills_its_process_spoils_no_other(make_fit):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("room", [1000, 5000], ids=["for the journal", "for the result"])
-def test_a_size_limit_gives_an_error_and_leaves_earlier_results_whole(make_fits, make_fit, room):
+@pytest.mark.parametrize("rows", [1.5, 6], ids=["for the journal", "for the result"])
+def test_a_size_limit_gives_an_error_and_leaves_earlier_results_whole(make_fits, make_fit, rows):
     make_fits(12)
     check_fits("runs", out="out.jsonl", threads=1)
     before = Path("out.jsonl").read_bytes()
+    room = int(rows * len(before.splitlines()[1]))
     for name in "abc":
         make_fit(f"runs/{name}")
     result = subprocess.run(
@@ -104,7 +105,7 @@ def test_a_size_limit_gives_an_error_and_leaves_earlier_results_whole(make_fits,
     assert result.stderr.endswith("mixwell: out.jsonl: cannot write: File too large\n")
     assert Path("out.jsonl").read_bytes() == before
     totals = check_fits("runs", out="out.jsonl", threads=1)
-    assert (totals.fits, totals.reused) == (15, 13 if room == 1000 else 15)
+    assert (totals.fits, totals.reused) == (15, 13 if rows < 3 else 15)
 
 
 @pytest.mark.slow
