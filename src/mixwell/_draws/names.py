@@ -90,7 +90,16 @@ def find_columns(names: Sequence[str], patterns: Iterable[str]) -> Columns:
     return np.flatnonzero(chosen)
 
 
+def matches(names: Sequence[str], pattern: str) -> bool:
+    """Tell whether `find_columns` would find anything."""
+    try:
+        find_columns(names, [pattern])
+    except InputError:
+        return False
+    return True
+
+
 def _wildcard_columns(by_name: dict[str, list[int]], pattern: str) -> list[int]:
     # Brackets are indices here, not character classes.
-    matches = re.compile(translate(pattern.replace("[", "[[]"))).match
-    return [column for name, columns in by_name.items() if matches(name) for column in columns]
+    match = re.compile(translate(pattern.replace("[", "[[]"))).match
+    return [column for name, columns in by_name.items() if match(name) for column in columns]

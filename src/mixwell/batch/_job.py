@@ -10,12 +10,13 @@ from mixwell._base.errors import MixwellError
 from mixwell._base.text import some_of
 from mixwell._diagnostics.entry import chosen_draws
 from mixwell._draws.draws import Draws
+from mixwell._draws.names import matches
 from mixwell._verdict.diagnose import diagnose
 from mixwell._verdict.finding import Finding
 from mixwell._verdict.report import Report
 from mixwell.batch._fits import Fit, digest, file_states
 from mixwell.batch._rows import FitRow, fit_row, pack_summary
-from mixwell.batch._truths import as_cell, matches, read_truth
+from mixwell.batch._truths import as_cell, read_truth
 from mixwell.io import read
 from mixwell.io._inputs import as_draws
 from mixwell.sbc._ranks import LEVELS, ranked

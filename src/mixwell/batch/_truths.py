@@ -1,7 +1,7 @@
 """A fit's file of true values, and its ranks as a row keeps them."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from mixwell._base.errors import InputError, ReadError
 from mixwell._base.strict_json import json_numbers
 from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws
-from mixwell._draws.names import find_columns
+from mixwell._draws.names import matches
 from mixwell.io._streams import open_stream
 from mixwell.sbc._ranks import LEVELS, Ranked
 from mixwell.sbc._truth import by_name, matched
@@ -18,14 +18,6 @@ from mixwell.sbc._truth import by_name, matched
 _MAX_BYTES = 16 << 20
 # A row holds their ranks, and a line of a result file has a limit.
 _MAX_VARIABLES = 50_000
-
-
-def matches(names: Sequence[str], pattern: str) -> bool:
-    try:
-        find_columns(names, [pattern])
-    except InputError:
-        return False
-    return True
 
 
 def read_truth(path: str, whole: Draws, chosen: Draws, options: Mapping[str, Any]) -> FloatArray:

@@ -1,7 +1,5 @@
 """Matching true values to the variables of a fit."""
 
-import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +12,7 @@ from mixwell._base.types import FloatArray
 from mixwell._draws.arrays import real_array
 from mixwell._draws.draws import Draws
 from mixwell._draws.leaves import is_tree, leaves
+from mixwell._draws.names import containers, element_grid
 
 Positions = NDArray[np.intp]
 
@@ -50,8 +49,8 @@ def matched(draws: Draws, truth: object) -> Truth:
         return Truth(values, np.asarray(positions))
     if not named:
         raise InputError("the truth is empty; give the true value of at least one variable")
-    containers = _containers(draws.names)
-    places = {name: _positions(name, containers) for name in named}
+    columns = containers(draws.names) | {name: column for column, name in enumerate(draws.names)}
+    places = {name: _positions(name, draws.names, columns) for name in named}
     for name, where in places.items():
         _fill(values, where, named[name], f"the truth of {shorten(name, 40)}", draws)
     return Truth(values, places)
@@ -70,43 +69,14 @@ def _fill(values: FloatArray, where: Positions, truth: Any, label: str, draws: D
     values[where.ravel()] = given.ravel()
 
 
-_Elements = list[tuple[int, tuple[str, ...]]]
-
-
-def _containers(names: Sequence[str]) -> dict[str, _Elements]:
-    """List the position and the indices of each container's elements. A scalar has no index."""
-    containers: dict[str, _Elements] = defaultdict(list)
-    for position, name in enumerate(names):
-        container, bracket, indices = name.partition("[")
-        if bracket and indices.endswith("]"):
-            containers[container].append((position, tuple(indices[:-1].split(","))))
-    return {**containers, **{name: [(position, ())] for position, name in enumerate(names)}}
-
-
-def _positions(name: str, containers: Mapping[str, _Elements]) -> Positions:
-    if name not in containers:
-        known = list(dict.fromkeys(each.partition("[")[0] for each in containers))
+def _positions(
+    name: str, names: Sequence[str], columns: Mapping[str, int | list[int]]
+) -> Positions:
+    if name not in columns:
+        known = list(dict.fromkeys(each.partition("[")[0] for each in names))
         raise InputError(
             f"there is a truth for {shorten(name, 40)}, but no such variable; "
             f"there are {some_of(known, 8)}"
         )
-    positions, indices = zip(*containers[name], strict=True)
-    axes = [_steps(labels) for labels in zip(*indices, strict=False)]
-    shape = tuple(int(axis.max()) + 1 for axis in axes)
-    if math.prod(shape) != len(positions) or len(set(map(len, indices))) > 1:
-        raise InputError(
-            f"the elements of {shorten(name, 40)} do not fill an array; give each by its own name"
-        )
-    where = np.empty(shape, np.intp)
-    where[tuple(axes)] = positions if axes else positions[0]
-    return where
-
-
-def _steps(labels: Sequence[str]) -> Positions:
-    """Place each label on its axis: by value if they count from 0 or 1, or else as they come."""
-    order = list(dict.fromkeys(label.strip() for label in labels))
-    for first in (0, 1):
-        if set(order) == set(counting := list(map(str, range(first, first + len(order))))):
-            order = counting
-    step = {label: place for place, label in enumerate(order)}
-    return np.array([step[label.strip()] for label in labels], np.intp)
+    where = np.array(columns[name], np.intp)
+    return where[element_grid([names[column] for column in where])] if where.ndim else where
