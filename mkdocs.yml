@@ -5,6 +5,7 @@ theme:
   highlightjs: false
 exclude_docs: "*.py"
 validation:
+  omitted_files: warn
   anchors: warn
 plugins:
   - search
@@ -21,16 +22,28 @@ plugins:
             show_if_no_docstring: false
 nav:
   - index.md
-  - Using it:
-      - check.md
-      - formats.md
-      - large-fits.md
-      - batch.md
-      - watch.md
-      - report.md
-      - gallery.md
+  - First steps:
+      - tutorial.md
+      - concepts.md
+      - recipes.md
       - migrating.md
+  - One fit:
+      - check.md
+      - summary.md
+      - gallery.md
+      - report.md
+      - importance.md
+  - Input:
+      - formats.md
+      - objects.md
+      - large-fits.md
+  - Many fits:
+      - batch.md
+      - calibration.md
+  - Before and during a run:
       - predict.md
+      - watch.md
+      - stopping.md
   - Methods:
       - which-diagnostic.md
       - diagnostics.md
@@ -42,10 +55,11 @@ nav:
       - methods/cross-validation.md
       - methods/discrete.md
       - methods/classic.md
-      - stopping.md
+  - Writing a sampler:
       - samplers.md
+      - c-interface.md
   - Evidence:
       - detection.md
-      - departures.md
       - performance.md
+      - departures.md
   - api.md
