@@ -1,4 +1,4 @@
-"""The standard benchmarks, beside arviz-stats, NumPyro and stansummary: `python -m bench`."""
+"""The standard benchmarks, beside the peers: `python -m bench`."""
 
 from bench import arrays, files
 

@@ -1,33 +1,42 @@
-"""How the cost of `mixwell.summary` moves with the data, the size and the threads."""
+"""How the cost of `summary` and `diagnose` moves with the data, the size and the threads."""
 
 import argparse
 import subprocess
 import sys
 import warnings
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
 import mixwell
-from bench.timing import best_seconds, print_table
+from bench.timing import best_cpu_seconds, best_seconds, print_table
 from tests.support.chains import ar1
 
-BASE = (4, 1000, 1000)
+BASE = (4, 1000, 500)
 
 _MEMORY_PROBE = """
-import sys, numpy as np, mixwell
+import numpy as np, mixwell
 def peak():
     return 1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
-dtype, order = sys.argv[1:]
-x = np.empty((4, 1000, 250, 1000 // np.dtype(dtype).itemsize), dtype, order=order)
-x[:] = np.random.default_rng(0).normal(size=(4, 1000, 1, 1))
+{setup}
 before = peak()
-mixwell.summary(x)
+mixwell.{function}(x)
 print((peak() - before) / x.nbytes)
+"""
+_WIDE = """
+x = np.empty((4, 1000, 250, 1000 // np.dtype("{0}").itemsize), "{0}", order="{1}")
+x[:] = np.random.default_rng(0).normal(size=(4, 1000, 1, 1))
+"""
+_LONG = """
+x = np.random.default_rng(0).normal(size=({0}, 5_000_000 // {0}))
+x[0, : 1_250_000] += 1
 """
 
 
-def seconds(x, threads=1):
-    return best_seconds(lambda: mixwell.summary(x, threads=threads))
+def seconds_of_each(function, fits, repeats=3):
+    calls = {name: partial(function, x, threads=1) for name, x in fits.items()}
+    return best_cpu_seconds(calls, repeats)
 
 
 def distributions(rng):
@@ -43,29 +52,43 @@ def distributions(rng):
         "sorted": np.sort(normal.reshape(-1, BASE[2]), axis=0).reshape(BASE),
         "one outlier": outlier,
     }
-    times = {name: seconds(x) for name, x in kinds.items()}
+    times = seconds_of_each(mixwell.summary, kinds)
     rows = [[name, f"{time / times['normal']:.2f}"] for name, time in times.items()]
     print_table("Cost against normal draws (target: at most 3)", ["draws", "ratio"], rows)
 
 
+def shifted(x):
+    """Shift a quarter of the chains by one sd."""
+    return x + (np.arange(len(x)) < len(x) / 4)[:, None, None]
+
+
 def sizes(rng):
     series = {
-        "draws": [(4, 10**power, 100) for power in (2, 3, 4, 5)],
-        "chains": [(4 * 10**power, 1000, 100) for power in (0, 1, 2)],
-        "variables": [(4, 1000, 10**power) for power in (2, 3, 4)],
+        "draws": [(4, 10**power, 40) for power in (2, 3, 4, 5)],
+        "chains": [(4 * 10**power, 1000, 40) for power in (0, 1, 2)],
+        "variables": [(4, 1000, 4 * 10**power) for power in (1, 2, 3)],
     }
     rows = []
     for name, shapes in series.items():
-        times = [seconds(ar1(rng, 0.5, shape)) for shape in shapes]
-        growth = ["", *(f"{ratio:.1f}" for ratio in np.divide(times[1:], times[:-1]))]
-        for shape, time, ratio in zip(shapes, times, growth, strict=True):
-            rows.append([name, str(shape), f"{1e3 * time:,.1f}", ratio])
-    print_table("Ten times the size (target: at most 15)", ["more", "shape", "ms", "growth"], rows)
+        fits = {shape: ar1(rng, 0.5, shape) for shape in shapes}
+        columns = [
+            seconds_of_each(mixwell.summary, fits),
+            seconds_of_each(mixwell.diagnose, fits),
+            seconds_of_each(mixwell.diagnose, {shape: shifted(x) for shape, x in fits.items()}),
+        ]
+        for smaller, shape in pairwise(shapes):
+            rows.append([name, str(shape), *(f"{t[shape] / t[smaller]:.1f}" for t in columns)])
+    header = ["more", "up to", "summary", "diagnose", "diagnose, shifted chains"]
+    print_table("Cost of ten times the size (target: at most 13)", header, rows)
 
 
 def threads(rng):
-    x = ar1(rng, 0.5, (4, 1000, 2000))
-    print(f"\nTwo threads against one (target: 1.7): {seconds(x, 1) / seconds(x, 2):.2f}")
+    rows = []
+    for shape, target in (((4, 1000, 2000), "1.7"), ((4, 700_000, 1), "1.6")):
+        x = ar1(rng, 0.5, shape)
+        one, two = (best_seconds(partial(mixwell.summary, x, threads=n), 9) for n in (1, 2))
+        rows.append([str(shape), f"{one / two:.2f}", target])
+    print_table("Speed of summary on two threads, by the clock", ["shape", "gain", "target"], rows)
 
 
 def _python(*arguments):
@@ -75,12 +98,20 @@ def _python(*arguments):
 
 
 def memory():
-    rows = [
-        [dtype, order, f"{float(_python(_MEMORY_PROBE, dtype, order)):.1%}"]
-        for dtype in ("float64", "float32")
-        for order in "CF"
+    cases = [
+        ("summary", f"1 GB, {dtype}, {order} order", _WIDE.format(dtype, order), "0.1")
+        for dtype, order in (("float64", "C"), ("float32", "F"))
+    ] + [
+        ("diagnose", "one failing 40 MB variable, 4 chains", _LONG.format(4), "8"),
+        ("diagnose", "the same in one chain", _LONG.format(1), ""),
     ]
-    print_table("Memory added to a 1 GB array (target: 10%)", ["dtype", "order", "added"], rows)
+    rows = []
+    for function, name, setup, target in cases:
+        added = float(_python(_MEMORY_PROBE.format(setup=setup, function=function)))
+        rows.append([function, name, f"{added:.3g}", target])
+    print_table(
+        "Peak memory added, over the array's size", ["of", "array", "ratio", "target"], rows
+    )
 
 
 def import_time():
