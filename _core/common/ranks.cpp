@@ -30,10 +30,34 @@ NormalScores::NormalScores(size_t count, size_t variables) : count_(count) {
 double NormalScores::score_of_run(size_t first, size_t last) const {
   const size_t doubled = first + last, mirrored = 2 * (count_ - 1) - doubled;
   const size_t lower = min(doubled, mirrored);
-  const double* table = lower % 2 ? half_ranks_.data() : whole_ranks_.data();
+  const double* tables[] = {whole_ranks_.data(), half_ranks_.data()};
+  const double* table = tables[lower % 2];
   const double score =
       table ? table[lower / 2] : lower_normal_quantile(probability_of(0.5 * lower, count_));
   return doubled <= mirrored ? score : -score;
+}
+
+void NormalScores::copy(size_t begin, size_t end, double* __restrict scores) const {
+  const double* table = whole_ranks_.data();
+  const size_t middle = min(max((count_ + 1) / 2, begin), end), last = count_ - 1;
+  for (size_t rank = begin; rank < middle; ++rank) *scores++ = table[rank];
+  for (size_t rank = middle; rank < end; ++rank) *scores++ = -table[last - rank];
+}
+
+size_t NormalScores::score_ties(const double* values, size_t count, size_t first,
+                                double* scores) const {
+  uint32_t starts[kTieBatch + 1], run_of[kTieBatch];
+  size_t runs = starts[0] = run_of[0] = 0;
+  for (size_t i = 1; i < count; ++i) {
+    starts[runs + 1] = i;
+    run_of[i] = runs += values[i] != values[i - 1];
+  }
+  double of_run[kTieBatch];
+  for (size_t run = 0; run < runs; ++run) {
+    of_run[run] = score_of_run(first + starts[run], first + starts[run + 1] - 1);
+  }
+  for (size_t i = 0; i < starts[runs]; ++i) scores[i] = of_run[run_of[i]];
+  return starts[runs];
 }
 
 void NormalScores::assign(const Sorted& sorted, double* scores) const {
@@ -43,10 +67,18 @@ void NormalScores::assign(const Sorted& sorted, double* scores) const {
   });
 
   const auto are_tied = [](auto left, auto right) { return left == right; };
-  for (size_t last = 0;; ++last) {
-    const size_t first = find_neighbours(sorted.values, last, count_, are_tied);
+  for (size_t last = 0, runs = 0;; ++last) {
+    size_t first = find_neighbours(sorted.values, last, count_, are_tied);
     if (first == count_) return;
-    last = first + 1;
+    if (are_many(++runs, first)) {
+      double batch[kTieBatch];
+      const size_t scored =
+          score_ties(sorted.values + first, min(kTieBatch, count_ - first), first, batch);
+      for (size_t i = 0; i < scored; ++i) scores[order[first + i]] = batch[i];
+      first += scored;
+      runs += scored / 16;
+    }
+    last = first;
     while (last + 1 < count_ && sorted.values[last + 1] == sorted.values[first]) ++last;
     const double score = score_of_run(first, last);
     for (size_t rank = first; rank <= last; ++rank) scores[order[rank]] = score;

@@ -26,6 +26,18 @@ class NormalScores {
     }
   }
 
+  // Writes the scores of those ranks in order.
+  void copy(size_t begin, size_t end, double* scores) const;
+
+  // Short runs of ties, as from a random walk, cost several mispredicted branches each. This scores
+  // up to kTieBatch ascending values from rank `first` without branching on them. It leaves out the
+  // last run, which may go on, and returns how many it scored.
+  static constexpr size_t kTieBatch = 512;
+  size_t score_ties(const double* values, size_t count, size_t first, double* scores) const;
+
+  // Whether `runs` runs of ties within `count` draws call for that.
+  static bool are_many(size_t runs, size_t count) { return runs > 16 + count / 16; }
+
   // Of the draws that are tied at ranks `first` to `last`, from 0.
   double score_of_run(size_t first, size_t last) const;
 

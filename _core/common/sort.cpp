@@ -204,7 +204,9 @@ void Sorter::partition(Segment segment, const double* values, const uint32_t* or
 void Sorter::sort_by_comparison(Segment segment, const double* values, const uint32_t* order) {
   Entry* entries = entries_.reserve(segment.count);
   for (uint32_t i = 0; i < segment.count; ++i) entries[i] = {values[i], order ? order[i] : i};
-  std::sort(entries, entries + segment.count, [](Entry a, Entry b) { return a.value < b.value; });
+  std::sort(entries, entries + segment.count, [](Entry a, Entry b) {
+    return a.value != b.value ? a.value < b.value : a.index < b.index;
+  });
   for (size_t i = 0; i < segment.count; ++i) {
     values_[segment.begin + i] = entries[i].value;
     order_[segment.begin + i] = entries[i].index;

@@ -6,7 +6,7 @@
 
 namespace mixwell::MIXWELL_ISA {
 
-// Ascending values, and the index that each had in the input. Ties stand in any order.
+// Ascending values, and the index that each had in the input. Ties keep their order.
 struct Sorted {
   double* values;
   uint32_t* order;

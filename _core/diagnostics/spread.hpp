@@ -1,7 +1,7 @@
 // Measures of spread that are read off the sorted draws.
 #pragma once
 
-#include "common/fold.hpp"
+#include "common/distances.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 
@@ -28,7 +28,8 @@ inline Interval highest_density_interval(const Sorted& sorted, double probabilit
 
 // The distance from `centre` within which the `count` nearest draws lie.
 inline double reach_of_nearest(const Sorted& sorted, double centre, size_t count) {
-  const Nearest some = nearest(sorted, centre, count);
+  const Distances distances(sorted, centre);
+  const Nearest some = distances.widened(distances.none(), count);
   return max(centre - sorted.values[some.begin], sorted.values[some.end - 1] - centre) + 0.0;
 }
 

@@ -52,7 +52,7 @@ size_t non_finite_count(Variable& x) {
 }
 
 // Requests are met in this order, so that each series is loaded once. Where `first` is a floor, a
-// costly figure is left NaN (`lone_rarity` 0) unless the cheap one that it qualifies reaches it.
+// costly figure is left NaN (`lone_rarity` 0) unless a cheap one shows that it matters.
 constexpr Statistic kStatistics[] = {
     STATISTIC(is_finite, kAnything, x.range().is_finite),
     STATISTIC(is_constant, kAnything, x.range().is_constant()),

@@ -84,7 +84,13 @@ const Moments& Variable::pooled() {
 }
 
 double Variable::rhat(View view) {
-  return results_.rhat[static_cast<int>(view)].get([&] { return rhat_of(series(view).moments()); });
+  return results_.rhat[static_cast<int>(view)].get([&] {
+    if (view == View::kFolded) {
+      const ChainMoments sums = folder_.moments(split_sorted(), median(sorted()), scores_, draws_);
+      if (sums.within > 0) return rhat_of(sums);
+    }
+    return rhat_of(series(view).moments());
+  });
 }
 
 EffectiveSize Variable::ess(View view) {

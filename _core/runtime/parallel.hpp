@@ -56,13 +56,14 @@ void share_out(size_t pieces, size_t steps_per_piece, Visit visit) {
   });
 }
 
+constexpr size_t kStretchSize = kMinStepsToShare / 2;
+
 // Shares out `visit(begin, end)` over 0 ... count - 1.
 template <class Visit>
 void in_stretches(size_t count, Visit visit) {
-  constexpr size_t kStretch = kMinStepsToShare / 2;
-  share_out((count + kStretch - 1) / kStretch, kStretch, [&](size_t piece) {
-    const size_t begin = piece * kStretch;
-    visit(begin, count - begin < kStretch ? count : begin + kStretch);
+  share_out((count + kStretchSize - 1) / kStretchSize, kStretchSize, [&](size_t piece) {
+    const size_t begin = piece * kStretchSize;
+    visit(begin, count - begin < kStretchSize ? count : begin + kStretchSize);
   });
 }
 
