@@ -12,7 +12,7 @@ constexpr size_t kFactors = 16;
 constexpr double kMaxFactor = 0x1p60;
 // The rough fit takes from this many to twice as many means of neighbouring excesses.
 constexpr size_t kRoughLength = 48;
-// In simulations of many tails, the exact shape never passed the rough one by half of this.
+// In simulations of many tails, no fit that was spared came within this of the floor.
 constexpr double kRoughMargin = 0.2;
 
 // Near 1 a product loses digits, and far from it one can overflow.

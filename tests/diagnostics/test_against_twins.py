@@ -23,6 +23,13 @@ def with_outlier(z):
     return z
 
 
+def with_rejections(z):
+    """Repeat draws in runs of random length, as a random walk does."""
+    moves = np.roll(z, 11, axis=1) > 0.3
+    latest = np.maximum.accumulate(moves * np.arange(z.shape[1]), axis=1)
+    return np.take_along_axis(z, latest, axis=1)
+
+
 # Each strains another part of the sort: its key, its recursion, or its ties.
 DISTRIBUTIONS = {
     "normal": lambda z: z,
@@ -32,6 +39,8 @@ DISTRIBUTIONS = {
     "three values": lambda z: np.sign(np.round(z)),
     "rare event": lambda z: 1.0 * (z >= np.quantile(z, 0.98)),
     "repeats": lambda z: np.repeat(z, 4, axis=1)[:, : z.shape[1]],
+    "rejections": with_rejections,
+    "finely rounded": lambda z: np.round(1000 * z),
     "sorted": lambda z: np.sort(z, axis=None).reshape(z.shape),
     "outlier": with_outlier,
     "far clusters": lambda z: z + 1e9 * (np.roll(z, 7) > 0),
