@@ -177,7 +177,7 @@ def report_screenshot(chromium):
             *("--no-proxy-server", f"--user-data-dir={scratch}", f"--screenshot={png}"),
         ]
         subprocess.run([chromium, *flags, page.as_uri()], check=True, capture_output=True)
-        return Image.open(png).crop((0, 0, 1300, 852))
+        return Image.open(png).crop((0, 0, 1300, 884))
 
 
 def save(image, path):
