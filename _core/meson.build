@@ -25,6 +25,7 @@ subdir('importance')
 subdir('verdict')
 subdir('io')
 subdir('c_interface')
+subdir('predict')
 
 instruction_sets = {'portable': []}
 if host_machine.cpu_family() == 'x86_64'

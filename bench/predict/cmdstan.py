@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.predict.simulate import Data
+from bench.predict.corpus import Data
 
 _STOCK_CALL = "log_prob_impl<propto__, jacobian__>(params_r, params_i, pstream)"
 
@@ -57,13 +57,6 @@ def build(programs: Mapping[str, str], work: Path, *, optimisation: int = 2) -> 
     executable.with_suffix(".hpp").write_text("\n".join(parts), encoding="utf-8")
     _make(executable, optimisation)
     return executable
-
-
-def build_stock(text: str, folder: Path, *, optimisation: int) -> Path:
-    """Compile one program from the C++ that stanc writes, unchanged."""
-    _translate("stock", text, folder)
-    _make(folder / "stock", optimisation)
-    return folder / "stock"
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from ._importance import *  # noqa: F403
 from ._io import *  # noqa: F403
 from ._monitor import *  # noqa: F403
 from ._multivariate import *  # noqa: F403
+from ._predict import *  # noqa: F403
 from ._verdict import *  # noqa: F403
 
 MAX_DRAWS_PER_VARIABLE: int

@@ -1,23 +1,30 @@
 """From a Stan program and its data to a `Prediction`."""
 
 import os
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any
+from textwrap import fill
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from mixwell._base.errors import InputError
 from mixwell._base.strict_json import dumps
 from mixwell._base.text import printable, shorten
-from mixwell.predict._blame import apportion
+from mixwell.predict._causes import Cause, Explanation, undefined
 from mixwell.predict._data import read_data, read_text
-from mixwell.predict._features import extract
-from mixwell.predict._model import Scores, shipped
-from mixwell.predict._outline import Source
+from mixwell.predict._density import Density, read_density
+from mixwell.predict._model import MOST_RISK, Model, Scores, shipped
+from mixwell.predict._probes import NoStartError, survey
+from mixwell.predict._symptoms import symptoms
 from mixwell.predict._syntax import parse
+from mixwell.predict._tape import NotUnderstoodError
 
 MAX_PROGRAM_LENGTH = 200_000
 _LINES_BLAMED = 3
-_NOTICEABLE = 0.005
+_NOTICEABLE = 0.1
+_SIZE_MARGIN = 3  # times the most parameters in training
 
 
 @dataclass(frozen=True)
@@ -31,36 +38,45 @@ class Blame:
     source : str
         The text of that line.
     contribution : float
-        Negative if the line makes failure less likely.
-    reason : str or None
-        The measure of the line that adds most, among those that are unusually high.
+        From 0 to 1.
+    reason, cure : str or None
+        What is wrong and what to change. None if the line adds under 0.1.
+    cause : str or None
+        A code for the reason: `ridge`, `runaway`, `funnel`, `non_centred`, `curvature`,
+        `label_switching`, `modes`, `undefined` or `slow`.
     """
 
     line: int
     source: str
     contribution: float
     reason: str | None
+    cure: str | None = None
+    cause: str | None = None
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """A learned guess at whether default NUTS will converge. It says nothing about any draws.
+    """A guess at whether default NUTS will converge. It says nothing about any draws.
 
     Attributes
     ----------
     program : str
         The program's path.
     probability_converged : float
-        That four chains of 1,000 draws give no divergence, R-hat up to 1.05 and ESS from 400.
+        That CmdStan's four chains of 1,000 draws pass `mixwell check`. If the program was not
+        `understood`, this is only the share of training cases that pass.
     blame : tuple of Blame
-        The three lines that add most to the risk, the worst first.
+        The three lines that add most to the risk, the worst first. Empty if not `understood`.
     contributions : dict of str to float
-        The parts of the probability of failing: the corpus's `base` rate, all `lines`, the `sizes`,
-        and the features that are `absent` from the program.
+        The parts of the probability of failing: the `base` risk of a program in which nothing is
+        found, and what all `lines` add. `sizes` and `absent` are 0.
     unlike_corpus : tuple of str
-        Why the guess deserves less trust than `scores` suggest. Empty for a familiar program.
+        Why the guess deserves less trust than `scores` suggest, such as a line that was not
+        understood. Usually empty.
     scores : Scores
-        The model's accuracy on programs held out from its training.
+        The model's accuracy on programs that it had not seen.
+    understood : bool
+        Whether the program's log density could be evaluated.
     """
 
     program: str
@@ -69,46 +85,42 @@ class Prediction:
     contributions: dict[str, float]
     unlike_corpus: tuple[str, ...]
     scores: Scores
+    understood: bool = True
 
     def to_json(self) -> str:
         """Return the prediction as strict JSON, with a schema number."""
         return dumps({"schema": 1, **asdict(self)})
 
     def __str__(self) -> str:
-        # A forest's unanimous vote is not certainty.
-        shown = min(max(self.probability_converged, 0.01), 0.99)
-        usual = f"{1 - self.contributions['base']:.0%} of training programs do"
-        out = [f"{printable(self.program)}: {shown:.0%} probability of converging ({usual})", ""]
-        if self.unlike_corpus:
-            out.append("This program is unlike the training corpus, so give that little weight:")
-            out += [*(f"  - {printable(cause)}" for cause in self.unlike_corpus), ""]
-        out.append("Lines most to blame, with the points that each adds to the risk of failing:")
-        for blame in self.blame:
+        chance = f"{self.probability_converged:.0%} probability of converging"
+        out = [f"{printable(self.program)}: {chance if self.understood else 'no prediction'}"]
+        out += [f"  {printable(doubt)}" for doubt in self.unlike_corpus]
+        if blamed := [blame for blame in self.blame if blame.reason]:
+            out += ["", "Lines to blame, with the points that each adds to the risk of failing:"]
+        for blame in blamed:
             source = shorten(blame.source.replace("\t", " "), 80)
-            out.append(f"  line {blame.line:<4}{100 * blame.contribution:+5.1f}  {source}")
-            if blame.reason:
-                out.append(f"{'':18}{blame.reason}")
-        return "\n".join([*out, "", *self._advice()])
-
-    def _advice(self) -> list[str]:
-        scores = self.scores
-        out = [
-            f"This is a guess, with {scores.balanced_accuracy:.0%} balanced accuracy on held-out "
-            f"programs ({scores.sizes_only_balanced_accuracy:.0%} from sizes alone)."
-        ]
-        if not scores.beats_sizes_only:
-            out.append("It has not been shown to beat a model that sees only the sizes.")
-        return [*out, "Only the draws can show convergence: run `mixwell check` on them."]
+            out.append(f"  line {blame.line:<4}{100 * blame.contribution:+4.0f}  {source}")
+            for text in (f"Cause: {blame.reason}.", f"Cure: {blame.cure}."):
+                out.append(fill(text, 100, initial_indent=" " * 17, subsequent_indent=" " * 19))
+        out.append("")
+        if self.understood:
+            accuracy = f"{self.scores.balanced_accuracy:.0%} balanced accuracy"
+            out.append(f"This is a guess, with {accuracy} on programs that it had not seen.")
+        return "\n".join(
+            [*out, "Only the draws can show convergence: run `mixwell check` on them."]
+        )
 
 
 def predict(
     program: str | os.PathLike[str],
     *,
-    data: str | os.PathLike[str] | Mapping[str, Any] | None = None,
+    data: str | os.PathLike[str] | Mapping[str, ArrayLike | Mapping[str, ArrayLike]] | None = None,
 ) -> Prediction:
-    """Guess from a Stan program's text whether it will converge, and which lines are to blame.
+    """Guess whether a Stan program will converge, and name the line, the cause and the cure.
 
-    Nothing is compiled or sampled, and Stan need not be installed.
+    It evaluates the program's log density and probes it for ridges, funnels, separate modes and
+    unbounded parameters. Nothing is compiled, and Stan need not be installed. A small model takes
+    about a second.
 
     Parameters
     ----------
@@ -121,54 +133,93 @@ def predict(
     Returns
     -------
     Prediction
+        Check `understood` before you use its probability.
 
     Raises
     ------
     ReadError
-        If a file cannot be read, the program has a syntax error or an `#include`, or the data do
-        not match their declarations.
+        If a file cannot be read, the program has a syntax error or an `#include`, the data do not
+        match their declarations, or an index is out of range.
 
     References
     ----------
-    The idea is from Dutta, Huang and Misailovic (2022), SixthSense: debugging convergence problems
-    in probabilistic programs via program representation learning, FASE. The features, corpus and
-    model are mixwell's own.
+    The aim is that of Dutta, Huang and Misailovic (2022), SixthSense: debugging convergence
+    problems in probabilistic programs via program representation learning, FASE. The method is
+    mixwell's own.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from mixwell.predict import predict
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "sum.stan")
+    ...     _ = path.write_text(
+    ...         "data { vector[3] y; } parameters { real a, b; } model { y ~ normal(a + b, 1); }"
+    ...     )
+    ...     guess = predict(path, data={"y": [0.1, 1.2, 0.7]})
+    >>> guess.probability_converged < 0.1, guess.blame[0].cause
+    (True, 'ridge')
     """
     if not isinstance(program, str | os.PathLike) or "\n" in os.fspath(program):
         given = shorten(repr(program), 40)
         raise InputError(f"program is {given}; save the program and pass the path of its file")
     path = os.fspath(program)
     text = read_text(path, MAX_PROGRAM_LENGTH)
-    features = extract(_source(text, path, data))
     model, scores = shipped()
-    risk, credit = model.risk(features)
-    shares = apportion(features, credit, model.notable(features))
-    source_lines = text.split("\n")
-    blame = tuple(
-        Blame(
-            line,
-            source_lines[line - 1].strip(),
-            amount,
-            shares.reasons.get(line) if amount >= _NOTICEABLE else None,
+    try:
+        density = read_density(parse(text, path), path, *_named_data(data))
+    except NotUnderstoodError as error:
+        doubt = f"line {error.line} was not understood: {error.cause}"
+        parts = _parts(model.failure_rate, 0.0)
+        return Prediction(path, 1 - model.failure_rate, (), parts, (doubt,), scores, False)
+    with np.errstate(all="ignore"):
+        risks = _risks(density, model)
+    parts = _parts(model.base_risk, sum(risks.values()))
+    doubts = []
+    if (size := density.tape.inputs) > _SIZE_MARGIN * model.most_parameters:
+        most = model.most_parameters
+        doubts.append(
+            f"give that little weight: it has {size:,} parameters, and training had {most}"
         )
-        for line, amount in list(shares.lines.items())[:_LINES_BLAMED]
-    )
-    contributions = {
-        "base": model.forest.base_risk,
-        "lines": sum(shares.lines.values()),
-        "sizes": shares.sizes,
-        "absent": shares.absent,
-    }
-    differences = tuple(model.differences(features))
-    return Prediction(path, 1 - risk, blame, contributions, differences, scores)
+    blame = _blame(risks, density, text.split("\n"))
+    return Prediction(path, 1 - sum(parts.values()), blame, parts, tuple(doubts), scores)
 
 
-def _source(text: str, path: str, data: object) -> Source:
-    tree = parse(text, path)
+def _named_data(data: object) -> tuple[Mapping[str, object], str | None]:
     if data is None:
-        return Source(tree, {}, path, None)
+        return {}, None
     if isinstance(data, Mapping):
-        return Source(tree, data, path)
+        return data, "data"
     if isinstance(data, str | os.PathLike):
-        return Source(tree, read_data(os.fspath(data)), path, os.fspath(data))
+        return read_data(os.fspath(data)), os.fspath(data)
     raise InputError(f"data is a {type(data).__name__}; pass the path of a JSON file, or a dict")
+
+
+def _parts(base: float, lines: float) -> dict[str, float]:
+    return {"base": base, "lines": lines, "sizes": 0.0, "absent": 0.0}
+
+
+def _risks(density: Density, model: Model) -> dict[Cause, float]:
+    try:
+        found = survey(density, density.tape.inputs)
+    except NoStartError as error:
+        return {undefined(density, error.points): MOST_RISK - model.base_risk}
+    explanation = Explanation(density, found)
+    risks: dict[Cause, float] = defaultdict(float)
+    for symptom, risk in model.added_risk(symptoms(found)).items():
+        if risk:
+            risks[explanation.cause_of(symptom)] += risk
+    return risks
+
+
+def _blame(risks: Mapping[Cause, float], density: Density, source: list[str]) -> tuple[Blame, ...]:
+    found = []
+    for line in sorted({*density.line_outputs, *(cause.line for cause in risks)}):
+        own = {cause: risk for cause, risk in risks.items() if cause.line == line}
+        place = line, source[line - 1].strip(), sum(own.values(), 0.0)
+        if place[2] < _NOTICEABLE:
+            found.append(Blame(*place, None))
+        else:
+            cause = max(own, key=own.__getitem__)
+            found.append(Blame(*place, cause.reason, cause.cure, cause.code))
+    return tuple(sorted(found, key=lambda blame: -blame.contribution)[:_LINES_BLAMED])
