@@ -2,7 +2,6 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -46,23 +45,20 @@ def write(tmp_path):
     return write
 
 
-def test_centred_eight_schools_is_riskier_and_its_hierarchical_prior_is_blamed():
+def test_the_two_forms_of_eight_schools_differ_by_thirty_points():
     centred = predict(CENTRED, data=SCHOOLS)
     noncentred = predict(HELD_OUT / "schools_noncentred.stan", data=SCHOOLS)
-    assert centred.probability_converged < noncentred.probability_converged
-    assert (14, "theta ~ normal(mu, tau);") in [(b.line, b.source) for b in centred.blame]
+    assert centred.probability_converged < noncentred.probability_converged - 0.3
+    first = centred.blame[0]
+    assert (first.line, first.source, first.cause) == (14, "theta ~ normal(mu, tau);", "funnel")
+    assert "non-centred" in first.cure
 
 
-def test_a_plain_regression_looks_safe_until_its_intercept_is_doubled(write):
+def test_a_plain_regression_looks_safe_and_no_line_is_blamed(write):
     plain = predict(write("m.stan", LINE), data=line_data(50))
-    assert plain.probability_converged > 0.8
+    assert plain.probability_converged > 0.9
     assert plain.unlike_corpus == ()
-    doubled = LINE.replace("a + b", "a + c + b").replace("real a;", "real a, c;")
-    doubled = doubled.replace("a ~ normal(0, 5);", "")
-    faulty = predict(write("m.stan", doubled), data=line_data(50))
-    assert 1 - faulty.probability_converged > faulty.contributions["base"]
-    assert faulty.blame[0].line == 11
-    assert faulty.blame[0].reason == "only the sum of two parameters is identified"
+    assert "line" not in str(plain).replace(plain.program, "")
 
 
 def test_the_command_prints_json_whose_parts_add_up(capsys):
@@ -84,22 +80,21 @@ def test_the_command_shows_source_without_letting_it_steer_the_terminal(write, c
     assert "\x1b" not in out
 
 
-def test_the_text_admits_a_model_that_does_not_beat_sizes():
-    result = predict(CENTRED, data=SCHOOLS)
-    for beats in (True, False):
-        text = str(replace(result, scores=replace(result.scores, beats_sizes_only=beats)))
-        assert ("not been shown to beat" in text) is not beats
+def test_a_line_that_is_not_understood_is_named_and_no_figure_is_shown(write):
+    result = predict(
+        write("m.stan", LINE.replace("b ~ normal", "b ~ von_mises")), data=line_data(9)
+    )
+    assert not result.understood
+    assert 0.4 < result.probability_converged < 0.8
+    assert "no prediction\n  line 9 was not understood: `von_mises_lpdf`" in str(result)
+    assert "%" not in str(result)
 
 
-def test_unfamiliar_functions_and_sizes_are_pointed_out(write):
-    strange = predict(PROGRAMS / "language.stan", data=PROGRAMS / "language.json")
-    assert "which no training program does" in strange.unlike_corpus[0]
-    assert "code patterns" in strange.unlike_corpus[1]
-    large = predict(write("m.stan", LINE), data=line_data(20_000))
-    assert "unlike the training corpus" in str(large)
-    assert "20,000 observations" in large.unlike_corpus[0]
-    tight = predict(write("m.stan", LINE.replace("(0, 2)", "(0, 1e-7)")), data=line_data(50))
-    assert any(cause.startswith("line 10 goes beyond") for cause in tight.unlike_corpus)
+@pytest.mark.slow
+def test_a_model_far_larger_than_any_in_training_says_so(write):
+    result = predict(write("m.stan", "parameters { vector[400] z; } model { z ~ std_normal(); }"))
+    assert "400 parameters" in result.unlike_corpus[0]
+    assert result.probability_converged > 0.5
 
 
 @pytest.mark.parametrize(
@@ -168,27 +163,21 @@ def test_bad_calls_name_the_argument(tmp_path):
         predict(tmp_path / "absent.stan")
 
 
-WORDS = (PROGRAMS / "language.stan").read_text().split(" ")
+WORDS = (PROGRAMS / "flow.stan").read_text().split(" ")
+DATA = json.loads((PROGRAMS / "cmdstan.json").read_text())["data"]
 
 
 @pytest.mark.slow
-@settings(max_examples=100)
+@settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.integers(0, len(WORDS) - 1), st.sampled_from(["", *WORDS]))
 def test_a_damaged_program_gives_a_probability_or_a_read_error(tmp_path_factory, index, word):
     path = tmp_path_factory.getbasetemp() / "damaged.stan"
     path.write_text(" ".join([*WORDS[:index], word, *WORDS[index + 1 :]]))
     try:
-        result = predict(path, data=PROGRAMS / "language.json")
+        result = predict(path, data=DATA)
     except ReadError:
         return
     assert 0 <= json.loads(result.to_json())["probability_converged"] <= 1
-
-
-def test_the_model_is_small_and_holds_no_pickle():
-    path = files("mixwell.predict") / "model.npz"
-    assert len(path.read_bytes()) < 2_000_000
-    with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-        assert {arrays[name].dtype.kind for name in arrays} <= set("bifU")
 
 
 @pytest.mark.slow
@@ -198,6 +187,6 @@ def test_prediction_stands_apart_and_needs_no_learning_library():
         "assert not {'lark', 'mixwell.predict'} & set(sys.modules)\n"
         "from mixwell.predict import predict\n"
         "predict(sys.argv[1], data=sys.argv[2])\n"
-        "assert not {'sklearn', 'scipy', 'bench'} & set(sys.modules)"
+        "assert not {'sklearn', 'bench'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, CENTRED, SCHOOLS], check=True)

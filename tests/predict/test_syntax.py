@@ -41,6 +41,13 @@ def test_operators_group_as_in_stanc(expression, expected):
     assert bracketed(statement.children[0]) == expected
 
 
+@pytest.mark.parametrize(
+    "body", ["tuple(real,) t = (1,);", "real x = 1e1_0;", "if (1) real x; else int y = 2;"]
+)
+def test_rare_forms_that_stanc_accepts_parse(body):
+    assert len(parse(f"model {{ {body} }}").children[0].children) == 1
+
+
 def test_nodes_know_where_they_start():
     text = "model {\n/* a\n b */  y\n  ~ normal(0,\n\t1);\n}"
     (statement,) = parse(text).children[0].children

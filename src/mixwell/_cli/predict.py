@@ -1,4 +1,4 @@
-"""Guess from a Stan program and its data whether it will converge."""
+"""Guess from a Stan program and its data whether it will converge, and if not, why."""
 
 import argparse
 

@@ -43,6 +43,7 @@ def only_if(condition: Numbers) -> Numbers:
 
 
 def joined(parts: Sequence[Numbers], axis: int = -1) -> Numbers:
+    allow_array(sum(map(np.size, parts)))
     return moved(lambda *arrays: np.concatenate(arrays, axis), *parts)
 
 

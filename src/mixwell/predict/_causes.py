@@ -89,7 +89,9 @@ class Explanation:
         density, found = self.density, []
         links = density.tape.links[: density.tape.length]
         factors = links[links[:, 0] == Op.MULTIPLY, 1:]
-        positive = np.array([density.owner(j).is_positive for j in range(len(self.spread))])
+        positive = np.zeros(len(self.spread), bool)
+        for parameter in density.parameters:
+            positive[parameter.coordinates] = parameter.is_positive
         for parameter in density.parameters:
             own = np.isin(factors, parameter.coordinates)
             others = factors[:, ::-1][own & ~own[:, ::-1]]

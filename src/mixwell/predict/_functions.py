@@ -49,7 +49,7 @@ _ELEMENTWISE: dict[str, Formula] = {
     "fmax": np.maximum,
     "fdim": lambda x, y: np.maximum(x - y, 0.0),
     "fma": lambda x, y, z: x * y + z,
-    "pow": lambda x, y: real(x) ** y,
+    "pow": np.power,
     "cbrt": np.cbrt,
     "inv": lambda x: 1 / x,
     "inv_sqrt": lambda x: 1 / sqrt(x),
@@ -112,11 +112,12 @@ def _filled(x: Numbers, *sizes: Numbers) -> Numbers:
 
 
 def _rep_matrix(value: Value, *sizes: Value) -> Value:
-    repeated = _filled(value.x, *(size.x for size in sizes))
+    repeated = _filled(real(value.x), *(size.x for size in sizes))
     return Value(flipped(repeated) if value.kind == "vector" else repeated, "matrix")
 
 
 def _to_matrix(value: Value, *sizes: Value) -> Value:
+    value = value._replace(x=real(value.x))
     if not sizes:
         return Value(value.x if value.x.ndim == 2 else value.as_matrix(), "matrix")
     rows, columns = (int(size.x) for size in sizes)
@@ -269,7 +270,12 @@ def _arrays(values: tuple[Value, ...]) -> list[Numbers]:
 
 
 def _of_arrays(formula: Formula, kind: str, *values: Value) -> Value:
-    return Value(formula(*_arrays(values)), values[0].kind if kind == "same" else kind)
+    x, kind = formula(*_arrays(values)), values[0].kind if kind == "same" else kind
+    return Value(x if kind == "scalar" else real(x), kind)
+
+
+def _of_reals(formula: Formula, *values: Value) -> Value:
+    return elementwise(lambda *arrays: formula(*map(real, arrays)), *values)
 
 
 def _probability(formula: Formula, form: str, *values: Value) -> Value:
@@ -280,7 +286,7 @@ def _probability(formula: Formula, form: str, *values: Value) -> Value:
 
 def built_in(name: str) -> Function:
     if name in _ELEMENTWISE:
-        return partial(elementwise, _ELEMENTWISE[name])
+        return partial(elementwise if name == "abs" else _of_reals, _ELEMENTWISE[name])
     if name in _OF_VALUES:
         return _OF_VALUES[name]
     for kind, formulas in _OF_ARRAYS.items():

@@ -1,7 +1,7 @@
 """Send probes through a log density, to learn the shape that NUTS will meet.
 
 They start where Stan does and make two kinds of Hamiltonian move in turn. One has a dense metric,
-so it crosses a ridge in a few steps. The other has Stan's diagonal metric and a step size near Stan's,
+so it crosses a ridge in a few steps. The other has Stan's diagonal metric and nearly its step size,
 so it goes wrong where Stan will.
 """
 

@@ -1,0 +1,151 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+from mixwell import _core
+from mixwell._base.errors import ReadError
+from mixwell.predict import _expressions
+from mixwell.predict._density import read_density
+from mixwell.predict._syntax import parse
+from mixwell.predict._tape import NotUnderstoodError
+
+PROGRAMS = Path(__file__).parent / "programs"
+# From the `log_prob` method of CmdStan 2.39: each row is a log density, then its gradient.
+STAN = json.loads((PROGRAMS / "cmdstan.json").read_text())
+
+
+def density_of(text, **data):
+    return read_density(parse(text), "m.stan", data, "data")
+
+
+@pytest.mark.parametrize("name", ["types", "flow"])
+def test_density_and_gradient_equal_cmdstans(name):
+    density = density_of((PROGRAMS / f"{name}.stan").read_text(), **STAN["data"])
+    values, gradients = density(np.array(STAN[name]["points"]))
+    expected = np.array(STAN[name]["rows"])
+    np.testing.assert_allclose(gradients, expected[:, 1:], rtol=1e-7, atol=1e-7)
+    np.testing.assert_allclose(np.diff(values), np.diff(expected[:, 0]), rtol=1e-7)
+
+
+TWINS = {
+    "normal_lpdf(y | a, b)": lambda y, a, b: stats.norm.logpdf(y, a, b),
+    "lognormal_lpdf(y | a, b)": lambda y, a, b: stats.lognorm.logpdf(y, b, 0, np.exp(a)),
+    "student_t_lpdf(y | a, 1, b)": lambda y, a, b: stats.t.logpdf(y, a, 1, b),
+    "cauchy_lpdf(y | a, b)": lambda y, a, b: stats.cauchy.logpdf(y, a, b),
+    "double_exponential_lpdf(y | a, b)": lambda y, a, b: stats.laplace.logpdf(y, a, b),
+    "logistic_lpdf(y | a, b)": lambda y, a, b: stats.logistic.logpdf(y, a, b),
+    "gumbel_lpdf(y | a, b)": lambda y, a, b: stats.gumbel_r.logpdf(y, a, b),
+    "skew_normal_lpdf(y | 1, a, b)": lambda y, a, b: stats.skewnorm.logpdf(y, b, 1, a),
+    "exp_mod_normal_lpdf(y | 1, a, b)": lambda y, a, b: stats.exponnorm.logpdf(y, 1 / a / b, 1, a),
+    "gamma_lpdf(y | a, b)": lambda y, a, b: stats.gamma.logpdf(y, a, 0, 1 / b),
+    "inv_gamma_lpdf(y | a, b)": lambda y, a, b: stats.invgamma.logpdf(y, a, 0, b),
+    "chi_square_lpdf(y | a)": lambda y, a, b: stats.chi2.logpdf(y, a),
+    "weibull_lpdf(y | a, b)": lambda y, a, b: stats.weibull_min.logpdf(y, a, 0, b),
+    "frechet_lpdf(y | a, b)": lambda y, a, b: stats.invweibull.logpdf(y, a, 0, b),
+    "pareto_lpdf(y + a | a, b)": lambda y, a, b: stats.pareto.logpdf(y + a, b, 0, a),
+    "beta_lpdf(y | a, b)": lambda y, a, b: stats.beta.logpdf(y, a, b),
+    "binomial_lpmf(2 | 7, y)": lambda y, a, b: stats.binom.logpmf(2, 7, y),
+    "binomial_logit_lpmf(2 | 7, a)": lambda y, a, b: stats.binom.logpmf(2, 7, special.expit(a)),
+    "beta_binomial_lpmf(2 | 7, a, b)": lambda y, a, b: stats.betabinom.logpmf(2, 7, a, b),
+    "poisson_lpmf(3 | a)": lambda y, a, b: stats.poisson.logpmf(3, a),
+    "neg_binomial_lpmf(3 | a, b)": lambda y, a, b: stats.nbinom.logpmf(3, a, b / (1 + b)),
+    "neg_binomial_2_lpmf(3 | a, b)": lambda y, a, b: stats.nbinom.logpmf(3, b, b / (a + b)),
+    "normal_lccdf(40 + y | a, 1)": lambda y, a, b: stats.norm.logsf(40 + y, a),
+    "cauchy_lcdf(y | a, b)": lambda y, a, b: stats.cauchy.logcdf(y, a, b),
+    "logistic_cdf(y | a, b)": lambda y, a, b: stats.logistic.cdf(y, a, b),
+    "weibull_lccdf(y | a, b)": lambda y, a, b: stats.weibull_min.logsf(y, a, 0, b),
+}
+
+
+@pytest.mark.parametrize("call", TWINS)
+def test_distributions_equal_scipys_with_their_constants(call):
+    density = density_of(f"parameters {{ real y, a, b; }} model {{ target += {call}; }}")
+    points = np.random.default_rng(0).uniform(0.3, [0.9, 3, 3], (11, 3))
+    values, gradients = density(points)
+    np.testing.assert_allclose(values, TWINS[call](*points.T), rtol=1e-9)
+    for axis, step in enumerate(1e-6 * np.eye(3)):
+        slope = (TWINS[call](*(points + step).T) - TWINS[call](*(points - step).T)) / 2e-6
+        np.testing.assert_allclose(gradients[:, axis], slope, rtol=1e-5, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "blocks",
+    [
+        "model { a ~ exponential(1); }",
+        "model { 1 ~ normal(0, a); }",
+        "model { a ~ normal(0, 1) T[0, ]; }",
+        'model { if (a < 0) reject("negative"); }',
+        "transformed parameters { real<lower=0> b = a; }",
+    ],
+)
+def test_the_density_is_undefined_where_stan_rejects(blocks):
+    values, _ = density_of(f"parameters {{ real a; }} {blocks}")(np.array([[-0.5], [0.5]]))
+    assert np.isfinite(values).tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("half", "value"),
+    [
+        ("3 / 2", 1),
+        ("abs(-3) / 2", 1),
+        ("square(3) / 2", 4.5),
+        ("fmax(3, 1) / 2", 1.5),
+        ("(1 ? 3 : 0.5) / 2", 1.5),
+        ("rep_vector(3, 2) / 2", 3),
+        ("rep_matrix(3, 1, 1)[1, 1] / 2", 1.5),
+    ],
+)
+def test_division_truncates_only_where_stan_has_integers(half, value):
+    density = density_of(f"parameters {{ real a; }} model {{ target += a * ({half}); }}")
+    assert density(np.zeros((1, 1)))[1].item() == value
+
+
+def test_a_branch_that_is_not_taken_spoils_no_gradient():
+    density = density_of("parameters { real a; } model { target += a > 0 ? sqrt(a) : 3 * a; }")
+    np.testing.assert_allclose(density(np.array([[-1.0], [4.0]]))[1], [[3], [0.25]])
+
+
+@pytest.mark.parametrize(
+    ("statement", "cause"),
+    [
+        ("a ~ von_mises(0, 1);", "`von_mises_lpdf` is not supported"),
+        ("target += ode_rk45(again, a);", "`ode_rk45` is not supported"),
+        ("target += eval(a);", "`eval` is not supported"),
+        ("while (a > 0) ;", "depends on a parameter"),
+        ("target += floor(a);", "`floor` of a parameter"),
+        ("target += [a, a] + [a, a, a];", "do its sizes match"),
+        ("while (1) ;", "limit of 5,000 steps"),
+        ("matrix[100000, 100000] m;", "limit of 10,000,000 numbers"),
+        ("target += rep_vector(1, 9000) * rep_row_vector(1, 9000);", "limit of 10,000,000 numbers"),
+        ("target += a * rep_vector(1, 100000) * a * a * a * a * a;", "over the limit"),
+    ],
+)
+def test_what_cannot_be_evaluated_names_its_line(statement, cause, monkeypatch):
+    monkeypatch.setattr(_expressions, "MAX_WORK", 5000)
+    functions = "functions { real again(real x) { return x; } }"
+    with pytest.raises(NotUnderstoodError) as caught:
+        density_of(f"{functions}\nparameters {{ real a; }}\nmodel {{\n{statement}\n}}")
+    assert cause in caught.value.cause
+    assert caught.value.line == 4
+
+
+def test_endless_recursion_is_not_understood():
+    functions = "functions { real f(real x) { return f(x); } }"
+    with pytest.raises(NotUnderstoodError):
+        density_of(f"{functions} parameters {{ real a; }} model {{ target += f(a); }}")
+
+
+@pytest.mark.parametrize("index", [0, 3])
+def test_an_index_out_of_range_is_an_error_and_never_wraps_around(index):
+    text = "data { array[2] int g; } parameters { vector[2] a; }\nmodel { target += a[g]; }"
+    with pytest.raises(ReadError, match=f"line 2: index {index} is outside 1 to 2"):
+        density_of(text, g=[1, index])
+
+
+@pytest.mark.parametrize("step", [[2, 0, 1], [2, -1, 0], [99, 0, 0]])
+def test_the_kernel_refuses_a_tape_that_points_outside_itself(step):
+    with pytest.raises(ValueError, match="the kernel needs"):
+        _core.Formula(np.array([[0, 0, 0], step]), np.zeros((2, 2)), 1)
