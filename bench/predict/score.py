@@ -92,8 +92,7 @@ class Test:
         return self.estimate(lambda failed, hits: hits[failed].mean(), hit)
 
     def blamed(self, found: list[dict], top: int) -> Estimate:
-        """A line counts only if a reason comes with it."""
-        lines = [[b["source"] for b in each["blame"][:top] if b["reason"]] for each in found]
+        lines = [[b["source"] for b in f["blame"][:top] if b["contribution"] > 0] for f in found]
         return self.of_failures(np.array([_WEAK_SPOT in " ".join(each) for each in lines]))
 
     def row(self, name: str, risk: Rows, cut: float, found: list[dict] | None = None) -> str:
