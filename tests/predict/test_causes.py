@@ -63,6 +63,13 @@ def test_a_program_that_cannot_start_blames_the_line_that_forbids_it(tmp_path):
     assert (result.blame[0].cause, result.blame[0].line) == ("undefined", 4)
 
 
+@pytest.mark.parametrize("last", ["", "target += s;", "rep_vector(1, 3) ~ normal(1, s);"])
+def test_a_parameter_that_runs_off_without_end_still_gives_a_figure(tmp_path, last):
+    result = guess(tmp_path, "real<lower=0> s;", "", last)
+    assert result.probability_converged < 0.1
+    assert result.blame[0].cause == "runaway"
+
+
 def test_probes_find_the_moments_of_a_narrow_and_distant_normal():
     mean, factor = np.array([300.0, -40]), np.array([[50, 0], [0.5, 0.002]])
     inverse = np.linalg.inv(factor)

@@ -26,7 +26,8 @@ def test_density_and_gradient_equal_cmdstans(name):
     density = density_of((PROGRAMS / f"{name}.stan").read_text(), **STAN["data"])
     values, gradients = density(np.array(STAN[name]["points"]))
     expected = np.array(STAN[name]["rows"])
-    np.testing.assert_allclose(gradients, expected[:, 1:], rtol=1e-7, atol=1e-7)
+    # Stan only approximates the slope of the normal's log CDF, which `flow` uses.
+    np.testing.assert_allclose(gradients, expected[:, 1:], atol=2e-4 if name == "flow" else 1e-8)
     np.testing.assert_allclose(np.diff(values), np.diff(expected[:, 0]), rtol=1e-7)
 
 

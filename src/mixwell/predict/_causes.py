@@ -13,6 +13,7 @@ from mixwell.predict._probes import Survey
 from mixwell.predict._tape import Op
 
 _FAR = 10.0  # on the unconstrained scale; Stan starts within 2
+_ABSURD = 1e15  # a size that no parameter is meant to have, nor its inverse
 _SEVERE_RIDGE, _RIDGE = 100, 15  # in steps to cross it
 _MODE_GAP = 2.0  # between probes, in their own standard deviations
 _STANDARD = 2.0  # more than the spread of any effect with a standard prior
@@ -50,6 +51,9 @@ class Explanation:
         self.points = survey.points.reshape(-1, survey.points.shape[-1])
         self.spread = self.points.std(axis=0) + 1e-100
         self.sample = np.ascontiguousarray(self.points[:: len(self.points) // 32])
+        self.is_positive = np.zeros(len(self.spread), bool)
+        for parameter in density.parameters:
+            self.is_positive[parameter.coordinates] = parameter.is_positive
         # For each line, the median size of its gradient along each coordinate.
         self.slopes = {
             line: np.median(abs(density.gradients_of(line, self.sample)), axis=0)
@@ -89,9 +93,6 @@ class Explanation:
         density, found = self.density, []
         links = density.tape.links[: density.tape.length]
         factors = links[links[:, 0] == Op.MULTIPLY, 1:]
-        positive = np.zeros(len(self.spread), bool)
-        for parameter in density.parameters:
-            positive[parameter.coordinates] = parameter.is_positive
         for parameter in density.parameters:
             own = np.isin(factors, parameter.coordinates)
             others = factors[:, ::-1][own & ~own[:, ::-1]]
@@ -99,24 +100,25 @@ class Explanation:
             if parameter.coordinates.size > 1 and len(others) and is_held:
                 ends = [density.formula(self.sample[:1], int(step))[1] for step in others[[0, -1]]]
                 moves = np.any(ends, axis=(0, 1))
-                if (moves & positive).any():
-                    found.append((parameter, np.flatnonzero(moves & positive)))
+                if (moves & self.is_positive).any():
+                    found.append((parameter, np.flatnonzero(moves & self.is_positive)))
         return found
 
     @cached_property
     def runaway(self) -> Cause | None:
         pull = sum(self.slopes.values(), np.zeros_like(self.spread)) * self.spread.clip(1)
         distance = np.median(abs(self.points), axis=0)
-        loose = np.flatnonzero((pull < 0.01) & (distance > _FAR))
+        is_absurd = distance > np.where(self.is_positive, np.log(_ABSURD), _ABSURD)
+        loose = np.flatnonzero(((pull < 0.01) & (distance > _FAR)) | is_absurd)
         if not len(loose):
             return None
-        loose = loose[np.argsort(-distance[loose])]
+        loose = loose[np.argsort(-distance[loose])].tolist()
         owner = self.density.owner(loose[0])
         return Cause(
             "runaway",
             owner.line,
-            f"nothing bounds {_named(map(self._element, loose))}: there is no prior, and the data "
-            "set no limit, as with separation or an empty category",
+            f"nothing bounds {_named(map(self._element, loose))}: neither a prior nor the data set "
+            "a limit, as with separation or an empty category",
             f"give `{owner.name}` a proper prior",
         )
 
@@ -125,9 +127,9 @@ class Explanation:
         loading = abs(self.survey.longest_axis[1])
         on_ridge = loading > 0.4 * loading.max()
         line = self._steepest_line(self.slopes, on_ridge * self.survey.scales)
-        worst_first = [j for j in np.argsort(-loading) if on_ridge[j]]
+        worst_first = [int(j) for j in np.argsort(-loading) if on_ridge[j]]
         names = [self.density.owner(j).name for j in worst_first]
-        if self.survey.steps_to_cross < _RIDGE:
+        if self.survey.steps_to_cross < _RIDGE or len(worst_first) < 2:
             slowest = int(np.argmax(self.survey.points.mean(axis=1).std(axis=0) / self.spread))
             reason = f"`{self._element(slowest)}` mixes slowly"
             return Cause("slow", line, reason, f"{self._tighten(slowest)}, or run longer")

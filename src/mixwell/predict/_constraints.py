@@ -41,6 +41,11 @@ def _sum_to_zero(y: Numbers) -> Numbers:
     return padded(running(np.add, w[..., ::-1])[..., ::-1], after=0) - padded(n * w, before=0)
 
 
+def _zero_margins(y: Numbers) -> Constrained:
+    z = flipped(_sum_to_zero(flipped(_sum_to_zero(y))))
+    return moved(lambda x: np.roll(x, -1, axis=(-2, -1)), z), 0.0
+
+
 def _simplex(y: Numbers) -> Constrained:
     logs = algebra.log_softmax(_sum_to_zero(y))
     return np.exp(logs), logs
@@ -105,11 +110,7 @@ TYPES = {
     "unit_vector": Type("vector", constrain=_unit_vector),
     "simplex": Type("vector", lambda k: (k - 1,), _simplex),
     "sum_to_zero_vector": Type("vector", lambda k: (k - 1,), lambda y: (_sum_to_zero(y), 0.0)),
-    "sum_to_zero_matrix": Type(
-        "matrix",
-        lambda n, m: (n - 1, m - 1),
-        lambda y: (flipped(_sum_to_zero(flipped(_sum_to_zero(y)))), 0.0),
-    ),
+    "sum_to_zero_matrix": Type("matrix", lambda n, m: (n - 1, m - 1), _zero_margins),
     "row_stochastic_matrix": Type("matrix", lambda n, m: (n, m - 1), _simplex),
     "column_stochastic_matrix": Type("matrix", lambda n, m: (n - 1, m), _stochastic_columns),
     "cholesky_factor_corr": Type("matrix", lambda k, _: (math.comb(k, 2),), _correlation_factor),

@@ -131,7 +131,7 @@ def _append(axis: int, along: str, *parts: Value) -> Value:
 
 
 def _spaced(count: Numbers, low: Numbers, high: Numbers) -> Numbers:
-    return np.linspace(low, high, *allow_array(count))
+    return np.linspace(low, high, allow_array(count)[0])
 
 
 def _eye(size: Numbers) -> Numbers:

@@ -115,7 +115,8 @@ class _Probes:
         """For each probe, the largest of a few step sizes at which one step is accurate."""
         apply = np.multiply if metric.ndim == 1 else np.matmul
         momentum = self.rng.standard_normal(self.x.shape)
-        force, steps = apply(self.gradient, metric.T), np.ones(PROBES)
+        force = apply(self.gradient, metric.T)
+        steps: FloatArray = np.ones(PROBES)
         for _ in range(30):
             halfway = momentum + steps[:, None] / 2 * force
             value, gradient = self.density(self.x + steps[:, None] * apply(halfway, metric))
@@ -148,16 +149,19 @@ def _metric(points: FloatArray, gradients: FloatArray) -> FloatArray:
         # No probe may outweigh a typical one, or a straggler would decide.
         squares = np.mean(values**2, axis=(1, 2), keepdims=True) + 1e-30
         rows = (values * np.minimum(1, np.median(squares) / squares) ** 0.5).reshape(-1, size)
-        return rows.T @ rows + 1e-12 * np.sum(rows**2) / size * np.eye(size)
+        matrix: FloatArray = rows.T @ rows
+        return matrix + 1e-12 * float(np.sum(rows**2)) / size * np.eye(size)
 
     of_x, of_g = spread(x / scales), spread(g * scales)
     root, inverse_root = _power(of_g, 0.5), _power(of_g, -0.5)
-    metric = _power(inverse_root @ _power(root @ of_x @ root, 0.5) @ inverse_root, 0.5) * scales
+    covariance = inverse_root @ _power(root @ of_x @ root, 0.5) @ inverse_root
+    metric: FloatArray = _power(covariance, 0.5) * scales
     return metric if np.isfinite(metric).all() else scales
 
 
 def _by_probe(rounds: list[tuple[FloatArray, FloatArray, FloatArray]]) -> list[FloatArray]:
-    return [np.stack(arrays, axis=1) for arrays in zip(*rounds, strict=True)]
+    # On an improper density the probes run off, and their squares must stay finite.
+    return [np.stack(arrays, axis=1).clip(-1e50, 1e50) for arrays in zip(*rounds, strict=True)]
 
 
 def survey(density: LogDensity, size: int) -> Survey:
@@ -170,7 +174,7 @@ def survey(density: LogDensity, size: int) -> Survey:
                 probes.move(dense, tuning=3 / (1 + turn) ** 0.5)
                 seen.append((probes.x, probes.gradient, probes.value))
             points, gradients, values = _by_probe(seen)
-            metric = _metric(points.clip(-1e50, 1e50), gradients.clip(-1e50, 1e50))
+            metric = _metric(points, gradients)
             if count >= len(_WINDOWS) and np.ptp(values.mean(axis=1)) < 2 * size**0.5:
                 break
         scales = np.sqrt(points.var(axis=1).mean(axis=0) + _LEAST_VARIANCE)

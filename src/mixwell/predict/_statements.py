@@ -15,7 +15,15 @@ from mixwell.predict._distributions import LOG_TAILS
 from mixwell.predict._expressions import Expressions
 from mixwell.predict._functions import DENSITY, built_in
 from mixwell.predict._syntax import Node
-from mixwell.predict._tape import NotUnderstoodError, Numbers, allow_array, tape_of, total, where
+from mixwell.predict._tape import (
+    NotUnderstoodError,
+    Numbers,
+    allow_array,
+    moved,
+    tape_of,
+    total,
+    where,
+)
 from mixwell.predict._values import Value, converted, elementwise, operate, pick, put, real
 
 
@@ -239,7 +247,7 @@ class Statements(Expressions):
         else:
             (whole,) = over
             if whole.kind == "matrix" and whole.x.ndim == 2:
-                whole = built_in("to_vector")(whole)
+                whole = Value(moved(np.ravel, whole.x))  # by rows, as in stanc's C++
             items = (pick(whole, [i]) for i in range(len(whole.x)))
         return self._loop(node.children[-1], ({node.words[0]: item} for item in items))
 

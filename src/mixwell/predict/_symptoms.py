@@ -27,5 +27,5 @@ def symptoms(survey: Survey) -> Symptoms:
     return Symptoms(
         float(np.log1p(np.sum(survey.errors[fours] > _DIVERGENCE, axis=(1, 2))).mean()),
         float(np.log(np.maximum(_AMPLE_ESS / np.array(ess), 1)).mean()),
-        float(np.log(np.clip(survey.steps_to_cross / _EASY_CROSSING, 1, 10))),
+        float(np.log(np.fmin(np.maximum(survey.steps_to_cross / _EASY_CROSSING, 1), 10))),
     )

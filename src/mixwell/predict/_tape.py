@@ -199,7 +199,8 @@ _UFUNCS: dict[np.ufunc, Callable[..., Numbers]] = {
     np.expm1: lambda x: np.exp(x) - 1,
     np.cos: lambda x: np.sin(x + np.pi / 2),
     np.tanh: lambda x: 2 * np.exp(-np.logaddexp(0, -2 * x)) - 1,
-} | {
+}
+_UFUNCS |= {
     ufunc: _recorded(op, ufunc)
     for ufunc, op in [
         (np.less, Op.LESS),
