@@ -3,6 +3,7 @@
 import argparse
 import subprocess
 import sys
+import time
 import warnings
 from functools import partial
 from itertools import pairwise
@@ -10,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 import mixwell
-from bench.timing import best_cpu_seconds, best_seconds, print_table
+from bench.timing import best_seconds, print_table
 from tests.support.chains import ar1
 
 BASE = (4, 1000, 500)
@@ -34,9 +35,12 @@ x[0, : 1_250_000] += 1
 """
 
 
-def seconds_of_each(function, fits, repeats=3):
-    calls = {name: partial(function, x, threads=1) for name, x in fits.items()}
-    return best_cpu_seconds(calls, repeats)
+def seconds_of_each(function, fits):
+    """Time fit by fit, since a large one would leave a small one a cold cache."""
+    return {
+        name: best_seconds(partial(function, x, threads=1), 4, time.process_time)
+        for name, x in fits.items()
+    }
 
 
 def distributions(rng):
@@ -53,7 +57,7 @@ def distributions(rng):
         "one outlier": outlier,
     }
     times = seconds_of_each(mixwell.summary, kinds)
-    rows = [[name, f"{time / times['normal']:.2f}"] for name, time in times.items()]
+    rows = [[name, f"{cost / times['normal']:.2f}"] for name, cost in times.items()]
     print_table("Cost against normal draws (target: at most 3)", ["draws", "ratio"], rows)
 
 
