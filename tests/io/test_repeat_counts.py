@@ -29,6 +29,12 @@ def test_a_real_run_gives_the_weighted_moments_that_getdist_gives(folder, memory
     assert [each.var() for each in a] == pytest.approx([0.9799808672376396, 1.3131373586537638])
 
 
+def test_the_unequal_lengths_of_a_finished_run_are_only_noted():
+    report = mixwell.diagnose(DATA / "repeat_counts" / "cobaya", strict=True)
+    assert "unequal_chains" not in {finding.code for finding in report.findings}
+    assert any("1052, 1069 draws" in note for note in report.notes)
+
+
 @pytest.mark.parametrize(
     ("chain", "names_file"),
     [

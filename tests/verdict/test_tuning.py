@@ -116,8 +116,9 @@ def cut_row(factor, **figures):
     return forged(cut_lowest=0, cut_highest=4 * factor, cut_non_finite=0, **figures)
 
 
-def cut_to(length):
-    return forged(others={"provenance": Provenance(chain_lengths=(length, 1000, 1000, 1000))})
+def cut_to(length, **facts):
+    source = Provenance(chain_lengths=(length, 1000, 1000, 1000), **facts)
+    return forged(others={"provenance": source})
 
 
 def accepting(rate):
@@ -170,6 +171,11 @@ BOUNDARIES = [
     ("few_chains warn", lambda: forged(3), lambda: forged(4)),
     ("identical_chains fail", lambda: twins_with_moves(32), lambda: twins_with_moves(31)),
     ("unequal_chains fail", lambda: cut_to(899), lambda: cut_to(900)),
+    (
+        "unequal_chains fail",
+        lambda: cut_to(499, has_free_lengths=True),
+        lambda: cut_to(500, has_free_lengths=True),
+    ),
     ("high_rhat fail", lambda: forged(15, rhat=1.06), lambda: forged(16, rhat=1.06)),
     (
         "short_chains fail",

@@ -42,6 +42,8 @@ class Provenance:
         Signs of a small loss that is no sign of a kill, such as one lost row.
     chain_seconds : tuple of float
         Each chain's run time with its warm-up, if the source states it.
+    has_free_lengths : bool
+        The chains end at different lengths by design, as those with repeat counts do.
     has_bare_axes : bool
         Nothing in the source says which axis holds the chains.
     notes : tuple of str
@@ -66,3 +68,4 @@ class Provenance:
     stopped_short: tuple[str, ...] = ()
     chain_seconds: tuple[float, ...] = ()
     has_bare_axes: bool = False
+    has_free_lengths: bool = False

@@ -100,6 +100,9 @@ def judge(
             remarks.append(alarm.words().message)
         else:
             findings.append(finding_of(alarm.code, alarm.words(), severity == "fail"))
+    if any(finding.severity == "fail" for finding in findings):
+        # Beside a failure, "within chance" would reassure about the very variables at fault.
+        remarks.clear()
     explanation = explain(findings, Case(draws, evidence, thread_count))
     return Report(
         findings=explanation.findings,

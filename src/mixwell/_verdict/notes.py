@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from mixwell._base.text import counted, printable, some_of
 from mixwell._verdict.evidence import Evidence
+from mixwell._verdict.rules.run import unplanned_cut
 
 
 def notes(evidence: Evidence) -> Iterator[str]:
@@ -14,6 +15,9 @@ def notes(evidence: Evidence) -> Iterator[str]:
         yield f"Dropped a burn-in of {counted(source.burnin_dropped, 'draw')} per chain."
     elif source.warmup_unmarked:
         yield "This format does not mark burn-in, and none was dropped; --burnin drops some."
+    if len(set(source.chain_lengths)) > 1 and not unplanned_cut(source):
+        lengths = some_of(source.chain_lengths, 8)
+        yield f"The chains have {lengths} draws, and all were cut to the shortest."
     if evidence.hmc.divergences is None and source.is_hamiltonian:
         yield "This may be HMC output, but it does not record divergences: they were not checked."
     if evidence.weighted:

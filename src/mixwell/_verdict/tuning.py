@@ -25,6 +25,8 @@ class Tuning:
     """Chains with fewer moves, as of a rare event or a few coin flips, can agree by chance."""
     small_cut: float = 0.1
     """Losing this share of the longest chain raises an MCSE by 5% at most."""
+    free_cut: float = 0.5
+    """Chains that accept at different rates differ in length, but seldom by more than this."""
     many_chains: int = 16
     """From here, chains can hold ample draws in all and yet be too short for the limit on R-hat."""
     times_per_half: float = 5

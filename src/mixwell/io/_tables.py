@@ -186,6 +186,7 @@ def _from_wide(
     for name in weights:
         if are_whole(values := stats.pop(name)) and values.min() >= 1:
             order = order.repeated(values, len(variables))
+            provenance = replace(provenance, has_free_lengths=True)
             notes.append(f"Each row was repeated as often as the column {shorten(name, 40)} says.")
         else:
             stats["weight"] = values

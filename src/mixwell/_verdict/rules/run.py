@@ -6,9 +6,17 @@ import numpy as np
 
 from mixwell._base.text import counted, printable, shorten, some_of
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS
+from mixwell._draws.provenance import Provenance
 from mixwell._verdict.alarm import Alarm, Words
 from mixwell._verdict.evidence import Evidence
 from mixwell._verdict.tuning import TUNING
+
+
+def unplanned_cut(source: Provenance) -> float:
+    """Give the share of the longest chain that was cut, unless the sampler works that way."""
+    lengths = source.chain_lengths or (1,)
+    cut = (max(lengths) - min(lengths)) / max(lengths)
+    return 0 if source.has_free_lengths and cut <= TUNING.free_cut else cut
 
 
 def completeness(evidence: Evidence) -> Iterator[Alarm]:
@@ -29,8 +37,7 @@ def completeness(evidence: Evidence) -> Iterator[Alarm]:
             "Check that the sampler ended as you meant it to.",
         )
         yield Alarm("stopped_short", True, lambda: lost)
-    if len(set(lengths)) > 1:
-        cut = (max(lengths) - min(lengths)) / max(lengths)
+    if cut := unplanned_cut(source):
         words = Words(
             f"The chains have {some_of(lengths, 8)} draws; "
             f"the first {min(lengths)} of each were used.",

@@ -109,4 +109,4 @@ def weights(evidence: Evidence) -> Iterator[Alarm]:
 
 
 def _listed(figures: FloatArray, flagged: Flags) -> str:
-    return some_of([f"{chain + 1} ({figures[chain]:.2f})" for chain in np.flatnonzero(flagged)])
+    return some_of([f"{chain + 1} ({figures[chain]:.3f})" for chain in np.flatnonzero(flagged)])
