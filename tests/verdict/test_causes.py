@@ -140,3 +140,12 @@ def test_the_manual_gives_a_remedy_for_every_code():
         (row,) = [row for row in rows if f"`{code}`" in row[0]]
         assert len(row) == 3 or row[1] == meaning.severity
         assert row[-1]
+
+
+@pytest.mark.parametrize(("target", "step"), [(0.4, "retune"), (0.8, "run_longer")])
+def test_a_low_ess_is_first_put_down_to_a_lowered_target(target, step):
+    x = np.random.default_rng(0).normal(size=(4, 60)).repeat(10, axis=1)
+    source = mixwell.Provenance(sampler="stan", target_accept=target)
+    report = mixwell.diagnose(mixwell.Draws(x, provenance=source))
+    assert report.next_step == step
+    assert ("adapt_delta from 0.4 to 0.8" in report.findings[0].advice) == (step == "retune")

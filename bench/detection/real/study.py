@@ -55,7 +55,9 @@ def follow(fit: Fit, report: Report) -> Outcome | None:
     """Run afresh with what the report's fields and advice say."""
     plan, codes = fit.plan, {finding.code for finding in report.findings}
     if report.next_step == "retune":
-        plan = replace(plan, adapt_delta=0.99 if "divergences" in codes else plan.adapt_delta)
+        plan = replace(
+            plan, adapt_delta=0.99 if "divergences" in codes else max(plan.adapt_delta, 0.8)
+        )
         plan = replace(plan, max_depth=12 if "tree_depth" in codes else plan.max_depth)
     plan = replace(plan, draws=report.suggested_draws or plan.draws)
     if plan.draws > MOST_RERUN_DRAWS:

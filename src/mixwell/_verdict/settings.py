@@ -20,7 +20,7 @@ _NAMES = {
     "turing": _Names("the target acceptance rate of NUTS", "max_depth", "n_adapts"),
 }
 _UNKNOWN = _Names("the target acceptance rate", "the depth limit", "the warm-up iterations")
-_HIGHEST_TARGET, _USUAL_DEPTH = 0.99, 10
+_USUAL_TARGET, _HIGHEST_TARGET, _USUAL_DEPTH = 0.8, 0.99, 10
 
 
 def _names(source: Provenance) -> _Names:
@@ -36,6 +36,13 @@ def smaller_steps(source: Provenance) -> str:
     if has_smallest_steps(source):
         return f"Reparameterise, since {name} is {now:g} already"
     return f"Raise {name} {_from(now)}to {_HIGHEST_TARGET}"
+
+
+def usual_steps(source: Provenance) -> str | None:
+    """Give advice if the run aimed at longer steps than samplers do by default."""
+    if not source.target_accept or source.target_accept >= _USUAL_TARGET:
+        return None
+    return f"Raise {_names(source).target_accept} {_from(source.target_accept)}to {_USUAL_TARGET}"
 
 
 def deeper_trees(source: Provenance, stated: int | None) -> tuple[str, int]:

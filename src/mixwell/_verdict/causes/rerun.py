@@ -75,6 +75,8 @@ def _remedy(findings: list[Finding], case: Case, ess: float) -> tuple[NextStep, 
     longer = f"run about {draws:,} draws per chain"
     if walk := by_code.get("low_acceptance") or by_code.get("high_acceptance"):
         return "retune", f"{walk.advice.rstrip('.')}; or else {longer}.", draws
+    if restore := settings.usual_steps(evidence.provenance):
+        return "retune", f"{restore}, and {longer}.", draws
     if "short_chains" in by_code:
         advice = f"{longer.capitalize()}, or start them in groups and use --superchains."
         return "run_longer", advice, draws
