@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from mixwell._base.errors import ReadError
 from mixwell._base.text import some_of
 from mixwell._draws.draws import Draws
-from mixwell.io._discovery import group_files, is_our_output, list_folder
 from mixwell.io._formats import CODA, FORMATS, STAN, TABLE
 from mixwell.io._header.getdist import NAMES_SUFFIX
 from mixwell.io._options import Options
@@ -87,6 +86,9 @@ def _sources_at(path: str, *, is_alone: bool) -> list[Source]:
 
 
 def _is_companion(path: str) -> bool:
+    # Stan's files, given by name, need none of the search, which is slow to import.
+    from mixwell.io._discovery import is_our_output
+
     return path.endswith(NAMES_SUFFIX) or is_our_output(path)
 
 
@@ -98,6 +100,8 @@ def _check_has_chains(sources: Sequence[Source], paths: Sequence[str]) -> None:
 
 
 def _fit_in(folder: str) -> list[Source]:
+    from mixwell.io._discovery import group_files, list_folder
+
     try:
         files, folders = list_folder(folder)
     except OSError as error:

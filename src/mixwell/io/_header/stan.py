@@ -14,9 +14,9 @@ RUN_END = b"Elapsed Time"
 GENERATED = "generate_quantities"
 
 _SETTING = re.compile(
-    r"""\#[ \t]*(model|method|algorithm|data|file|num_samples|num_warmup|iter|warmup|save_warmup
+    r"""\#[ \t]*+(model|method|algorithm|data|file|num_samples|num_warmup|iter|warmup|save_warmup
     |thin|max_depth|max_treedepth|id|chain_id|seed|num_chains|delta|adapt_delta|fitted_params)
-    [ \t]*=[ \t]*([^\r\n]*)""",
+    [ \t]*+=[ \t]*+([^\r\n]*)""",
     re.VERBOSE,
 )
 _TOTAL_TIME = re.compile(rb"[ \t](\d[-+.\de]{0,30}) seconds \(Total\)")
@@ -59,13 +59,13 @@ def parse_run(path: str, comments: str, columns: Sequence[str]) -> Run:
         # A spreadsheet pads the line with separators.
         settings.setdefault(name, value.rstrip('",;\t ').removesuffix("(Default)").strip())
 
-    def count(*keys: str) -> int | None:
-        key = next((key for key in keys if key in settings), None)
-        if key and not (settings[key].isdecimal() and len(settings[key]) < 19):
-            raise ReadError(
-                path, f"the setting {key} is '{shorten(settings[key], 30)}', not a count"
-            )
-        return int(settings[key]) if key else None
+    def count(key: str, other_key: str = "") -> int | None:
+        key = key if key in settings else other_key
+        if (value := settings.get(key)) is None:
+            return None
+        if not (value.isdecimal() and len(value) < 19):
+            raise ReadError(path, f"the setting {key} is '{shorten(value, 30)}', not a count")
+        return int(value)
 
     method = next((name for sign, name in _RSTAN_METHODS.items() if sign in comments), "sample")
     method = settings.get("method", method)
