@@ -112,9 +112,10 @@ class Summary:
             "constant": is_constant,
             "non-finite": figures["is_finite"] == 0,
         }
-        notes = np.full(len(is_constant), "", dtype=object)
+        notes = np.array([""], object).repeat(len(is_constant))
         for note, applies in causes.items():
-            notes[applies] = note
+            if np.count_nonzero(applies):
+                notes[applies] = note
         columns = {name: Column(figures[name], name) for name in COLUMNS}
         return cls(draws.name_source, columns, notes.tolist(), is_constant)
 

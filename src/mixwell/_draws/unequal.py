@@ -68,7 +68,7 @@ def _lengths(draws: Draws, columns: Columns) -> Columns | None:
     lengths = np.zeros(draws.n_chains, np.intp)
     # The first variable alone settles nearly every fit.
     for block in (each for part in (columns[:1], columns[1:]) for each in draws.store.blocks(part)):
-        if not np.isnan(block[:, -1]).all(axis=1).any():
+        if not np.count_nonzero(np.isnan(block[:, -1]).all(axis=1)):
             return None
         has_number = ~np.isnan(block).all(axis=2)
         lengths = np.maximum(lengths, (has_number * np.arange(1, draws.n_draws + 1)).max(axis=1))

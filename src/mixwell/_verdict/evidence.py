@@ -198,6 +198,13 @@ class Evidence:
         return np.asarray(concern)
 
 
+def in_any(flagged: Flags) -> Any:
+    """Mark the fits with a flag along the last axis. For one fit, counting beats a reduction."""
+    if flagged.ndim > 1:
+        return flagged.any(axis=-1)
+    return np.True_ if np.count_nonzero(flagged) else np.False_
+
+
 def ranked(flagged: Flags, badness: FloatArray) -> NDArray[np.intp]:
     """Give the positions of one fit's flagged variables, by falling `badness`."""
     columns = np.flatnonzero(flagged)

@@ -105,7 +105,7 @@ def gather(
     figures = dict(zip(wanted, table, strict=False))
     figures |= {name: np.full(shape, np.nan) for name in skipped}
     for_summary = figures | dict(zip(extra, table[len(wanted) :], strict=False))
-    if (is_flat := _is_constant_but_for_rounding(figures)).any():
+    if np.count_nonzero(is_flat := _is_constant_but_for_rounding(figures)):
         known = {name: np.where(is_flat, 1.0, figures[name]) for name in _OF_ANY_VARIABLE[:2]}
         for_summary |= known
         figures = {
@@ -178,7 +178,7 @@ def _is_constant_but_for_rounding(figures: Mapping[str, FloatArray]) -> Flags:
     with np.errstate(invalid="ignore", over="ignore"):
         span, size = high - low, np.abs(high)
         is_flat = (low == high) | (span < TUNING.rounding * size)
-        if (is_narrow := span < TUNING.single_rounding * size).any():
+        if np.count_nonzero(is_narrow := span < TUNING.single_rounding * size):
             # The values show their precision, whatever holds them. Whole numbers are exact.
             is_single = (low == low.astype(np.float32)) & (high == high.astype(np.float32))
             is_flat |= is_narrow & is_single & ((low % 1 != 0) | (high % 1 != 0))

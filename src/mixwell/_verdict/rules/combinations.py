@@ -27,7 +27,7 @@ _RUN_LONGER = "Run longer. If it persists, give the model a parameter for that c
 def hidden_faults(evidence: Evidence) -> Iterator[Alarm]:
     """Keep quiet about a fit that fails already, since its fault would show here too."""
     found = [alarm for rule in _RULES for alarm in rule(evidence)]
-    if any(alarm.is_raised.any() for alarm in found):
+    if np.count_nonzero([alarm.is_raised for alarm in found]):
         is_explained = mixing.mixes_badly(evidence) | edges.has_bad_start(evidence).any(axis=-1)
         is_explained = is_explained | evidence.joint["has_twins"]
         for alarm in found:
@@ -75,14 +75,21 @@ def _slow(evidence: Evidence) -> Iterator[Alarm]:
 def _differences(evidence: Evidence) -> Iterator[Alarm]:
     if "spread_t" not in evidence.joint:
         return
-    figures, times = evidence.joint, np.fmax(evidence["time_bulk"], 1)
+    figures, degrees = evidence.joint, (joint.BATCHES - 2) * evidence.chains
+    by_chance = {
+        test: chance.t_limit(evidence.level(test), degrees)
+        for test in ("spread", "shift", "correlation")
+    }
+    # The tolerance only raises a limit.
+    if not np.count_nonzero([figures[f"{test}_t"] > by_chance[test] for test in by_chance]):
+        return
+    times = np.fmax(evidence["time_bulk"], 1)
     can_tell = joint.batch_length(evidence.draws) >= TUNING.times_per_batch * times.max(axis=-1)
     typical = (times * evidence.varying).sum(axis=-1, keepdims=True) / evidence.varying_count
     tolerance = np.sqrt(chance.tolerance(evidence.draws // 2, np.fmax(typical[..., 0], 1)))
 
     def limit(test: str) -> FloatArray:
-        degrees = (joint.BATCHES - 2) * evidence.chains
-        return np.asarray(chance.t_limit(evidence.level(test), degrees) * tolerance)
+        return np.asarray(by_chance[test] * tolerance)
 
     def shift(test: str) -> Words:
         names, terms = _combination(evidence, test)

@@ -13,7 +13,7 @@ from mixwell._base.text import some_of
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics.tails import chi_square_limit
 from mixwell._verdict.alarm import Alarm, Words
-from mixwell._verdict.evidence import Evidence, Flags
+from mixwell._verdict.evidence import Evidence, Flags, in_any
 from mixwell._verdict.tuning import TUNING
 
 _BLOWN_UP = "Look for a chain that blew up, or for rows that the sampler never filled."
@@ -21,15 +21,17 @@ _BLOWN_UP = "Look for a chain that blew up, or for rows that the sampler never f
 
 def _is_wild(evidence: Evidence, where: str, draws: int, level: float) -> Flags:
     """Mark the variables in which one of so many `draws` lies beyond the reach of the others."""
-    limit = evidence.limit_for_each(lambda each: math.log(draws / each), level)
     matters = evidence[f"{where}_effect"] >= TUNING.wild_effect
+    if not np.count_nonzero(matters):
+        return matters
+    limit = evidence.limit_for_each(lambda each: math.log(draws / each), level)
     return np.asarray(matters & (evidence[f"{where}_rarity"] > limit))
 
 
 def has_bad_start(evidence: Evidence) -> Flags:
     """Mark the variables in which a chain starts outside the later draws, and not by chance."""
     flagged = evidence["start_effect"] >= TUNING.harmless_sds
-    if not flagged.any():
+    if not np.count_nonzero(flagged):
         return flagged
     level = evidence.level("start") / 2
     tail = partial(chi_square_limit, degrees=evidence.chains)
@@ -52,7 +54,7 @@ def start(evidence: Evidence) -> Iterator[Alarm]:
     flagged, effect = has_bad_start(evidence), evidence["start_effect"]
     details = TUNING.harmless_sds, "The chains start", "Drop the first draws, or lengthen warm-up."
     words = partial(_words, evidence, flagged, effect, *details)
-    yield Alarm("initial_transient", flagged.any(axis=-1), words)
+    yield Alarm("initial_transient", in_any(flagged), words)
 
 
 def _has_wild_end(evidence: Evidence) -> Flags:
@@ -62,9 +64,7 @@ def _has_wild_end(evidence: Evidence) -> Flags:
 def end(evidence: Evidence) -> Iterator[Alarm]:
     flagged, effect = _has_wild_end(evidence), evidence["end_effect"]
     details = TUNING.wild_effect, "A chain ends", _BLOWN_UP
-    yield Alarm(
-        "wild_end", flagged.any(axis=-1), partial(_words, evidence, flagged, effect, *details)
-    )
+    yield Alarm("wild_end", in_any(flagged), partial(_words, evidence, flagged, effect, *details))
 
 
 def cut_rows(evidence: Evidence) -> Iterator[Alarm]:
@@ -94,15 +94,15 @@ def cut_rows(evidence: Evidence) -> Iterator[Alarm]:
             largest,
         )
 
-    yield Alarm("wild_end", flagged.any(axis=-1), words)
+    yield Alarm("wild_end", in_any(flagged), words)
 
 
 def lone_draw(evidence: Evidence) -> Iterator[Alarm]:
     flagged = _is_wild(evidence, "lone", evidence.size, evidence.limits.alpha)
-    if not flagged.any():
+    if not np.count_nonzero(flagged):
         return
     flagged &= ~has_bad_start(evidence) & ~_has_wild_end(evidence)
     advice = "Find that draw. If it is genuine, report quantiles in place of the mean and sd."
     details = TUNING.wild_effect, "One draw lies", advice
     words = partial(_words, evidence, flagged, evidence["lone_effect"], *details)
-    yield Alarm("wild_draw", flagged.any(axis=-1), words)
+    yield Alarm("wild_draw", in_any(flagged), words)

@@ -9,7 +9,7 @@ from mixwell._base.text import counted, number, some_of
 from mixwell._diagnostics.conventions import GROSS_RHAT
 from mixwell._verdict import chance
 from mixwell._verdict.alarm import Alarm, Words
-from mixwell._verdict.evidence import Evidence, Flags, ranked
+from mixwell._verdict.evidence import Evidence, Flags, in_any, ranked
 from mixwell._verdict.tuning import TUNING
 
 IF_THEY_MATTER = "Run longer if these variables matter."
@@ -20,7 +20,7 @@ def _rhat_faults(evidence: Evidence) -> tuple[Flags, Flags]:
     limits = evidence.limits
     is_gross, is_beyond_chance = evidence["rhat"] > limits.rhat_fail, evidence.rhat_test.failing > 1
     if evidence.chains < TUNING.many_chains:
-        return is_gross | is_beyond_chance, np.zeros_like(is_gross)
+        return is_gross | is_beyond_chance, np.zeros(is_gross.shape, bool)
     can_tell = evidence.draws // 2 >= TUNING.times_per_half * evidence["time_bulk"]
     is_absolute = limits.strict or limits.rhat_fail < GROSS_RHAT
     is_short = is_gross & (~can_tell | (~is_beyond_chance & is_absolute))
@@ -32,7 +32,7 @@ def mixes_badly(evidence: Evidence) -> Flags:
     disagrees, is_short = _rhat_faults(evidence)
     is_low = (evidence.least_ess < evidence.limits.min_ess) & ~_is_low_by_chance(evidence)
     flagged = disagrees | is_short | (evidence.shape_test.failing > 1) | is_low
-    return np.asarray(flagged.any(axis=-1))
+    return np.asarray(in_any(flagged))
 
 
 def agreement(evidence: Evidence) -> Iterator[Alarm]:
@@ -41,7 +41,8 @@ def agreement(evidence: Evidence) -> Iterator[Alarm]:
     is_named = disagrees | is_short
     differs = (evidence.shape_test.failing > 1) & ~is_named
     doubt = np.fmax(evidence.rhat_test.warning, evidence.shape_test.warning)
-    is_slight = (doubt > 1) & ~(is_named | differs).any(axis=-1, keepdims=True)
+    if np.count_nonzero(is_slight := doubt > 1):
+        is_slight &= ~(is_named | differs).any(axis=-1, keepdims=True)
 
     def disagreement() -> Words:
         names, largest = evidence.worst_first(disagrees, rhat), rhat[disagrees].max()
@@ -88,16 +89,16 @@ def agreement(evidence: Evidence) -> Iterator[Alarm]:
             largest,
         )
 
-    yield Alarm("high_rhat", disagrees.any(axis=-1), disagreement)
-    yield Alarm("short_chains", is_short.any(axis=-1), shortness)
-    yield Alarm("high_rhat_inf", differs.any(axis=-1), shape)
-    yield Alarm("slight_disagreement", is_slight.any(axis=-1), slight)
+    yield Alarm("high_rhat", in_any(disagrees), disagreement)
+    yield Alarm("short_chains", in_any(is_short), shortness)
+    yield Alarm("high_rhat_inf", in_any(differs), shape)
+    yield Alarm("slight_disagreement", in_any(is_slight), slight)
     if evidence.is_long_enough:
         yield from _high_by_chance(evidence, (rhat > limits.rhat_warn) & ~is_named & ~is_slight)
 
 
 def _high_by_chance(evidence: Evidence, flagged: Flags) -> Iterator[Alarm]:
-    if not flagged.any():
+    if not np.count_nonzero(flagged):
         return
     rhat, limit, count = evidence["rhat"], evidence.limits.rhat_warn, flagged.sum(axis=-1)
     # The slower of the bulk and the folded series is far likelier to exceed the limit.
@@ -132,12 +133,13 @@ def undefined(evidence: Evidence) -> Iterator[Alarm]:
             names,
         )
 
-    yield Alarm("undefined", flagged.any(axis=-1) & evidence.is_long_enough, words)
+    yield Alarm("undefined", in_any(flagged) & evidence.is_long_enough, words)
 
 
 def effective_size(evidence: Evidence) -> Iterator[Alarm]:
     ess, limit = evidence.least_ess, evidence.limits.min_ess
-    is_low = ess < limit
+    if not np.count_nonzero(is_low := ess < limit):
+        return
     is_excused = _is_low_by_chance(evidence)
 
     def low() -> Words:
@@ -163,8 +165,8 @@ def effective_size(evidence: Evidence) -> Iterator[Alarm]:
             limit,
         )
 
-    yield Alarm("low_ess", (is_low & ~is_excused).any(axis=-1), low)
-    yield Alarm("ess_by_chance", (is_low & is_excused).any(axis=-1), by_chance)
+    yield Alarm("low_ess", in_any(is_low & ~is_excused), low)
+    yield Alarm("ess_by_chance", in_any(is_low & is_excused), by_chance)
 
 
 def _is_low_by_chance(evidence: Evidence) -> Flags | np.bool_:

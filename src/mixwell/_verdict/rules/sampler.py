@@ -9,7 +9,7 @@ from mixwell._base.text import counted, some_of
 from mixwell._base.types import FloatArray
 from mixwell._verdict import settings
 from mixwell._verdict.alarm import Alarm, Words
-from mixwell._verdict.evidence import Evidence, Flags
+from mixwell._verdict.evidence import Evidence, Flags, in_any
 from mixwell._verdict.tuning import TUNING
 
 
@@ -43,7 +43,7 @@ def efficiency(evidence: Evidence) -> Iterator[Alarm]:
     if hits is not None:
         yield Alarm(
             "tree_depth",
-            hits.any(axis=-1),
+            in_any(hits),
             lambda: Words(
                 f"{hits.sum():,} of {evidence.sampled_draws:,} draws reached the maximum tree "
                 "depth, which costs efficiency.",
@@ -58,7 +58,7 @@ def efficiency(evidence: Evidence) -> Iterator[Alarm]:
         is_low = ebfmi < least
         yield Alarm(
             "low_ebfmi",
-            is_low.any(axis=-1),
+            in_any(is_low),
             lambda: Words(
                 f"E-BFMI is below {least:g} in chain {_listed(ebfmi, is_low)}: "
                 "the tails are explored slowly.",
@@ -89,7 +89,7 @@ def random_walk(evidence: Evidence) -> Iterator[Alarm]:
         ("low_acceptance", rates < least, "below", least, "smaller"),
         ("high_acceptance", rates > most, "above", most, "larger"),
     ):
-        yield Alarm(code, outside.any(axis=-1), partial(words, outside, side, limit, change))
+        yield Alarm(code, in_any(outside), partial(words, outside, side, limit, change))
 
 
 def weights(evidence: Evidence) -> Iterator[Alarm]:

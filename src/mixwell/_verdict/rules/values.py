@@ -8,7 +8,7 @@ import numpy as np
 from mixwell._base.text import counted, shorten, some_of
 from mixwell._verdict import chance
 from mixwell._verdict.alarm import Alarm, Words
-from mixwell._verdict.evidence import Evidence, Flags, ranked
+from mixwell._verdict.evidence import Evidence, Flags, in_any, ranked
 from mixwell._verdict.tuning import TUNING
 
 
@@ -20,12 +20,14 @@ def non_finite(evidence: Evidence) -> Iterator[Alarm]:
         )
         flagged = flagged | ((evidence["cut_non_finite"] > 0) & ~is_same)
         count = count + evidence["cut_non_finite"]
-    is_raised = flagged.any(axis=-1)
+    if not np.count_nonzero(flagged):
+        return
+    is_raised = in_any(flagged)
     # Stan accepts no parameter that is not finite, so beside a finite density it is a derived one.
     is_derived = np.False_
-    if evidence.provenance.sampler == "stan" and is_raised.any():
+    if evidence.provenance.sampler == "stan":
         is_density = np.array([name == "lp__" for name in evidence.names])
-        is_derived = evidence.varying.any(axis=-1) & ~(flagged & is_density).any(axis=-1)
+        is_derived = evidence.varying.any(axis=-1) & ~in_any(flagged & is_density)
 
     def words() -> Words:
         names = evidence.worst_first(flagged, count)
@@ -47,7 +49,7 @@ def non_finite(evidence: Evidence) -> Iterator[Alarm]:
 def nothing_varies(evidence: Evidence) -> Iterator[Alarm]:
     yield Alarm(
         "all_constant",
-        evidence["is_constant"].all(axis=-1),
+        ~in_any(evidence["is_constant"] == 0),
         lambda: Words(
             "Every variable is constant, so nothing shows that the sampler moved.",
             "Check the step size and the starting point, and which variables were selected.",
@@ -58,7 +60,7 @@ def nothing_varies(evidence: Evidence) -> Iterator[Alarm]:
 def stuck_chains(evidence: Evidence) -> Iterator[Alarm]:
     """A chain that stays at a variable's usual value is left to the tests of agreement."""
     count = evidence["constant_chains"]
-    if not (count > 0).any():
+    if not np.count_nonzero(count > 0):
         return
     is_odd = (
         (count > 0)
@@ -82,12 +84,12 @@ def stuck_chains(evidence: Evidence) -> Iterator[Alarm]:
         )
 
     advice = "Check that chain's starting point and step size, and rerun it."
-    yield Alarm("stuck_chain", is_certain.any(axis=-1), partial(words, is_certain, advice))
+    yield Alarm("stuck_chain", in_any(is_certain), partial(words, is_certain, advice))
     # Among thousands of short chains in superchains, some stay put by chance.
     if evidence.mode == "long":
         advice = "A short chain can do this by chance; run longer to be sure."
         doubtful = is_odd & ~is_certain
-        yield Alarm("stuck_chain", doubtful.any(axis=-1), partial(words, doubtful, advice), True)
+        yield Alarm("stuck_chain", in_any(doubtful), partial(words, doubtful, advice), True)
 
 
 def stalls(evidence: Evidence) -> Iterator[Alarm]:
@@ -109,13 +111,13 @@ def stalls(evidence: Evidence) -> Iterator[Alarm]:
             [chain],
         )
 
-    yield Alarm("stalled_chain", flagged.any(axis=-1), words)
+    yield Alarm("stalled_chain", in_any(flagged), words)
 
 
 def heavy_tails(evidence: Evidence) -> Iterator[Alarm]:
     shape, limit = evidence["pareto_both"], evidence.limits.max_pareto_k
     flagged = shape >= limit
-    if flagged.any() and not evidence.limits.strict:
+    if np.count_nonzero(flagged) and not evidence.limits.strict:
         # The estimate must also be more than the luckiest of tails half as heavy would give.
         error = (1 + limit / 2) / np.sqrt(3 * np.sqrt(evidence["ess_tail"]))
         level = chance.warning_level(evidence.limits.alpha)
@@ -133,4 +135,4 @@ def heavy_tails(evidence: Evidence) -> Iterator[Alarm]:
             limit,
         )
 
-    yield Alarm("heavy_tails", flagged.any(axis=-1), words)
+    yield Alarm("heavy_tails", in_any(flagged), words)
