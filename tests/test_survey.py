@@ -1,0 +1,15 @@
+"""The timing survey knows how to call everything that is public."""
+
+from bench.survey.recipes import LEFT_OUT, RECIPES, public_calls, recipe_for
+
+
+def test_every_public_function_and_command_has_a_recipe_or_a_reason():
+    calls = public_calls()
+    assert {"rhat", "classic.geweke", "mixwell check"} <= set(calls)
+    unknown = {name for name, function in calls.items() if recipe_for(name, function) is None}
+    assert unknown - set(LEFT_OUT) == set()
+
+
+def test_no_recipe_or_reason_outlives_its_function():
+    assert (set(RECIPES) | set(LEFT_OUT)) - set(public_calls()) == set()
+    assert set(RECIPES) & set(LEFT_OUT) == set()
