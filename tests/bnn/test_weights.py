@@ -57,6 +57,17 @@ def test_weights_are_not_copied():
     assert peak < 0.05 * x["layer"]["kernel"].nbytes
 
 
+@pytest.mark.parametrize("form", ["Dataset", "DataTree"])
+def test_layer_table_is_the_same_from_labelled_draws(form):
+    xr = pytest.importorskip("xarray")
+    x = dict(zip("ab", np.random.default_rng(5).normal(size=(2, 4, 200)), strict=True))
+    dataset = xr.Dataset({name: (("chain", "draw"), values) for name, values in x.items()})
+    tree = xr.DataTree.from_dict({"posterior": dataset})
+    table = layerwise(dataset if form == "Dataset" else tree)
+    assert table.names == ("a", "b")
+    np.testing.assert_allclose(table.rhat_mean, [rhat_kappa(values, 1) for values in x.values()])
+
+
 def test_layer_table_keeps_layers_and_biases_apart():
     rng = np.random.default_rng(5)
     shapes = {"1": (3, 2), "10": (5,)}

@@ -127,18 +127,25 @@ def layerwise(
     """
     draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
     limit = number_from(limit, "limit", 1)
-    if is_tree(x) and variables is None and not exclude:
-        # Sampler statistics are leaves too, but no variables. Asking for names would be slow.
-        kept = draws.arrange(np.empty(draws.n_variables))
-        arrays = {name: array for name, array in leaves(x) if name in kept}
-        named = [(name, as_draws(array, chain_axis, draw_axis)) for name, array in arrays.items()]
-    else:
-        named = [(name, draws.take(columns)) for name, columns in _containers(draws).items()]
-    if not named:
+    layers = _leaf_layers(x, draws, chain_axis, draw_axis) or {
+        name: draws.take(columns) for name, columns in _containers(draws).items()
+    }
+    if not layers:
         raise InputError("x has no variables; give at least one array of weights")
-    rows = [_row(layer, kappa, limit, resolve_threads(threads)) for _, layer in named]
+    rows = [_row(layer, kappa, limit, resolve_threads(threads)) for layer in layers.values()]
     columns = {column: np.array([row[column] for row in rows]) for column in rows[0]}
-    return LayerTable(names=tuple(name for name, _ in named), limit=limit, **columns)
+    return LayerTable(names=tuple(layers), limit=limit, **columns)
+
+
+def _leaf_layers(x: object, draws: Draws, chain_axis: int, draw_axis: int) -> dict[str, Draws]:
+    """Give a tree's own arrays if they are exactly `draws`, since naming every weight is slow."""
+    kept = draws.arrange(np.empty(draws.n_variables)) if is_tree(x) else None
+    if not isinstance(kept, dict):
+        return {}
+    # Sampler statistics are leaves too, but no variables.
+    layers = {name: as_draws(a, chain_axis, draw_axis) for name, a in leaves(x) if name in kept}
+    is_whole = sum(layer.n_variables for layer in layers.values()) == draws.n_variables
+    return layers if is_whole else {}
 
 
 def _containers(draws: Draws) -> Mapping[str, Columns]:
