@@ -9,6 +9,9 @@ from mixwell.samplers._streams import Streams
 # Each series for the acceptance probability has converged to rounding on its side of this.
 _SERIES_SWITCH = 4 / 3
 _TERMS = np.arange(1, 9)[:, None]
+_SIGNED_SQUARES, _DECAYS = (-1.0) ** (_TERMS + 1) * _TERMS**2, (1 - _TERMS**2) / 2
+# Below the switch, the third term is under 1e-36 of the first.
+_POLES = ((2 * _TERMS[:2] - 1) * np.pi) ** 2
 
 
 def normal_below(limit: FloatArray, streams: Streams) -> FloatArray:
@@ -48,9 +51,8 @@ def logistic_variances(residuals: FloatArray, streams: Streams) -> FloatArray:
 
 def variance_acceptance(variance: FloatArray) -> FloatArray:
     """The density of (2K)², for Kolmogorov's K, over its bound exp(-variance / 2)."""
-    signed_squares = (-1.0) ** (_TERMS + 1) * _TERMS**2
-    large = (signed_squares * np.exp(-(_TERMS**2 - 1) * variance / 2)).sum(axis=0)
-    low, poles = np.minimum(variance, _SERIES_SWITCH), ((2 * _TERMS - 1) * np.pi) ** 2
-    terms = (poles - low) * np.exp(low / 2 - poles / (2 * low) - 2.5 * np.log(low))
+    large = (_SIGNED_SQUARES * np.exp(_DECAYS * variance)).sum(axis=0)
+    low = np.minimum(variance, _SERIES_SWITCH)
+    terms = (_POLES - low) * np.exp(low / 2 - _POLES / (2 * low) - 2.5 * np.log(low))
     small = np.sqrt(2 * np.pi) * terms.sum(axis=0)
     return np.asarray(np.where(variance > _SERIES_SWITCH, large, small))
