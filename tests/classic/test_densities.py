@@ -96,8 +96,10 @@ def test_kl_sees_dependence_alone_and_points_at_its_variables(rng):
 
 
 def test_kl_thins_by_the_autocorrelation_and_is_infinite_for_a_stuck_chain(rng):
-    x = ar1(rng, 0.9, (2, 4000))
-    assert classic.kl_divergence(x).thin == pytest.approx(19, abs=6)
+    x, time = ar1(rng, 0.9, (2, 24_000)), 19
+    # A sum over M lags has relative variance 2 (2M + 1) / N, and M is about three times `time`.
+    error = time * np.sqrt(2 * (6 * time + 1) / x.size)
+    assert classic.kl_divergence(x).thin == pytest.approx(time, abs=3 * error)
     x[0] = 0.3
     assert classic.kl_divergence(x).value == np.inf
 

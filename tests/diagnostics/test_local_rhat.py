@@ -11,6 +11,7 @@ from mixwell._diagnostics.local_rhat_peak import rhat_inf_test
 from support import reference, twins
 from support.chains import ar1
 from support.faults import SHAPE_FAULTS
+from support.monte_carlo import assert_average, assert_rate
 from support.scenarios import sticky
 
 CASES = reference.load("local_rhat")["univariate"]
@@ -53,7 +54,7 @@ def test_pointwise_limit_and_p_value_keep_their_level_under_autocorrelation():
         middle = np.abs(result.grid - result.points[500]).argmin()
         rejected.append(result.p_value[middle] < 0.05)
         assert rejected[-1] == (result.rhat[500] > result.limit[middle])
-    assert 0.02 < np.mean(rejected) < 0.085
+    assert_rate(rejected, 0.05)
 
 
 def test_disagreement_does_not_raise_its_own_limit():
@@ -117,10 +118,19 @@ def exact_two_chain_tail(value, draws):
     return 1 - paths[draws, draws] / (4.0**draws * stats.binom.pmf(draws, 2 * draws, 0.5))
 
 
-@pytest.mark.parametrize("value", [1.03, 1.06, 1.1, 1.15])
-def test_far_tails_match_the_exact_law_of_two_chains(value, instruction_set):
+FAR_VALUES = [1.03, 1.06, 1.1, 1.15]
+
+
+@pytest.mark.slow
+def test_far_tails_match_the_exact_law_of_two_chains():
+    tails = [[rhat_inf_p_value(v, 2, 128, seed=seed) for v in FAR_VALUES] for seed in range(30)]
+    for value, estimates in zip(FAR_VALUES, np.transpose(tails), strict=True):
+        assert_average(estimates / exact_two_chain_tail(value, 64), 1, precision=0.03)
+
+
+@pytest.mark.parametrize("value", FAR_VALUES)
+def test_far_limits_match_the_exact_law_of_two_chains(value, instruction_set):
     expected = exact_two_chain_tail(value, 64)
-    assert rhat_inf_p_value(value, 2, 128, seed=1) == pytest.approx(expected, rel=0.3)
     assert rhat_inf_limit(2, 128, alpha=expected, seed=1) - 1 == pytest.approx(value - 1, rel=0.06)
 
 

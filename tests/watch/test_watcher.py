@@ -104,10 +104,14 @@ def test_the_verdict_is_not_enough_without_the_target(paths):
     write_both(paths, 1000)
     assert Watcher(paths).poll(0).ok
     assert Watcher(paths, rule=partial(stopping.relative_sd, epsilon=0.2)).poll(0).ok
-    for target, ess in (({"ess": 4000}, 4000), ({"rule": stopping.relative_sd}, 6200)):
+    fit = mixwell.read(paths)
+    table = mixwell.summary(fit)
+    for_ess = 1000 * (4000 / min(*table["ess_bulk"], *table["ess_tail"]) - 1)
+    for_rule = stopping.relative_sd(fit).draws_needed
+    for target, needed in (({"ess": 4000}, for_ess), ({"rule": stopping.relative_sd}, for_rule)):
         status = Watcher(paths, **target).poll(0)
         assert not status.is_final
-        assert 1000 + status.check.draws_needed == pytest.approx(ess / 2, rel=0.35)
+        assert status.check.draws_needed == np.ceil(needed)
 
 
 def test_a_run_that_ends_is_judged_once_more_and_in_full(paths):
