@@ -1,11 +1,12 @@
 """`summary`: from draws to the table that people publish."""
 
-import warnings
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Literal
 
 from numpy.typing import ArrayLike
 
-from mixwell._base.errors import InputError
+from mixwell._base.errors import InputError, warn
 from mixwell._base.help import shared_help
 from mixwell._base.types import Names
 from mixwell._diagnostics.entry import checked_draws, chosen_draws
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 def summary(
     x: DrawsLike,
     *,
-    columns: "Columns | None" = None,
+    columns: Columns | None = None,
     digits: Literal["mcse"] | None = None,
     variables: Names | None = None,
     exclude: Names = (),
@@ -83,17 +84,17 @@ def summary(
     if weighted := weigh(draws, figures, threads, wanted):
         figures |= weighted.figures
     if weighted and not weighted.is_reliable:
-        warnings.warn(
+        warn(
             f"the weights' Pareto k is {weighted.pareto_k:.2f}, above {weighted.k_limit:.2f}: "
             "the estimates and their errors are unreliable; sample from nearer the target",
-            stacklevel=2,
+            UserWarning,
         )
     is_reliable = not weighted or weighted.is_reliable
     table = Summary.from_statistics(draws, figures, reliable_weights=is_reliable)
     return table.showing(choice.columns(draws, figures, threads)) if choice else table
 
 
-def _choice(columns: "Columns | None", with_errors: bool) -> "Choice":
+def _choice(columns: Columns | None, with_errors: bool) -> Choice:
     # It loads the families of methods, which the usual table does not need.
     from mixwell.columns import Choice
 

@@ -1,5 +1,7 @@
 """The columns that a summary can have, by name."""
 
+from __future__ import annotations
+
 import difflib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping

@@ -1,5 +1,7 @@
 """The example fits that are installed with the package."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import Literal, TypeAlias, get_args
 

@@ -1,5 +1,7 @@
 """The highest-density interval."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Any
 

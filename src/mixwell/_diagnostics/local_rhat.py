@@ -1,5 +1,7 @@
 """The local R-hat: where along its range do a variable's chains disagree?"""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -7,6 +7,8 @@ of draws S. Far tails come from splitting: the shuffles that got furthest are re
 where they passed a level, so each stage reaches twenty times further than the last.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from functools import lru_cache

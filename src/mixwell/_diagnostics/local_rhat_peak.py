@@ -1,5 +1,7 @@
 """R-hat-infinity against what chance explains, for each variable."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np

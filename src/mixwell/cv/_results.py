@@ -1,5 +1,7 @@
 """What the cross-validation diagnostics return."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 

@@ -1,5 +1,7 @@
 """Distances from one state to many."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias

@@ -1,5 +1,7 @@
 """The index of a batch of fits."""
 
+from __future__ import annotations
+
 import os
 import shlex
 from collections import Counter

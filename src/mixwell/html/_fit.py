@@ -1,5 +1,7 @@
 """The page about one fit."""
 
+from __future__ import annotations
+
 from dataclasses import asdict
 from pathlib import Path
 from typing import Unpack

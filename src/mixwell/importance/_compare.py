@@ -1,5 +1,7 @@
 """Comparing models by their leave-one-out predictions of the same observations."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

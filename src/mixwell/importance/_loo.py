@@ -1,5 +1,7 @@
 """Leave-one-out cross-validation by Pareto-smoothed importance sampling."""
 
+from __future__ import annotations
+
 import math
 import textwrap
 from collections.abc import Callable, Mapping, Sequence

@@ -1,5 +1,7 @@
 """Pareto smoothing of importance ratios."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Plugging the kernels into arviz-stats, through its `stats.module` setting."""
 
+from __future__ import annotations
+
 import math
 from functools import partial
 from typing import Any, Self
@@ -71,7 +73,7 @@ def accelerate_arviz(*, threads: int | None = None) -> ArvizPlugin:
     return ArvizPlugin(settings, previous)
 
 
-def _on_top_of(engine: Any, threads: int | None) -> "_Overlay":
+def _on_top_of(engine: Any, threads: int | None) -> _Overlay:
     from arviz_stats.base.dataarray import BaseDataArray
 
     # As in arviz-stats, an engine without these two layers is itself both of them.

@@ -1,5 +1,7 @@
 """The verdict as an assertion, for other projects' test suites."""
 
+from __future__ import annotations
+
 from typing import Unpack
 
 from numpy.typing import ArrayLike

@@ -1,5 +1,7 @@
 """Random numbers for all chains at once, each chain from a stream of its own."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 
 import numpy as np

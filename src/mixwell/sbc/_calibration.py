@@ -1,5 +1,7 @@
 """The outcome of a simulation study."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -118,7 +120,7 @@ class Calibration(Judged):
         ]
         return ["variable", "p_value", *_COLUMNS], rows
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> pd.DataFrame:
         """Return `figures`, with a row for each variable."""
         pandas = require("pandas", "io", "a data frame")
         return pandas.DataFrame(self.figures, pandas.Index(self.names, name="variable"))

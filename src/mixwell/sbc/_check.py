@@ -1,7 +1,8 @@
 """Ranks and calibration for fits in memory."""
 
+from __future__ import annotations
+
 import os
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
 from typing import Any, Unpack, overload
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mixwell._base.arguments import generator, whole_number
-from mixwell._base.errors import InputError
+from mixwell._base.errors import InputError, warn
 from mixwell._base.help import shared_help
 from mixwell._base.text import counted, shorten, some_of
 from mixwell._base.types import FloatArray, Seed
@@ -120,10 +121,10 @@ def ranks(
     given, draws = matched(whole, truth), whole.drop_burnin(burnin)
     placed = ranked(draws, given.values, _summary(draws, threads), levels, generator(seed))
     if short := [n for n, ess in zip(placed.variable, placed.ess, strict=True) if ess < levels - 1]:
-        warnings.warn(
+        warn(
             f"there are fewer than {levels - 1} effective draws of {some_of(short)}, "
             "so the rank is coarse; run longer, or lower levels",
-            stacklevel=2,
+            UserWarning,
         )
     figures = np.full(draws.n_variables, np.nan)
     figures[~np.isnan(given.values)] = placed.rank

@@ -1,5 +1,7 @@
 """Whether to stop, given how far each variable is from a rule's target."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 

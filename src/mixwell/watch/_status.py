@@ -1,5 +1,7 @@
 """What a watch has seen so far."""
 
+from __future__ import annotations
+
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, TypeAlias
 

@@ -1,5 +1,7 @@
 """Polling the files, deciding when to judge them, and when to give up."""
 
+from __future__ import annotations
+
 import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
