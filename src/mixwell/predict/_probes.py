@@ -19,7 +19,7 @@ _WINDOWS = (10, 10, 10, 15, 15, 20, 30, 40, 40)  # dense moves between updates o
 _SPARE_WINDOWS = (40,) * 8  # used while some probes are still climbing
 _TUNING_ROUNDS, _ROUNDS = 40, 200
 _MOST_STEPS = 20
-_ACCEPTANCE = 0.85  # gives steps about a quarter longer than Stan's, so rare faults show
+_ACCEPTANCE = 0.9  # about what Stan reaches when it aims at 0.8
 _LEAST_VARIANCE = 1e-5  # what Stan's regularisation adds
 STUMBLE = 8.0  # an error of the energy that a stable path does not make
 

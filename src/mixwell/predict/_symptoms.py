@@ -7,7 +7,7 @@ import numpy as np
 from mixwell._diagnostics.ess import ess_bulk
 from mixwell.predict._probes import PROBES, Survey
 
-_DIVERGENCE = 100.0  # an error of the energy that Stan's longer paths would take past its 1,000
+_DIVERGENCE = 100.0  # an error of the energy that Stan's longer paths may take past its 1,000
 _AMPLE_ESS = 500  # of the 800 points of four probes
 _EASY_CROSSING = 100  # steps; at ten times as many, Stan's paths are cut short
 
