@@ -1,6 +1,6 @@
 """Each constant of the rules is pinned from both sides, on evidence that is made to order."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -254,9 +254,9 @@ def test_a_rule_turns_where_the_manual_says(wanted, raising, calm):
 
 
 @pytest.mark.parametrize("factor", [0.5, 2])
-@pytest.mark.parametrize("name", [field.name for field in fields(TUNING)])
+@pytest.mark.parametrize("name", TUNING._fields)
 def test_no_constant_can_be_doubled_or_halved_unnoticed(name, factor, monkeypatch):
-    monkeypatch.setitem(vars(TUNING), name, getattr(TUNING, name) * factor)
+    monkeypatch.setattr(type(TUNING), name, getattr(TUNING, name) * factor)
     assert not all(holds(*boundary) for boundary in BOUNDARIES)
 
 

@@ -3,9 +3,9 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache, reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -35,8 +35,7 @@ USED = frozenset(_SPELLINGS)
 """The statistics that mixwell reads. `Draws` turns `weight` into `log_weight`."""
 
 
-@dataclass(frozen=True)
-class _Sampler:
+class _Sampler(NamedTuple):
     name: str | None
     signs: frozenset[str]
     """Names that no model gives a parameter."""

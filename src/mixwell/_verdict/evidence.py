@@ -53,8 +53,7 @@ class Nesting:
     chance_of_likeness: FloatArray
 
 
-@dataclass(frozen=True)
-class SecondOpinion:
+class SecondOpinion(NamedTuple):
     """The two tests of `joint=True`, each None if it was not made, and what they saw.
 
     Given `superchains`, each superchain's draws are laid end to end and count as one chain.

@@ -256,8 +256,7 @@ def _part(arrays: Mapping[str | None, NDArray[Any]], start: int, stop: int) -> A
     return part.get(None, part)
 
 
-@dataclass(frozen=True)
-class _Judging:
+class _Judging(NamedTuple):
     variables: Names | None
     exclude: Names
     burnin: int | str

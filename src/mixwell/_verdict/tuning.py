@@ -3,11 +3,10 @@
 Rules read `TUNING` when they run. Constants that only shape an explanation stand beside it.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Tuning:
+class Tuning(NamedTuple):
     """docs/detection.md measures what these give together."""
 
     harmless_sds: float = 0.02

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,7 +49,7 @@ def read(sources: Sequence[Source], options: Options) -> Draws:
                 other.path,
                 f"it is a CODA index that differs from {index.path}; give one fit's files",
             )
-    in_memory = replace(options, memory=1 << 62)
+    in_memory = options._replace(memory=1 << 62)
     bodies = load([_with_header(source) for source in chains], in_memory)
     # A sampler ends every line. Without that the last number may be cut, and would still parse.
     cut = [b for b in bodies if b.ends_without_newline and b.rows.count == entries[-1].last]
@@ -119,7 +118,7 @@ def _head(path: str, size: int = 1000) -> bytes:
 def _with_header(source: Source) -> Source:
     layout = Layout(("the iteration", "the draw"), Roles((0, 1), {}, {}), " ", ".")
     start = content_start(_head(source.path))
-    return replace(source, header=Header(TABLE, layout, start, 0, has_names=False))
+    return source._replace(header=Header(TABLE, layout, start, 0, has_names=False))
 
 
 def _read_index(path: str) -> list[_Entry]:

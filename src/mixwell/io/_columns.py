@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from mixwell._base.errors import InputError
 from mixwell._base.text import shorten, some_of
@@ -34,8 +34,7 @@ _INDICES = re.compile(r"\.(\d+(?:\.\d+)*)(?=$|[.:])")
 _OF_ONE_CHAIN = re.compile(r"(?i:chain[-_.: ]?(\d+)(\..+)?)|X?(\d+)(\.[^\W\d].*)")
 
 
-@dataclass(frozen=True)
-class Roles:
+class Roles(NamedTuple):
     """Positions of the columns that are read. They are stored in the order of these fields.
 
     Their values may yet show that a variable is a counter, or that a key is a variable.

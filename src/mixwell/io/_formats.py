@@ -1,14 +1,13 @@
 """The one table of file formats: how each is recognised, and which module reads it."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 STAN, TRACE_LOG, GETDIST, TABLE, CODA = "Stan CSV", "trace log", "GetDist chain", "table", "CODA"
 HDF5, ZARR, PARQUET, NPY, NPZ, JSON, R = "HDF5", "Zarr", "Parquet", "npy", "npz", "JSON", "R data"
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     reader: str
     """The module of `mixwell.io` whose `read(sources, options)` reads it."""
     suffixes: tuple[str, ...] = ()

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeAlias
 
@@ -121,7 +120,7 @@ def _from_files(paths: list[str], axes: tuple[int, int], options: "Options | Non
     # The readers load on first use, which keeps `import mixwell` quick.
     from mixwell.io._dispatch import read_files
 
-    return read_files(paths, replace(options or _defaults(), axes=axes))
+    return read_files(paths, (options or _defaults())._replace(axes=axes))
 
 
 def _defaults() -> "Options":

@@ -1,8 +1,7 @@
 """What a read may use: memory, threads and a progress callback."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from mixwell._base.memory import DEFAULT_MEMORY
 
@@ -11,8 +10,7 @@ Progress: TypeAlias = Callable[[int, int], object]
 _MAX_BLOCK_BYTES = 64 << 20
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     memory: int = DEFAULT_MEMORY
     threads: int = 1
     progress: Progress | None = None
@@ -21,7 +19,7 @@ class Options:
 
     def share(self, files: int) -> "Options":
         """Divide the budget between files."""
-        return replace(self, memory=self.memory // files)
+        return self._replace(memory=self.memory // files)
 
     @property
     def resident_bytes(self) -> int:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from mixwell._base.errors import ReadError
 from mixwell._base.text import shorten
@@ -42,8 +42,7 @@ _CODA_NAME = re.compile(r"(?:(?:chain|coda)\d+\.txt|\.out)(?:\.gz)?$", re.IGNORE
 _CODA_PART = re.compile(r"(?:index|chain)?\d*\.\w+(?:\.gz)?$", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """A file, or a Zarr folder, of a known format."""
 
     path: str

@@ -4,8 +4,8 @@ import os
 import threading
 import weakref
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import IO
+from dataclasses import dataclass
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -86,8 +86,7 @@ class SavedRows:
         return values.reshape(-1, self.count)
 
 
-@dataclass(frozen=True)
-class Tile:
+class Tile(NamedTuple):
     """Consecutive draws of one chain, for the variables at `columns`, or for all."""
 
     chain: int
@@ -108,7 +107,7 @@ class TiledStore(LazyStore):
     def window(self, chains: slice, draws: slice) -> Store:
         kept, rows = range(self.shape[0])[chains], range(self.shape[1])[draws]
         tiles = [
-            replace(tile, chain=tile.chain - kept.start)
+            tile._replace(chain=tile.chain - kept.start)
             for tile in self._tiles
             if tile.chain in kept and tile.first_draw + len(tile.rows) > rows.start
         ]

@@ -43,7 +43,7 @@ def efficiency(evidence: Evidence) -> Iterator[Alarm]:
     if hits is not None:
         yield Alarm(
             "tree_depth",
-            in_any(hits),
+            in_any(hits > 0),
             lambda: Words(
                 f"{hits.sum():,} of {evidence.sampled_draws:,} draws reached the maximum tree "
                 "depth, which costs efficiency.",

@@ -3,8 +3,8 @@
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 from mixwell._base.errors import MissingExtraError, ReadError
 from mixwell._base.extras import require
@@ -56,8 +56,7 @@ _REASONS = {
 }
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(NamedTuple):
     path: str
     kind: Kind
     source: Source | None = None

@@ -1,8 +1,8 @@
 """Where a text file's rows start, and how their fields map to the columns of an array."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -48,8 +48,7 @@ class Layout:
         return is_diagnostic_file([column for column in self.columns if not column.endswith("__")])
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     format: str
     layout: Layout
     offset: int

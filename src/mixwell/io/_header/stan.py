@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from mixwell import _core
 from mixwell._base.errors import ReadError
@@ -26,8 +26,7 @@ _RSTAN_METHODS = {
 }
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(NamedTuple):
     """The settings of one chain. What the file does not state is empty or None."""
 
     model: str

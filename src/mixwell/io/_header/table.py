@@ -1,7 +1,6 @@
 """Finding the header row of a table or trace log, and what its columns are."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import islice
 
 from mixwell._base.errors import ReadError
@@ -100,7 +99,7 @@ def table_header(path: str, head: bytes, lines: Sequence[Line], notes: tuple[str
     if separator in " \t" and not getdist.is_chain(path, columns):
         columns = getdist.columns_of(path, width) or columns
     header = _header_of(path, head, lines[0].start, columns, body, separator)
-    return replace(header, has_names=False)
+    return header._replace(has_names=False)
 
 
 def _header_of(
@@ -125,7 +124,7 @@ def _header_of(
     # Files with semicolons come from places where a point separates thousands.
     if (mark == "," or separator == ";") and (doubt := dialect.thousands_doubt(body, mark)):
         notes += (doubt,)
-    roles = replace(roles, notes=roles.notes + notes)
+    roles = roles._replace(notes=roles.notes + notes)
     layout = Layout(columns, roles, separator, mark, text=text, empty_is_nan=format == TABLE)
     is_ragged = len({len(row) for row in body[:-1]}) > 1
     return Header(format, layout, offset, head.count(b"\n", 0, offset), is_ragged=is_ragged)
