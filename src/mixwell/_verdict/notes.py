@@ -3,21 +3,14 @@
 from collections.abc import Iterator
 
 from mixwell._base.text import counted, printable, some_of
+from mixwell._draws.provenance import Provenance
 from mixwell._verdict.evidence import Evidence, in_any
 from mixwell._verdict.rules.run import unplanned_cut
 
 
 def notes(evidence: Evidence) -> Iterator[str]:
     source = evidence.provenance
-    if source.warmup_dropped:
-        yield f"Dropped {counted(source.warmup_dropped, 'saved warm-up draw')} per chain."
-    if source.burnin_dropped:
-        yield f"Dropped a burn-in of {counted(source.burnin_dropped, 'draw')} per chain."
-    elif source.warmup_unmarked:
-        yield "This format does not mark burn-in, and none was dropped; --burnin drops some."
-    if len(set(source.chain_lengths)) > 1 and not unplanned_cut(source):
-        lengths = some_of(source.chain_lengths, 8)
-        yield f"The chains have {lengths} draws, and all were cut to the shortest."
+    yield from _dropped(source)
     if evidence.hmc.divergences is None and source.is_hamiltonian:
         yield "This may be HMC output, but it does not record divergences: they were not checked."
     if evidence.weighted:
@@ -37,3 +30,15 @@ def notes(evidence: Evidence) -> Iterator[str]:
         )
     if evidence.second_opinion:
         yield evidence.second_opinion.note
+
+
+def _dropped(source: Provenance) -> Iterator[str]:
+    if source.warmup_dropped:
+        yield f"Dropped {counted(source.warmup_dropped, 'saved warm-up draw')} per chain."
+    if source.burnin_dropped:
+        yield f"Dropped a burn-in of {counted(source.burnin_dropped, 'draw')} per chain."
+    elif source.warmup_unmarked:
+        yield "This format does not mark burn-in, and none was dropped; --burnin drops some."
+    if len(set(source.chain_lengths)) > 1 and not unplanned_cut(source):
+        lengths = some_of(source.chain_lengths, 8)
+        yield f"The chains have {lengths} draws, and all were cut to the shortest."
