@@ -118,7 +118,7 @@ def _describe_labels() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--released", metavar="PYTHON", help="one with mixwell 0.2, to compare")
+    parser.add_argument("--released", metavar="PYTHON", help="one with mixwell 0.1.0, to compare")
     released = parser.parse_args().released
     test = Test()
     found = predictions(sys.executable, test.cases)
@@ -127,7 +127,7 @@ def main() -> None:
     print("|---" * 5 + "|", test.row("This one", risk, CUT, found), sep="\n")
     if released:
         theirs = predictions(released, test.cases)
-        print(test.row("mixwell 0.2", _risks(theirs), _RELEASED_CUT, theirs))
+        print(test.row("mixwell 0.1.0", _risks(theirs), _RELEASED_CUT, theirs))
     print(test.row("Sizes only", by_size, size_cut))
     print("\n| Probability of converging | Cases | Converged |\n|---|---|---|")
     for low, high in pairwise([0, 0.2, 0.5, 0.8, 1]):
