@@ -104,7 +104,11 @@ def test_bfloat16():
 
 def test_an_array_that_only_speaks_dlpack():
     class Foreign:
-        __dlpack__, __dlpack_device__ = B.__dlpack__, B.__dlpack_device__
+        def __dlpack__(self, **options):
+            return B.__dlpack__(**options)
+
+        def __dlpack_device__(self):
+            return B.__dlpack_device__()
 
     assert_holds(mixwell.read(Foreign()), B)
 

@@ -59,8 +59,8 @@ def hmc_checks(x: DrawsLike, *, max_tree_depth: int | None = None) -> HmcChecks:
 
     Examples
     --------
-    >>> mixwell.hmc_checks(mixwell.example("eight_schools_centered")).divergences.sum() > 0
-    np.True_
+    >>> mixwell.hmc_checks(mixwell.example("eight_schools_centered")).divergences.tolist()
+    [8, 15, 19, 17]
     """
     draws = whole_fit(x)
     limit = draws.provenance.max_tree_depth if max_tree_depth is None else max_tree_depth
