@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from mixwell import warmup
+from support import twins
 from support.chains import ar1
 from support.reference import core_cases
 
@@ -43,12 +44,21 @@ def test_mser_cannot_tell_when_the_chain_is_still_moving():
     assert "too short" in repr(result)
 
 
+def first_negative_pair(x):
+    """The even lag at which two neighbouring correlations first sum to nothing, if they do."""
+    length, lagged = x.shape[1], twins.autocovariance(x).mean(axis=0)
+    variance = lagged[0] + x.mean(axis=1).var(ddof=1)
+    rho = 1 - (lagged[0] * length / (length - 1) - lagged) / variance
+    return next((t for t in range(0, length - 5, 2) if rho[t] + rho[t + 1] <= 0), length - 4)
+
+
 def test_the_autocovariance_rule_drops_two_percent_or_the_span_of_the_correlation():
     rng = np.random.default_rng(1)
     assert warmup.autocovariance_rule(rng.normal(size=(4, 2001))).draws == 41
-    # The correlation 0.9^t meets its noise of about 0.05 near lag 30.
-    result = warmup.autocovariance_rule(ar1(rng, 0.9, (4, 1000, 50)))
-    assert 25 < np.median(result.estimates) < 70
+    x = ar1(rng, 0.9, (4, 1000, 50))
+    spans = [first_negative_pair(x[:, 500:, column]) for column in range(50)]
+    expected = np.maximum(spans, 20)
+    np.testing.assert_array_equal(warmup.autocovariance_rule(x).estimates, expected)
 
 
 @pytest.mark.parametrize("chains", [1, 4])
