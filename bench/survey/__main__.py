@@ -64,8 +64,9 @@ def sort(rows):
 
 
 def read_stan(folder):
-    lines = (path.read_text().splitlines() for path in folder.iterdir())
-    return [np.loadtxt(each, delimiter=",", comments=("#", "lp__")) for each in lines]
+    files = (path.read_text().splitlines() for path in folder.iterdir())
+    tables = ([line for line in lines if not line.startswith("#")] for lines in files)
+    return [np.loadtxt(lines, delimiter=",", skiprows=1) for lines in tables]
 
 
 IN_MEMORY = {
