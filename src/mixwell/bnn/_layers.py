@@ -18,9 +18,9 @@ from mixwell._base.threads import resolve_threads
 from mixwell._base.types import Columns, FloatArray, Names
 from mixwell._diagnostics.entry import checked_draws
 from mixwell._draws.draws import Draws
-from mixwell._draws.leaves import is_tree, leaves
+from mixwell._draws.leaves import is_tree
 from mixwell.bnn._pieces import KAPPA_HELP, USUAL_LIMIT, piece_rhat
-from mixwell.io._inputs import DrawsLike, as_draws
+from mixwell.io._inputs import DrawsLike
 
 if TYPE_CHECKING:
     import pandas
@@ -127,42 +127,36 @@ def layerwise(
     """
     draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
     limit = number_from(limit, "limit", 1)
-    layers = _leaf_layers(x, draws, chain_axis, draw_axis) or {
-        name: draws.take(columns) for name, columns in _containers(draws).items()
-    }
-    if not layers:
+    if draws.n_variables == 0:
         raise InputError("x has no variables; give at least one array of weights")
-    rows = [_row(layer, kappa, limit, resolve_threads(threads)) for layer in layers.values()]
+    thread_count = resolve_threads(threads)
+    chainwise = piece_rhat(draws, kappa, thread_count, chainwise=True)
+    rhat = piece_rhat(draws, 1, thread_count) if draws.n_chains > 1 else chainwise[0] * np.nan
+    parts = draws.per_variable(lambda block: _core.variance_parts(block, thread_count))
+    layers = _layers(draws, has_leaves=is_tree(x) and variables is None and not exclude)
+    rows = [_row(rhat[at], chainwise[:, at], parts[:, at], limit) for at in layers.values()]
     columns = {column: np.array([row[column] for row in rows]) for column in rows[0]}
     return LayerTable(names=tuple(layers), limit=limit, **columns)
 
 
-def _leaf_layers(x: object, draws: Draws, chain_axis: int, draw_axis: int) -> dict[str, Draws]:
-    """Give a tree's own arrays if they are exactly `draws`, since naming every weight is slow."""
-    kept = draws.arrange(np.empty(draws.n_variables)) if is_tree(x) else None
-    if not isinstance(kept, dict):
-        return {}
-    # Sampler statistics are leaves too, but no variables.
-    layers = {name: as_draws(a, chain_axis, draw_axis) for name, a in leaves(x) if name in kept}
-    is_whole = sum(layer.n_variables for layer in layers.values()) == draws.n_variables
-    return layers if is_whole else {}
-
-
-def _containers(draws: Draws) -> Mapping[str, Columns]:
+def _layers(draws: Draws, has_leaves: bool) -> Mapping[str, Columns]:
+    # A tree knows where its arrays lie, and naming every weight would be slow.
+    if has_leaves and isinstance(arrays := draws.arrange(np.arange(draws.n_variables)), dict):
+        return {name: np.ravel(columns) for name, columns in arrays.items()}
     groups: dict[str, list[int]] = {}
     for column, name in enumerate(draws.names):
         groups.setdefault(name.split("[")[0], []).append(column)
     return {name: np.array(columns) for name, columns in groups.items()}
 
 
-def _row(layer: Draws, kappa: int, limit: float, threads: int) -> dict[str, float]:
-    chainwise = piece_rhat(layer, kappa, threads, chainwise=True)
-    rhat = piece_rhat(layer, 1, threads) if layer.n_chains > 1 else np.empty(0)
-    between, within = layer.per_variable(lambda block: _core.variance_parts(block, threads))
+def _row(
+    rhat: FloatArray, chainwise: FloatArray, parts: FloatArray, limit: float
+) -> dict[str, float]:
+    between, within = parts
     rhat_mean, rhat_sd = _mean_and_sd(rhat)
     chainwise_mean, chainwise_sd = _mean_and_sd(chainwise)
     return {
-        "size": layer.n_variables,
+        "size": len(rhat),
         "rhat_mean": rhat_mean,
         "rhat_sd": rhat_sd,
         "chainwise_mean": chainwise_mean,
