@@ -1,5 +1,7 @@
 """Checks on the sampler statistics of Hamiltonian Monte Carlo."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any

@@ -1,5 +1,7 @@
 """`Draws`: named variables, sampler statistics, and where they came from."""
 
+from __future__ import annotations
+
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -40,8 +42,8 @@ class _Parts(TypedDict, total=False):
     stats: Mapping[str, ArrayLike]
     provenance: Provenance
     arrange: Arrange
-    surplus: "Mapping[int, Draws]"
-    load_log_likelihood: "Callable[[], Draws | None] | None"
+    surplus: Mapping[int, Draws]
+    load_log_likelihood: Callable[[], Draws | None] | None
 
 
 class Draws:
@@ -90,8 +92,8 @@ class Draws:
         stats: Mapping[str, ArrayLike] | None = None,
         provenance: Provenance | None = None,
         arrange: Arrange = _as_it_is,
-        surplus: "Mapping[int, Draws] | None" = None,
-        load_log_likelihood: "Callable[[], Draws | None] | None" = None,
+        surplus: Mapping[int, Draws] | None = None,
+        load_log_likelihood: Callable[[], Draws | None] | None = None,
     ) -> None:
         if isinstance(values, Store):
             self.store, element_shape = values, tuple(values.shape[2:])
@@ -196,7 +198,7 @@ class Draws:
         self.store.copy_to(values)
         return values
 
-    def log_likelihood(self) -> "Draws | None":
+    def log_likelihood(self) -> Draws | None:
         """Read InferenceData's pointwise log likelihood of these draws, or return None."""
         whole = self.load_log_likelihood and self.load_log_likelihood()
         if whole is None:
@@ -210,7 +212,7 @@ class Draws:
         store: Store | None = None,
         names: Sequence[str] | Callable[[], Sequence[str]] | None = None,
         **parts: Unpack[_Parts],
-    ) -> "Draws":
+    ) -> Draws:
         """Return draws that differ from these in the parts given."""
         own: _Parts = {
             "stats": self.stats,
@@ -222,7 +224,7 @@ class Draws:
         own.update(parts)
         return Draws(store or self.store, self.name_source if names is None else names, **own)
 
-    def with_notes(self, *notes: str) -> "Draws":
+    def with_notes(self, *notes: str) -> Draws:
         """Return these draws with more for their report to say."""
         return self.replace(
             provenance=replace(self.provenance, notes=(*self.provenance.notes, *notes))
@@ -244,7 +246,7 @@ class Draws:
 
     def select(
         self, variables: str | Iterable[str] | None = None, *, exclude: str | Iterable[str] = ()
-    ) -> "Draws":
+    ) -> Draws:
         """Keep the variables that match, in their own order.
 
         A pattern is a name (`theta[1]`), a container (`theta`), or either with `*` for any text.
@@ -258,7 +260,7 @@ class Draws:
             columns = columns[~np.isin(columns, excluded, kind="table")]
         return self.take(columns)
 
-    def take(self, columns: ArrayLike) -> "Draws":
+    def take(self, columns: ArrayLike) -> Draws:
         """Keep the variables at these positions, in their own order."""
         # np.unique would load numpy.ma, which takes longer than checking a small fit.
         kept = np.sort(np.asarray(columns, np.intp), axis=None)
@@ -272,7 +274,7 @@ class Draws:
             surplus={chain: rows.take(kept) for chain, rows in self.surplus.items()},
         )
 
-    def drop_burnin(self, burnin: int | str) -> "Draws":
+    def drop_burnin(self, burnin: int | str) -> Draws:
         """Drop the start of each chain: a count, or a percentage such as `"25%"`, rounded down."""
         count = burnin_count(burnin, self.n_draws)
         if count >= self.n_draws:

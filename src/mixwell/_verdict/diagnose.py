@@ -1,5 +1,7 @@
 """From draws to a report."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Unpack
 

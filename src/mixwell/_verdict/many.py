@@ -1,5 +1,7 @@
 """A verdict for each of many fits in memory, without the cost of a report for each."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -86,13 +88,13 @@ class Verdicts(Sequence[Report]):
     def __repr__(self) -> str:
         return f"<Verdicts: {np.count_nonzero(self.ok):,} of {counted(len(self), 'fit')} pass>"
 
-    def to_pandas(self) -> "pandas.DataFrame":
+    def to_pandas(self) -> pandas.DataFrame:
         """Return a row for each fit: its verdict, next step, finding codes and worst figures."""
         pandas = require("pandas", "io", "Verdicts.to_pandas")
         frame = pandas.DataFrame(self._columns, index=pandas.RangeIndex(len(self), name="fit"))
         return frame.astype({name: _kind(name, "Int64", "float64") for name in self._numbers})
 
-    def to_arrow(self) -> "pyarrow.Table":
+    def to_arrow(self) -> pyarrow.Table:
         """Return the same as an Arrow table, whose first column is `fit`."""
         arrow = require("pyarrow", "io", "Verdicts.to_arrow")
         types = {name: _kind(name, "int64", "float64") for name in self._numbers}

@@ -1,5 +1,7 @@
 """A batch from start to finish."""
 
+from __future__ import annotations
+
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -1,5 +1,7 @@
 """`read`: from files or another library's fit to `Draws`."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 
 import numpy as np
