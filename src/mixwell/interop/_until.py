@@ -42,7 +42,7 @@ TARGET_HELP = {
     "run": """
 Run
     True in an `if` only if the target was met and the verdict passed. Otherwise it also warns.
-    A failure that more draws cannot undo, such as a divergence, ends the run at once.""",
+    A failure that more draws cannot undo, such as many divergences, ends the run at once.""",
 }
 
 
