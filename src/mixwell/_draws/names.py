@@ -29,6 +29,16 @@ def repeated(names: Iterable[str]) -> list[str]:
     return [name for name, count in Counter(names).items() if count > 1]
 
 
+def stem(name: str) -> str:
+    """Drop the indices of a name: `theta` for `theta[1]`, and for `theta` itself."""
+    return name.partition("[")[0]
+
+
+def stems(names: Iterable[str]) -> list[str]:
+    """List each stem once, in order."""
+    return list(dict.fromkeys(map(stem, names)))
+
+
 def containers(names: Iterable[str]) -> dict[str, list[int]]:
     """Map `theta` to the positions of `theta[1]`, `theta[2]` and so on."""
     found: dict[str, list[int]] = {}
@@ -82,7 +92,7 @@ def find_columns(names: Sequence[str], patterns: Iterable[str]) -> Columns:
     for pattern in patterns:
         columns = by_name.get(pattern) or _wildcard_columns(by_name, pattern)
         if not columns:
-            known = list(dict.fromkeys(name.split("[")[0] for name in names))
+            known = stems(names)
             raise InputError(
                 f"no variable matches '{printable(pattern)}'; there are {some_of(known, 8)}"
             )

@@ -6,6 +6,7 @@ from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from mixwell._base import text
+from mixwell._draws.names import stem
 from mixwell._verdict.finding import Finding
 
 _INDENT = " " * len("fail  ")
@@ -47,7 +48,7 @@ def one_for_each_container(names: Sequence[str], worst_rows: list[int]) -> dict[
     """
     containers: dict[str, list[int]] = {}
     for row in worst_rows:
-        containers.setdefault(names[row].partition("[")[0], []).append(row)
+        containers.setdefault(stem(names[row]), []).append(row)
     if len(containers) == 1:
         return dict.fromkeys(worst_rows[:_ROWS], 1)
     return {rows[0]: len(rows) for rows in islice(containers.values(), _ROWS)}

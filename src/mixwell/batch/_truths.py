@@ -10,7 +10,7 @@ from mixwell._base.errors import InputError, ReadError
 from mixwell._base.strict_json import json_numbers
 from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws
-from mixwell._draws.names import matches
+from mixwell._draws.names import matches, stems
 from mixwell.io._streams import open_stream
 from mixwell.sbc._ranks import LEVELS, Ranked
 from mixwell.sbc._truth import by_name, matched
@@ -22,8 +22,8 @@ _MAX_VARIABLES = 50_000
 
 def read_truth(path: str, whole: Draws, chosen: Draws, options: Mapping[str, Any]) -> FloatArray:
     """Give a true value, or NaN, for each chosen variable. The selection covers the file too."""
-    chosen_names = {key for name in chosen.names for key in (name, name.partition("[")[0])}
-    whole_names = {key for name in whole.names for key in (name, name.partition("[")[0])}
+    chosen_names = {*chosen.names, *stems(chosen.names)}
+    whole_names = {*whole.names, *stems(whole.names)}
 
     def is_wanted(name: str) -> bool:
         if name in whole_names or options["variables"] is not None:

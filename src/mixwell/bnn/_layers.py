@@ -19,6 +19,7 @@ from mixwell._base.types import Columns, FloatArray, Names
 from mixwell._diagnostics.entry import checked_draws
 from mixwell._draws.draws import Draws
 from mixwell._draws.leaves import is_tree
+from mixwell._draws.names import stem
 from mixwell.bnn._pieces import KAPPA_HELP, USUAL_LIMIT, piece_rhat
 from mixwell.io._inputs import DrawsLike
 
@@ -145,7 +146,7 @@ def _layers(draws: Draws, has_leaves: bool) -> Mapping[str, Columns]:
         return {name: np.ravel(columns) for name, columns in arrays.items()}
     groups: dict[str, list[int]] = {}
     for column, name in enumerate(draws.names):
-        groups.setdefault(name.split("[")[0], []).append(column)
+        groups.setdefault(stem(name), []).append(column)
     return {name: np.array(columns) for name, columns in groups.items()}
 
 

@@ -13,7 +13,7 @@ from mixwell._base.errors import InputError
 from mixwell._base.help import shared_help
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics.results import Judged, Outcome
-from mixwell.importance._likelihood import stems
+from mixwell._draws.names import stems
 from mixwell.importance._loo import LOO_REFERENCE, Loo, loo, total_with_error
 from mixwell.io._inputs import DrawsLike
 

@@ -6,6 +6,7 @@ from mixwell._base.errors import InputError
 from mixwell._base.text import some_of
 from mixwell._base.types import Names
 from mixwell._draws.draws import Draws
+from mixwell._draws.names import stems
 
 _USUAL_NAMES = ("log_lik", "log_likelihood", "loglik")
 
@@ -33,7 +34,3 @@ def log_likelihood_of(x: object, draws: Draws, variables: Names | None) -> Draws
         "group; add one (in PyMC, with pm.compute_log_likelihood), or name the variable that "
         f"holds it, among {some_of(found, 8)}"
     )
-
-
-def stems(names: tuple[str, ...]) -> list[str]:
-    return list(dict.fromkeys(name.partition("[")[0] for name in names))

@@ -12,7 +12,7 @@ from mixwell._base.types import FloatArray
 from mixwell._draws.arrays import real_array
 from mixwell._draws.draws import Draws
 from mixwell._draws.leaves import is_tree, leaves
-from mixwell._draws.names import containers, element_grid
+from mixwell._draws.names import containers, element_grid, stems
 
 Positions = NDArray[np.intp]
 
@@ -73,7 +73,7 @@ def _positions(
     name: str, names: Sequence[str], columns: Mapping[str, int | list[int]]
 ) -> Positions:
     if name not in columns:
-        known = list(dict.fromkeys(each.partition("[")[0] for each in names))
+        known = stems(names)
         raise InputError(
             f"there is a truth for {shorten(name, 40)}, but no such variable; "
             f"there are {some_of(known, 8)}"
