@@ -15,6 +15,7 @@ from mixwell._base.strict_json import dumps, json_numbers
 from mixwell._base.text import printable
 from mixwell._cli import FAIL, PASS, options
 from mixwell._verdict.diagnose import diagnose
+from mixwell._verdict.finding import codes_of
 from mixwell._verdict.report import SCHEMA
 from mixwell.importance import Comparison, Loo, compare, loo
 from mixwell.io import read
@@ -91,7 +92,7 @@ def _judged(
         raise InputError(f"{name}: {error}") from None
     if report.ok:
         return result, report.verdict
-    codes = ", ".join(dict.fromkeys(f.code for f in report.findings if f.severity == "fail"))
+    codes = ", ".join(dict.fromkeys(codes_of(report.findings, "fail")))
     doubt = f"The fit itself fails ({codes}). Mend that first; 'mixwell check' explains."
     return replace(result, outcome="fail", doubts=(doubt, *result.doubts)), report.verdict
 

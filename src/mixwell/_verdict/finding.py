@@ -1,5 +1,6 @@
 """One thing that is wrong with a fit."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,3 +52,7 @@ class Finding:
             "limit": None if self.limit is None else json_number(self.limit),
             "chains": list(self.chains),
         }
+
+
+def codes_of(findings: Iterable[Finding], severity: Severity) -> list[str]:
+    return [finding.code for finding in findings if finding.severity == severity]

@@ -26,6 +26,7 @@ from mixwell._verdict.codes import CODES
 from mixwell._verdict.diagnose import LIMITS_HELP, judge
 from mixwell._verdict.evidence import Flags
 from mixwell._verdict.figures import WorstFigures, extremes
+from mixwell._verdict.finding import codes_of
 from mixwell._verdict.gather import Stack, gather
 from mixwell._verdict.limits import LimitOptions, Limits
 from mixwell._verdict.report import Report
@@ -127,8 +128,8 @@ def _row(report: Report) -> dict[str, Any]:
         "next_step": report.next_step,
         "suggested_draws": report.suggested_draws,
         "suggested_burnin": report.suggested_burnin,
-        "failures": [f.code for f in report.findings if f.severity == "fail"],
-        "warnings": [f.code for f in report.findings if f.severity == "warn"],
+        "failures": codes_of(report.findings, "fail"),
+        "warnings": codes_of(report.findings, "warn"),
         **vars(report.worst_figures),
     }
 

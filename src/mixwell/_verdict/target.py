@@ -4,6 +4,7 @@ import math
 from typing import Protocol
 
 from mixwell._base.text import shorten
+from mixwell._verdict.finding import codes_of
 from mixwell._verdict.report import Report
 
 
@@ -25,7 +26,7 @@ def shortfall(
     """
     if lasting := report.lasting_failure:
         return math.inf, f"more draws cannot undo {lasting.code}"
-    failures = dict.fromkeys(f.code for f in report.findings if f.severity == "fail")
+    failures = dict.fromkeys(codes_of(report.findings, "fail"))
     wanted = max(ess, report.limits.min_ess if "low_ess" in failures else 0)
     shortfalls = []
     least, name = report.least_ess

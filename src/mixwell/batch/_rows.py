@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from mixwell._diagnostics.conventions import MAX_RHAT, MIN_ESS
 from mixwell._diagnostics.summary import Summary
+from mixwell._verdict.finding import codes_of
 from mixwell._verdict.report import Report
 from mixwell.sbc._ranks import Ranked
 
@@ -159,8 +160,8 @@ def fit_row(
         path=path,
         verdict=report.verdict,
         reason=None if report.ok else report.findings[0].message,
-        failures=tuple(f.code for f in report.findings if f.severity == "fail"),
-        warnings=tuple(f.code for f in report.findings if f.severity == "warn"),
+        failures=tuple(codes_of(report.findings, "fail")),
+        warnings=tuple(codes_of(report.findings, "warn")),
         chains=report.chains,
         draws=report.draws,
         variables=len(report.summary),
