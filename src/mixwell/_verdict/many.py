@@ -225,9 +225,16 @@ def _count(arrays: Mapping[str | None, NDArray[Any]]) -> int:
     return len(next(iter(arrays.values())))
 
 
+def is_stacked(x: object) -> bool:
+    """Tell fits that lie along a first axis from an iterable of fits, and from one `Draws`."""
+    if type(x) in (list, tuple) or isinstance(x, Draws):
+        return False
+    return is_tree(x) or hasattr(x, "shape")
+
+
 def _stacked(x: Any, chain_axis: int, draw_axis: int) -> dict[str | None, NDArray[Any]] | None:
     """View each array as (fit, chain, draw, ...), by name. None if `x` is not arrays."""
-    if type(x) in (list, tuple) or not (is_tree(x) or hasattr(x, "shape")) or isinstance(x, Draws):
+    if not is_stacked(x):
         return None
     arrays: dict[str | None, NDArray[Any]] = {}
     named: Iterable[tuple[str | None, Any]] = leaves(x) if is_tree(x) else [(None, x)]

@@ -20,10 +20,9 @@ from mixwell._diagnostics.forms import Figures
 from mixwell._diagnostics.statistics import compute
 from mixwell._diagnostics.summary import STATISTICS, Summary
 from mixwell._draws.draws import Draws
-from mixwell._draws.leaves import is_tree
 from mixwell._verdict.diagnose import diagnose
 from mixwell._verdict.limits import LimitOptions, Limits
-from mixwell._verdict.many import diagnose_many, each_fit
+from mixwell._verdict.many import diagnose_many, each_fit, is_stacked
 from mixwell.io._inputs import DrawsLike, as_draws
 from mixwell.sbc._calibration import Calibration, calibration_of
 from mixwell.sbc._ranks import LEVELS, Ranked, ranked
@@ -225,9 +224,8 @@ def _judged(
 ) -> Iterator[tuple[Draws, bool, Summary]]:
     """Yield each fit after its burn-in, with its verdict and summary."""
     # An iterable may be too large to hold or to repeat, and short chains need the nested ESS.
-    is_stacked = type(fits) not in (list, tuple) and (is_tree(fits) or hasattr(fits, "shape"))
     verdicts = None
-    if is_stacked and not limits.get("superchains"):
+    if is_stacked(fits) and not limits.get("superchains"):
         verdicts = diagnose_many(fits, burnin=burnin, threads=threads, **limits)
     for index, fit in enumerate(each_fit(fits)):
         draws = chosen_draws(as_draws(fit), burnin=burnin)
