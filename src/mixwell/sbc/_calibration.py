@@ -95,7 +95,7 @@ class Calibration(Judged):
 
     def worst_rows(self, count: int = 5) -> list[int]:
         """Give the positions of the variables with the smallest p-values, worst first."""
-        rows = np.lexsort((-abs(self["coverage_90"] - 0.9), self["p_value"]))
+        rows = _worst_first(self.figures)
         return [int(row) for row in rows[:count]]
 
     def headline(self) -> str:
@@ -154,6 +154,10 @@ class Calibration(Judged):
         return "\n".join([self.headline(), *problems[:5], *more, "", table, *notes])
 
 
+def _worst_first(figures: dict[str, FloatArray]) -> NDArray[np.intp]:
+    return np.lexsort((-abs(figures["coverage_90"] - 0.9), figures["p_value"]))
+
+
 def p_text(p_value: float) -> str:
     return "<1e-9" if p_value < 1e-9 else text.number(p_value, ".2g")
 
@@ -164,23 +168,23 @@ def calibration_of(
     """Judge a study from each fit's name, verdict and ranks."""
     names, converged, table = _stacked(fits)
     truth, ranks, quantile, mean, sd, ess = table
-    is_tested = (truth != truth[0]).any(axis=0) & ((~np.isnan(ranks)).sum(axis=0) > 1) & (not fixed)
+    is_fixed, is_short = (truth == truth[0]).all(axis=0), ess < levels - 1
+    is_tested = ~is_fixed & ((~np.isnan(ranks)).sum(axis=0) > 1) & (not fixed)
     tests = _tests(names, ranks, is_tested, levels, alpha)
     figures = {
         "p_value": np.array([tests[name].p_value if name in tests else np.nan for name in names]),
         **figures_of(truth, quantile, mean, sd),
-        "short_fits": (ess < levels - 1).sum(axis=0),
+        "short_fits": is_short.sum(axis=0),
     }
     problems = {
         names[row]: what_is_off(
             ranks[:, row], levels, figures["coverage_90"][row], figures["z_mean"][row]
         )
-        for row in np.lexsort((-abs(figures["coverage_90"] - 0.9), figures["p_value"]))
+        for row in _worst_first(figures)
         if is_tested[row] and tests[names[row]].outside
     }
-    is_fixed = (truth == truth[0]).all(axis=0)
     doubts = [] if fixed else list(_doubts(names, len(ranks), is_fixed, figures["short_fits"]))
-    notes = (*doubts, *_notes(names, converged, truth, fixed, ess < levels - 1))
+    notes = (*doubts, *_notes(names, converged, truth, fixed, is_fixed, is_short))
     outcome: Outcome = "fail" if problems else "inconclusive" if doubts or fixed else "pass"
     return Calibration(
         outcome, problems, names, ranks, levels, tests, figures, converged, alpha, fixed, notes
@@ -256,9 +260,9 @@ def _notes(
     converged: NDArray[np.bool_],
     truth: FloatArray,
     fixed: bool,
+    is_fixed: NDArray[np.bool_],
     is_short: NDArray[np.bool_],
 ) -> Iterator[str]:
-    is_fixed = (truth == truth[0]).all(axis=0)
     repeats = len(truth) - len(np.unique(truth, axis=0))
     if repeats and not fixed and (truth[:, ~is_fixed] % 1).any():
         yield (
