@@ -19,6 +19,7 @@ from mixwell._draws.draws import Draws
 from mixwell._draws.provenance import Provenance
 from mixwell.io._columns import unnamed
 from mixwell.io._combine import combine
+from mixwell.io._formats import GZIP_START
 from mixwell.io._limits import check_columns, check_expansion
 from mixwell.io._options import Options
 from mixwell.io._source import Source
@@ -26,7 +27,7 @@ from mixwell.io._streams import NotDrawsError, library_errors
 from mixwell.io._tables import blaming, from_columns
 
 _OPENERS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
+    GZIP_START: gzip.open,
     b"BZ": bz2.open,
     b"\xfd7": lzma.open,
 }

@@ -15,8 +15,6 @@ from mixwell.sbc._calibration import Calibration, p_text
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_WORST_FEW = 4
-
 
 def calibration(result: Calibration, *, variables: Variables = None, ax: Panels = None) -> Panels:
     """Plot how far the ranks of the true values are from uniform, within a simultaneous band.
@@ -49,7 +47,7 @@ def calibration(result: Calibration, *, variables: Variables = None, ax: Panels 
         raise InputError(f"result is a {type(result).__name__}; give that of mixwell.sbc.check")
     room = None if ax is None else len(_panels.given_axes(ax))
     if variables is None:
-        columns = result.worst_rows(room or _WORST_FEW)
+        columns = result.worst_rows(room or _panels.WORST_FEW)
     else:
         ranks = Draws(result.ranks[np.newaxis], result.names)
         columns = _panels.named_columns(ranks, variables, room or _panels.MAX_PANELS)

@@ -30,7 +30,7 @@ Result = TypeVar("Result")
 
 PANEL_INCHES = (5.0, 3.0)
 MAX_PANELS = 24
-_WORST_FEW = 4
+WORST_FEW = 4
 
 
 def each_variable(
@@ -45,7 +45,7 @@ def each_variable(
     """Call `draw` with a panel and a (chain, draw) array for each chosen variable."""
     room = None if ax is None else len(given_axes(ax))
     if variables is None:
-        columns = worst_columns(draws, room or _WORST_FEW, threads)
+        columns = worst_columns(draws, room or WORST_FEW, threads)
     else:
         columns = named_columns(draws, variables, room or MAX_PANELS)
     values, axes = fetch(draws, columns), axes_for(len(columns), ax)

@@ -15,6 +15,7 @@ from mixwell._base.memory import resolve_memory
 from mixwell._base.text import counted, printable
 from mixwell._base.threads import resolve_threads
 from mixwell._verdict.limits import LimitOptions, Limits
+from mixwell._verdict.tuning import TUNING
 from mixwell.io._options import Options
 from mixwell.io._text.follow import Follower, draws_so_far
 from mixwell.stopping._decision import GROWTH_BETWEEN_CHECKS
@@ -24,7 +25,6 @@ from mixwell.watch._status import Chain, Check, State, Status
 from mixwell.watch._target import Rule, Target
 
 DEFAULT_STALL = 3600.0
-_USUAL_CHAINS = 4
 
 
 @shared_help()
@@ -158,7 +158,9 @@ class Watcher:
 
         before, known, paths = runs(), self._files, self._places.files()
         # More files may be to come.
-        share = self._resident_bytes / max(len(paths), self._target.limits.chains or _USUAL_CHAINS)
+        share = self._resident_bytes / max(
+            len(paths), self._target.limits.chains or TUNING.usual_chains
+        )
         self._files = {path: known.get(path) or GrowingFile(path, share) for path in paths}
         for path, file in self._files.items():
             known_header = file.follower.header
@@ -226,7 +228,7 @@ class Watcher:
         if check and check.met:
             if (
                 self._target.limits.chains
-                or len(chains) >= _USUAL_CHAINS
+                or len(chains) >= TUNING.usual_chains
                 or self._has_ended(ending)
             ):
                 return "met", reason
