@@ -111,10 +111,12 @@ def test_two_step_stops_at_a_bad_margin_and_ignores_constants():
 @pytest.mark.slow
 def test_choosing_pairs_does_not_raise_false_alarms():
     rng = np.random.default_rng(10)
-    outcomes = [two_step(ar1(rng, 0.3, (2, 256, 30)), alpha=0.2).outcome for _ in range(60)]
-    assert outcomes.count("fail") <= 15
-    # A test that never decides would raise no alarm either.
-    assert outcomes.count("inconclusive") <= 15
+    results = [two_step(ar1(rng, 0.3, (2, 256, 30)), alpha=0.2) for _ in range(60)]
+    pairs = [result.joint.outcome for result in results if not result.failed_margins]
+    assert pairs.count("pass") >= 45
+    # Each step has half of alpha.
+    assert pairs.count("fail") <= 6
+    assert len(results) - len(pairs) <= 6
 
 
 @pytest.mark.parametrize(
