@@ -74,4 +74,12 @@ double within_chain_time(Series& series) {
   return max(sum.time / kept, 1.0);
 }
 
+// The time of an AR(1) series with the same correlation from step to step. No reversible chain has
+// a shorter one, and it is far less noisy than a sum over many lags.
+template <class Series>
+double step_time(Series& series) {
+  const double variance = series.moments().within, first_pair = series.pair_at(0);
+  return first_pair / (2 * variance - first_pair);
+}
+
 }  // namespace mixwell::MIXWELL_ISA

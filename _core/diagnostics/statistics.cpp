@@ -106,6 +106,7 @@ constexpr Statistic kStatistics[] = {
     STATISTIC(rhat_bulk, kRanks, x.rhat(View::kBulk)),
     STATISTIC(ess_bulk, kRanks, x.ess(View::kBulk).value),
     STATISTIC(time_bulk, kRanks, x.within_time(View::kBulk)),
+    STATISTIC(step_time, kRanks, x.bulk_step_time()),
     STATISTIC(batch_mean, kRanks, x.batch_mean(p.first, p.second)),
     STATISTIC(start_chi_square, kRanks | kEdges, x.start_chi_square()),
     STATISTIC(ess_is_capped, kRanks, x.ess(View::kBulk).is_capped || x.ess(View::kRaw).is_capped),

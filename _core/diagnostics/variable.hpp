@@ -37,6 +37,9 @@ class Variable {
   double rhat(View view);
   EffectiveSize ess(View view);
   double within_time(View view);
+  double bulk_step_time() {
+    return draws_ / 2 < kMinEssLength ? kNaN : step_time(series(View::kBulk));
+  }
   double ess_quantile(double probability);
   double ess_tail(double lower_probability, double upper_probability);
   double ess_interval(double lower_probability, double upper_probability);

@@ -26,6 +26,13 @@ def start_chi_square(x, scores, time_bulk):
     return max(np.sum(scores[:, :k].mean(axis=1) ** 2) / min(time_bulk / k, 1) for k in counts)
 
 
+def step_time(scores):
+    halves = scores.reshape(2 * len(scores), -1)
+    halves = halves - halves.mean(axis=1, keepdims=True)
+    correlation = np.sum(halves[:, 1:] * halves[:, :-1]) / np.sum(halves**2)
+    return (1 + correlation) / (1 - correlation)
+
+
 def start_is_outside(x):
     return x[:, 0].max() > inner(x).max() or x[:, 0].min() < inner(x).min()
 

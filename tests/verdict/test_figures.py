@@ -44,6 +44,7 @@ def test_figures_of_scores_and_lone_draws_match_their_twins():
             assert figure("start_chi_square", x) == pytest.approx(
                 expected * twins.start_is_outside(x)
             )
+            assert figure("step_time", x) == pytest.approx(twins.step_time(scores))
             means = _core.statistics(x[:, :, None], joint.batch_means(len(x)), 1)
             np.testing.assert_allclose(means.reshape(-1, 10), twins.batch_means(scores), atol=1e-9)
 

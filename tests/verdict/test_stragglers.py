@@ -45,3 +45,11 @@ def test_an_ess_far_under_the_limit_fails(peers):
     fit = peers[0].copy()
     fit[:, :, 7] = ar1(np.random.default_rng(2), 0.9, (4, 1000))
     assert ess_findings(fit, min_ess=350) == [("low_ess", "fail", ("x[7]",))]
+
+
+def test_a_variable_that_is_truly_too_slow_fails_among_peers_that_are_nearly_so(peers):
+    """A coefficient of 0.86 gives an ESS of 301, which the noise in 2,000 others' can reach."""
+    fit, rng = peers[0].copy(), np.random.default_rng(3)
+    slow = ar1(rng, 0.86, (4, 1000, 20))
+    fit[:, :, 7] = slow[:, :, np.abs(mixwell.ess_bulk(slow) - 350).argmin()]
+    assert [(code, names[0]) for code, _, names in ess_findings(fit)] == [("low_ess", "x[7]")]

@@ -65,8 +65,8 @@ def rhat_at(p_value, factor=1.0, variables=1):
     return forged(variables=variables, rhat=rhat, rhat_bulk=rhat)
 
 
-def with_low_ess(low, variables=1000, rest=420):
-    return forged(variables=variables, ess_bulk=low, rest={"ess_bulk": rest})
+def with_low_ess(low, variables=1000, rest=420, **figures):
+    return forged(variables=variables, ess_bulk=low, rest={"ess_bulk": rest}, **figures)
 
 
 def twins_with_moves(moves):
@@ -187,6 +187,11 @@ BOUNDARIES = [
     ("low_ess fail", lambda: with_low_ess(266), lambda: with_low_ess(267)),
     # 1000^-0.1 is a half.
     ("low_ess fail", lambda: with_low_ess(345, rest=700), lambda: with_low_ess(355, rest=700)),
+    (
+        "low_ess fail",
+        lambda: with_low_ess(390, step_time=10.1),
+        lambda: with_low_ess(390, step_time=9.9),
+    ),
     ("all_constant fail", lambda: spanning(60), lambda: spanning(70)),
     ("stuck_chain fail", lambda: stuck(draws=100), lambda: stuck(draws=99)),
     ("stuck_chain fail", lambda: stuck(share=0.49), lambda: stuck(share=0.51)),

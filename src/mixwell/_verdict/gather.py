@@ -26,7 +26,7 @@ _OF_ANY_VARIABLE = ("is_finite", "is_constant", "non_finite_count", "lowest", "h
 _ALWAYS = SUMMARY_STATISTICS | {
     name: Statistic(name)
     for name in (
-        *("time_bulk", "rhat_bulk", "rhat_folded", "peak_chi_square"),
+        *("time_bulk", "step_time", "rhat_bulk", "rhat_folded", "peak_chi_square"),
         *("constant_chains", "first_constant_chain", "has_varied_chain", "stuck_value_share"),
         *("start_effect", "start_rarity", "start_chi_square", "end_effect", "end_rarity"),
         *("lone_effect", "cycle_length", *_OF_ANY_VARIABLE),

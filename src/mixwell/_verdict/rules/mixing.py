@@ -172,7 +172,8 @@ def effective_size(evidence: Evidence) -> Iterator[Alarm]:
 def _is_low_by_chance(evidence: Evidence) -> Flags | np.bool_:
     """Mark the fits whose few low estimates of ESS only continue the spread of all the others.
 
-    Among 10,000 variables with a true ESS of 900, the least estimate is often under 400.
+    Among 10,000 variables with a true ESS of 900, the least estimate is often under 400. That noise
+    comes from long lags, so it is no excuse for a variable whose single steps are too short.
     """
     ess, limit, peers = evidence.least_ess, evidence.limits.min_ess, evidence.varying_count
     if ess.shape[-1] < TUNING.least_peers or not (is_low := ess < limit).any():
@@ -181,4 +182,6 @@ def _is_low_by_chance(evidence: Evidence) -> Flags | np.bool_:
     percentile = np.take_along_axis(ordered, np.atleast_1d(peers // 100), axis=-1)
     reach = np.maximum(percentile / peers**TUNING.straggler_fall, TUNING.straggler_share * limit)
     are_few = is_low.sum(axis=-1, keepdims=True) <= np.ceil(peers / TUNING.peers_per_straggler)
-    return np.asarray(are_few & (peers >= TUNING.least_peers) & (ordered[..., :1] >= reach))
+    is_slow = (is_low & (evidence.size < limit * evidence["step_time"])).any(axis=-1, keepdims=True)
+    continues = (peers >= TUNING.least_peers) & (ordered[..., :1] >= reach)
+    return np.asarray(are_few & continues & ~is_slow)
