@@ -9,24 +9,55 @@ using DoubleBits = uint64_t __attribute__((vector_size(kVectorBytes)));
 
 constexpr double kLog2High = 0x1.62e42feep-1, kLog2Low = 0x1.a39ef35793c76p-33;
 
+// 2^(i / 16) for the low four bits i of each lane.
+inline Doubles root_of_two(DoubleBits sixteenths) {
+  static constexpr double kRoots[] = {0x1p0,
+                                      0x1.0b5586cf9890fp0,
+                                      0x1.172b83c7d517bp0,
+                                      0x1.2387a6e756238p0,
+                                      0x1.306fe0a31b715p0,
+                                      0x1.3dea64c123422p0,
+                                      0x1.4bfdad5362a27p0,
+                                      0x1.5ab07dd485429p0,
+                                      0x1.6a09e667f3bcdp0,
+                                      0x1.7a11473eb0187p0,
+                                      0x1.8ace5422aa0dbp0,
+                                      0x1.9c49182a3f090p0,
+                                      0x1.ae89f995ad3adp0,
+                                      0x1.c199bdd85529cp0,
+                                      0x1.d5818dcfba487p0,
+                                      0x1.ea4afa2a490dap0};
+#ifdef __AVX512F__
+  return _mm512_permutex2var_pd(load<Doubles>(kRoots), reinterpret_cast<__m512i>(sixteenths),
+                                load<Doubles>(kRoots + 8));
+#else
+  Doubles roots{};
+  for (size_t lane = 0; lane < kDoublesPerVector; ++lane)
+    roots[lane] = kRoots[sixteenths[lane] & 15];
+  return roots;
+#endif
+}
+
 // exp(x) = power * (1 + growth).
 struct Exponential {
   Doubles power, growth;
 
-  // Within 2 ulp. Arguments are capped at 709, and results under 1e-307 become 0.
+  // Within 2 ulp. Arguments are capped at 709, and results under 2e-308 become 0.
   explicit Exponential(Doubles x) {
-    // Adding this rounds to a whole number, and leaves its biased exponent in the low bits.
-    constexpr double kRounder = 0x1.8p52 + 1023;
+    // Adding this rounds to sixteenths, and leaves them and the biased exponent in the low bits.
+    constexpr double kRounder = 0x1.8p48 + 1023;
     // At -709 the biased exponent is 0, and so is the power.
-    x = min(max(x, Doubles{} - 709), Doubles{} + 709);
-    const Doubles rounded = x * 1.4426950408889634 + kRounder, whole = rounded - kRounder;
-    power = reinterpret_cast<Doubles>(reinterpret_cast<DoubleBits>(rounded) << 52);
+    double limit = 709;
+    // With a limit that it knows, GCC compares and blends, which takes far longer.
+    asm("" : "+r"(limit));
+    x = min(max(x, Doubles{} - limit), limit - Doubles{});
+    const Doubles rounded = x * 1.4426950408889634 + kRounder, steps = rounded - kRounder;
+    const DoubleBits bits = reinterpret_cast<DoubleBits>(rounded);
+    power = root_of_two(bits) * reinterpret_cast<Doubles>(bits >> 4 << 52);
     // Taylor's series, grouped so that few steps wait for each other.
-    const Doubles r = (x - whole * kLog2High) - whole * kLog2Low, r2 = r * r, r4 = r2 * r2;
-    const Doubles low = (1.0 / 2 + r * (1.0 / 6)) + r2 * (1.0 / 24 + r * (1.0 / 120));
-    const Doubles middle = (1.0 / 720 + r * (1.0 / 5040)) + r2 * (1.0 / 40320 + r * (1.0 / 362880));
-    const Doubles high = (1.0 / 3628800 + r * (1.0 / 39916800)) + r2 * (1.0 / 479001600);
-    growth = r + r2 * (low + r4 * (middle + r4 * high));
+    const Doubles r = (x - steps * kLog2High) - steps * kLog2Low, r2 = r * r;
+    const Doubles high = (1.0 / 24 + r * (1.0 / 120)) + r2 * (1.0 / 720 + r * (1.0 / 5040));
+    growth = r + r2 * ((1.0 / 2 + r * (1.0 / 6)) + r2 * high);
   }
 };
 
@@ -35,6 +66,7 @@ inline Doubles exp_of(Doubles x) {
   return e.power + e.power * e.growth;
 }
 
+// Within 50 ulp.
 inline Doubles expm1_of(Doubles x) {
   const Exponential e(x);
   return (e.power - 1) + e.power * e.growth;

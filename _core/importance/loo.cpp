@@ -28,9 +28,9 @@ class Worker {
       : view_(view),
         rule_(rule),
         size_(view.chains * view.draws),
+        halves_(ChainLayout::halves(view.chains, view.draws)),
         smoother_(size_),
-        ratios_(size_),
-        spare_(size_) {}
+        ratios_(size_) {}
 
   void psis(size_t variable, const double* log_ratios, double* log_weights, double* out) {
     const double peak = largest_of(log_ratios, size_);
@@ -40,55 +40,62 @@ class Worker {
     }
     estimate_efficiency(variable, exponentiate(log_ratios, size_, peak, ratios_.data()));
     const Smoothed smoothed = smooth(variable, log_ratios);
-    const double total = sum_of(ratios_.data(), size_), log_total = std::log(total);
+    const Moments weights = moments_of(ratios_.data(), size_, 0, 1);
+    const double log_total = std::log(size_ * weights.mean);
     for (size_t i = 0; i < size_; ++i) log_weights[i] = log_ratios[i] - peak - log_total;
     for (size_t j = 0; j < smoothed.tail_length; ++j) {
-      log_weights[smoothed.tail[j]] = std::log(ratios_[smoothed.tail[j]]) - log_total;
+      log_weights[smoothed.tail[j]] = std::log(smoothed.ratios[j]) - log_total;
     }
-    write(variable, out, {smoothed.shape, ess(variable, total), 1.0 * smoothed.is_quartile_tied});
+    write(variable, out, {smoothed.shape, ess(variable, weights), 1.0 * smoothed.is_quartile_tied});
   }
 
   void leave_one_out(size_t variable, double* values, double* out) {
     const Range range = range_of(values, size_);
     if (!range.is_finite) return write(variable, out, {kNaN, kNaN, kNaN, kNaN, kNaN});
     double* ratios = ratios_.data();
-    const double* likelihoods = exponentiate(values, size_, range.high, spare_.data());
+    double* likelihoods = series_.staging(halves_);
+    // Dividing is quicker than a second exponential, unless a likelihood has underflowed.
+    const double least = std::exp(range.low - range.high);
+    map_vectors(
+        values, size_, [=](Doubles x) { return exp_of(x - range.high); },
+        [=](size_t i, Doubles likelihood) {
+          store(likelihoods + i, likelihood);
+          store(ratios + i, least / likelihood);
+          store(values + i, -load<Doubles>(values + i));
+        });
+    if (least <= 1e-300) exponentiate(values, size_, -range.low, ratios);
     const double likelihood = sum_of(likelihoods, size_) / size_;
     estimate_efficiency(variable, likelihoods);
-    negate(values, size_);
-    // Dividing is quicker than a second exponential, unless a likelihood has underflowed.
-    if (const double least = std::exp(range.low - range.high); least > 1e-300) {
-      for (size_t i = 0; i < size_; ++i) ratios[i] = least / likelihoods[i];
-    } else {
-      exponentiate(values, size_, -range.low, ratios);
-    }
     const Smoothed smoothed = smooth(variable, values);
-    const double total = sum_of(ratios, size_), weights_ess = ess(variable, total);
+    const Moments weights = moments_of(ratios, size_, 0, 1);
+    const double total = size_ * weights.mean;
 
     // A raw ratio times its likelihood is the same for every draw, so only the tail needs work.
     // Measuring from the tail's start keeps the products from overflowing.
     const size_t length = smoothed.tail_length;
-    const double origin = length ? values[smoothed.tail[0]] : -range.low;
+    const double origin = length ? smoothed.log_ratios[0] : -range.low;
     const double raw_product = std::exp(origin + range.low);
-    double* products = spare_.data();
-    for (size_t j = 0; j < length; ++j) products[j] = origin - values[smoothed.tail[j]];
-    map_values(products, length, products, exp_of);
-    for (size_t j = 0; j < length; ++j) products[j] *= ratios[smoothed.tail[j]];
+    double* products = products_.reserve(length);
+    map_values(smoothed.log_ratios, length, products,
+               [=](Doubles x) { return exp_of(origin - x); });
+    for (size_t j = 0; j < length; ++j) products[j] *= smoothed.ratios[j];
     const double density = ((size_ - length) * raw_product + sum_of(products, length)) / total;
 
-    // A draw's error is its ratio less its product over the density.
-    const double raw_share = raw_product / density;
-    for (size_t j = 0; j < length; ++j)
-      ratios[smoothed.tail[j]] += raw_share - products[j] / density;
-    const double variance =
-        sum_terms(ratios, size_,
-                  [=](auto ratio) { return (ratio - raw_share) * (ratio - raw_share); }) /
-        (total * total * rule_.efficiencies[variable]);
+    // A draw's error is its ratio less its product over the density. The squares start as
+    // if all were raw, and the tail's are then put right.
+    const double raw_share = raw_product / density, offset = weights.mean - raw_share;
+    double squares = weights.squares + size_ * offset * offset;
+    for (size_t j = 0; j < length; ++j) {
+      const double share = products[j] / density;
+      products[j] = (raw_share - share) * (2 * smoothed.ratios[j] - raw_share - share);
+    }
+    squares = max(squares + sum_of(products, length), 0.0);
+    const double variance = squares / (total * total * rule_.efficiencies[variable]);
 
     const double elpd = std::log(density) - origin;
     write(variable, out,
           {elpd, std::sqrt(std::log1p(variance)), range.high + std::log(likelihood) - elpd,
-           smoothed.shape, weights_ess});
+           smoothed.shape, ess(variable, weights)});
   }
 
  private:
@@ -96,7 +103,7 @@ class Worker {
     if (!__builtin_isnan(rule_.efficiencies[variable])) return;
     double efficiency = kNaN;
     if (view_.draws >= 2 * kMinEssLength) {
-      series_.load(values, ChainLayout::halves(view_.chains, view_.draws), 1);
+      series_.load(values, halves_, 1);
       efficiency = ess_of(series_).value / size_;
     }
     rule_.efficiencies[variable] = efficiency > 0 ? efficiency : 1;
@@ -113,8 +120,9 @@ class Worker {
     return smoothed;
   }
 
-  double ess(size_t variable, double total) const {
-    return rule_.efficiencies[variable] * total * total / sum_of_squares(ratios_.data(), size_);
+  double ess(size_t variable, const Moments& weights) const {
+    return rule_.efficiencies[variable] * size_ /
+           (1 + weights.squares / (size_ * weights.mean * weights.mean));
   }
 
   template <size_t kRows>
@@ -125,9 +133,10 @@ class Worker {
   const DrawsView& view_;
   const TailRule rule_;
   const size_t size_;
+  const ChainLayout halves_;
   Smoother smoother_;
   MeanAutocovariance series_;
-  Buffer<double> ratios_, spare_;
+  Buffer<double> ratios_, products_;
 };
 
 }  // namespace

@@ -9,6 +9,8 @@ struct Smoothed {
   double shape;
   // The draws whose ratios were replaced, by ascending ratio. None if there was no fit.
   const uint32_t* tail;
+  // Their raw log ratios, and their smoothed ratios.
+  const double *log_ratios, *ratios;
   size_t tail_length;
   bool is_quartile_tied;
 };
@@ -16,7 +18,7 @@ struct Smoothed {
 // One per thread, for `size` draws. A result lasts until the next call.
 class Smoother {
  public:
-  explicit Smoother(size_t size) : size_(size), candidates_(size) {}
+  explicit Smoother(size_t size) : size_(size), chosen_(size), candidates_(size), kept_(size) {}
 
   size_t tail_length(double efficiency) const {
     return std::ceil(min(0.2 * size_, 3 * std::sqrt(size_ / efficiency)));
@@ -30,12 +32,12 @@ class Smoother {
   // The `count` largest values, with their indices.
   Sorted largest(const double* values, size_t count);
   double threshold_below(const double* values, size_t count);
-  // The logs of 1/2, 3/2, and so on.
+  // The logs of count - 1/2, count - 3/2, and so on down to 1/2.
   const double* half_integer_logs(size_t count);
 
   const size_t size_;
   Buffer<double> chosen_, excesses_, logs_;
-  Buffer<uint32_t> candidates_;
+  Buffer<uint32_t> candidates_, kept_;
   size_t known_logs_ = 0;
   Sorter sorter_;
   ParetoFit pareto_;

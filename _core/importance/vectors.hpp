@@ -2,30 +2,38 @@
 #pragma once
 
 #include "common/exp_log.hpp"
+#include "common/octet.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 
-// Reads and writes whole vectors, so both arrays need room for one more.
-template <class Map>
-void map_values(const double* values, size_t count, double* out, Map map) {
-  for (size_t i = 0; i < count; i += kDoublesPerVector) {
-    store(out + i, map(load<Doubles>(values + i)));
+// Calls `write(i, map(vector))` for the vector at each i, so the arrays need room for one more.
+// A long calculation keeps the processor busy only if it has several vectors to work on.
+template <class Map, class Write>
+[[gnu::always_inline]] inline void map_vectors(const double* values, size_t count, Map map,
+                                               Write write) {
+  constexpr size_t kWidth = kDoublesPerVector, kParts = 4;
+  size_t i = 0;
+  for (; i + kParts * kWidth <= count; i += kParts * kWidth) {
+    Doubles results[kParts];
+#pragma GCC unroll 4
+    for (size_t part = 0; part < kParts; ++part) {
+      results[part] = map(load<Doubles>(values + i + part * kWidth));
+    }
+#pragma GCC unroll 4
+    for (size_t part = 0; part < kParts; ++part) write(i + part * kWidth, results[part]);
   }
+  for (; i < count; i += kWidth) write(i, map(load<Doubles>(values + i)));
 }
 
-// `term` maps a Quad or a double.
+template <class Map>
+void map_values(const double* values, size_t count, double* out, Map map) {
+  map_vectors(values, count, map, [=](size_t i, Doubles result) { store(out + i, result); });
+}
+
+// `term` maps an Octet.
 template <class Term>
 double sum_terms(const double* values, size_t count, Term term) {
-  Quad sums[4] = {};
-  size_t i = 0;
-  for (; i + 4 * kLanes <= count; i += 4 * kLanes) {
-    for (size_t part = 0; part < 4; ++part) {
-      sums[part] += term(load_quad(values + i + part * kLanes));
-    }
-  }
-  double total = sum_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
-  for (; i < count; ++i) total += term(values[i]);
-  return total;
+  return sum_octets(count, [=](size_t i, auto keep) { return keep(term(load_octet(values + i))); });
 }
 
 inline double sum_of(const double* values, size_t count) {

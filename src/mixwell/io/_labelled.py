@@ -149,11 +149,7 @@ def _size_of(arrays: Arrays) -> tuple[int, ...]:
 
 
 def _built(arrays: Arrays, group: Group, build: Build) -> Draws:
-    @cache
-    def along(dim: str, size: int) -> Sequence[object]:
-        return labels_of(group, dim, size) or range(size)
-
-    # The labels are read now, while the file is open.
+    along = cache(partial(labels_of, group))
     labels = {
         name: [
             along(group[name].dims[at], group[name].array.shape[at])
@@ -172,8 +168,10 @@ def _exact(name: str, array: Sliceable) -> Sliceable:
     return replace(array, read=lambda box: require_exact(array.read(box), shorten(name, 40)))
 
 
-def _names(labels: Mapping[str, Sequence[Sequence[object]]]) -> list[str]:
+def _names(sources: Mapping[str, Sequence[Callable[[], Sequence[object]]]]) -> list[str]:
     """Use positions if the labels, which may hold commas, would give two elements one name."""
+    texts = {source: source() for source in set().union(*sources.values())}
+    labels = {name: [texts[source] for source in axes] for name, axes in sources.items()}
     numbered = {name: [range(len(axis)) for axis in axes] for name, axes in labels.items()}
     for choice in (labels, numbered):
         names = [each for name, axes in choice.items() for each in element_names(name, axes)]

@@ -84,9 +84,14 @@ def _read(
         return np.asarray(decoded["values"].values).reshape(values.shape)
 
 
-def labels_of(group: Group, dim: str, size: int) -> list[str] | None:
-    """Return the labels of a dimension, if it has ones that tell its positions apart."""
-    return _as_text(_coordinate(group, dim, size))
+def labels_of(group: Group, dim: str, size: int) -> Callable[[], Sequence[object]]:
+    """Read a dimension's labels now, while its file is open, and put off making them text."""
+    return partial(_labels, _coordinate(group, dim, size), size)
+
+
+def _labels(values: NDArray[Any] | None, size: int) -> Sequence[object]:
+    """Use positions unless there are labels that tell them apart."""
+    return _as_text(values) or range(size)
 
 
 def _coordinate(group: Group, dim: str, size: int) -> NDArray[Any] | None:
@@ -100,7 +105,7 @@ def _as_text(values: NDArray[Any] | None) -> list[str] | None:
         values = np.datetime_as_string(values, unit="auto")
     labels = [
         label.decode(errors="backslashreplace") if isinstance(label, bytes) else str(label)
-        for label in values
+        for label in (values.tolist() if values.dtype.kind in "iuU" else values)
     ]
     return labels if len(set(labels)) == len(labels) else None
 

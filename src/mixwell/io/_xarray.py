@@ -141,11 +141,17 @@ def _labelled_like(
         variables[key], start = xarray.Variable([*added, *sizes], values, fastpath=True), stop
     dims = {dim for each in variables.values() for dim in each.dims} - {*added}
     # Selecting one chain leaves its label as a scalar, which cannot share an axis's name.
-    own = dataset.coords.to_dataset().drop_vars(added, errors="ignore").coords
-    coords = {key: each for key, each in own.items() if {*each.dims} <= dims}
-    if added[:1] == ["chain"] and "chain" in dataset.indexes:
-        coords["chain"] = dataset.indexes["chain"]
-    return xarray.Dataset(variables, coords)
+    coords = {
+        key: arrays[key]
+        for key in dataset.coords
+        if key not in added and {*arrays[key].dims} <= dims
+    }
+    indexes = dataset.xindexes
+    if added[:1] == ["chain"] and "chain" in indexes:
+        coords["chain"] = arrays["chain"]
+    # Given its indexes, xarray does not build them again.
+    kept = {key: indexes[key] for key in coords if key in indexes}
+    return xarray.Dataset(variables, xarray.Coordinates(coords, kept))
 
 
 def _unused(name: str, taken: set[Any]) -> str:
