@@ -90,7 +90,7 @@ def measure_coverage(runs=1000):
                 covered += errors < 1.96 * table["mcse_mean"]
             setting = [f"{phi}", f"{mean}", f"{sd}", f"{1 - sd**-2:.2f}"]
             rows.append([*setting, *(f"{share:.1%}" for share in covered / runs)])
-    title = f"Coverage of 95% MCSE intervals in {runs:,} runs. Target: 92% for the mean of x."
+    title = f"Coverage of 95% MCSE intervals in {runs:,} runs. Target: 92%."
     print_table(title, ["phi", "target mean", "target sd", "k", "mean of x", "mean of x^2"], rows)
 
 

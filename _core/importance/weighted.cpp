@@ -150,13 +150,23 @@ class WeightedVariable {
     series_.load(terms, halves_, 1);
     const double ess = ess_of(series_).value, squares = sum_of_squares(terms, size_);
     const double squared_error = squares / (size_ - 1) / ess;
-    // A sample that lacks the heaviest weights has both a wrong mean and a small error, so the
-    // error is raised by its own standard error.
-    const double kurtosis = size_ * sum_terms(terms, size_, [unit = 1 / squares](auto x) {
-                              return (x * x * unit) * (x * x * unit);
-                            });
-    const double margin = 1 + std::sqrt(max(kurtosis - 1, 0.0) / ess) / 2;
-    return {origin + mean, variance, variance / squared_error, margin * std::sqrt(squared_error)};
+    const double mcse = margin(terms, squares, ess) * std::sqrt(squared_error);
+    return {origin + mean, variance, variance / squared_error, mcse};
+  }
+
+  // A sample that lacks its rarest terms has both a wrong mean and a small error. So the error is
+  // raised by its own standard error, and then so that a 95% interval reaches as far as the longer
+  // arm of one that allows for skew (the Cornish-Fisher expansion of Student's t; Hall 1992).
+  double margin(const double* terms, double squares, double ess) const {
+    constexpr double kZ = 1.96, kArmPerSkew = (2 * kZ * kZ + 1) / (6 * kZ);
+    const double unit = std::sqrt(size_ / squares);
+    const auto square = [=](auto x) { return (x * unit) * (x * unit); };
+    const double skewness =
+        sum_terms(terms, size_, [=](auto x) { return square(x) * (x * unit); }) / size_;
+    const double kurtosis =
+        sum_terms(terms, size_, [=](auto x) { return square(x) * square(x); }) / size_;
+    return (1 + std::sqrt(max(kurtosis - 1, 0.0) / ess) / 2) *
+           (1 + kArmPerSkew * __builtin_fabs(skewness) / std::sqrt(ess));
   }
 
   Estimate below_quantile(double probability) {

@@ -80,6 +80,18 @@ def test_mcse_intervals_cover_the_truth(phi, mean, sd):
     assert (covered < stats.binom.ppf(0.05, runs, 2 * stats.norm.cdf(1.5 * 1.96) - 1)).all()
 
 
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:the weights' Pareto k")
+@pytest.mark.parametrize(("phi", "mean", "sd"), [(0.5, 0, 1.4), (0.9, 0.3, 1.3)])
+def test_mcse_intervals_cover_a_variable_that_grows_with_the_weights(phi, mean, sd):
+    runs, covered = 1000, 0
+    for draws in ar1(np.random.default_rng(3), phi, (4, 1000, runs)).transpose(2, 0, 1):
+        log_weights = normal_log_weights(draws, mean, sd)
+        row = summary(draws**2, log_weights=log_weights, columns=["mean", "mcse_mean"]).row("x")
+        covered += abs(row["mean"] - mean**2 - sd**2) < 1.96 * row["mcse_mean"]
+    assert covered / runs >= 0.92
+
+
 def test_the_tail_that_the_proposal_rarely_visits_has_a_low_ess(x):
     plain, weighted = summary(x), summary(x, log_weights=normal_log_weights(x, 1))
     # Such weights keep exp(-1) of the draws' worth overall, and far less of it in the upper tail.
