@@ -79,6 +79,7 @@ constexpr Statistic kStatistics[] = {
 
     STATISTIC(lowest, kNoNaN, quantile(x.sorted(), 0)),
     STATISTIC(highest, kNoNaN, quantile(x.sorted(), 1)),
+    STATISTIC(narrowness, kNoNaN, x.range().is_constant() ? kNaN : narrowness(x.sorted())),
     STATISTIC(median, kNoNaN, median(x.sorted())),
     STATISTIC(quantile, kNoNaN | kProbabilities, quantile(x.sorted(), p.first)),
     STATISTIC(mad, kNoNaN, median_absolute_deviation(x.sorted())),

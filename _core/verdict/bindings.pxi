@@ -6,18 +6,33 @@ cdef extern from "verdict/kernels.hpp" namespace "mixwell" nogil:
     cdef struct JointFigures:
         pass
 
+    cdef struct Bulk:
+        pass
+
+    cdef struct Echo:
+        pass
+
     const size_t kBatchesPerChain
 
     void c_joint_figures "mixwell::joint_figures"(
         DrawsView, Fits, cbool, JointFigures*, double*, Job) except +
     void c_spread_shift "mixwell::spread_shift"(DrawsView, Fits, double*, double*, Job) except +
+    void c_echoes "mixwell::echoes"(DrawsView, Fits, const Bulk*, Echo*, Job) except +
 
 
-cdef Fits fits_of(const int64_t[:, ::1] columns, size_t variables) except *:
+cdef object INT64 = np.dtype(np.int64)
+
+
+cdef Fits fits_of(columns, size_t variables) except *:
     """Check (fit, width) positions among `variables`, or -1. The caller keeps them alive."""
-    require_that(columns.shape[0] > 0 and columns.shape[1] > 0, "a fit with a variable")
+    require_that(columns.ndim == 2 and columns.size > 0, "a fit with a variable")
+    require_that(columns.dtype == INT64 and columns.flags.aligned, "int64 columns")
     cdef Fits fits
-    fits.columns, fits.count, fits.width = &columns[0, 0], columns.shape[0], columns.shape[1]
+    cdef Py_buffer buffer
+    # A typed memoryview would cost a small fit as much as its kernel does.
+    PyObject_GetBuffer(columns, &buffer, PyBUF_C_CONTIGUOUS)
+    fits.columns, fits.count, fits.width = <int64_t*>buffer.buf, buffer.shape[0], buffer.shape[1]
+    PyBuffer_Release(&buffer)
     cdef size_t i
     for i in range(fits.count * fits.width):
         if fits.columns[i] >= <int64_t>variables:
@@ -52,3 +67,18 @@ def spread_shift(batch_means, columns, int threads):
     with nogil:
         c_spread_shift(view, fits, out, weights, job)
     return statistics, loadings
+
+
+def echoes(block, columns, bulks, int threads):
+    """Return each fit's `Echo` as a row. `bulks` is (fit, width, 2)."""
+    cdef DrawsView view = view_of(block)
+    cdef Job job = job_of(threads)
+    cdef Fits fits = fits_of(columns, view.variables)
+    require_that(view.chains == 1 and view.draws >= 24, "one chain of 24 draws or more")
+    require_that(bulks.shape == (*columns.shape, 2), "two ends for each column")
+    result = np.empty((fits.count, 2))
+    cdef const Bulk* ends = <Bulk*>doubles_of(bulks)
+    cdef Echo* out = <Echo*>doubles_of(result)
+    with nogil:
+        c_echoes(view, fits, ends, out, job)
+    return result

@@ -104,6 +104,11 @@ void spread_shift(const DrawsView& view, const Fits& fits, double* out, double* 
     Directions directions(view.chains, fits.width);
     for (size_t fit; queue.next(fit);) {
       batch_means.read(view, fits.columns + fit * fits.width, fits.width);
+      // A variable that differs only in the middle draw of odd chains has no scores.
+      for (size_t at = 0; at < fits.width; ++at) {
+        if (!__builtin_isnan(batch_means[0][at])) continue;
+        for (size_t row = 0; row < batch_means.count(); ++row) batch_means[row][at] = 0;
+      }
       out[fit] = directions.shift_t(batch_means);
       std::memcpy(loadings + fit * fits.width, directions.agreed(), fits.width * sizeof(double));
     }

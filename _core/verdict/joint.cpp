@@ -13,6 +13,13 @@ constexpr size_t kFewChains = 16;
 constexpr size_t kLockstepGroups = 10;
 constexpr double kLeastLockstepMoves = 200;
 
+// Whole numbers give one sum in any order.
+double sum_counts(Doubles counts) {
+  double total = 0;
+  for (size_t lane = 0; lane < kDoublesPerVector; ++lane) total += counts[lane];
+  return total;
+}
+
 // One per thread. A piece is one half of one chain.
 class Joint {
  public:
@@ -66,10 +73,12 @@ class Joint {
     return chain * view_.draws + half * (view_.draws - piece_length());
   }
 
-  Quad step_signs(size_t chain, size_t draw, size_t at) const {
+  Doubles step_signs(size_t chain, size_t draw, size_t at) const {
     const size_t row = chain * view_.draws + draw;
-    const Quad now = load_quad(draws_[row] + at), before = load_quad(draws_[row - 1] + at);
-    return (now > before ? broadcast(1) : Quad{}) - (now < before ? broadcast(1) : Quad{});
+    const Doubles now = load<Doubles>(draws_[row] + at),
+                  before = load<Doubles>(draws_[row - 1] + at);
+    const Doubles one = Doubles{} + 1;
+    return now > before ? one : now < before ? -one : Doubles{};
   }
 
   void find_lockstep(JointFigures& out) const {
@@ -77,23 +86,22 @@ class Joint {
     const size_t groups = min(kLockstepGroups, steps);
     double total = 0, squares = 0, moves = 0;
     for (size_t group = 0; group < groups; ++group) {
-      Quad all_pairs{}, neighbours{}, moved{};
+      Doubles pairs{}, moved{};
       for (size_t step = group * steps / groups; step < (group + 1) * steps / groups; ++step) {
-        for (size_t at = 0; at < width_; at += kLanes) {
-          Quad earlier{}, last{};
+        for (size_t at = 0; at < width_; at += kDoublesPerVector) {
+          Doubles partners{};
           for (size_t chain = 0; chain < chains; ++chain) {
-            const Quad signs = step_signs(chain, step + 1, at);
-            all_pairs += signs * earlier;
-            neighbours += signs * last;
+            const Doubles signs = step_signs(chain, step + 1, at);
+            pairs += signs * partners;
             moved += signs * signs;
-            earlier += last = signs;
+            partners = chains <= kFewChains ? partners + signs : signs;
           }
         }
       }
-      const double agreement = sum_lanes(chains <= kFewChains ? all_pairs : neighbours);
+      const double agreement = sum_counts(pairs);
       total += agreement;
       squares += agreement * agreement;
-      moves += sum_lanes(moved) * (chains - 1) / (chains <= kFewChains ? 2 : chains);
+      moves += sum_counts(moved) * (chains - 1) / (chains <= kFewChains ? 2 : chains);
     }
     if (moves < kLeastLockstepMoves || groups < 2) return;
     out.lockstep = total / moves;
@@ -102,20 +110,20 @@ class Joint {
 
   void standardise() {
     const size_t count = draws_.count();
-    for (size_t at = 0; at < width_; at += kLanes) {
-      const auto row = [&](size_t index) { return load_quad(draws_[index] + at); };
+    for (size_t at = 0; at < width_; at += kDoublesPerVector) {
+      const auto row = [&](size_t index) { return load<Doubles>(draws_[index] + at); };
       // Scaling first keeps the squares of any finite draws finite.
-      Quad largest = broadcast(1e-300), mean{}, squares{};
+      Doubles largest = Doubles{} + 1e-300, mean{}, squares{};
       for (size_t i = 0; i < count; ++i) largest = max(largest, max(row(i), -row(i)));
-      const Quad unit = 1 / largest, origin = row(0) * unit;
+      const Doubles unit = 1 / largest, origin = row(0) * unit;
       for (size_t i = 0; i < count; ++i) {
-        const Quad value = row(i) * unit - origin;
+        const Doubles value = row(i) * unit - origin;
         mean += value;
         squares += value * value;
       }
       mean /= static_cast<double>(count);
-      Quad scale = squares / static_cast<double>(count) - mean * mean;
-      for (size_t lane = 0; lane < kLanes; ++lane) {
+      Doubles scale = squares / static_cast<double>(count) - mean * mean;
+      for (size_t lane = 0; lane < kDoublesPerVector; ++lane) {
         scale[lane] = scale[lane] > 0 ? 1 / std::sqrt(scale[lane]) : 0;
       }
       for (size_t i = 0; i < count; ++i) {
@@ -124,25 +132,22 @@ class Joint {
     }
   }
 
-  // The lower triangle of the mean products of a piece's draws, four rows by eight at a time.
+  // The lower triangle of the mean products of a piece's draws, in tiles of eight vectors.
   void multiply(size_t first) {
+    constexpr size_t kRows = kDoublesPerVector;
     const size_t count = piece_length();
-    for (size_t i = 0; i < width_; i += kLanes) {
-      for (size_t j = 0; j <= i; j += 2 * kLanes) {
-        Quad sums[kLanes][2] = {};
+    for (size_t i = 0; i < width_; i += kRows) {
+      for (size_t j = 0; j <= i; j += kOctet) {
+        Octet sums[kRows] = {};
         for (size_t row = first; row < first + count; ++row) {
           const double* x = draws_[row];
-          const Quad left = load_quad(x + j), right = load_quad(x + j + kLanes);
-#pragma GCC unroll 4
-          for (size_t k = 0; k < kLanes; ++k) {
-            sums[k][0] += x[i + k] * left;
-            sums[k][1] += x[i + k] * right;
-          }
+          const Octet others = load_octet(x + j);
+#pragma GCC unroll 8
+          for (size_t k = 0; k < kRows; ++k) sums[k] = sums[k] + others * x[i + k];
         }
-        for (size_t k = 0; k < kLanes; ++k) {
-          store(products_[i + k] + j, sums[k][0] * (1.0 / count));
-          store(products_[i + k] + j + kLanes, sums[k][1] * (1.0 / count));
-        }
+#pragma GCC unroll 8
+        for (size_t k = 0; k < kRows; ++k)
+          store_octet(products_[i + k] + j, sums[k] * (1.0 / count));
       }
     }
   }
@@ -158,9 +163,9 @@ class Joint {
       for (size_t batch = 0; batch < kBatchesPerHalf; ++batch) {
         double* means = batch_means_[first_batch(chain, half) + batch];
         const size_t first = first_row(chain, half) + batch * length_;
-        for (size_t at = 0; at < width_; at += kLanes) {
-          Quad total{};
-          for (size_t i = first; i < first + length_; ++i) total += load_quad(draws_[i] + at);
+        for (size_t at = 0; at < width_; at += kDoublesPerVector) {
+          Doubles total{};
+          for (size_t i = first; i < first + length_; ++i) total += load<Doubles>(draws_[i] + at);
           store(means + at, total * (1.0 / length_));
         }
         add_multiple(mean, 1.0 / kBatchesPerHalf, means, width_);
@@ -169,26 +174,29 @@ class Joint {
       for (size_t i = 0; i < width_; ++i) {
         precision[i] = 1 / std::sqrt(max(products_[i][i] - mean[i] * mean[i], kRidge));
         add_multiple(sums.products[i], 1.0 / view_.chains, products_[i], i + 1);
-        for (size_t j = 0; j < i; j += kLanes) {
-          const Quad covariance = load_quad(products_[i] + j) - mean[i] * load_quad(mean + j);
-          const Quad r = covariance * precision[i] * load_quad(precision + j);
-          store(sums.total[i] + j, load_quad(sums.total[i] + j) + r);
-          store(sums.low[i] + j, chain ? min(load_quad(sums.low[i] + j), r) : r);
-          store(sums.high[i] + j, chain ? max(load_quad(sums.high[i] + j), r) : r);
+        for (size_t j = 0; j < i; j += kDoublesPerVector) {
+          const Doubles covariance =
+              load<Doubles>(products_[i] + j) - mean[i] * load<Doubles>(mean + j);
+          const Doubles r = covariance * precision[i] * load<Doubles>(precision + j);
+          store(sums.total[i] + j, load<Doubles>(sums.total[i] + j) + r);
+          store(sums.low[i] + j, chain ? min(load<Doubles>(sums.low[i] + j), r) : r);
+          store(sums.high[i] + j, chain ? max(load<Doubles>(sums.high[i] + j), r) : r);
         }
       }
     }
   }
 
-  // Replaces `factor_` by the inverse of the Cholesky factor of the pooled covariance.
+  // Makes `factor_` the inverse of the lower triangle L for which L'L is the pooled covariance.
+  // Unlike the usual LL', that takes only sums of rows.
   void whiten() {
-    factor_.clear();
-    for (size_t i = 0; i < width_; ++i) {
-      for (size_t j = 0; j <= i; ++j) {
-        const double pooled = (halves_[0].products[i][j] + halves_[1].products[i][j]) / 2;
-        const double rest = pooled - dot(factor_[i], factor_[j], j);
-        factor_[i][j] = j < i ? rest / factor_[j][j] : std::sqrt(max(rest, 0.0) + kRidge);
-      }
+    for (size_t i = width_; i-- > 0;) {
+      double* row = factor_[i];
+      factor_.clear(i);
+      for (const Half& half : halves_) add_multiple(row, 0.5, half.products[i], i + 1);
+      for (size_t k = i + 1; k < width_; ++k) add_multiple(row, -factor_[k][i], factor_[k], i + 1);
+      const double diagonal = std::sqrt(max(row[i], 0.0) + kRidge), scale = 1 / diagonal;
+      for (size_t j = 0; j < factor_.pitch(); ++j) row[j] = j < i ? row[j] * scale : 0;
+      row[i] = diagonal;
     }
     double* inverse = vectors_[0];
     for (size_t i = 0; i < width_; ++i) {
@@ -198,29 +206,26 @@ class Joint {
       const double scale = 1 / factor_[i][i];
       for (size_t j = 0; j <= i; ++j) factor_[i][j] = inverse[j] * scale;
     }
-    for (size_t row = 0; row < batch_means_.count(); ++row) {
-      for (size_t i = 0; i < width_; ++i) {
-        whitened_[row][i] = dot(factor_[i], batch_means_[row], i + 1);
+    whitened_.clear();
+    for (size_t i = 0; i < width_; ++i) {
+      for (size_t row = 0; row < batch_means_.count(); ++row) {
+        add_multiple(whitened_[row], batch_means_[row][i], factor_[i], i + 1);
       }
     }
   }
 
   // The coefficients, on the standardised variables, of a direction among the whitened ones.
   const double* coefficients(const double* direction) {
-    vectors_.clear(0);
-    for (size_t i = 0; i < width_; ++i) add_multiple(vectors_[0], direction[i], factor_[i], i + 1);
+    for (size_t i = 0; i < width_; ++i) vectors_[0][i] = dot(factor_[i], direction, i + 1);
     return vectors_[0];
   }
 
   // Each coefficient times its variable's sd given the others, which collinearity cannot inflate.
   void write_loadings(double* loadings) {
     const double* weights = coefficients(directions_.agreed());
-    double* precision = vectors_[1];
-    vectors_.clear(1);
     for (size_t i = 0; i < width_; ++i) {
-      for (size_t j = 0; j <= i; ++j) precision[j] += factor_[i][j] * factor_[i][j];
+      loadings[i] = weights[i] / std::sqrt(dot(factor_[i], factor_[i], i + 1));
     }
-    for (size_t j = 0; j < width_; ++j) loadings[j] = weights[j] / std::sqrt(precision[j]);
   }
 
   // Batch means hold nearly all the variance of a slow series, and little of a fast one's.

@@ -33,12 +33,27 @@ struct JointFigures {
 
 // out: (fit). loadings: (fit, 2, width), of the slow and of the shifted combination. All but the
 // lockstep figures are NaN unless `has_batches`.
-MIXWELL_KERNEL(joint_figures, const DrawsView& view, const Fits& fits, bool has_batches,
-               JointFigures* out, double* loadings, const Job& job)
+MIXWELL_WIDE_KERNEL(joint_figures, const DrawsView& view, const Fits& fits, bool has_batches,
+                    JointFigures* out, double* loadings, const Job& job)
 
 // The view's draws are batch means. out: (fit), the t statistic of the sum of variables in which
 // the chains differ most. loadings: (fit, width).
-MIXWELL_KERNEL(spread_shift, const DrawsView& view, const Fits& fits, double* out, double* loadings,
-               const Job& job)
+MIXWELL_WIDE_KERNEL(spread_shift, const DrawsView& view, const Fits& fits, double* out,
+                    double* loadings, const Job& job)
+
+// Where a variable's draws mostly lie.
+struct Bulk {
+  double low, high;
+};
+
+struct Echo {
+  // How far one lag's autocorrelation stands above that of every shorter lag, at the most.
+  double rise, lag;
+};
+
+// The view has one chain. Each fit's variables are clipped to `bulks` (fit, width), and pooled.
+// out: (fit).
+MIXWELL_WIDE_KERNEL(echoes, const DrawsView& view, const Fits& fits, const Bulk* bulks, Echo* out,
+                    const Job& job)
 
 }  // namespace mixwell

@@ -1,1 +1,1 @@
-kernel_sources += files('directions.cpp', 'joint.cpp')
+wide_sources += files('directions.cpp', 'echo.cpp', 'joint.cpp')

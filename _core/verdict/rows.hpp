@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/buffer.hpp"
+#include "common/octet.hpp"
 #include "runtime/draws_view.hpp"
 
 namespace mixwell::MIXWELL_ISA {
@@ -10,7 +11,7 @@ namespace mixwell::MIXWELL_ISA {
 class Rows {
  public:
   Rows(size_t count, size_t width)
-      : count_(count), pitch_(round_up(width, 2 * kLanes)), values_(count * pitch_) {}
+      : count_(count), pitch_(round_up(width, kOctet)), values_(count * pitch_) {}
 
   size_t count() const { return count_; }
   size_t pitch() const { return pitch_; }
@@ -27,12 +28,21 @@ class Rows {
  private:
   template <class Value>
   void read_as(const DrawsView& view, const int64_t* columns, size_t width) {
-    double* row = values_.data();
-    for (ptrdiff_t chain = 0; chain < static_cast<ptrdiff_t>(view.chains); ++chain) {
-      for (ptrdiff_t draw = 0; draw < static_cast<ptrdiff_t>(view.draws); ++draw, row += pitch_) {
-        const char* source = view.data + chain * view.chain_stride + draw * view.draw_stride;
-        for (size_t at = 0; at < width; ++at) {
-          row[at] = columns[at] < 0 ? 0 : load<Value>(source + columns[at] * view.variable_stride);
+    for (size_t first = 0; first < width; first += kOctet) {
+      // Eight columns at a time suit draws that lie by row and by variable alike.
+      ptrdiff_t offsets[kOctet];
+      size_t places[kOctet], count = 0;
+      for (size_t at = first; at < min(first + kOctet, width); ++at) {
+        if (columns[at] < 0) continue;
+        offsets[count] = columns[at] * view.variable_stride;
+        places[count++] = at;
+      }
+      double* row = values_.data();
+      for (ptrdiff_t chain = 0; chain < static_cast<ptrdiff_t>(view.chains); ++chain) {
+        for (ptrdiff_t draw = 0; draw < static_cast<ptrdiff_t>(view.draws); ++draw, row += pitch_) {
+          const char* source = view.data + chain * view.chain_stride + draw * view.draw_stride;
+          store_octet(row + first, Octet{});
+          for (size_t i = 0; i < count; ++i) row[places[i]] = load<Value>(source + offsets[i]);
         }
       }
     }
@@ -42,18 +52,18 @@ class Rows {
   Buffer<double> values_;
 };
 
-// These work on whole Quads, so they reach up to three places beyond `count`.
+// These work on whole Octets, so they reach up to seven places beyond `count`.
 inline double dot(const double* left, const double* right, size_t count) {
-  Quad total{};
-  for (size_t at = 0; at < count; at += kLanes) {
-    total += load_quad(left + at) * load_quad(right + at);
+  Octet total{};
+  for (size_t at = 0; at < count; at += kOctet) {
+    total = total + load_octet(left + at) * load_octet(right + at);
   }
   return sum_lanes(total);
 }
 
 inline void add_multiple(double* target, double factor, const double* source, size_t count) {
-  for (size_t at = 0; at < count; at += kLanes) {
-    store(target + at, load_quad(target + at) + factor * load_quad(source + at));
+  for (size_t at = 0; at < count; at += kOctet) {
+    store_octet(target + at, load_octet(target + at) + load_octet(source + at) * factor);
   }
 }
 

@@ -102,3 +102,13 @@ def batch_means(scores):
     length = draws // 11
     kept = np.hstack([scores[:, : 5 * length], scores[:, -5 * length :]])
     return kept.reshape(chains, 10, length).mean(axis=2)
+
+
+def echo(chain, low, high):
+    """The rise and lag of the highest peak in the pooled autocorrelation of (draw, variable)."""
+    series = np.clip(chain, low, high) / (high - low)
+    series -= series.mean(axis=0)
+    lags = range(1, len(chain) // 8)
+    correlations = [np.sum(series[lag:] * series[:-lag]) / np.sum(series**2) for lag in lags]
+    rises = correlations[1:] - np.maximum.accumulate(np.abs(correlations[:-1]))
+    return rises.max(), rises.argmax() + 2

@@ -46,3 +46,13 @@ def test_discounting_turns_an_f_ratio_into_a_chi_square():
 def test_the_limit_of_t_is_that_of_scipy(degrees, level):
     assert chance.t_limit(level, degrees) == pytest.approx(stats.t.isf(level, degrees), rel=0.03)
     assert chance.normal_limit(level) == pytest.approx(stats.norm.isf(level), rel=1e-5)
+
+
+@pytest.mark.parametrize(("chains", "draws"), [(1, 100), (4, 1000), (64, 5000)])
+def test_the_chance_of_a_high_rhat_is_that_of_scipy(chains, draws):
+    half, degrees = draws // 2, 2 * chains - 1
+    threshold = degrees * (half * 1.01**2 - half + 1)
+    times = threshold / stats.chi2.isf([0.9, 0.5, 0.1, 0.01, 1e-4], degrees)
+    times = times[times >= 1]
+    expected = stats.chi2.sf(threshold / times, degrees)
+    assert chance.rhat_tails(1.01, times, chains, draws) == pytest.approx(expected, rel=0.1)

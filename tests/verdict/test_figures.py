@@ -159,3 +159,16 @@ def test_beyond_sixteen_chains_only_neighbours_count_for_lockstep(chains):
 def test_lockstep_needs_200_moves():
     x = np.random.default_rng(9).normal(size=(2, 201, 1))
     assert [np.isnan(joint_figures(x[:, :n])[0]["lockstep"]) for n in (200, 201)] == [True, False]
+
+
+@pytest.mark.parametrize("draws", [24, 203, 4000])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_the_echo_is_that_of_numpy(draws, dtype, instruction_set):
+    x = ar1(np.random.default_rng(10), 0.9, (3, draws, 4)).swapaxes(0, 1).reshape(1, -1, 4)
+    x = (x[:, :draws] * [1, 1e30, 1e-30, 1]).astype(dtype)
+    columns = np.array([[2, 1], [-1, 3], [-1, -1]])
+    bulks = np.quantile(x[0].astype(float), [0.05, 0.95], axis=0).T
+    found = _core.echoes(x, columns, bulks[columns], 2)
+    for (rise, lag), own in zip(found, [[2, 1], [3]], strict=False):
+        assert (rise, lag) == pytest.approx(twins.echo(x[0][:, own].astype(float), *bulks[own].T))
+    assert np.isnan(found[2, 0])

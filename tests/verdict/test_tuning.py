@@ -9,8 +9,9 @@ from scipy import stats
 
 from mixwell import Draws, Limits, Provenance
 from mixwell._verdict import chance, joint
-from mixwell._verdict.gather import gather
+from mixwell._verdict.gather import _plan, gather
 from mixwell._verdict.rules import alarms
+from mixwell._verdict.table import FigureTable
 from mixwell._verdict.tuning import TUNING
 
 CALM = {
@@ -52,7 +53,7 @@ def forged(chains=4, draws=1000, variables=1, whole=(), others=(), rest=(), **fi
     return replace(
         base,
         draws=draws,
-        figures=table,
+        figures=FigureTable.of(table),
         varying=np.ones(variables, bool),
         joint=base.joint | {name: np.float64(value) for name, value in dict(whole).items()},
         **dict(others),
@@ -246,6 +247,15 @@ BOUNDARIES = [
 
 def is_raised(wanted, evidence):
     return wanted in {f"{a.code} {a.severity(False)}" for a in alarms(evidence) if a.is_raised}
+
+
+@pytest.fixture(autouse=True)
+def _forget_what_the_constants_gave():
+    for cached in (_plan, chance._tests_of_one_fit):
+        cached.cache_clear()
+    yield
+    for cached in (_plan, chance._tests_of_one_fit):
+        cached.cache_clear()
 
 
 def holds(wanted, raising, calm):

@@ -11,3 +11,6 @@ def joint_figures(
 def spread_shift(
     batch_means: Block, columns: NDArray[np.int64], threads: int
 ) -> tuple[FloatArray, FloatArray]: ...
+def echoes(
+    block: Block, columns: NDArray[np.int64], bulks: FloatArray, threads: int
+) -> FloatArray: ...

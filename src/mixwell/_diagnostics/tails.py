@@ -61,7 +61,9 @@ def limit_of(tail: Callable[[float], float], level: float, degrees: int = 1) -> 
     return high
 
 
-def discounted(chi_square: FloatArray, time: FloatArray, degrees: int, size: int) -> FloatArray:
+def discounted(
+    chi_square: FloatArray, time: FloatArray, degrees: FloatArray | int, size: int
+) -> FloatArray:
     """Allow for the autocorrelation `time` of `size` draws, and for the noise in its estimate.
 
     The ratio is F-distributed; the logarithm maps it back onto the chi-square scale.

@@ -5,8 +5,8 @@ It avoids SciPy, whose import would double the time of a check.
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
-from typing import Any, Literal, TypeAlias
+from functools import lru_cache, partial
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -81,24 +81,68 @@ def for_each_fit(limit: Callable[[float], float], levels: FloatArray | float) ->
     return np.array([limit(level) for level in distinct.tolist()])[places].reshape(levels.shape)
 
 
+class Tests(NamedTuple):
+    """The tests of the bulk R-hat, the folded R-hat and the shape, along the first axis of each."""
+
+    degrees: FloatArray
+    lengths: FloatArray
+    """For `tolerance`."""
+    failing: FloatArray
+    warning: FloatArray
+
+
+def tests_of_agreement(chains: int, draws: int, levels: tuple[float, float], tested: Any) -> Tests:
+    """`levels` are those of R-hat and of shape. `tested` is a count, or an array with one a fit."""
+    make = _tests_of_one_fit if isinstance(tested, int) else _tests
+    return make(chains, draws, levels, tested)
+
+
+def _tests(chains: int, draws: int, levels: tuple[float, float], tested: Any) -> Tests:
+    def stacked(of_rhat: Any, of_shape: Any) -> FloatArray:
+        rows = np.array([of_rhat, of_rhat, of_shape], float)
+        return rows.reshape(3, -1, *[1] * (np.ndim(tested) // 2))
+
+    def limits(rhat_level: float, shape_level: float) -> FloatArray:
+        rhat_limit = partial(chi_square_limit, degrees=2 * chains - 1)
+        shape_limit = partial(peak_limit, degrees=max(chains - 1, 1), size=chains * draws)
+        return stacked(
+            for_each_fit(rhat_limit, rhat_level / tested),
+            for_each_fit(shape_limit, shape_level / tested),
+        )
+
+    lengths = stacked(draws // 2, draws)
+    degrees = stacked(2 * chains - 1, chains - 1)
+    return Tests(degrees, lengths, limits(*levels), limits(*map(warning_level, levels)))
+
+
+_tests_of_one_fit = lru_cache(_tests)
+
+
 def rhat_chi_square(rhat: FloatArray | float, chains: int, draws: int) -> FloatArray:
     """Turn a split R-hat into the statistic that is chi-square for independent draws."""
-    length = draws // 2
-    return np.asarray((2 * chains - 1) * np.maximum(length * np.square(rhat) - (length - 1), 0))
+    length, degrees = draws // 2, 2 * chains - 1
+    return np.maximum(np.square(rhat) - (length - 1) / length, 0.0) * float(degrees * length)
 
 
-def tolerance(length: int, time: FloatArray) -> FloatArray:
+def tolerance(length: FloatArray | int, time: FloatArray) -> FloatArray:
     """Give the factor by which harmless differences between pieces of this length raise a test."""
-    return np.asarray(1 + length * TUNING.harmless_sds**2 / time)
+    return 1.0 + length * TUNING.harmless_sds**2 / time
 
 
 def rhat_tails(rhat: float, times: FloatArray, chains: int, draws: int) -> FloatArray:
     """Give the chance that an R-hat is above `rhat`, for each autocorrelation time."""
-    threshold = float(rhat_chi_square(rhat, chains, draws))
-    steps, places = np.unique(np.round(np.log(times) * 20), return_inverse=True)
-    degrees = 2 * chains - 1
-    tails = [chi_square_tail(threshold / math.exp(step / 20), degrees) for step in steps.tolist()]
-    return np.array(tails)[places].reshape(times.shape)
+    return np.exp(np.interp(1 / times, *_log_tails(float(rhat), chains, draws)))
+
+
+@lru_cache
+def _log_tails(rhat: float, chains: int, draws: int) -> tuple[FloatArray, FloatArray]:
+    """Tabulate them against the inverse of the time, in which they are nearly straight."""
+    threshold, rates = (
+        float(rhat_chi_square(rhat, chains, draws)),
+        np.geomspace(0.1 / draws, 1, 200),
+    )
+    tails = [chi_square_tail(threshold * rate, 2 * chains - 1) for rate in rates.tolist()]
+    return rates, np.log(np.maximum(tails, 1e-300))
 
 
 @lru_cache
@@ -107,6 +151,7 @@ def normal_limit(level: float) -> float:
     return limit_of(lambda value: math.erfc(value / math.sqrt(2)) / 2, level)
 
 
+@lru_cache
 def t_limit(level: float, degrees: int) -> float:
     """The same for Student's t, by Wallace's (1959) bound, which is within 3% from 8 degrees."""
     deviate = normal_limit(level) * (8 * degrees + 3) / (8 * degrees + 1)

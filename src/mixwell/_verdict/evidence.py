@@ -6,7 +6,7 @@ axis of fits comes before it, so rules reduce with `axis=-1` and never index by 
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, reduce
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,15 +20,24 @@ from mixwell._diagnostics.weights import Weighted
 from mixwell._draws.provenance import Provenance
 from mixwell._verdict import chance
 from mixwell._verdict.limits import Limits
+from mixwell._verdict.table import FigureTable
 
 Flags: TypeAlias = NDArray[np.bool_]
 
 
 class Agreement(NamedTuple):
-    """A test of each variable, as a multiple of the limit for failing and of that for warning."""
+    """Tests of each variable, as multiples of their limits."""
 
-    failing: FloatArray
-    warning: FloatArray
+    rhat: FloatArray
+    """The worse of the bulk and the folded R-hat."""
+    shape: FloatArray
+    """R-hat-infinity, by the test of `rhat_inf_test`."""
+    doubt: FloatArray
+    """The worse of those two against the limit for warning, and so never less than either."""
+
+    @property
+    def surprise(self) -> FloatArray:
+        return np.asarray(np.fmax(self.rhat, self.shape))
 
 
 @dataclass(frozen=True)
@@ -71,7 +80,7 @@ class Evidence:
 
     Attributes
     ----------
-    figures : mapping of str to ndarray
+    figures : FigureTable
         NaN for a variable that is not `varying`, unless the figure says why it is not.
     joint : mapping of str to ndarray
         Figures of the whole fit, and the loadings of the variables at `joint["columns"]`.
@@ -84,7 +93,7 @@ class Evidence:
     limits: Limits
     provenance: Provenance
     name_source: Callable[[], Sequence[str]]
-    figures: Mapping[str, FloatArray]
+    figures: FigureTable
     varying: Flags
     joint: Mapping[str, Any]
     hmc: HmcChecks
@@ -98,6 +107,14 @@ class Evidence:
 
     def __getitem__(self, name: str) -> FloatArray:
         return self.figures[name]
+
+    @property
+    def most(self) -> Mapping[str, float]:
+        return self.figures.most
+
+    def reaching(self, name: str, limit: float) -> Flags | None:
+        """Mark the variables whose figure is `limit` or more. None if there is none."""
+        return self[name] >= limit if self.figures.most[name] >= limit else None
 
     @cached_property
     def names(self) -> Sequence[str]:
@@ -141,44 +158,26 @@ class Evidence:
         return chance.for_each_fit(limit, level / self.tested)
 
     @cached_property
-    def rhat_test(self) -> Agreement:
-        """The worse of the bulk and the folded R-hat."""
-        degrees = 2 * self.chains - 1
-        limit = partial(tails.chi_square_limit, degrees=degrees)
-        # Counts of a rare event are too skewed for this test; `shape_test` is made for them.
-        is_tested = (self["q5"] != self["q95"]) & self.is_long_enough
-        rhats = np.array([self["rhat_bulk"], self["rhat_folded"]])
-        times = np.array([self["time_bulk"], self["time_folded"]])
-        chi_square = chance.rhat_chi_square(np.where(is_tested, rhats, 0), self.chains, self.draws)
-        both = self._test(chi_square, times, degrees, self.draws // 2, limit, self.level("bulk"))
-        return Agreement(np.fmax(*both.failing), np.fmax(*both.warning))
-
-    @cached_property
-    def shape_test(self) -> Agreement:
-        """R-hat-infinity, by the test of `rhat_inf_test`."""
-        degrees = self.chains - 1
-        if degrees == 0 or not self.is_long_enough:
-            return Agreement(*np.zeros((2, *self.varying.shape)))
-        limit = partial(tails.peak_limit, degrees=degrees, size=self.size)
-        chi_square, time = self["peak_chi_square"], self["peak_time"]
-        return self._test(chi_square, time, degrees, self.draws, limit, self.level("shape"))
-
-    def _test(
-        self,
-        chi_square: FloatArray,
-        time: FloatArray,
-        degrees: int,
-        length: int,
-        limit: Callable[[float], float],
-        level: float,
-    ) -> Agreement:
+    def agreement(self) -> Agreement:
+        """Make the three tests at once, along a first axis: bulk, folded and shape."""
+        if not self.is_long_enough:
+            return Agreement(*np.zeros((3, *self.varying.shape)))
+        chi_square = self.figures.take("rhat_bulk", "rhat_folded", "peak_chi_square")
+        # Counts of a rare event are too skewed for R-hat; the test of shape is made for them.
+        is_skewed = self["q5"] == self["q95"]
+        rhats = np.where(is_skewed, 0, chi_square[:2])
+        chi_square[:2] = chance.rhat_chi_square(rhats, self.chains, self.draws)
+        if self.chains == 1:
+            chi_square[2] = 0
+        times = self.figures.take("time_bulk", "time_folded", "peak_time")
         # A time that was skipped only ranks its variable. Constant chains get no allowance.
-        time = np.fmax(np.where(np.isnan(time), self["time_bulk"], time), 1)
-        exact = tails.discounted(chi_square, time, degrees, self.size)
-        return Agreement(
-            exact / chance.tolerance(length, time) / self.limit_for_each(limit, level),
-            exact / self.limit_for_each(limit, chance.warning_level(level)),
-        )
+        times = np.fmax(np.where(np.isnan(times), times[0], times), 1)
+        levels = self.level("bulk"), self.level("shape")
+        tests = chance.tests_of_agreement(self.chains, self.draws, levels, self.tested)
+        exact = tails.discounted(chi_square, times, tests.degrees, self.size)
+        failing = exact / (chance.tolerance(tests.lengths, times) * tests.failing)
+        doubt = np.fmax.reduce(exact / tests.warning)
+        return Agreement(np.fmax(failing[0], failing[1]), failing[2], doubt)
 
     @cached_property
     def concern(self) -> FloatArray:
@@ -189,12 +188,12 @@ class Evidence:
             ess = ess if self.nesting.is_long else self.nesting.ess
         if self.mode != "nested":
             rhat_room = max(self.limits.rhat_warn - 1, 1e-3)
-            ratios += [self.rhat_test.failing, self.shape_test.failing]
+            ratios += [self.agreement.rhat, self.agreement.shape]
             ratios += [(self["rhat"] - 1) / rhat_room]
-        concern = np.maximum.reduce([*ratios, self.limits.min_ess / ess])
-        concern[np.isnan(concern)] = np.inf
-        concern[self["is_constant"] == 1] = -np.inf
-        return np.asarray(concern)
+        concern: FloatArray = np.fmin(reduce(np.maximum, ratios, self.limits.min_ess / ess), np.inf)
+        if (is_constant := self.reaching("is_constant", 1)) is not None:
+            concern[is_constant] = -np.inf
+        return concern
 
 
 def in_any(flagged: Flags) -> Any:
@@ -202,6 +201,11 @@ def in_any(flagged: Flags) -> Any:
     if flagged.ndim > 1:
         return flagged.any(axis=-1)
     return np.True_ if np.count_nonzero(flagged) else np.False_
+
+
+def in_some_fit(is_so: Any) -> bool:
+    """Tell whether a joint figure's test holds for the one fit, or for any of several."""
+    return is_so if isinstance(is_so, bool) else bool(is_so.any())
 
 
 def ranked(flagged: Flags, badness: FloatArray) -> NDArray[np.intp]:

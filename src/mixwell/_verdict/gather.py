@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from mixwell._verdict.chance import Mode
 from mixwell._verdict.duplicates import ChainLabels, identical_chains, label_chains, twins_by_fit
 from mixwell._verdict.evidence import Evidence, Flags
 from mixwell._verdict.limits import Limits
+from mixwell._verdict.table import FigureTable
 from mixwell._verdict.tuning import TUNING
 
 _OF_ANY_VARIABLE = ("is_finite", "is_constant", "non_finite_count", "lowest", "highest")
@@ -29,7 +31,7 @@ _ALWAYS = SUMMARY_STATISTICS | {
         *("time_bulk", "step_time", "rhat_bulk", "rhat_folded", "peak_chi_square"),
         *("constant_chains", "first_constant_chain", "has_varied_chain", "stuck_value_share"),
         *("start_effect", "start_rarity", "start_chi_square", "end_effect", "end_rarity"),
-        *("lone_effect", "cycle_length", *_OF_ANY_VARIABLE),
+        *("lone_effect", "cycle_length", "narrowness", *_OF_ANY_VARIABLE),
     )
 }
 # These are costly, and no failure rests on them unless warnings fail too.
@@ -40,7 +42,7 @@ class Gathered(NamedTuple):
     """The evidence, and the figures for the summary, which also has those of unjudged variables."""
 
     evidence: Evidence
-    for_summary: dict[str, FloatArray]
+    for_summary: Mapping[str, FloatArray]
 
 
 class Stack(NamedTuple):
@@ -51,26 +53,39 @@ class Stack(NamedTuple):
     """Each is shaped (fit, chain, draw)."""
 
 
-class _Examined(NamedTuple):
-    table: FloatArray
-    labels: ChainLabels | Flags
-    thinned: Block | None
+class _Plan(NamedTuple):
+    """What to ask of the fused kernel: the figures that have a row, and then the batch means."""
+
+    rows: dict[str, int]
+    requests: tuple[Statistic, ...]
 
 
-def _statistics(
-    chains: int, draws: int, variables: int, limits: Limits, mode: Mode
-) -> dict[str, Statistic]:
+@lru_cache(maxsize=16)
+def _plan(
+    shape: tuple[int, int, int],
+    mode: Mode,
+    alpha: float,
+    rhat_warn: float,
+    max_pareto_k: float,
+    skipped: tuple[str, ...],
+) -> _Plan:
+    chains, draws, variables = shape
     # A time only excuses, so it is not worked out where no test would fire without it.
-    level = chance.warning_level(limits.alpha * chance.SHARES[mode].get("bulk", 1))
+    level = chance.warning_level(alpha * chance.SHARES[mode].get("bulk", 1))
     rhat, peak = chance.floors(level / chance.fewest_tested(variables), chains, draws)
-    return _ALWAYS | {
-        "time_folded": Statistic("time_folded", min(rhat, limits.rhat_warn)),
-        "pareto_both": Statistic("pareto_both", limits.max_pareto_k),
-        "peak_time": Statistic("peak_time", peak),
-        "stall_length": Statistic("stall_length", TUNING.stall_share),
-        "stall_chain": Statistic("stall_chain", TUNING.stall_share),
-        "lone_rarity": Statistic("lone_rarity", TUNING.wild_effect),
+    floors = {
+        "time_folded": min(rhat, rhat_warn),
+        "pareto_both": max_pareto_k,
+        "peak_time": peak,
+        "stall_length": TUNING.stall_share,
+        "stall_chain": TUNING.stall_share,
+        "lone_rarity": TUNING.wild_effect,
     }
+    wanted = _ALWAYS | {name: Statistic(name, floor) for name, floor in floors.items()}
+    kept = {name: request for name, request in wanted.items() if name not in skipped}
+    has_means = mode == "long" and joint.has_batches(draws) and chains > 1
+    means = joint.batch_means(chains) if has_means else ()
+    return _Plan({name: row for row, name in enumerate(kept)}, (*kept.values(), *means))
 
 
 def gather(
@@ -85,47 +100,56 @@ def gather(
     chains, length, columns = draws.shape
     shape = (stack.fits, columns // stack.fits) if stack else (columns,)
     mode = _mode(draws, limits)
-    wanted = _statistics(chains, length, shape[-1], limits, mode)
     skipped = _NOT_DECISIVE if only_failures and not limits.strict else ()
-    for name in skipped:
-        del wanted[name]
-    requests = [*wanted.values(), *extra.values()]
-    named = len(requests)
-    if mode == "long" and joint.has_batches(length) and chains > 1:
-        requests += joint.batch_means(chains)
+    floors = float(limits.alpha), float(limits.rhat_warn), float(limits.max_pareto_k)
+    rows, planned = _plan((chains, length, shape[-1]), mode, *floors, skipped)
+    requests = planned + tuple(extra.values())
     is_all_sampled = mode == "long" and shape[-1] <= joint.sample_width(chains, length)
 
-    def examine(block: Block) -> _Examined:
+    def examine(block: Block) -> tuple[FloatArray, ChainLabels | Flags, joint.Kept]:
         labels = twins_by_fit(block, stack.fits) if stack else label_chains(block)
-        thinned = joint.thinned(block, block.shape[2] < columns) if is_all_sampled else None
-        return _Examined(_core.statistics(block, requests, threads), labels, thinned)
+        sample = joint.thinned(block) if is_all_sampled else None
+        if block.shape[2] == columns:
+            kept = joint.Kept(block, sample)
+        else:  # A copy lets the block itself go.
+            kept = joint.Kept(None, None if sample is None else sample.copy())
+        return _core.statistics(block, requests, threads), labels, kept
 
-    tables, labels, samples = zip(*draws.store.map_blocks(examine), strict=True)
-    table = _joined(tables).reshape(-1, *shape)
-    figures = dict(zip(wanted, table, strict=False))
-    figures |= {name: np.full(shape, np.nan) for name in skipped}
-    for_summary = figures | dict(zip(extra, table[len(wanted) :], strict=False))
-    if np.count_nonzero(is_flat := _is_constant_but_for_rounding(figures)):
+    examined = draws.store.map_blocks(examine)
+    table, labels, kept = examined[0]
+    if len(examined) > 1:
+        table = np.concatenate([part[0] for part in examined], axis=-1)
+        samples = [part[2].sample for part in examined]
+        kept = joint.Kept(None, np.concatenate(samples, axis=-1) if is_all_sampled else None)
+    table = table.reshape(-1, *shape)
+    figures = FigureTable(rows, table[: len(rows)])
+    if skipped:
+        figures |= dict.fromkeys(skipped, np.full(shape, np.nan))
+    for_summary = (
+        figures | dict(zip(extra, table[len(planned) :], strict=True)) if extra else figures
+    )
+    if (is_flat := _is_constant_but_for_rounding(figures)) is not None:
         known = {name: np.where(is_flat, 1.0, figures[name]) for name in _OF_ANY_VARIABLE[:2]}
         for_summary |= known
-        figures = {
-            name: figure if name in _OF_ANY_VARIABLE else np.where(is_flat, np.nan, figure)
+        figures |= known | {
+            name: np.where(is_flat, np.nan, figure)
             for name, figure in figures.items()
-        } | known
+            if name not in _OF_ANY_VARIABLE
+        }
     if weighted := weigh(draws, figures, threads):
         # Rules that compare chains or draws need the other figures unweighted.
         figures |= {name: weighted.figures[name] for name in ("ess_bulk", "ess_tail")}
         for_summary |= weighted.figures
         draws = without_weights(draws)
-    varying = (figures["is_finite"] == 1) & (figures["is_constant"] == 0)
+    varying = figures["is_finite"] > figures["is_constant"]
     if draws.surplus:
         figures |= _of_cut_rows(draws, threads)
 
-    whole: dict[str, Any] = {"twins": [] if stack else identical_chains(labels)}
-    whole["has_twins"] = labels[0] if stack else bool(whole["twins"])
+    twins = [] if stack else identical_chains([part[1] for part in examined])
+    whole: dict[str, Any] = {"twins": twins, "has_twins": labels if stack else bool(twins)}
     if mode == "long":
-        sample = _joined(samples) if is_all_sampled else None
-        whole |= joint.figures(draws, figures, varying, sample, table[named:], threads)
+        means = table[len(rows) : len(planned)]
+        whole |= joint.figures(draws, figures, varying, kept, means, threads)
     stats = stack.stats if stack else draws.stats
     accepted = stats.get("random_walk_accepted")
     depth = limits.max_tree_depth
@@ -139,7 +163,7 @@ def gather(
         varying=varying,
         joint=whole,
         hmc=checks_of(stats, depth) if stack else hmc_checks(draws, max_tree_depth=depth),
-        sampled_draws=chains * length + sum(rows.n_draws for rows in draws.surplus.values()),
+        sampled_draws=chains * length + sum(cut.n_draws for cut in draws.surplus.values()),
         acceptance=None if accepted is None else accepted.mean(axis=-1),
         looks_swapped=axes_look_swapped(draws),
         mode=mode,
@@ -168,21 +192,17 @@ def _with_requested(evidence: Evidence, draws: Draws, threads: int) -> Evidence:
     return evidence
 
 
-def _joined(parts: tuple[Any, ...]) -> FloatArray:
-    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
-
-
-def _is_constant_but_for_rounding(figures: Mapping[str, FloatArray]) -> Flags:
+def _is_constant_but_for_rounding(figures: FigureTable) -> Flags | None:
     """Mark what the kernel does not call constant: an infinity, or a sum that should be 1."""
-    low, high = figures["lowest"], figures["highest"]
+    if not figures.most["narrowness"] > 1 / TUNING.single_rounding:
+        return None
+    low, high, narrowness = figures["lowest"], figures["highest"], figures["narrowness"]
     with np.errstate(invalid="ignore", over="ignore"):
-        span, size = high - low, np.abs(high)
-        is_flat = (low == high) | (span < TUNING.rounding * size)
-        if np.count_nonzero(is_narrow := span < TUNING.single_rounding * size):
-            # The values show their precision, whatever holds them. Whole numbers are exact.
-            is_single = (low == low.astype(np.float32)) & (high == high.astype(np.float32))
-            is_flat |= is_narrow & is_single & ((low % 1 != 0) | (high % 1 != 0))
-    return np.asarray(is_flat & (figures["is_constant"] + figures["is_finite"] < 2))
+        # The values show their precision, whatever holds them. Whole numbers are exact.
+        is_single = (low == low.astype(np.float32)) & (high == high.astype(np.float32))
+        is_single &= (low % 1 != 0) | (high % 1 != 0)
+    is_flat = narrowness > 1 / np.where(is_single, TUNING.single_rounding, TUNING.rounding)
+    return is_flat if is_flat.any() else None
 
 
 def _of_cut_rows(draws: Draws, threads: int) -> dict[str, FloatArray]:

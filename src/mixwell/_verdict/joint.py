@@ -5,9 +5,8 @@ most slowly, thinned. A slow combination stays slow under thinning. No choice de
 variable's name or place.
 """
 
-from collections.abc import Mapping
-from functools import lru_cache
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +16,9 @@ from mixwell._base.types import Block, FloatArray
 from mixwell._diagnostics.statistics import Statistic
 from mixwell._draws.draws import Draws
 from mixwell._verdict.evidence import Flags
+
+Places: TypeAlias = NDArray[np.int64]
+"""Positions of variables, shaped (fit, variable). -1 stands for none."""
 
 BATCHES = 10
 MAX_VARIABLES = 100
@@ -40,7 +42,6 @@ def has_batches(draws: int) -> bool:
     return batch_length(draws) >= _SHORTEST_BATCH
 
 
-@lru_cache(maxsize=8)
 def batch_means(chains: int) -> tuple[Statistic, ...]:
     """Ask the fused kernel for the batch means of each variable's normal scores."""
     return tuple(Statistic("batch_mean", *place) for place in np.ndindex(chains, BATCHES))
@@ -56,79 +57,83 @@ def sample_width(chains: int, draws: int) -> int:
     return max(min(MAX_VARIABLES, size // _DRAWS_PER_VARIABLE, _MAX_VALUES // size), 2)
 
 
-def thinned(block: Block, copy: bool = True) -> Block:
-    """Thin a block for the sample. A copy lets the block itself go."""
-    kept = block[:, :: _step(block.shape[1])]
-    return kept.copy() if copy else kept
+def thinned(block: Block) -> Block:
+    return block[:, :: _step(block.shape[1])]
+
+
+class Kept(NamedTuple):
+    """What the pass over a fit's draws held on to, so that they need not be read again."""
+
+    whole: Block | None
+    """Every draw, if they came in one block."""
+    sample: Block | None
+    """Every variable thinned, if the sample has room for them all."""
 
 
 def figures(
     draws: Draws,
     own: Mapping[str, FloatArray],
     varying: Flags,
-    sample: Block | None,
+    kept: Kept,
     means: FloatArray,
     threads: int,
 ) -> dict[str, Any]:
-    """Give the joint figures. `sample` is every variable thinned, if it holds them all."""
+    """Give the joint figures: numbers for one fit, and arrays for several."""
     chains, length, count = draws.shape
-    fits, width = varying.shape[:-1], varying.shape[-1]
-    everywhere = np.where(varying, np.arange(count).reshape(varying.shape), -1).reshape(-1, width)
-    columns = places = everywhere
-    if sample is None:
+    is_one, width, is_long = varying.ndim == 1, varying.shape[-1], has_batches(length)
+
+    def named(names: Sequence[str], table: FloatArray) -> dict[str, Any]:
+        return dict(zip(names, table[0].tolist() if is_one else table.T, strict=True))
+
+    columns = places = everywhere = np.where(varying.ravel(), np.arange(count), -1).reshape(
+        -1, width
+    )
+    if (sample := kept.sample) is None:
         # The time within chains says nothing of their disagreement, which is yet to be tested.
         keys = own["ess_tail"], -own["time_bulk"]
         columns = _first(sample_width(chains, length), keys, everywhere)
-        sample, places = _fetch(draws, columns, thinned)
-    table, loadings = _core.joint_figures(sample, places, has_batches(length), threads)
-    result: dict[str, Any] = dict(zip(_FIELDS, table.T.reshape(-1, *fits), strict=True))
+        sample, places = _fetch(draws, kept.whole, columns, thinned)
+    table, loadings = _core.joint_figures(sample, places, is_long, threads)
+    result = named(_FIELDS, table)
     result |= {"columns": columns[0], "slow": loadings[0, 0], "shift": loadings[0, 1]}
     if len(means):
-        means = means.reshape(chains, BATCHES, count)
-        # A variable that differs only in the middle draw of odd chains has no scores.
-        scored = np.where(np.isnan(means[0, 0, everywhere]), -1, everywhere)
-        spread_t, spread = _core.spread_shift(means, scored, threads)
-        result |= {"spread_t": spread_t.reshape(fits), "spread": spread[0]}
-    if chains == 1 and has_batches(length):
-        echoes = _echoes(draws, own, everywhere)
-        result |= {name: figure.reshape(fits) for name, figure in echoes.items()}
+        spread_t, spread = _core.spread_shift(
+            means.reshape(chains, BATCHES, -1), everywhere, threads
+        )
+        result |= {"spread_t": spread_t.item() if is_one else spread_t, "spread": spread[0]}
+    if chains == 1 and is_long:
+        result |= named(("echo", "echo_lag"), _echoes(draws, own, everywhere, kept, threads))
+        result["echo_error"] = min(length, _ECHO_DRAWS) ** -0.5
     return result
 
 
-def _first(count: int, keys: tuple[FloatArray, ...], columns: NDArray[np.int64]) -> Any:
+def _first(count: int, keys: tuple[NDArray[Any], ...], columns: Places) -> Places:
     """Give each fit's first `count` columns in the order of `keys`, of which the last leads."""
+    if count >= columns.shape[1]:
+        return columns
     order = np.lexsort([key.reshape(columns.shape) for key in keys])[:, :count]
-    return np.take_along_axis(columns, order, axis=1)
+    return columns[np.arange(len(columns))[:, None], order]
 
 
-def _fetch(draws: Draws, columns: NDArray[np.int64], cut: Any) -> tuple[Block, NDArray[np.int64]]:
-    """Read part of some variables, and say where in it each of `columns` lies."""
+def _fetch(
+    draws: Draws, whole: Block | None, columns: Places, cut: Callable[[Block], Block]
+) -> tuple[Block, Places]:
+    """Give part of some variables, and say where in it each of `columns` lies."""
+    if whole is not None:
+        return cut(whole), columns
     taken = np.flatnonzero(np.bincount(np.maximum(columns, 0).ravel()))
     places = np.where(columns < 0, -1, np.searchsorted(taken, columns))
-    return draws.take(taken).per_variable(cut), places
+    return draws.take(taken).per_variable(lambda block: cut(block).copy()), places
 
 
 def _echoes(
-    draws: Draws, own: Mapping[str, FloatArray], everywhere: NDArray[np.int64]
-) -> dict[str, FloatArray]:
+    draws: Draws, own: Mapping[str, FloatArray], everywhere: Places, kept: Kept, threads: int
+) -> FloatArray:
     """Find the lag whose autocorrelation stands highest above that of every shorter lag."""
-    is_spread = (own["q5"] < own["median"]) & (own["median"] < own["q95"])
-    usable = np.where(is_spread.reshape(everywhere.shape), everywhere, -1)
-    columns = _first(_ECHO_VARIABLES, (np.where(is_spread, -own["rhat"], np.inf),), usable)
-    values, places = _fetch(draws, columns, lambda block: block[:, -_ECHO_DRAWS:].copy())
-    low, middle, high = (own[name].ravel()[columns, None] for name in ("q5", "median", "q95"))
-    length, lags = values.shape[1], values.shape[1] // 8
-    with np.errstate(all="ignore"):
-        # Clipping keeps two outliers from passing for an echo.
-        series = (np.clip(values[0].T[places], low, high) - middle) / (high - low)
-        series = np.where(columns[..., None] < 0, 0, series - series.mean(axis=-1, keepdims=True))
-        padded = 1 << (length + lags - 1).bit_length()
-        spectrum = np.fft.rfft(series, padded)
-        sums = np.fft.irfft((spectrum.real**2 + spectrum.imag**2).sum(axis=1), padded)
-        correlations = sums[:, 1:lags] / sums[:, :1]
-    rises = correlations[:, 1:] - np.maximum.accumulate(np.abs(correlations[:, :-1]), axis=1)
-    return {
-        "echo": rises.max(axis=1),
-        "echo_lag": rises.argmax(axis=1) + 2,
-        "echo_error": np.full(len(rises), length**-0.5),
-    }
+    low, middle, high = own["q5"], own["median"], own["q95"]
+    is_spread = (low < middle) & (middle < high)
+    usable = np.where(is_spread, everywhere, -1)
+    columns = _first(_ECHO_VARIABLES, (-own["rhat"], ~is_spread), usable)
+    values, places = _fetch(draws, kept.whole, columns, lambda block: block[:, -_ECHO_DRAWS:])
+    bulks = np.array([low.ravel(), high.ravel()]).T[columns]
+    return _core.echoes(values, places, np.ascontiguousarray(bulks), threads)

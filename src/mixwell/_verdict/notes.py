@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mixwell._base.text import counted, printable, some_of
 from mixwell._draws.provenance import Provenance
-from mixwell._verdict.evidence import Evidence, in_any
+from mixwell._verdict.evidence import Evidence
 from mixwell._verdict.rules.run import unplanned_cut
 
 
@@ -19,7 +19,7 @@ def notes(evidence: Evidence) -> Iterator[str]:
         ("is_constant", "Constant, and so not judged"),
         ("ess_is_capped", "Antithetic, so a cap set the bulk ESS or the MCSE"),
     ):
-        if in_any(flagged := evidence[figure] == 1):
+        if (flagged := evidence.reaching(figure, 1)) is not None:
             yield f"{meaning}: {some_of(evidence.worst_first(flagged, evidence[figure]))}."
     yield from map(printable, source.notes)
     if nesting := evidence.nesting:

@@ -33,7 +33,7 @@ class Case:
         evidence, limits = self.evidence, self.evidence.limits
         flagged = (evidence["rhat"] > limits.rhat_fail) | (evidence.least_ess < limits.min_ess)
         if evidence.mode != "nested":
-            flagged |= np.fmax(evidence.rhat_test.failing, evidence.shape_test.failing) > 1
+            flagged |= evidence.agreement.surprise > 1
         return np.asarray(flagged)
 
     @cached_property

@@ -100,7 +100,7 @@ def _surprise_of_fast_chains(case: Case) -> float:
     """Give the worst variable's test as a multiple of its limit, if each chain mixes well in it."""
     evidence, worst = case.evidence, case.suspects[:1]
     mixes_within = evidence.size / evidence["time_bulk"][worst] >= evidence.limits.min_ess
-    surprise = np.fmax(evidence.rhat_test.failing, evidence.shape_test.failing)[worst]
+    surprise = evidence.agreement.surprise[worst]
     return float(np.minimum(surprise[mixes_within], _MOST_SURPRISE).max(initial=0))
 
 

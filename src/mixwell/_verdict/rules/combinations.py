@@ -14,7 +14,7 @@ from mixwell._base.types import FloatArray
 from mixwell._diagnostics.conventions import MIN_ESS
 from mixwell._verdict import chance, joint
 from mixwell._verdict.alarm import Alarm, Words
-from mixwell._verdict.evidence import Evidence
+from mixwell._verdict.evidence import Evidence, in_some_fit
 from mixwell._verdict.rules import edges, mixing
 from mixwell._verdict.tuning import TUNING
 
@@ -26,8 +26,7 @@ _RUN_LONGER = "Run longer. If it persists, give the model a parameter for that c
 
 def hidden_faults(evidence: Evidence) -> Iterator[Alarm]:
     """Keep quiet about a fit that fails already, since its fault would show here too."""
-    found = [alarm for rule in _RULES for alarm in rule(evidence)]
-    if np.count_nonzero([alarm.is_raised for alarm in found]):
+    if found := [a for rule in _RULES for a in rule(evidence) if in_some_fit(a.is_raised)]:
         is_explained = mixing.mixes_badly(evidence) | edges.has_bad_start(evidence).any(axis=-1)
         is_explained = is_explained | evidence.joint["has_twins"]
         for alarm in found:
@@ -81,7 +80,7 @@ def _differences(evidence: Evidence) -> Iterator[Alarm]:
         for test in ("spread", "shift", "correlation")
     }
     # The tolerance only raises a limit.
-    if not np.count_nonzero([figures[f"{test}_t"] > by_chance[test] for test in by_chance]):
+    if not any(in_some_fit(figures[f"{test}_t"] > by_chance[test]) for test in by_chance):
         return
     times = np.fmax(evidence["time_bulk"], 1)
     can_tell = joint.batch_length(evidence.draws) >= TUNING.times_per_batch * times.max(axis=-1)

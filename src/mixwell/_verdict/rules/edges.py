@@ -22,21 +22,16 @@ _BLOWN_UP = "Look for a chain that blew up, or for rows that the sampler never f
 def _is_wild(evidence: Evidence, where: str, draws: int, level: float) -> Flags:
     """Mark the variables in which one of so many `draws` lies beyond the reach of the others."""
     matters = evidence[f"{where}_effect"] >= TUNING.wild_effect
-    if not np.count_nonzero(matters):
-        return matters
     limit = evidence.limit_for_each(lambda each: math.log(draws / each), level)
     return np.asarray(matters & (evidence[f"{where}_rarity"] > limit))
 
 
 def has_bad_start(evidence: Evidence) -> Flags:
     """Mark the variables in which a chain starts outside the later draws, and not by chance."""
-    flagged = evidence["start_effect"] >= TUNING.harmless_sds
-    if not np.count_nonzero(flagged):
-        return flagged
-    level = evidence.level("start") / 2
+    flagged, level = evidence["start_effect"] >= TUNING.harmless_sds, evidence.level("start") / 2
     tail = partial(chi_square_limit, degrees=evidence.chains)
     # The kernel tries the first 1, 2, 4, ... draws, up to a tenth of the chain.
-    lengths = (evidence.draws // 10).bit_length()
+    lengths = max((evidence.draws // 10).bit_length(), 1)
     lingers = evidence["start_chi_square"] > evidence.limit_for_each(tail, level / lengths)
     return np.asarray(flagged & (lingers | _is_wild(evidence, "start", evidence.chains, level)))
 
@@ -51,6 +46,8 @@ def _words(
 
 
 def start(evidence: Evidence) -> Iterator[Alarm]:
+    if not evidence.most["start_effect"] >= TUNING.harmless_sds:
+        return
     flagged, effect = has_bad_start(evidence), evidence["start_effect"]
     details = TUNING.harmless_sds, "The chains start", "Drop the first draws, or lengthen warm-up."
     words = partial(_words, evidence, flagged, effect, *details)
@@ -62,6 +59,8 @@ def _has_wild_end(evidence: Evidence) -> Flags:
 
 
 def end(evidence: Evidence) -> Iterator[Alarm]:
+    if not evidence.most["end_effect"] >= TUNING.wild_effect:
+        return
     flagged, effect = _has_wild_end(evidence), evidence["end_effect"]
     details = TUNING.wild_effect, "A chain ends", _BLOWN_UP
     yield Alarm("wild_end", in_any(flagged), partial(_words, evidence, flagged, effect, *details))
@@ -98,9 +97,9 @@ def cut_rows(evidence: Evidence) -> Iterator[Alarm]:
 
 
 def lone_draw(evidence: Evidence) -> Iterator[Alarm]:
-    flagged = _is_wild(evidence, "lone", evidence.size, evidence.limits.alpha)
-    if not np.count_nonzero(flagged):
+    if not evidence.most["lone_effect"] >= TUNING.wild_effect:
         return
+    flagged = _is_wild(evidence, "lone", evidence.size, evidence.limits.alpha)
     flagged &= ~has_bad_start(evidence) & ~_has_wild_end(evidence)
     advice = "Find that draw. If it is genuine, report quantiles in place of the mean and sd."
     details = TUNING.wild_effect, "One draw lies", advice

@@ -18,7 +18,7 @@ IF_THEY_MATTER = "Run longer if these variables matter."
 def _rhat_faults(evidence: Evidence) -> tuple[Flags, Flags]:
     """Mark the variables whose chains disagree, and those whose chains are too short to tell."""
     limits = evidence.limits
-    is_gross, is_beyond_chance = evidence["rhat"] > limits.rhat_fail, evidence.rhat_test.failing > 1
+    is_gross, is_beyond_chance = evidence["rhat"] > limits.rhat_fail, evidence.agreement.rhat > 1
     if evidence.chains < TUNING.many_chains:
         return is_gross | is_beyond_chance, np.zeros(is_gross.shape, bool)
     can_tell = evidence.draws // 2 >= TUNING.times_per_half * evidence["time_bulk"]
@@ -31,18 +31,21 @@ def mixes_badly(evidence: Evidence) -> Flags:
     """Mark the fits that fail one of these rules, for some single variable."""
     disagrees, is_short = _rhat_faults(evidence)
     is_low = (evidence.least_ess < evidence.limits.min_ess) & ~_is_low_by_chance(evidence)
-    flagged = disagrees | is_short | (evidence.shape_test.failing > 1) | is_low
+    flagged = disagrees | is_short | (evidence.agreement.shape > 1) | is_low
     return np.asarray(in_any(flagged))
 
 
 def agreement(evidence: Evidence) -> Iterator[Alarm]:
-    rhat, limits = evidence["rhat"], evidence.limits
+    rhat, limits, doubt = evidence["rhat"], evidence.limits, evidence.agreement.doubt
+    is_slight, largest = doubt > 1, evidence.most["rhat"]
+    if not np.count_nonzero(is_slight) and not largest > limits.rhat_fail:
+        if largest > limits.rhat_warn:
+            yield from _high_by_chance(evidence, rhat > limits.rhat_warn)
+        return
     disagrees, is_short = _rhat_faults(evidence)
     is_named = disagrees | is_short
-    differs = (evidence.shape_test.failing > 1) & ~is_named
-    doubt = np.fmax(evidence.rhat_test.warning, evidence.shape_test.warning)
-    if np.count_nonzero(is_slight := doubt > 1):
-        is_slight &= ~(is_named | differs).any(axis=-1, keepdims=True)
+    differs = (evidence.agreement.shape > 1) & ~is_named
+    is_slight &= ~(is_named | differs).any(axis=-1, keepdims=True)
 
     def disagreement() -> Words:
         names, largest = evidence.worst_first(disagrees, rhat), rhat[disagrees].max()
@@ -83,7 +86,7 @@ def agreement(evidence: Evidence) -> Iterator[Alarm]:
         names, largest = evidence.worst_first(is_slight, doubt), rhat[is_slight].max()
         return Words(
             f"Chains differ a little more than chance explains in {some_of(names)} (R-hat up to "
-            f"{largest:.4f}), but too little to fail.",
+            f"{largest:.4f}){'' if limits.strict else ', but too little to fail'}.",
             IF_THEY_MATTER,
             names,
             largest,
@@ -93,12 +96,11 @@ def agreement(evidence: Evidence) -> Iterator[Alarm]:
     yield Alarm("short_chains", in_any(is_short), shortness)
     yield Alarm("high_rhat_inf", in_any(differs), shape)
     yield Alarm("slight_disagreement", in_any(is_slight), slight)
-    if evidence.is_long_enough:
-        yield from _high_by_chance(evidence, (rhat > limits.rhat_warn) & ~is_named & ~is_slight)
+    yield from _high_by_chance(evidence, (rhat > limits.rhat_warn) & ~is_named & ~is_slight)
 
 
 def _high_by_chance(evidence: Evidence, flagged: Flags) -> Iterator[Alarm]:
-    if not np.count_nonzero(flagged):
+    if not (evidence.is_long_enough and np.count_nonzero(flagged)):
         return
     rhat, limit, count = evidence["rhat"], evidence.limits.rhat_warn, flagged.sum(axis=-1)
     # The slower of the bulk and the folded series is far likelier to exceed the limit.
@@ -124,6 +126,8 @@ def _high_by_chance(evidence: Evidence, flagged: Flags) -> Iterator[Alarm]:
 
 def undefined(evidence: Evidence) -> Iterator[Alarm]:
     flagged = evidence.varying & np.isnan(evidence["rhat"] + evidence.least_ess)
+    if not (evidence.is_long_enough and np.count_nonzero(flagged)):
+        return
 
     def words() -> Words:
         names = evidence.worst_first(flagged, evidence["is_finite"])
@@ -133,7 +137,7 @@ def undefined(evidence: Evidence) -> Iterator[Alarm]:
             names,
         )
 
-    yield Alarm("undefined", in_any(flagged) & evidence.is_long_enough, words)
+    yield Alarm("undefined", in_any(flagged), words)
 
 
 def effective_size(evidence: Evidence) -> Iterator[Alarm]:

@@ -8,7 +8,7 @@ from mixwell._base.text import counted, printable, shorten, some_of
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS
 from mixwell._draws.provenance import Provenance
 from mixwell._verdict.alarm import Alarm, Words
-from mixwell._verdict.evidence import Evidence
+from mixwell._verdict.evidence import Evidence, in_some_fit
 from mixwell._verdict.tuning import TUNING
 
 
@@ -128,7 +128,7 @@ def length(evidence: Evidence) -> Iterator[Alarm]:
 
 def cycling_label(evidence: Evidence) -> Iterator[Alarm]:
     """Chains that take turns look well mixed as one, but their label counts round and round."""
-    if evidence.chains > 1:
+    if evidence.chains > 1 or not evidence.most["cycle_length"] > 0:
         return
     period = evidence["cycle_length"]
 
@@ -149,15 +149,17 @@ def flattened_ensemble(evidence: Evidence) -> Iterator[Alarm]:
     if "echo" not in evidence.joint:
         return
     echo, lag = evidence.joint["echo"], evidence.joint["echo_lag"]
-    limit = np.maximum(TUNING.echo, TUNING.echo_errors * evidence.joint["echo_error"])
+    limit = max(TUNING.echo, TUNING.echo_errors * evidence.joint["echo_error"])
+    if not in_some_fit(echo > limit):
+        return
     has_label = (evidence["cycle_length"] > 0).any(axis=-1)
     yield Alarm(
         "interleaved_chains",
         (echo > limit) & ~has_label,
         lambda: Words(
-            f"Each draw resembles the one {lag:,} before it more than any between: these look "
-            f"like {lag:,} walkers or chains flattened into one, which flatters R-hat and ESS.",
-            f"Pass the draws unflattened, or as x.reshape(-1, {lag}, variables) with "
+            f"Each draw resembles the one {lag:,.0f} before it more than any between: these look "
+            f"like {lag:,.0f} walkers or chains flattened into one, which flatters R-hat and ESS.",
+            f"Pass the draws unflattened, or as x.reshape(-1, {lag:.0f}, variables) with "
             "chain_axis=1, draw_axis=0.",
             value=echo,
             limit=limit,

@@ -13,8 +13,11 @@ from mixwell._verdict.tuning import TUNING
 
 
 def non_finite(evidence: Evidence) -> Iterator[Alarm]:
+    has_cut_rows = "cut_lowest" in evidence.figures
+    if not (evidence.most["non_finite_count"] or has_cut_rows):
+        return
     flagged, count = evidence["is_finite"] == 0, evidence["non_finite_count"]
-    if "cut_lowest" in evidence.figures:
+    if has_cut_rows:
         is_same = (evidence["cut_lowest"] == evidence["lowest"]) & (
             evidence["cut_highest"] == evidence["lowest"]
         )
@@ -47,6 +50,8 @@ def non_finite(evidence: Evidence) -> Iterator[Alarm]:
 
 
 def nothing_varies(evidence: Evidence) -> Iterator[Alarm]:
+    if not evidence.most["is_constant"]:
+        return
     yield Alarm(
         "all_constant",
         ~in_any(evidence["is_constant"] == 0),
@@ -59,9 +64,9 @@ def nothing_varies(evidence: Evidence) -> Iterator[Alarm]:
 
 def stuck_chains(evidence: Evidence) -> Iterator[Alarm]:
     """A chain that stays at a variable's usual value is left to the tests of agreement."""
-    count = evidence["constant_chains"]
-    if not np.count_nonzero(count > 0):
+    if not evidence.most["constant_chains"] > 0:
         return
+    count = evidence["constant_chains"]
     is_odd = (
         (count > 0)
         & (evidence["has_varied_chain"] == 1)
@@ -94,8 +99,9 @@ def stuck_chains(evidence: Evidence) -> Iterator[Alarm]:
 
 def stalls(evidence: Evidence) -> Iterator[Alarm]:
     """A stall near the centre hardly moves R-hat or ESS, and passes for slow mixing."""
-    length = evidence["stall_length"]
-    flagged = (length >= TUNING.stuck_draws) & (evidence["constant_chains"] == 0)
+    if (is_long := evidence.reaching("stall_length", TUNING.stuck_draws)) is None:
+        return
+    length, flagged = evidence["stall_length"], is_long & (evidence["constant_chains"] == 0)
 
     def words() -> Words:
         column, names = ranked(flagged, length)[0], evidence.worst_first(flagged, length)
@@ -115,9 +121,11 @@ def stalls(evidence: Evidence) -> Iterator[Alarm]:
 
 
 def heavy_tails(evidence: Evidence) -> Iterator[Alarm]:
-    shape, limit = evidence["pareto_both"], evidence.limits.max_pareto_k
-    flagged = shape >= limit
-    if np.count_nonzero(flagged) and not evidence.limits.strict:
+    limit = evidence.limits.max_pareto_k
+    if (flagged := evidence.reaching("pareto_both", limit)) is None:
+        return
+    shape = evidence["pareto_both"]
+    if not evidence.limits.strict:
         # The estimate must also be more than the luckiest of tails half as heavy would give.
         error = (1 + limit / 2) / np.sqrt(3 * np.sqrt(evidence["ess_tail"]))
         level = chance.warning_level(evidence.limits.alpha)
