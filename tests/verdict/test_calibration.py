@@ -38,12 +38,12 @@ def test_many_rare_events_raise_no_alarm():
     assert codes.count("high_rhat") + codes.count("high_rhat_inf") <= 1
 
 
-def detection_rate(fault, phi, chains, draws, fits=60, severities=("fail",)):
+def detection_rate(fault, phi, chains, draws, fits=60, severities=("fail",), **limits):
     rng = np.random.default_rng(1)
     x, found = ar1(rng, phi, (chains, draws, 100)), 0
     for _ in range(fits):
         x[:, :, 42] = FAULTS[fault](ar1(rng, phi, (chains, draws)))
-        failures = [f for f in mixwell.diagnose(x).findings if f.severity in severities]
+        failures = [f for f in mixwell.diagnose(x, **limits).findings if f.severity in severities]
         found += any("x[42]" in finding.variables for finding in failures)
     return found / fits
 
@@ -57,4 +57,6 @@ def test_one_faulty_variable_among_a_hundred_is_named(fault, phi):
 
 @pytest.mark.parametrize("fault", SHAPE_FAULTS)
 def test_shape_faults_are_found_in_two_short_chains(fault):
+    """A level of 1% cannot fail these as often as one of 3% would, so the rest must warn."""
+    assert detection_rate(fault, 0, 2, 500, alpha=0.03) >= 0.95
     assert detection_rate(fault, 0, 2, 500, severities=("fail", "warn")) >= 0.95

@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 from mixwell import Draws, Limits, Provenance
+from mixwell._diagnostics.tails import peak_limit
 from mixwell._verdict import chance, joint
 from mixwell._verdict.gather import _plan, gather
 from mixwell._verdict.rules import alarms
@@ -64,6 +65,11 @@ def rhat_at(p_value, factor=1.0, variables=1):
     """The R-hat of 4 x 1,000 independent draws whose chi-square is `factor` times that point."""
     rhat = np.sqrt((stats.chi2.isf(p_value, 7) * factor / 7 + 499) / 500)
     return forged(variables=variables, rhat=rhat, rhat_bulk=rhat)
+
+
+def shape_at(factor):
+    """The likelihood ratio that is `factor` times the limit of the test of shape."""
+    return forged(peak_chi_square=factor * peak_limit(0.0025, 3, 4000))
 
 
 def with_low_ess(low, variables=1000, rest=420, **figures):
@@ -152,6 +158,8 @@ def just_above_warning(time):
 BOUNDARIES = [
     # The tolerance is 1 + 500 * 0.02^2, and the noise in the time costs another 1%.
     ("high_rhat fail", lambda: rhat_at(0.0025, 1.25), lambda: rhat_at(0.0025, 1.17)),
+    # For the shape it is 1 + 1000 * 0.02^2 * 2 / pi, and the noise costs 2%.
+    ("high_rhat_inf fail", lambda: shape_at(1.3), lambda: shape_at(1.26)),
     ("slight_disagreement warn", lambda: rhat_at(0.01), lambda: rhat_at(0.015)),
     # Chi-squares of 78 / 4.7 and 78 / 5.6 have the chances 1 / 50 and 1 / 19.
     ("rhat_by_chance warn", lambda: just_above_warning(4.7), lambda: just_above_warning(5.6)),

@@ -110,7 +110,8 @@ def _tests(chains: int, draws: int, levels: tuple[float, float], tested: Any) ->
             for_each_fit(shape_limit, shape_level / tested),
         )
 
-    lengths = stacked(draws // 2, draws)
+    # Of the chi-square that a small shift gives the means, an indicator keeps at most 2 / pi.
+    lengths = stacked(draws // 2, draws * 2 / math.pi)
     degrees = stacked(2 * chains - 1, chains - 1)
     return Tests(degrees, lengths, limits(*levels), limits(*map(warning_level, levels)))
 

@@ -53,6 +53,13 @@ class Stack(NamedTuple):
     """Each is shaped (fit, chain, draw)."""
 
 
+class _Examined(NamedTuple):
+    table: FloatArray
+    labels: ChainLabels | Flags
+    whole: Block | None
+    thinned: Block | None
+
+
 class _Plan(NamedTuple):
     """What to ask of the fused kernel: the figures that have a row, and then the batch means."""
 
@@ -106,22 +113,17 @@ def gather(
     requests = planned + tuple(extra.values())
     is_all_sampled = mode == "long" and shape[-1] <= joint.sample_width(chains, length)
 
-    def examine(block: Block) -> tuple[FloatArray, ChainLabels | Flags, joint.Kept]:
+    def examine(block: Block) -> _Examined:
         labels = twins_by_fit(block, stack.fits) if stack else label_chains(block)
-        sample = joint.thinned(block) if is_all_sampled else None
-        if block.shape[2] == columns:
-            kept = joint.Kept(block, sample)
-        else:  # A copy lets the block itself go.
-            kept = joint.Kept(None, None if sample is None else sample.copy())
-        return _core.statistics(block, requests, threads), labels, kept
+        is_whole, sample = block.shape[2] == columns, None
+        if is_all_sampled:
+            # A copy lets the block itself go.
+            sample = joint.thinned(block) if is_whole else joint.thinned(block).copy()
+        table = _core.statistics(block, requests, threads)
+        return _Examined(table, labels, block if is_whole else None, sample)
 
-    examined = draws.store.map_blocks(examine)
-    table, labels, kept = examined[0]
-    if len(examined) > 1:
-        table = np.concatenate([part[0] for part in examined], axis=-1)
-        samples = [part[2].sample for part in examined]
-        kept = joint.Kept(None, np.concatenate(samples, axis=-1) if is_all_sampled else None)
-    table = table.reshape(-1, *shape)
+    tables, labels, blocks, samples = zip(*draws.store.map_blocks(examine), strict=True)
+    table = _joined(tables).reshape(-1, *shape)
     figures = FigureTable(rows, table[: len(rows)])
     if skipped:
         figures |= dict.fromkeys(skipped, np.full(shape, np.nan))
@@ -145,9 +147,10 @@ def gather(
     if draws.surplus:
         figures |= _of_cut_rows(draws, threads)
 
-    twins = [] if stack else identical_chains([part[1] for part in examined])
-    whole: dict[str, Any] = {"twins": twins, "has_twins": labels if stack else bool(twins)}
+    twins = [] if stack else identical_chains(labels)
+    whole: dict[str, Any] = {"twins": twins, "has_twins": labels[0] if stack else bool(twins)}
     if mode == "long":
+        kept = joint.Kept(blocks[0], _joined(samples) if is_all_sampled else None)
         means = table[len(rows) : len(planned)]
         whole |= joint.figures(draws, figures, varying, kept, means, threads)
     stats = stack.stats if stack else draws.stats
@@ -190,6 +193,10 @@ def _with_requested(evidence: Evidence, draws: Draws, threads: int) -> Evidence:
 
         evidence = replace(evidence, second_opinion=second_opinion_of(draws, evidence, threads))
     return evidence
+
+
+def _joined(parts: tuple[Any, ...]) -> FloatArray:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
 
 
 def _is_constant_but_for_rounding(figures: FigureTable) -> Flags | None:
