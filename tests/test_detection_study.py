@@ -8,7 +8,7 @@ import mixwell
 from bench.detection import __main__ as command
 from bench.detection import rates
 from bench.detection.real import problems, study
-from bench.detection.synthetic import faults, healthy
+from bench.detection.synthetic import faults, healthy, rules
 from support.monte_carlo import assert_mean
 
 
@@ -30,6 +30,16 @@ def test_a_fault_has_the_shape_of_its_twin_and_a_plain_one_is_found(fault):
     if plain:
         superchains = healthy.SUPERCHAINS if twin == healthy.SHORT else None
         assert not mixwell.diagnose(x[:, :, 0], superchains=superchains).ok
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", rules.RULES)
+def test_the_fit_for_a_rule_raises_it(name):
+    code, make, limits = rules.RULES[name]
+    if limits.get("joint"):
+        pytest.importorskip("sklearn")
+    findings = mixwell.diagnose(make(np.random.default_rng(0)), **limits).findings
+    assert code in [finding.code for finding in findings]
 
 
 def test_a_rate_has_its_wilson_interval():

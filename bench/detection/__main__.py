@@ -39,7 +39,7 @@ def main(arguments: list[str] | None = None) -> None:
     def study(name: str, cases: list[str]) -> argparse.ArgumentParser:
         own = studies.add_parser(name)
         own.add_argument("--cases", nargs="+", choices=cases, default=cases, metavar="CASE")
-        own.add_argument("--seed", type=int, default=2, help="tune on another than the default")
+        own.add_argument("--seed", type=int, default=3, help="tune on another than the default")
         own.add_argument("--effort", type=float, default=1, help="multiplies the number of fits")
         return own
 

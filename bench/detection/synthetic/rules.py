@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from bench.detection.synthetic.faults import correlation
 from bench.detection.synthetic.healthy import (
     CHAINS,
     DRAWS,
@@ -21,6 +22,7 @@ from mixwell import Draws, Provenance
 from mixwell.samplers import random_walk
 
 VARIABLES = 10
+JOINT = {"joint": True}
 NESTED = {"superchains": SUPERCHAINS}
 
 
@@ -110,6 +112,29 @@ def uneven_weights(rng: Generator) -> Draws:
     return Draws(x, stats={"log_weight": (x[..., :2] ** 2).sum(axis=2) * 4 / 9})
 
 
+def with_flags(name: str, chance: float) -> Callable[[Generator], Draws]:
+    return lambda rng: Draws(sound(rng), stats={name: rng.random((CHAINS, DRAWS)) < chance})
+
+
+def one_event(rng: Generator) -> Array:
+    """It falls on the middle draw of an odd chain, which splitting the chain leaves out."""
+    x = sound(rng)[:, 1:]
+    x[..., 0] = 0
+    x[0, DRAWS // 2 - 1, 0] = 1
+    return x
+
+
+def crossed(rng: Generator) -> Array:
+    """In one chain two variables share their size but not their sign, and so are uncorrelated."""
+    x = autoregressive(rng, 2, 0)
+    x[0, :, 1] = np.copysign(x[0, :, 0], x[0, :, 1])
+    return x
+
+
+def correlated(rng: Generator) -> Array:
+    return correlation(rng, 1)[:, :, 0]
+
+
 def walk(step: float) -> Callable[[Generator], Draws]:
     return lambda rng: random_walk(
         lambda points: -(points**2).sum(axis=1) / 2,
@@ -151,6 +176,14 @@ RULES = {
     "uneven weights": Rule("heavy_weights", uneven_weights),
     "a walk with long steps": Rule("low_acceptance", walk(20)),
     "a walk with short steps": Rule("high_acceptance", walk(0.05)),
+    "1% of draws diverge": Rule("divergences", with_flags("divergent", 0.01)),
+    "deep trees": Rule("tree_depth", with_flags("reached_max_tree_depth", 0.05)),
+    "one event in all draws": Rule("undefined", one_event),
+    "one correlation differs, with `joint`": Rule("high_joint_rhat_inf", correlated, JOINT),
+    "one chain's draws form a cross": Rule("high_rstar", crossed, JOINT),
+    "15 draws a chain, with `joint`": Rule(
+        "joint_undecided", lambda rng: sound(rng)[:, :15], JOINT
+    ),
     "superchains reuse their seeds": Rule("identical_superchains", reused_seeds, NESTED),
     "superchains are dealt in turn": Rule("interleaved_superchains", dealt_superchains, NESTED),
     "superchains drift together": Rule("shared_drift", drifting_superchains, NESTED),

@@ -3,7 +3,6 @@
 import math
 import zlib
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
@@ -16,7 +15,9 @@ from bench.detection.synthetic.rules import RULES
 from mixwell import classic, diagnose
 
 # For each number of variables, the fits of one healthy kind and of one fault.
-FITS = {1: (500, 200), 100: (200, 100), 10_000: (8, 10)}
+FITS = {1: (1000, 200), 100: (400, 200), 10_000: (24, 200)}
+# So many fits of a fault take their healthy variables from one pool.
+FITS_PER_POOL = 50
 RULE_FITS = 100
 USUAL_RHAT, USUAL_ESS, GELMAN_RUBIN_LIMIT, CLASSIC_ALPHA = 1.01, 400, 1.1, 0.05
 
@@ -60,19 +61,17 @@ def healthy_alarms(kind: str, size: int, count: int, seed: int) -> Iterator[Alar
         yield from (judge(x, kind, size) for x in np.split(KINDS[kind](rng, fits * size), fits, 2))
 
 
-@lru_cache(maxsize=4)
-def _pool(kind: str, seed: int) -> Array:
-    return KINDS[kind](generator(seed, kind), max(FITS))
-
-
 def fault_alarms(fault: str, size: int, count: int, seed: int) -> Iterator[Alarms]:
-    """Hide each faulty part among healthy variables, a stretch of a pool of them."""
+    """Hide each faulty part among healthy variables, in a stretch of a pool of them."""
     rng, (make, twin, *_) = generator(seed, fault, size), FAULTS[fault]
-    for part in map(np.atleast_3d, np.moveaxis(make(rng, count), 2, 0)):
-        own, x = part.shape[2], part
-        if size > own:
-            start = rng.integers(max(FITS) - size + 1)
-            x = np.dstack([part, _pool(twin, seed)[..., start + own : start + size]])
+    for number, part in enumerate(map(np.atleast_3d, np.moveaxis(make(rng, count), 2, 0))):
+        if (own := part.shape[2]) >= size:
+            yield judge(part, twin, own)
+            continue
+        if number % FITS_PER_POOL == 0:
+            pool = KINDS[twin](rng, min(size * FITS_PER_POOL, max(FITS)))
+        x = pool[..., number * size % pool.shape[2] :][..., :size]
+        x[..., :own] = part
         yield judge(x, twin, own)
 
 
