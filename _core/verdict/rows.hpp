@@ -28,21 +28,14 @@ class Rows {
  private:
   template <class Value>
   void read_as(const DrawsView& view, const int64_t* columns, size_t width) {
-    for (size_t first = 0; first < width; first += kOctet) {
-      // Eight columns at a time suit draws that lie by row and by variable alike.
-      ptrdiff_t offsets[kOctet];
-      size_t places[kOctet], count = 0;
-      for (size_t at = first; at < min(first + kOctet, width); ++at) {
-        if (columns[at] < 0) continue;
-        offsets[count] = columns[at] * view.variable_stride;
-        places[count++] = at;
-      }
-      double* row = values_.data();
-      for (ptrdiff_t chain = 0; chain < static_cast<ptrdiff_t>(view.chains); ++chain) {
-        for (ptrdiff_t draw = 0; draw < static_cast<ptrdiff_t>(view.draws); ++draw, row += pitch_) {
-          const char* source = view.data + chain * view.chain_stride + draw * view.draw_stride;
-          store_octet(row + first, Octet{});
-          for (size_t i = 0; i < count; ++i) row[places[i]] = load<Value>(source + offsets[i]);
+    double* row = values_.data();
+    for (ptrdiff_t chain = 0; chain < static_cast<ptrdiff_t>(view.chains); ++chain) {
+      for (ptrdiff_t draw = 0; draw < static_cast<ptrdiff_t>(view.draws); ++draw, row += pitch_) {
+        const char* source = view.data + chain * view.chain_stride + draw * view.draw_stride;
+        for (size_t at = 0; at < width; ++at) {
+          const ptrdiff_t offset = columns[at] * view.variable_stride;
+          prefetch(source, offset + 2 * view.draw_stride);
+          row[at] = columns[at] < 0 ? 0 : load<Value>(source + offset);
         }
       }
     }

@@ -122,7 +122,7 @@ class Evidence:
 
     def worst_first(self, flagged: Flags, badness: FloatArray) -> tuple[str, ...]:
         """Name one fit's flagged variables, by falling `badness`."""
-        return tuple(self.names[column] for column in ranked(flagged, badness).tolist())
+        return tuple(map(self.names.__getitem__, ranked(flagged, badness).tolist()))
 
     @property
     def size(self) -> int:

@@ -35,7 +35,10 @@ _ALWAYS = SUMMARY_STATISTICS | {
     )
 }
 # These are costly, and no failure rests on them unless warnings fail too.
-_NOT_DECISIVE = ("mcse_mean", "ess_is_capped", "pareto_both")
+_NOT_DECISIVE = (
+    *("mean", "sd", "mcse_mean", "ess_is_capped"),
+    *("pareto_both", "lone_effect", "lone_rarity"),
+)
 
 
 class Gathered(NamedTuple):
