@@ -1,42 +1,29 @@
 // Exponentials and logarithms, lane by lane. Results are the same at every vector width.
 #pragma once
 
-#include "common/simd.hpp"
+#include "common/look_up.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 
-using DoubleBits = uint64_t __attribute__((vector_size(kVectorBytes)));
-
 constexpr double kLog2High = 0x1.62e42feep-1, kLog2Low = 0x1.a39ef35793c76p-33;
 
-// 2^(i / 16) for the low four bits i of each lane.
-inline Doubles root_of_two(DoubleBits sixteenths) {
-  static constexpr double kRoots[] = {0x1p0,
-                                      0x1.0b5586cf9890fp0,
-                                      0x1.172b83c7d517bp0,
-                                      0x1.2387a6e756238p0,
-                                      0x1.306fe0a31b715p0,
-                                      0x1.3dea64c123422p0,
-                                      0x1.4bfdad5362a27p0,
-                                      0x1.5ab07dd485429p0,
-                                      0x1.6a09e667f3bcdp0,
-                                      0x1.7a11473eb0187p0,
-                                      0x1.8ace5422aa0dbp0,
-                                      0x1.9c49182a3f090p0,
-                                      0x1.ae89f995ad3adp0,
-                                      0x1.c199bdd85529cp0,
-                                      0x1.d5818dcfba487p0,
-                                      0x1.ea4afa2a490dap0};
-#ifdef __AVX512F__
-  return _mm512_permutex2var_pd(load<Doubles>(kRoots), reinterpret_cast<__m512i>(sixteenths),
-                                load<Doubles>(kRoots + 8));
-#else
-  Doubles roots{};
-  for (size_t lane = 0; lane < kDoublesPerVector; ++lane)
-    roots[lane] = kRoots[sixteenths[lane] & 15];
-  return roots;
-#endif
-}
+// 2^(i / 16).
+constexpr double kRootsOfTwo[] = {0x1p0,
+                                  0x1.0b5586cf9890fp0,
+                                  0x1.172b83c7d517bp0,
+                                  0x1.2387a6e756238p0,
+                                  0x1.306fe0a31b715p0,
+                                  0x1.3dea64c123422p0,
+                                  0x1.4bfdad5362a27p0,
+                                  0x1.5ab07dd485429p0,
+                                  0x1.6a09e667f3bcdp0,
+                                  0x1.7a11473eb0187p0,
+                                  0x1.8ace5422aa0dbp0,
+                                  0x1.9c49182a3f090p0,
+                                  0x1.ae89f995ad3adp0,
+                                  0x1.c199bdd85529cp0,
+                                  0x1.d5818dcfba487p0,
+                                  0x1.ea4afa2a490dap0};
 
 // exp(x) = power * (1 + growth).
 struct Exponential {
@@ -53,7 +40,7 @@ struct Exponential {
     x = min(max(x, Doubles{} - limit), limit - Doubles{});
     const Doubles rounded = x * 1.4426950408889634 + kRounder, steps = rounded - kRounder;
     const DoubleBits bits = reinterpret_cast<DoubleBits>(rounded);
-    power = root_of_two(bits) * reinterpret_cast<Doubles>(bits >> 4 << 52);
+    power = look_up(kRootsOfTwo, bits) * reinterpret_cast<Doubles>(bits >> 4 << 52);
     // Taylor's series, grouped so that few steps wait for each other.
     const Doubles r = (x - steps * kLog2High) - steps * kLog2Low, r2 = r * r;
     const Doubles high = (1.0 / 24 + r * (1.0 / 120)) + r2 * (1.0 / 720 + r * (1.0 / 5040));

@@ -13,7 +13,9 @@ inline bool is_space(char symbol) { return symbol == ' ' || symbol == '\t' || sy
 
 // One bit for each of the 64 bytes at `text` that equals `symbol`.
 inline uint64_t positions_of(const char* text, char symbol) {
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+  return _mm512_cmpeq_epi8_mask(load<__m512i>(text), _mm512_set1_epi8(symbol));
+#elif defined(__AVX2__)
   const auto half = [&](const char* start) -> uint64_t {
     const __m256i equal = _mm256_cmpeq_epi8(load<__m256i>(start), _mm256_set1_epi8(symbol));
     return static_cast<uint32_t>(_mm256_movemask_epi8(equal));
@@ -33,17 +35,32 @@ inline uint64_t positions_of(const char* text, char symbol) {
 #endif
 }
 
+// Anything if there is none.
+inline unsigned lowest_bit(uint64_t bits) {
+#ifdef __AVX2__
+  return _tzcnt_u64(bits);
+#else
+  return __builtin_ctzll(bits | uint64_t{1} << 63);
+#endif
+}
+
+// The `earlier` bytes before the line are readable.
 inline size_t split_plain(const char* line, size_t length, char separator, size_t wanted,
-                          uint32_t* ends) {
+                          uint32_t* ends, size_t earlier) {
   size_t count = 0, offset = 0;
-  for (; offset + 64 <= length && count <= wanted; offset += 64) {
-    uint64_t bits = positions_of(line + offset, separator);
+  for (; earlier + length >= 64 && offset < length && count <= wanted; offset += 64) {
+    // The last block ends with the line.
+    const size_t overlap = offset + 64 - min(offset + 64, length);
+    uint64_t bits = positions_of(line + offset - overlap, separator) >> overlap;
     uint32_t* next = ends + count;
     count += __builtin_popcountll(bits);
     // Eight at a time, needed or not: a loop of varying length would be mispredicted.
     do {
       for (int step = 0; step < 8; ++step, bits &= bits - 1) {
-        *next++ = offset + __builtin_ctzll(bits | uint64_t{1} << 63);
+        uint32_t end = offset + lowest_bit(bits);
+        // GCC would pack the eight into a vector, which is slower.
+        asm("" : "+r"(end));
+        *next++ = end;
       }
     } while (bits);
   }

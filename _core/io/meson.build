@@ -1,4 +1,4 @@
-kernel_sources += files('rows.cpp')
+wide_sources += files('rows.cpp')
 plain_sources += files('number.cpp')
 
 from_chars_probe = '''

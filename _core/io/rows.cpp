@@ -17,12 +17,39 @@ struct Line {
   uint32_t begin, end, number;
 };
 
+constexpr size_t kGroup = kDoublesPerVector, kGroupsAtOnce = 32;
+
+// The fields that one vector reads.
+struct Group {
+  // A bit for each field that is stored as a number, and for each that is not.
+  uint8_t numbers, others;
+  // It has a number in every lane, and their columns follow each other.
+  bool is_in_order;
+};
+
+Group group_of(const int32_t* slots, size_t count) {
+  Group group{0, 0, count == kGroup && slots[0] >= 0};
+  for (size_t lane = 0; lane < count; ++lane) {
+    group.numbers |= (slots[lane] >= 0) << lane;
+    group.is_in_order &= slots[lane] == slots[0] + static_cast<int64_t>(lane);
+  }
+  group.others = group.numbers ^ ((1 << count) - 1);
+  return group;
+}
+
 // Reads one line at a time. Each thread has its own.
 class LineParser {
  public:
   LineParser(const char* text, const RowFormat& format)
-      : text_(text), format_(format), bounds_(1 + format.fields + kSpareFields) {
+      : text_(text),
+        format_(format),
+        bounds_(1 + format.fields + kSpareFields),
+        group_count_(divide_up(format.fields, kGroup)),
+        groups_(group_count_) {
     bounds_[0] = UINT32_MAX;
+    for (size_t first = 0; first < format.fields; first += kGroup) {
+      groups_[first / kGroup] = group_of(format.slots + first, min(format.fields - first, kGroup));
+    }
   }
 
   // On failure, says why in `problem`.
@@ -45,8 +72,9 @@ class LineParser {
     const char* begin = text_ + line.begin;
     const size_t length = line.end - line.begin, wanted = format_.fields;
     const bool is_plain = separator != ' ' && !std::memchr(begin, '"', length);
-    const size_t found = (is_plain ? split_plain : split_with_care)(begin, length, separator,
-                                                                    wanted, bounds_.data() + 1);
+    uint32_t* ends = bounds_.data() + 1;
+    const size_t found = is_plain ? split_plain(begin, length, separator, wanted, ends, line.begin)
+                                  : split_with_care(begin, length, separator, wanted, ends);
     if (found < wanted) {
       problem.stop = kTooFewFields, problem.field = found;
       return false;
@@ -65,40 +93,71 @@ class LineParser {
     return false;
   }
 
-  bool parse_fields(const char* line, double* row, RowProgress& problem) const {
-    for (size_t field = 0; field < format_.fields;) {
-      field = parse_in_fours(line, field, row);
-      for (const size_t last = min(field + 4, format_.fields); field < last; ++field) {
-        const char *begin = line + (bounds_[field] + 1), *end = line + bounds_[field + 1];
-        const int32_t slot = format_.slots[field];
-        if (slot <= kFirstLabel) row[kFirstLabel - slot] = place_of(begin, end - begin);
-        if (slot >= 0 ? parse_any(begin, end, row[slot]) : slot != kText || is_text(begin, end))
-          continue;
-        problem.stop = slot == kText ? kNotText : kNotANumber, problem.field = field;
-        problem.field_begin = begin - text_, problem.field_end = end - text_;
-        return false;
+  bool parse_fields(const char* line, double* row, RowProgress& problem) {
+    const size_t fields = format_.fields;
+    // The last group may reach beyond the last field.
+    for (size_t spare = 1; spare < kGroup; ++spare) bounds_[fields + spare] = bounds_[fields];
+    for (size_t begin = 0, count; begin < group_count_; begin += count) {
+      const size_t first_end = (line - text_) + bounds_[begin * kGroup + 1];
+      const bool is_readable = first_end >= kShortDecimalBytes;
+      count = is_readable ? min(group_count_ - begin, kGroupsAtOnce) : 1;
+      uint8_t left[kGroupsAtOnce];
+      if (!parse_groups(line, begin, count, is_readable, row, left)) continue;
+      for (size_t i = 0; i < count; ++i) {
+        for (unsigned lanes = left[i]; lanes; lanes &= lanes - 1) {
+          const size_t field = (begin + i) * kGroup + __builtin_ctz(lanes);
+          if (!parse_field(line, field, row, problem)) return false;
+        }
       }
     }
     return true;
   }
 
-  // Returns the field at which the vector path stops.
-  size_t parse_in_fours([[maybe_unused]] const char* line, size_t field,
-                        [[maybe_unused]] double* row) const {
+  // Gives each group a bit in `left` for each field that vectors cannot read. False if none has
+  // any.
+  bool parse_groups([[maybe_unused]] const char* line, size_t begin, size_t count,
+                    [[maybe_unused]] bool is_readable, [[maybe_unused]] double* row,
+                    uint8_t* left) const {
+    const Group* const groups = groups_.data() + begin;
 #ifdef __AVX2__
-    const uint32_t* const bounds = bounds_.data();
-    const int32_t* const slots = format_.slots;
-    const size_t fields = format_.fields;
-    const char mark = format_.decimal_mark;
-    if (static_cast<size_t>(line - text_) + bounds[field + 1] < kShortDecimalBytes) return field;
-    for (Quad values; field + 4 <= fields; field += 4) {
-      const int32_t* const slot = slots + field;
-      if ((slot[0] | slot[1] | slot[2] | slot[3]) < 0) break;
-      if (!parse_four_short_decimals(line, bounds + field, mark, values)) break;
-      for (int lane = 0; lane < 4; ++lane) row[slot[lane]] = values[lane];
+    if (is_readable) {
+      const uint32_t* const bounds = bounds_.data() + begin * kGroup;
+      const int32_t* slots = format_.slots + begin * kGroup;
+      // In two short loops, fewer steps wait for each other than in one.
+      ShortDecimals read[kGroupsAtOnce];
+      for (size_t i = 0; i < count; ++i) {
+        read[i] = read_short_decimals(line, bounds + i * kGroup, format_.decimal_mark);
+      }
+      unsigned any = 0;
+      for (size_t i = 0; i < count; ++i, slots += kGroup) {
+        const Group group = groups[i];
+        const Doubles values = read[i].values();
+        if (group.is_in_order) {
+          store(row + *slots, values);
+        } else {
+          for (unsigned lanes = group.numbers; lanes; lanes &= lanes - 1) {
+            row[slots[__builtin_ctz(lanes)]] = values[__builtin_ctz(lanes)];
+          }
+        }
+        any |= left[i] = (read[i].unread & group.numbers) | group.others;
+      }
+      return any;
     }
 #endif
-    return field;
+    for (size_t i = 0; i < count; ++i) left[i] = groups[i].numbers | groups[i].others;
+    return true;
+  }
+
+  bool parse_field(const char* line, size_t field, double* row, RowProgress& problem) const {
+    const char *begin = line + (bounds_[field] + 1), *end = line + bounds_[field + 1];
+    const int32_t slot = format_.slots[field];
+    if (slot <= kFirstLabel) row[kFirstLabel - slot] = place_of(begin, end - begin);
+    if (slot >= 0 ? parse_any(begin, end, row[slot]) : slot != kText || is_text(begin, end)) {
+      return true;
+    }
+    problem.stop = slot == kText ? kNotText : kNotANumber, problem.field = field;
+    problem.field_begin = begin - text_, problem.field_end = end - text_;
+    return false;
   }
 
   bool parse_any(const char* begin, const char* end, double& value) const {
@@ -130,6 +189,8 @@ class LineParser {
   const RowFormat& format_;
   // Field i lies between entries i and i + 1. The first is -1, modulo 2^32.
   Buffer<uint32_t> bounds_;
+  const size_t group_count_;
+  Buffer<Group> groups_;
 };
 
 // Lists up to `most` lines that hold rows, and moves `progress` past them.

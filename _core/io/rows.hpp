@@ -52,7 +52,7 @@ struct RowProgress {
 
 // Skips blank rows and stops before a `#` comment. Text after the last newline is left alone.
 // `size` is below 2^32.
-MIXWELL_KERNEL(parse_rows, const char* text, size_t size, const RowFormat& format,
-               const RowOutput& output, int threads, RowProgress& progress)
+MIXWELL_WIDE_KERNEL(parse_rows, const char* text, size_t size, const RowFormat& format,
+                    const RowOutput& output, int threads, RowProgress& progress)
 
 }  // namespace mixwell

@@ -2,7 +2,7 @@
 // power of ten are both exact doubles, so one division is correctly rounded (Clinger 1990).
 #pragma once
 
-#include "common/simd.hpp"
+#include "common/look_up.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 
@@ -66,69 +66,109 @@ inline bool parse_short_scientific(const char* begin, const char* end, char mark
 
 #ifdef __AVX2__
 
-// The 16 bytes that start at `count` select the last `count` bytes of a vector.
-constexpr int8_t kLastBytes[32] = {0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,
-                                   -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
+#ifdef __AVX512F__
+#define MIXWELL_WIDEST(name) _mm512_##name
+using Packed = __m512i;
+#else
+#define MIXWELL_WIDEST(name) _mm256_##name
+using Packed = __m256i;
+#endif
+using Bytes = int8_t __attribute__((vector_size(kVectorBytes)));
 
-inline __m256i load_halves(const void* low, const void* high) {
-  return _mm256_inserti128_si256(_mm256_castsi128_si256(load<__m128i>(low)), load<__m128i>(high),
-                                 1);
+// Puts `source(i)`, which is 16 bytes, in the i-th 16 bytes of a vector.
+template <class Source>
+[[gnu::always_inline]] inline Bytes sixteens(Source source) {
+  const __m256i low = _mm256_set_m128i(source(1), source(0));
+#ifdef __AVX512F__
+  const __m512i three = _mm512_inserti32x4(_mm512_castsi256_si512(low), source(2), 2);
+  return (Bytes)_mm512_inserti32x4(three, source(3), 3);
+#else
+  return (Bytes)low;
+#endif
 }
 
-// Takes a right-aligned field in each half, and returns its digits in groups of four.
-inline __m256i read_digit_groups(__m256i text, __m256i within, char mark, uint32_t& marks,
-                                 __m256i& largest) {
-  text = _mm256_xor_si256(text, _mm256_set1_epi8('0')) & within;
-  __m256i moving = _mm256_cmpeq_epi8(text, _mm256_set1_epi8(mark ^ '0'));
-  marks = _mm256_movemask_epi8(moving);
-  // What precedes the last mark moves up one place and covers it. An earlier mark stays as junk.
-  moving |= _mm256_srli_si256(moving, 1);
-  moving |= _mm256_srli_si256(moving, 2);
-  moving |= _mm256_srli_si256(moving, 4);
-  moving |= _mm256_srli_si256(moving, 8);
-  const __m256i digits = _mm256_blendv_epi8(text, _mm256_slli_si256(text, 1), moving);
-  largest = _mm256_max_epu8(largest, digits);
-  const __m256i pairs = _mm256_maddubs_epi16(digits, _mm256_set1_epi16(1 << 8 | 10));
-  return _mm256_madd_epi16(pairs, _mm256_set1_epi32(1 << 16 | 100));
+inline Bytes in_each_sixteen(const int8_t (&bytes)[16]) {
+  return sixteens([&](size_t) { return load<__m128i>(bytes); });
 }
 
-// Reads the four fields between the offsets `bounds[0]` and `bounds[4]`, if all are short decimals.
-// The kShortDecimalBytes before each field's end must be readable.
-inline bool parse_four_short_decimals(const char* line, const uint32_t* bounds, char mark,
-                                      Quad& values) {
-  size_t negative[4], length[4];
-  for (int field = 0; field < 4; ++field) {
-    const uint32_t begin = bounds[field] + 1;
-    negative[field] = line[begin] == '-';
-    length[field] = bounds[field + 1] - begin - negative[field];
-  }
-  if (((length[0] - 1) | (length[1] - 1) | (length[2] - 1) | (length[3] - 1)) >= 16) return false;
+// As many fields as a vector has doubles, one in each lane.
+struct ShortDecimals {
+  // The first eight digits in the low half, and the last eight in the high half.
+  DoubleBits eights;
+  // Bit 7 is the sign. The low bits are the mark's place among 16 right-aligned bytes, from 1.
+  DoubleBits sign_and_mark;
+  // A bit for each field that is not a short decimal.
+  unsigned unread;
 
-  uint32_t marks[2];
-  __m256i groups[2], largest = _mm256_setzero_si256();
-  for (int low = 0; low < 2; ++low) {
-    const __m256i text = load_halves(line + bounds[low + 1] - 16, line + bounds[low + 3] - 16);
-    const __m256i within = load_halves(kLastBytes + length[low], kLastBytes + length[low + 2]);
-    groups[low] = read_digit_groups(text, within, mark, marks[low], largest);
+  Doubles values() const {
+    static constexpr double kDivisors[] = {1,   1e15, 1e14, 1e13, 1e12, 1e11, 1e10, 1e9,
+                                           1e8, 1e7,  1e6,  1e5,  1e4,  1e3,  1e2,  1e1};
+    const auto as_doubles = [](DoubleBits small) {
+      return (Doubles)(small | 0x4330'0000'0000'0000) - 0x1p52;
+    };
+    const Doubles whole = as_doubles(eights & UINT32_MAX) * 1e8 + as_doubles(eights >> 32);
+    return (Doubles)((DoubleBits)(whole / look_up(kDivisors, sign_and_mark)) |
+                     sign_and_mark >> 7 << 63);
   }
-  // A mark in the last place may be all there is, so that form is left to the general path.
-  const bool has_junk = _mm256_movemask_epi8(_mm256_adds_epu8(largest, _mm256_set1_epi8(127 - 9)));
-  if (has_junk || (marks[0] | marks[1]) & 0x80008000) return false;
+};
 
-  const __m256i eights =
-      _mm256_permutevar8x32_epi32(_mm256_madd_epi16(_mm256_packus_epi32(groups[0], groups[1]),
-                                                    _mm256_set1_epi32(1 << 16 | 10'000)),
-                                  _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7));
-  const Quad digits = _mm256_cvtepi32_pd(_mm256_castsi256_si128(eights)) * 1e8 +
-                      _mm256_cvtepi32_pd(_mm256_extracti128_si256(eights, 1));
-  const auto divisor = [&](int field, uint32_t bits) {
-    return kPowersOfTen[negative[field]][15 - _tzcnt_u32(bits | 0x8000)];
+// `bounds` are the offsets around the fields. The kShortDecimalBytes before each end must be
+// readable. A field is right-aligned in 16 bytes, the even fields in one vector and the odd in
+// another. So a pair of fields has the same place in those vectors as in a vector with a lane for
+// each field.
+[[gnu::always_inline]] inline ShortDecimals read_short_decimals(const char* line,
+                                                                const uint32_t* bounds, char mark) {
+  // The last byte is exempt from being a sign, a mark or outside the field, so it must be a digit.
+  static constexpr int8_t kFromEnd[] = {16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, -1};
+  static constexpr int8_t kMarkPlace[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 0};
+  static constexpr int8_t kPlace[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  const auto spread = [](DoubleBits by_field, int odd) {
+    return (Bytes)MIXWELL_WIDEST(shuffle_epi8)((Packed)by_field,
+                                               MIXWELL_WIDEST(set1_epi8)(8 * odd));
   };
-  values = digits / Quad{divisor(0, marks[0]), divisor(1, marks[1]), divisor(2, marks[0] >> 16),
-                         divisor(3, marks[1] >> 16)};
-  return true;
+  const auto sum_by_field = [](const Bytes(&bytes)[2]) {
+    const auto even = (DoubleBits)MIXWELL_WIDEST(sad_epu8)((Packed)bytes[0], Packed{});
+    const auto odd = (DoubleBits)MIXWELL_WIDEST(sad_epu8)((Packed)bytes[1], Packed{});
+    return shuffle<SwapSquares<1, false>>(even, odd) + shuffle<SwapSquares<1, true>>(even, odd);
+  };
+
+  using Bounds = uint32_t __attribute__((vector_size(kVectorBytes / 2)));
+  const auto lengths =
+      __builtin_convertvector(load<Bounds>(bounds + 1) - load<Bounds>(bounds) - 1, DoubleBits);
+  Bytes digits[2], signs_and_marks[2], junk[2];
+#pragma GCC unroll 2
+  for (int odd = 0; odd < 2; ++odd) {
+    const Bytes text = sixteens([=](size_t pair) {
+      return load<__m128i>(line + bounds[2 * pair + odd + 1] - kShortDecimalBytes);
+    });
+    const Bytes length = spread(lengths, odd), from_end = in_each_sixteen(kFromEnd);
+    const Bytes sign = (from_end == length ? text : Bytes{}) == '-' ? Bytes{} + INT8_MIN : Bytes{};
+    digits[odd] = from_end > length ? Bytes{} : text ^ '0';
+    digits[odd] = sign < 0 ? Bytes{} : digits[odd];
+    signs_and_marks[odd] =
+        digits[odd] == static_cast<int8_t>(mark ^ '0') ? in_each_sixteen(kMarkPlace) : sign;
+  }
+  const DoubleBits found = sum_by_field(signs_and_marks);
+  Packed fours[2];
+#pragma GCC unroll 2
+  for (int odd = 0; odd < 2; ++odd) {
+    // What precedes the mark moves up and covers it. Of several marks, one stays as junk.
+    const auto moved = (Bytes)MIXWELL_WIDEST(bslli_epi128)((Packed)digits[odd], 1);
+    const auto joined =
+        (Packed)(in_each_sixteen(kPlace) < spread(found & 15, odd) ? moved : digits[odd]);
+    junk[odd] = (Bytes)MIXWELL_WIDEST(subs_epu8)(joined, MIXWELL_WIDEST(set1_epi8)(9));
+    const Packed twos =
+        MIXWELL_WIDEST(maddubs_epi16)(joined, MIXWELL_WIDEST(set1_epi16)(1 << 8 | 10));
+    fours[odd] = MIXWELL_WIDEST(madd_epi16)(twos, MIXWELL_WIDEST(set1_epi32)(1 << 16 | 100));
+  }
+  const auto eights =
+      (DoubleBits)MIXWELL_WIDEST(madd_epi16)(MIXWELL_WIDEST(packus_epi32)(fours[0], fours[1]),
+                                             MIXWELL_WIDEST(set1_epi32)(1 << 16 | 10'000));
+  return {eights, found,
+          lane_bits((DoublesMask)((kShortDecimalBytes - lengths) | -sum_by_field(junk)))};
 }
 
+#undef MIXWELL_WIDEST
 #endif
 
 }  // namespace mixwell::MIXWELL_ISA

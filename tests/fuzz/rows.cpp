@@ -108,15 +108,16 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::vector<char> text(data + kSettingBytes, data + size);
   mixwell::use_instruction_set(mixwell::kPortable);
   const Parsed portable = parse(text.data(), text.size(), format, data[3], 1);
-  mixwell::use_instruction_set(mixwell::best_instruction_set());
-  const Parsed best = parse(text.data(), text.size(), format, data[3], 2);
-
-  require(best.progress.stop == portable.progress.stop);
-  require(best.progress.bytes == portable.progress.bytes);
-  require(best.values.size() == portable.values.size());
-  for (size_t index = 0; index < best.values.size(); ++index) {
-    require(same_bits(best.values[index], portable.values[index]));
+  for (int set = mixwell::kPortable; set <= mixwell::best_instruction_set(); ++set) {
+    mixwell::use_instruction_set(static_cast<mixwell::InstructionSet>(set));
+    const Parsed other = parse(text.data(), text.size(), format, data[3], 2);
+    require(other.progress.stop == portable.progress.stop);
+    require(other.progress.bytes == portable.progress.bytes);
+    require(other.values.size() == portable.values.size());
+    for (size_t index = 0; index < other.values.size(); ++index) {
+      require(same_bits(other.values[index], portable.values[index]));
+    }
   }
-  check_against_strtod({text.begin(), text.begin() + best.progress.bytes}, format, best);
+  check_against_strtod({text.begin(), text.begin() + portable.progress.bytes}, format, portable);
   return 0;
 }

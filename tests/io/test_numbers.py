@@ -66,7 +66,7 @@ def test_random_numbers_are_correctly_rounded(spec, instruction_set):
     assert_same_bits(parse_row([cell.replace(".", ",") for cell in cells], ";", ","), expected)
 
 
-@pytest.mark.parametrize("lane", range(4))
+@pytest.mark.parametrize("lane", range(8))
 def test_edge_cases_in_each_vector_lane(lane, instruction_set):
     for text in EDGES:
         cells = ["1.25"] * (8 + lane) + [text] + ["-2.5"] * 4
@@ -74,6 +74,20 @@ def test_edge_cases_in_each_vector_lane(lane, instruction_set):
     for text in NOT_NUMBERS:
         cells = ["1.25"] * (8 + lane) + [text] + ["-2.5"] * 4
         assert parse_row(cells) == ("not a number", 8 + lane), text
+
+
+def test_any_short_run_of_number_symbols_is_read_as_float_reads_it(instruction_set):
+    rng = np.random.default_rng(2)
+    symbols, shares = list("0123456789.-"), [0.085] * 10 + [0.1, 0.05]
+    for size in rng.integers(1, 20, 3000):
+        text, place = "".join(rng.choice(symbols, size, p=shares)), rng.integers(22)
+        cells = ["-1.25"] * place + [text] + ["7"] * rng.integers(3)
+        try:
+            expected = list(map(float, cells))
+        except ValueError:
+            assert parse_row(cells) == ("not a number", place), text
+        else:
+            assert_same_bits(parse_row(cells), expected)
 
 
 @pytest.mark.parametrize("with_strtod", [False, True])
