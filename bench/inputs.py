@@ -7,9 +7,9 @@ time on one thread.
 
 import argparse
 import tempfile
-import time
 import warnings
 from collections import namedtuple
+from functools import partial
 from pathlib import Path
 
 import h5py
@@ -23,7 +23,7 @@ import xarray as xr
 import zarr
 
 import mixwell
-from bench.timing import best_seconds, print_table
+from bench.timing import best_cpu_seconds, print_table
 
 SIZES = {"small": (4, 1000, 10), "large": (4, 1000, 800)}
 # nutpie's store has a chunk for every 16 draws of a chain, and about twenty statistics.
@@ -133,11 +133,6 @@ FILES = {
 }
 
 
-def seconds(call, *arguments):
-    first = best_seconds(lambda: call(*arguments), 1, time.process_time)
-    return best_seconds(lambda: call(*arguments), 7 if first < 0.15 else 2, time.process_time)
-
-
 def summary(x):
     return mixwell.summary(x, threads=1)
 
@@ -145,13 +140,15 @@ def summary(x):
 def timed(kind, shape, folder):
     """Give the cells of one size: our time, the floor, and their ratio."""
     values = np.random.default_rng(1).normal(size=shape)
+    calls = {"bare summary": partial(summary, values)}
     if kind in OBJECTS:
-        ours, floor = seconds(summary, OBJECTS[kind](values)), 0
+        calls["ours"] = partial(summary, OBJECTS[kind](values))
     else:
         name, write, read = FILES[kind]
         write(path := folder / name, values)
-        ours, floor = seconds(summary, path), seconds(read, path)
-    floor += seconds(summary, values)
+        calls |= {"ours": partial(summary, path), "bare read": partial(read, path)}
+    times = best_cpu_seconds(calls, 3 if "nutpie" in kind else 9)
+    ours, floor = times.pop("ours"), sum(times.values())
     return [f"{1000 * ours:.1f}", f"{1000 * floor:.1f}", f"{ours / floor:.2f}"]
 
 

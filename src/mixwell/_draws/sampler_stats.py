@@ -120,6 +120,9 @@ def find_statistics(
         if name.endswith("]"):
             continue
         name = name.lower()
+        # This settles nearly every name of a wide table.
+        if name.isidentifier() and "__" not in name and name not in _KNOWN:
+            continue
         parent, _, word = name.rpartition("/")
         if "_" in name and _DECLARED.fullmatch(name):
             found[position] = standard_name(name)

@@ -15,6 +15,8 @@ from mixwell._base.types import Block, Columns, FloatArray
 Result = TypeVar("Result")
 
 _COPY_BYTES = 8 << 20
+# Gathered arrays stay in the processor's cache until a kernel has read them.
+_GATHERED_BYTES = 2 << 20
 # A part under this size costs less to copy than to give a kernel call of its own.
 _SMALL_PART_BYTES = 256 << 10
 
@@ -73,9 +75,13 @@ class ArrayStore(Store):
             yield piece if is_native else piece.astype(np.float64)
 
     def copy_to(self, out: Block) -> None:
-        out[...] = self._array if self._array.ndim == 3 else self._array.reshape(self.shape)
+        out[...] = self.flat()
 
-    def window(self, chains: slice, draws: slice) -> Store:
+    def flat(self) -> NDArray[Any]:
+        """Return the values as (chain, draw, variable), which may take a copy."""
+        return self._array if self._array.ndim == 3 else self._array.reshape(self.shape)
+
+    def window(self, chains: slice, draws: slice) -> "ArrayStore":
         return ArrayStore(self._array[chains, draws])
 
 
@@ -100,21 +106,21 @@ class JoinedStore(Store):
 def _gathered(parts: Sequence[Store]) -> list[Store]:
     """Put runs of small arrays together, so that a kernel sees many variables in one call."""
     variable_bytes = max(1, 8 * parts[0].shape[0] * parts[0].shape[1])
-    runs: list[list[Store]] = []
+    runs: list[list[Any]] = []
     room = 0
     for part in parts:
         size = variable_bytes * part.shape[2]
         is_small = isinstance(part, ArrayStore) and size <= _SMALL_PART_BYTES
         if not is_small or size >= room:
             runs.append([])
-            room = _COPY_BYTES if is_small else 0
+            room = _GATHERED_BYTES if is_small else 0
         runs[-1].append(part)
         room -= size
     return [run[0] if len(run) == 1 else _Gathered(run) for run in runs]
 
 
 class _Gathered(Store):
-    def __init__(self, parts: Sequence[Store]) -> None:
+    def __init__(self, parts: Sequence[ArrayStore]) -> None:
         self._parts = parts
         self._starts = list(accumulate((part.shape[2] for part in parts), initial=0))
         self.shape = (*parts[0].shape[:2], self._starts[-1])
@@ -126,8 +132,8 @@ class _Gathered(Store):
         stop = bisect_right(self._starts, columns[-1])
         offset = self._starts[first]
         out = new_block(*self.shape[:2], self._starts[stop] - offset)
-        for part, start in zip(self._parts[first:stop], self._starts[first:stop], strict=True):
-            part.copy_to(out[:, :, start - offset : start - offset + part.shape[2]])
+        arrays = [part.flat() for part in self._parts[first:stop]]
+        np.concatenate(arrays, axis=2, out=out, casting="unsafe")
         yield out if out.shape[2] == len(columns) else out[:, :, columns - offset]
 
     def window(self, chains: slice, draws: slice) -> Store:

@@ -37,11 +37,13 @@ def has_chain_column(path: str) -> bool:
 
 
 def from_table(table: Any, options: Options) -> Draws:
-    """Convert a pyarrow table."""
+    """Convert a pyarrow table, or anything that pyarrow can make one of."""
+    if not isinstance(table, _pyarrow().Table):
+        table = _pyarrow().table(table)
     return _from_arrow(
         table.schema,
         table.num_rows,
-        lambda positions: table.select(positions).columns,
+        lambda positions: list(map(table.column, positions)),
         Provenance("Arrow table"),
         options,
     )

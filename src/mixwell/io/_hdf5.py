@@ -156,23 +156,25 @@ class _Attributes(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         # xarray gives every array of floats this attribute, and nearly always as NaN.
         with suppress(OSError, TypeError):
-            if name == "_FillValue" and np.isnan(self.numbers(name)).all():
+            if name == "_FillValue" and all(map(math.isnan, self.numbers(name))):
                 return np.nan
         return h5py.AttributeManager(h5py.HLObject(self._owner))[name]
 
-    def numbers(self, name: str) -> NDArray[Any]:
+    def numbers(self, name: str) -> list[float]:
         """Read an attribute that holds numbers, in half the time."""
         attribute = h5py.h5a.open(self._owner, name.encode())
-        values = np.empty(attribute.shape)
+        # h5py does not check that the array is large enough.
+        values = np.empty(math.prod(attribute.shape))
         attribute.read(values, h5py.h5t.NATIVE_DOUBLE)
-        return values
+        return list(map(float, values))
 
 
 def _variables(
     source: Source, file: Any, path: str, is_wanted: Callable[[str], bool] = bool
 ) -> dict[str, Variable]:
     group = file[path]
-    members = {name: _member(source, group.id, name) for name in group if is_wanted(name)}
+    owner = group.id
+    members = {name: _member(source, owner, name) for name in group if is_wanted(name)}
     datasets = {name: each for name, each in members.items() if type(each) is h5py.h5d.DatasetID}
     # Asking HDF5 for an object's name searches the whole file.
     described = {name: _Attributes(dataset) for name, dataset in datasets.items()}
@@ -207,7 +209,9 @@ def _is_bare(attributes: _Attributes) -> bool:
 
 def _sliceable(source: Source, path: str, dataset: Any) -> Sliceable:
     """Wrap a dataset. Once its file is closed, each read opens it afresh, so that none is held."""
-    shape, dtype = dataset.shape or (), dataset.dtype
+    # h5py is slow to translate a type, either way.
+    stored = h5py.h5t.NATIVE_DOUBLE if dataset.get_type() == h5py.h5t.NATIVE_DOUBLE else None
+    shape, dtype = dataset.shape or (), dataset.dtype if stored is None else np.dtype(float)
     whole = tuple(slice(0, size) for size in shape)
 
     def read(box: Box) -> NDArray[Any]:
@@ -216,7 +220,7 @@ def _sliceable(source: Source, path: str, dataset: Any) -> Sliceable:
         if box != whole or dtype.kind not in "iuf":
             return np.asarray(h5py.Dataset(dataset)[box])
         values = np.empty(shape, dtype)
-        dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, values)
+        dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, values, stored)
         return values
 
     size = math.prod(shape) * dtype.itemsize

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from mixwell._base.errors import InputError
-from mixwell._base.extras import require
 from mixwell._base.files import as_paths
 from mixwell._draws.draws import Draws
 from mixwell._draws.provenance import Provenance
@@ -51,7 +50,7 @@ def _from_series(series: Any, options: Options) -> Draws | None:
 def _from_arrow(table: Any, options: Options) -> Draws:
     from mixwell.io import _arrow
 
-    return _arrow.from_table(require("pyarrow", "io", "reading Arrow tables").table(table), options)
+    return _arrow.from_table(table, options)
 
 
 def _from_cmdstanpy(fit: Any, options: Options) -> Draws:

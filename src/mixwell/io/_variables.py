@@ -1,7 +1,7 @@
 """Arrays with named dimensions, as NetCDF, Zarr and xarray hold them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -59,10 +59,13 @@ def stored_variable(
     coding = {key: _plain(attributes[key]) for key in keys if key in attributes}
     if (fill := coding.get("_FillValue")) != fill:
         del coding["_FillValue"]
-    if not coding or array.dtype.kind not in "iuf":
-        return Variable(replace(array, read=partial(_read, source, array.read, {})), tuple(dims))
-    read = partial(_read, source, array.read, coding)
-    return Variable(replace(array, dtype=np.dtype(float), read=read), tuple(dims))
+    if array.dtype.kind not in "iuf":
+        coding = {}
+    dtype, read = (
+        np.dtype(float) if coding else array.dtype,
+        partial(_read, source, array.read, coding),
+    )
+    return Variable(Sliceable(array.shape, dtype, read, array.chunks), tuple(dims))
 
 
 def _plain(attribute: Any) -> Any:
