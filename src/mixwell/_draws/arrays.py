@@ -1,6 +1,7 @@
 """Checking a user's array and putting its axes in order."""
 
 import sys
+from collections.abc import Callable, Mapping
 from numbers import Integral
 from typing import Any
 
@@ -38,6 +39,19 @@ def check_axes(shape: tuple[int, ...], label: str, chain_axis: int, draw_axis: i
         raise InputError(
             f"chain_axis ({chain_axis}) and draw_axis ({draw_axis}) are the same axis; give both"
         )
+
+
+def common_size(arrays: Mapping[str, Any], label: Callable[[str], str]) -> tuple[int, ...]:
+    """Give the chains and draws of some (chain, draw, ...) arrays, which must all have the same."""
+    first = next(iter(arrays))
+    size: tuple[int, ...] = arrays[first].shape[:2]
+    for name, array in arrays.items():
+        if array.shape[:2] != size:
+            raise InputError(
+                f"{label(name)} has (chains, draws) = {array.shape[:2]}, but {label(first)} has "
+                f"{size}; give every variable the same chains and draws"
+            )
+    return size
 
 
 def real_array(values: ArrayLike, label: str) -> NDArray[Any]:

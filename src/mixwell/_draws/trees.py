@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mixwell._base.errors import InputError
 from mixwell._base.text import some_of
-from mixwell._draws.arrays import chains_first
+from mixwell._draws.arrays import chains_first, common_size
 from mixwell._draws.draws import Draws
 from mixwell._draws.leaves import is_tree, leaves
 from mixwell._draws.names import element_names, repeated
@@ -60,18 +60,12 @@ def _from_tree(tree: object, chain_axis: int, draw_axis: int) -> Draws:
 def _check_agreement(arrays: dict[str, NDArray[Any]]) -> None:
     if not arrays:
         raise InputError("x is an empty dict; give at least one array of draws")
-    first_name, first = next(iter(arrays.items()))
-    size = first.shape[:2]
     for name, array in arrays.items():
         if name.lower() in ("chain", ".chain") and _varies_along_draws(array):
             raise InputError(
                 "x has a key that numbers the chains, so it is a table; give pandas.DataFrame(x)"
             )
-        if array.shape[:2] != size:
-            raise InputError(
-                f"x[{name!r}] has (chains, draws) = {array.shape[:2]}, but x[{first_name!r}] has "
-                f"{size}; give every variable the same chains and draws"
-            )
+    common_size(arrays, "x[{!r}]".format)
 
 
 def _varies_along_draws(array: NDArray[Any]) -> bool:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from mixwell._base.errors import InputError
 from mixwell._base.text import shorten, some_of
 from mixwell._base.types import Columns
-from mixwell._draws.arrays import require_exact
+from mixwell._draws.arrays import common_size, require_exact
 from mixwell._draws.draws import Draws
 from mixwell._draws.names import element_names, repeated
 from mixwell._draws.provenance import Provenance
@@ -81,8 +81,8 @@ def fits_in_memory(arrays: Arrays, options: Options) -> bool:
 
 
 def to_draws(fit: Fit, provenance: Provenance, build: Build) -> Draws:
-    arrays = _drawn_alike(fit.posterior)
-    axes = SampleAxes(fit.posterior, _size_of(arrays))
+    arrays, size = _drawn_alike(fit.posterior)
+    axes = SampleAxes(fit.posterior, size)
     stats, notes = _stats(fit.stats, axes)
     if left_out := [
         name
@@ -116,36 +116,27 @@ def to_draws(fit: Fit, provenance: Provenance, build: Build) -> Draws:
 
 def likelihood(group: Group, axes: SampleAxes, build: Build) -> Draws:
     """Return the group log_likelihood, with the posterior's chains and draws."""
-    arrays = _drawn_alike(group)
-    if (rows := axes.rows_in(group, _size_of(arrays))) is None:
-        raise InputError(axes.mismatch("log_likelihood", _size_of(arrays)))
+    arrays, size = _drawn_alike(group)
+    if (rows := axes.rows_in(group, size)) is None:
+        raise InputError(axes.mismatch("log_likelihood", size))
     draws = _built(arrays, group, build)
     if all(map(np.array_equal, rows, map(np.arange, draws.shape))):
         return draws
     return draws.replace(ReorderedStore(draws.store, *rows))
 
 
-def _drawn_alike(group: Group) -> dict[str, Sliceable]:
+def _drawn_alike(group: Group) -> tuple[dict[str, Sliceable], tuple[int, ...]]:
+    """Give the group's variables, and their chains and draws."""
     if not (arrays := drawn(group)):
         dims = dict.fromkeys(dim for variable in group.values() for dim in variable.dims)
         raise InputError(
             "no variable of numbers has the dimensions chain and draw"
             + (f"; the dimensions are {some_of(list(dims), 6)}" if dims else "")
         )
-    size = _size_of(arrays)
-    for name, array in arrays.items():
-        if array.shape[:2] != size:
-            raise InputError(
-                f"{shorten(name, 40)} has (chains, draws) = {array.shape[:2]}, "
-                f"but {shorten(next(iter(arrays)), 40)} has {size}"
-            )
+    size = common_size(arrays, lambda name: shorten(name, 40))
     if 0 in size:
         raise InputError("there are no draws")
-    return arrays
-
-
-def _size_of(arrays: Arrays) -> tuple[int, ...]:
-    return next(iter(arrays.values())).shape[:2]
+    return arrays, size
 
 
 def _built(arrays: Arrays, group: Group, build: Build) -> Draws:
