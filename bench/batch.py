@@ -38,14 +38,22 @@ LOADTXT_CALLS = {
     # Several marks of a comment take loadtxt off its quick path.
     "numpy.loadtxt in one call": 'numpy.loadtxt(lines, delimiter=",", comments=["#", "lp__"])',
 }
+# ArviZ 1 has no reader of Stan's files, so it gets the quick loadtxt.
 ARVIZ_LOOP = """
-import sys, time, pathlib, arviz
+import sys, time, pathlib, numpy, arviz
 start = time.process_time()
 for index in range(int(sys.argv[2])):
-    files = sorted(map(str, pathlib.Path(sys.argv[1], f"fit_{index}").glob("*.csv")))
-    fit = arviz.from_cmdstan(files)
+    chains = []
+    for file in pathlib.Path(sys.argv[1], f"fit_{index}").glob("*.csv"):
+        with file.open() as lines:
+            names = next(line for line in lines if line[:4] == "lp__").strip().split(",")
+            chains.append(numpy.loadtxt(lines, delimiter=","))
+    values = numpy.array(chains)
+    variables = [at for at, name in enumerate(names) if name == "lp__" or name[-2:] != "__"]
+    fit = arviz.from_dict({"posterior": {"x": values[:, :, variables]}})
     table = arviz.summary(fit, kind="diagnostics")
-    worst = table.r_hat.max(), table.ess_bulk.min(), int(fit.sample_stats.diverging.sum())
+    divergences = values[:, :, names.index("divergent__")].sum()
+    worst = table["r_hat"].max(), table["ess_bulk"].min(), divergences
 print(time.process_time() - start)
 """
 

@@ -45,24 +45,17 @@ def nested_cases(rng):
 
 
 def band_cases():
-    from arviz.stats.ecdf_utils import ecdf_confidence_band
-    from arviz_stats.ecdf_utils import ecdf_pit
+    from arviz_stats.ecdf_utils import simulate_confidence_bands
 
-    for draws, points in ((100, 100), (1000, 100), (1000, 1000)):
-        z = np.arange(1, points) / points
-        ours = partial(ecdf.bands, draws, points=points, replicates=REPLICATES, threads=1)
-        peer = partial(ecdf_confidence_band, draws, z, z)
-        size = f"{draws} draws, {points} points"
-        optimised = partial(peer, method="optimized")
-        yield f"bands, optimised, {size}", partial(ours, method="optimize"), "ArviZ", optimised, 10
-        simulated = partial(peer, method="simulated", num_trials=REPLICATES)
-        yield f"bands, simulated, {size}", partial(ours, method="simulate"), "ArviZ", simulated, 10
-    for chains in (1, 4):
-        ours = partial(
-            ecdf.bands, 1000, chains=chains, method="simulate", replicates=REPLICATES, threads=1
-        )
-        peer = partial(ecdf_pit, np.linspace(0, 1, 1000), 0.95, REPLICATES, chains)
-        yield f"bands, simulated, {chains} x 1000 draws", ours, "arviz-stats", peer, 10
+    # arviz-stats finds bands by simulation alone.
+    for chains, draws, points in ((1, 100, 100), (1, 1000, 100), (1, 1000, 1000), (4, 1000, 1000)):
+        z, rng = np.arange(1, points) / points, np.random.default_rng(1)
+        peer = partial(simulate_confidence_bands, draws, chains, z, 0.95, REPLICATES, rng)
+        settings = {"chains": chains, "points": points, "replicates": REPLICATES, "threads": 1}
+        for method in ("simulate", "optimize") if chains == 1 else ("simulate",):
+            ours = partial(ecdf.bands, draws, method=method, **settings)
+            name = f"bands, {method}, {chains} x {draws} draws, {points} points"
+            yield name, ours, "arviz-stats", peer, 10
 
 
 def chainwise_cost(weights):
