@@ -52,22 +52,23 @@ def ranked(
 def _figures(
     block: Block, truth: FloatArray, ess: FloatArray, levels: int, chance: FloatArray
 ) -> FloatArray:
-    values = block.reshape(-1, block.shape[2])
-    total, lowest = len(values), values.min(axis=0)
-    is_constant = lowest == values.max(axis=0)
-    is_rounded = is_constant & np.isclose(lowest, truth, rtol=_ROUNDING, atol=0)
+    # NumPy is slow to reduce the long axis of an array whose short axis is the contiguous one.
+    values = np.ascontiguousarray(block.transpose(2, 0, 1)).reshape(block.shape[2], -1)
+    total, lowest = values.shape[1], values.min(axis=1)
+    if (is_constant := lowest == values.max(axis=1)).any():
+        is_rounded = is_constant & np.isclose(lowest, truth, rtol=_ROUNDING, atol=0)
+        truth = np.where(is_rounded, lowest, truth)
     with np.errstate(over="ignore"):
-        truth = np.where(is_rounded, lowest, truth).astype(values.dtype)
-    is_below, is_tied = values < truth, values == truth
-    quantile = (is_below.sum(axis=0) + chance[0] * is_tied.sum(axis=0)) / total
+        bound = truth.astype(values.dtype)[:, np.newaxis]
+    flags = np.array([values < bound, values == bound])
+    all_below, all_ties = flags.sum(axis=2)
+    quantile = (all_below + chance[0] * all_ties) / total
 
     kept = np.clip(np.minimum(ess // _TIMES_APART, total), 1, levels - 1)
-    steps = np.arange(levels - 1)[:, np.newaxis]
-    rows = np.minimum((steps + 0.5) * total // kept, total - 1).astype(np.intp)
-    below, ties = (
-        (np.take_along_axis(flags, rows, axis=0) & (steps < kept)).sum(axis=0)
-        for flags in (is_below, is_tied)
-    )
+    steps, counts = np.arange(levels - 1), kept[:, np.newaxis]
+    rows = np.minimum((steps + 0.5) * total // counts, total - 1).astype(np.intp)
+    thinned = flags[:, np.arange(len(values))[:, np.newaxis], rows]
+    below, ties = (thinned & (steps < counts)).sum(axis=2)
     rank = below + np.floor(chance[1] * (ties + 1))
     # A rank among fewer draws stands for a run of levels. Any one of them keeps it uniform.
     rank = np.where(kept < levels - 1, (rank + chance[2]) * levels // (kept + 1), rank)
