@@ -84,6 +84,8 @@ def test_the_results_of_a_batch_give_an_index_without_the_fits(fits, tmp_path):
     (fits / GOOD.name / "chain_2.csv").write_text("")
     status = run("batch", fits, "--out", rows).status
     shutil.rmtree(fits)
-    assert run("report", rows, "-o", page).status == status == 2
+    outcome = run("report", rows, "-o", page)
+    assert outcome.status == status == 2
+    assert outcome.out.endswith(f"The report is in {page}.\n")
     assert "59 divergences" in page.read_text()
     assert "pass the options" in run("report", rows, "-o", page, "--strict").err

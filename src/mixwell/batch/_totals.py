@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 from mixwell._base import text
 from mixwell._base.errors import InputError
 from mixwell._base.strict_json import dumps
 from mixwell.batch._cells import json_cells
+from mixwell.batch._formats import FORMATS
 from mixwell.batch._rows import SCHEMA, FitRow, badness
 from mixwell.batch._truths import from_cell
 from mixwell.sbc._calibration import Calibration, calibration_of
@@ -24,7 +26,7 @@ class Totals:
     Attributes
     ----------
     out : str
-        The result file, which `read_results` reads.
+        The result file, which `read_results` reads, or the page that `write_index` wrote.
     passed, failed, unreadable : int
         Fits with each verdict.
     warned : int
@@ -163,7 +165,9 @@ class Totals:
             reasons = ", ".join(f"{count:,} ({reason})" for reason, count in self.skipped.items())
             yield f"Skipped files: {reasons}. --list names them."
         reused = f"; {self.reused:,} were unchanged and not read again" if self.reused else ""
-        yield from [*self.notes, f"The rows are in {self.out}{reused}."]
+        # `write_index` gives the page that it wrote.
+        result = "The rows are" if Path(self.out).suffix.lower() in FORMATS else "The report is"
+        yield from [*self.notes, f"{result} in {self.out}{reused}."]
 
 
 def _table(rows: Sequence[FitRow]) -> str:
