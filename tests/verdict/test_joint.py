@@ -55,6 +55,16 @@ def test_a_large_fit_is_sampled_and_the_report_says_so(monkeypatch):
     assert "2 of 4 variables, a random 3 of 5 chains, one draw in 2" in report.notes[-1]
 
 
+def test_the_sample_and_the_least_level_are_those_of_the_manual(monkeypatch):
+    seen = []
+    monkeypatch.setattr(joint, "rstar", lambda x, alpha, **_: seen.append((x.shape, alpha)))
+    monkeypatch.setattr(joint, "dependence_test", lambda *_: None)
+    for shape in [(33, 250, 1001), (32, 251, 1)]:
+        x = np.random.default_rng(0).standard_normal(shape, np.float32)
+        mixwell.diagnose(x, joint=True, alpha=1e-6)
+    assert seen == [((32, 250, 1000), 1e-4), ((32, 126, 1), 1e-4)]
+
+
 def test_odd_fits_get_a_verdict():
     rng = np.random.default_rng(6)
     assert failures(rng.normal(size=(1, 900, 2))) == {}

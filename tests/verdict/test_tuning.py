@@ -7,13 +7,18 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import mixwell
 from mixwell import Draws, Limits, Provenance
+from mixwell._diagnostics.nested_rhat import nested_figures
+from mixwell._diagnostics.results import outcome_of
 from mixwell._diagnostics.tails import peak_limit
 from mixwell._verdict import chance, joint
 from mixwell._verdict.gather import _plan, gather
 from mixwell._verdict.rules import alarms
 from mixwell._verdict.table import FigureTable
 from mixwell._verdict.tuning import TUNING
+from mixwell.io._inputs import as_draws
+from support import verdict_twins as twins
 
 CALM = {
     **dict.fromkeys(
@@ -74,6 +79,15 @@ def shape_at(factor):
 
 def with_low_ess(low, variables=1000, rest=420, **figures):
     return forged(variables=variables, ess_bulk=low, rest={"ess_bulk": rest}, **figures)
+
+
+def after_ten_lower(value):
+    """Of 1,000 variables, the eleventh lowest ESS is the first percentile."""
+    return with_low_ess([300, *[410] * 9, value, *[700] * 10], rest=1000)
+
+
+def heavy(shape):
+    return forged(pareto_both=shape, lone_effect=1, ess_tail=100)
 
 
 def twins_with_moves(moves):
@@ -166,7 +180,7 @@ BOUNDARIES = [
     ("slight_disagreement warn", lambda: among_constants(0.0009), lambda: among_constants(0.0015)),
     ("all_constant fail", lambda: spanning_single(8), lambda: spanning_single(9)),
     # Half of 3% of alpha goes to seven lengths of start, and half to the first draws.
-    ("initial_transient fail", lambda: starting(1.8e-5), lambda: starting(2.6e-5)),
+    ("initial_transient fail", lambda: starting(2e-5), lambda: starting(2.3e-5)),
     ("initial_transient fail", lambda: rare("start", 1.3e-4, 4), lambda: rare("start", 1.7e-4, 4)),
     ("wild_end fail", lambda: rare("end", 0.9e-4, 4), lambda: rare("end", 1.1e-4, 4)),
     ("wild_draw warn", lambda: rare("lone", 0.009, 4000), lambda: rare("lone", 0.011, 4000)),
@@ -200,6 +214,19 @@ BOUNDARIES = [
         "low_ess fail",
         lambda: with_low_ess(390, step_time=10.1),
         lambda: with_low_ess(390, step_time=9.9),
+    ),
+    ("low_ess fail", lambda: after_ten_lower(610), lambda: after_ten_lower(590)),
+    # A tail of 30 draws gives k an error of 1.25 / sqrt(30), and 0.25 + 1.645 errors is 0.625.
+    ("heavy_tails warn", lambda: heavy(0.63), lambda: heavy(0.62)),
+    (
+        "too_few_draws fail",
+        lambda: evidence_of(noise(4, 11, 1)),
+        lambda: evidence_of(noise(4, 12, 1)),
+    ),
+    (
+        "axis_order warn",
+        lambda: evidence_of(as_draws(noise(121, 12))),
+        lambda: evidence_of(as_draws(noise(120, 12))),
     ),
     ("all_constant fail", lambda: spanning(60), lambda: spanning(70)),
     ("stuck_chain fail", lambda: stuck(draws=100), lambda: stuck(draws=99)),
@@ -302,3 +329,31 @@ def test_the_joint_sample_has_the_size_that_the_manual_gives():
     assert [joint.thinned(noise(1, n, 1)).shape[1] for n in (400, 401, 8000)] == [400, 201, 400]
     sizes = [(4, 1000), (1, 400), (1024, 128)]
     assert [joint.sample_width(*size) for size in sizes] == [100, 50, 16]
+
+
+def test_the_echo_is_sought_in_the_last_16384_draws_of_the_two_variables_that_drift_most():
+    x = noise(1, 20_000, 4) + np.linspace(0, [0.2, 2, 0, 1], 20_000)
+    ends = np.quantile(x[0][:, [1, 3]], [0.05, 0.95], axis=0)
+    found = evidence_of(x).joint
+    assert (found["echo"], found["echo_lag"]) == pytest.approx(
+        twins.echo(x[0, -16_384:][:, [1, 3]], *ends)
+    )
+    assert found["echo_error"] == 1 / 128
+
+
+def test_no_warning_takes_more_than_half_of_all_fits():
+    assert (chance.warning_level(0.099), chance.warning_level(0.2)) == pytest.approx((0.495, 0.5))
+
+
+def test_superchains_are_tested_at_the_levels_and_tolerance_of_the_manual():
+    x, ids = noise(64, 10, 1), np.arange(64) // 16
+    nesting = evidence_of(x, superchains=4).nesting
+    public = mixwell.rhat_nested_test(x, ids, rank=True, alpha=0.0072, tolerance=1e-4)
+    assert nesting.limit == pytest.approx(public.limit, rel=1e-9)
+    # Two views, each with two sides, share the level.
+    drift = np.abs(nested_figures(Draws(x), ids, True, 1).drift).max()
+    assert nesting.drift_surprise == pytest.approx(drift / stats.t.isf(0.00239 / 4, 63))
+
+
+def test_a_test_cannot_pass_on_fewer_than_100_effective_draws():
+    assert [outcome_of(0.5, 0.05, ess) for ess in (99, 100)] == ["inconclusive", "pass"]
