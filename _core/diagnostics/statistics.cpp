@@ -53,6 +53,7 @@ size_t non_finite_count(Variable& x) {
 
 // Requests are met in this order, so that each series is loaded once. Where `first` is a floor, a
 // costly figure is left NaN (`lone_rarity` 0) unless a cheap one shows that it matters.
+// `time_folded` is also left where R-hat is above `second`, unless that is 0.
 constexpr Statistic kStatistics[] = {
     STATISTIC(is_finite, kAnything, x.range().is_finite),
     STATISTIC(is_constant, kAnything, x.range().is_constant()),
@@ -116,7 +117,9 @@ constexpr Statistic kStatistics[] = {
     STATISTIC(rhat_folded, kRanks, x.rhat(View::kFolded)),
     STATISTIC(ess_folded, kRanks, x.ess(View::kFolded).value),
     STATISTIC(time_folded, kRanks,
-              x.rhat(View::kFolded) < p.first ? kNaN : x.within_time(View::kFolded)),
+              x.rhat(View::kFolded) < p.first || (0 < p.second && p.second < rank_rhat(x))
+                  ? kNaN
+                  : x.within_time(View::kFolded)),
 };
 
 const Statistic* find_statistic(const Request& request) {

@@ -76,6 +76,7 @@ def _plan(
     mode: Mode,
     alpha: float,
     rhat_warn: float,
+    rhat_fail: float,
     max_pareto_k: float,
     skipped: tuple[str, ...],
 ) -> _Plan:
@@ -84,7 +85,6 @@ def _plan(
     level = chance.warning_level(alpha * chance.SHARES[mode].get("bulk", 1))
     rhat, peak = chance.floors(level / chance.fewest_tested(variables), chains, draws)
     floors = {
-        "time_folded": min(rhat, rhat_warn),
         "pareto_both": max_pareto_k,
         "peak_time": peak,
         "stall_length": TUNING.stall_share,
@@ -92,6 +92,9 @@ def _plan(
         "lone_rarity": TUNING.wild_effect,
     }
     wanted = _ALWAYS | {name: Statistic(name, floor) for name, floor in floors.items()}
+    # Nor does it excuse an R-hat that fails outright.
+    outright = rhat_fail if chains < TUNING.many_chains else 0
+    wanted["time_folded"] = Statistic("time_folded", min(rhat, rhat_warn), outright)
     kept = {name: request for name, request in wanted.items() if name not in skipped}
     has_means = mode == "long" and joint.has_batches(draws) and chains > 1
     means = joint.batch_means(chains) if has_means else ()
@@ -111,8 +114,8 @@ def gather(
     shape = (stack.fits, columns // stack.fits) if stack else (columns,)
     mode = _mode(draws, limits)
     skipped = _NOT_DECISIVE if only_failures and not limits.strict else ()
-    floors = float(limits.alpha), float(limits.rhat_warn), float(limits.max_pareto_k)
-    rows, planned = _plan((chains, length, shape[-1]), mode, *floors, skipped)
+    levels = limits.alpha, limits.rhat_warn, limits.rhat_fail, limits.max_pareto_k
+    rows, planned = _plan((chains, length, shape[-1]), mode, *levels, skipped)
     requests = planned + tuple(extra.values())
     is_all_sampled = mode == "long" and shape[-1] <= joint.sample_width(chains, length)
 
