@@ -74,7 +74,22 @@ def leading(rows):
     return left[:, 0] * sizes[0], right[0]
 
 
-def shift_t(means):
+def after_six_power_steps(rows):
+    rows = rows - rows.mean(axis=0)
+    direction = rows[np.square(rows).sum(axis=1).argmax()]
+    direction = np.linalg.matrix_power(rows.T @ rows, 5) @ direction
+    direction /= np.linalg.norm(direction)
+    return rows @ direction, direction
+
+
+def whitened_pieces(x):
+    pieces = batches((x - x.mean(axis=(0, 1))) / x.std(axis=(0, 1)))
+    flat = pieces.reshape(-1, x.shape[2])
+    factor = np.linalg.cholesky(flat.T @ flat / len(flat) + 1e-6 * np.eye(x.shape[2]))
+    return pieces, pieces @ np.linalg.inv(factor).T
+
+
+def shift_t(means, leading=leading):
     results = []
     for half in (0, 1):
         weights, direction = leading(means[:, half].mean(axis=1))
@@ -90,10 +105,7 @@ def test_held_out_directions_match_numpy(instruction_set):
     x = ar1(rng, 0.3, (4, 333, 13))
     x[..., 0] = 0.3 * x[..., 0] + [[2], [0], [-1], [0]]
     x = x @ rng.normal(size=(13, 13))
-    pieces = batches((x - x.mean(axis=(0, 1))) / x.std(axis=(0, 1)))
-    flat = pieces.reshape(-1, 13)
-    factor = np.linalg.cholesky(flat.T @ flat / len(flat) + 1e-6 * np.eye(13))
-    white = pieces @ np.linalg.inv(factor).T
+    pieces, white = whitened_pieces(x)
     sizes = []
     for half in (0, 1):
         series = white[:, 1 - half] @ leading(white[:, half].mean(axis=2).reshape(20, 13))[1]
@@ -106,6 +118,14 @@ def test_held_out_directions_match_numpy(instruction_set):
     means = pieces.mean(axis=3)
     (spread_t,), _ = _core.spread_shift(means.reshape(4, 10, 13), np.arange(13)[None], 1)
     assert spread_t == pytest.approx(shift_t(means), rel=1e-4)
+
+
+@pytest.mark.parametrize("width", [2, 7, 8, 9, 33])
+def test_with_no_clear_direction_and_a_near_copy_the_figure_is_still_that_of_numpy(width):
+    x = np.random.default_rng(width).normal(size=(5, 180, width))
+    x[..., 1] = x[..., 0] + 1e-3 * x[..., 1]
+    expected = shift_t(whitened_pieces(x)[1].mean(axis=3), after_six_power_steps)
+    assert joint_figures(x)[0]["shift_t"] == pytest.approx(expected, rel=1e-6)
 
 
 def test_the_odd_correlation_is_that_of_numpy():
