@@ -44,18 +44,14 @@ class Checker:
         return self._process.poll() is None
 
     def check(self, job: Job, fits: Sequence[Fit]) -> list[Checked]:
-        """Check the fits in order, up to and with any that ends the process."""
-        results: list[Checked] = []
+        """Check the fits in order. If several end the process, there is no telling which did."""
         try:
             _send((job, fits), self._requests)
-            for _ in fits:
-                results.append(pickle.load(self._answers))
+            return list(pickle.load(self._answers))
         except (OSError, EOFError, pickle.UnpicklingError):
             self.close()
-            results.append(
-                unreadable(fits[len(results)], _cause_of_death(self._process.returncode))
-            )
-        return results
+            cause = _cause_of_death(self._process.returncode)
+            return [unreadable(fits[0], cause)] if len(fits) == 1 else []
 
     def kill(self) -> None:
         self._process.kill()
@@ -85,16 +81,14 @@ class Checkers:
         self._is_stopped = False
 
     def check(self, job: Job, fits: Sequence[Fit]) -> list[Checked]:
-        results: list[Checked] = []
-        while len(results) < len(fits):
-            checker = self._borrow()
-            try:
-                results += checker.check(job, fits[len(results) :])
-            finally:
-                with self._lock:
-                    self._busy.remove(checker)
-                    self._idle.append(checker)
-        return results
+        checker = self._borrow()
+        try:
+            results = checker.check(job, fits)
+        finally:
+            with self._lock:
+                self._busy.remove(checker)
+                self._idle.append(checker)
+        return results or [checked for fit in fits for checked in self.check(job, [fit])]
 
     def _borrow(self) -> Checker:
         with self._lock:
@@ -134,8 +128,7 @@ def serve() -> None:
     try:
         while True:
             job, fits = requests.get()
-            for fit in fits:
-                _send(job.check(fit), answers)
+            _send([job.check(fit) for fit in fits], answers)
     finally:
         os._exit(1)
 
