@@ -130,6 +130,15 @@ def test_every_form_of_a_study_gives_the_same_ranks():
         np.testing.assert_array_equal(sbc.check(*form).ranks, expected)
 
 
+def test_a_padded_fit_is_ranked_alike_in_a_stack_and_in_a_list():
+    fits, truths = study(fits=4)
+    fits[2, :, -50:] = np.nan
+    stacked, listed = sbc.check(fits, truths), sbc.check(list(fits), truths)
+    assert np.isfinite(stacked.ranks).all()
+    np.testing.assert_array_equal(stacked.ranks, listed.ranks)
+    assert repr(stacked) == repr(listed)
+
+
 @pytest.mark.slow
 def test_a_study_that_could_not_show_a_fault_is_no_pass():
     fits, truths = study(fits=60)

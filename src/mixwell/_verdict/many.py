@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack, overload
 
 import numpy as np
@@ -18,6 +19,7 @@ from mixwell._base.text import counted
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import Names
 from mixwell._diagnostics.entry import chosen_draws
+from mixwell._diagnostics.summary import STATISTICS, Summary
 from mixwell._draws.arrays import check_axes, real_array
 from mixwell._draws.draws import Draws
 from mixwell._draws.leaves import is_tree, leaves
@@ -51,6 +53,8 @@ class _Group(NamedTuple):
     """The fit passes, and its row needs no report."""
     warnings: Mapping[str, Flags]
     figures: Mapping[str, NDArray[Any]]
+    statistics: NDArray[Any]
+    """The summary's `STATISTICS`, shaped (fit, statistic, variable)."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -203,6 +207,19 @@ def diagnose_many(
     return Verdicts(np.concatenate([g.ok for g in groups]), report, groups, first.name_source)
 
 
+def with_summaries(
+    verdicts: Verdicts, fits: Iterable[Draws]
+) -> Iterator[tuple[Draws, bool, Summary]]:
+    """Yield each of the fits that were judged, with its verdict and summary, but no report."""
+    tables = (table for group in verdicts._groups for table in group.statistics)
+    for fit, (draws, table) in enumerate(zip_longest(fits, tables)):
+        figures = {} if table is None else dict(zip(STATISTICS, table, strict=True))
+        # A NaN may be padding, which `draws` is without.
+        is_known = figures and figures["is_finite"].all()
+        summary = Summary.from_statistics(draws, figures) if is_known else verdicts[fit].summary
+        yield draws, bool(verdicts.ok[fit]), summary
+
+
 def _of_reports(reports: list[Report]) -> Verdicts:
     if not reports:
         raise InputError("x holds no fits")
@@ -291,7 +308,7 @@ class _Judging(NamedTuple):
         block = np.moveaxis(values.reshape(-1, *shape[1:]), 0, 2)
         side_by_side = Draws(block, draws.name_source, provenance=draws.provenance)
         stack = Stack(fits, {name: stat.reshape(shape) for name, stat in draws.stats.items()})
-        evidence = gather(side_by_side, self.limits, self.threads, stack=stack).evidence
+        evidence, for_summary = gather(side_by_side, self.limits, self.threads, stack=stack)
 
         ok, warnings = np.ones(fits, bool), dict[str, Flags]()
         for alarm in alarms(evidence):
@@ -307,4 +324,5 @@ class _Judging(NamedTuple):
         for fit in np.flatnonzero(is_special).tolist():
             ok[fit] = self.one_of(arrays, start + fit).ok
         figures = extremes(evidence.figures, evidence.concern, evidence.hmc)
-        return _Group(ok, ok & ~is_special, warnings, figures)
+        statistics = np.stack([for_summary[name] for name in STATISTICS], axis=1)
+        return _Group(ok, ok & ~is_special, warnings, figures, statistics)

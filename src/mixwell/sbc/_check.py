@@ -22,7 +22,7 @@ from mixwell._diagnostics.summary import STATISTICS, Summary
 from mixwell._draws.draws import Draws
 from mixwell._verdict.diagnose import diagnose
 from mixwell._verdict.limits import LimitOptions, Limits
-from mixwell._verdict.many import diagnose_many, each_fit, is_stacked
+from mixwell._verdict.many import diagnose_many, each_fit, is_stacked, with_summaries
 from mixwell.io._inputs import DrawsLike, as_draws
 from mixwell.sbc._calibration import Calibration, calibration_of
 from mixwell.sbc._ranks import LEVELS, Ranked, ranked
@@ -223,17 +223,15 @@ def _judged(
     fits: Any, burnin: int | str, threads: int | None, limits: LimitOptions
 ) -> Iterator[tuple[Draws, bool, Summary]]:
     """Yield each fit after its burn-in, with its verdict and summary."""
-    # An iterable may be too large to hold or to repeat, and short chains need the nested ESS.
-    verdicts = None
-    if is_stacked(fits) and not limits.get("superchains"):
+    chosen = (chosen_draws(as_draws(fit), burnin=burnin) for fit in each_fit(fits))
+    # An iterable may be too large to hold or to repeat.
+    if is_stacked(fits):
         verdicts = diagnose_many(fits, burnin=burnin, threads=threads, **limits)
-    for index, fit in enumerate(each_fit(fits)):
-        draws = chosen_draws(as_draws(fit), burnin=burnin)
-        if verdicts is None:
-            report = diagnose(draws, threads=threads, **limits)
-            yield draws, report.ok, report.summary
-        else:
-            yield draws, bool(verdicts.ok[index]), _summary(draws, threads)
+        yield from with_summaries(verdicts, chosen)
+        return
+    for draws in chosen:
+        report = diagnose(draws, threads=threads, **limits)
+        yield draws, report.ok, report.summary
 
 
 def _summary(draws: Draws, threads: int | None) -> Summary:
