@@ -115,7 +115,7 @@ def compare_times(folder: Path, peer_fits: int) -> None:
     print(
         table([f"{FITS:,} fits", "CPU seconds", "wall seconds", "of loadtxt", "of one call"], rows)
     )
-    print(f"The target on one thread is {TARGET_SHARE} of loadtxt.")
+    print(f"The target on one thread is {TARGET_SHARE} of loadtxt in one call.")
 
 
 def peak_megabytes(arguments: list[str]) -> float:

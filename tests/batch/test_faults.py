@@ -77,11 +77,12 @@ def test_rows_written_after_a_line_that_was_cut_short_are_kept(make_fits):
 
 
 @pytest.mark.slow
-def test_a_fit_that_kills_its_process_spoils_no_other(make_fit):
-    for name in ("a", "crashes", "prints", "z"):
+@pytest.mark.parametrize("more", [0, 30], ids=["alone", "in a bundle"])
+def test_a_fit_that_kills_its_process_spoils_no_other(make_fit, more):
+    for name in ("a", "crashes", "prints", "z", *(f"z{number}" for number in range(more))):
         make_fit(f"runs/{name}")
     totals = check_fits("runs", out="out.csv", threads=1)
-    assert (totals.passed, totals.unreadable, totals.worst[0].path) == (3, 1, "runs/crashes")
+    assert (totals.passed, totals.unreadable, totals.worst[0].path) == (3 + more, 1, "runs/crashes")
     assert "was killed" in totals.worst[0].reason
 
 

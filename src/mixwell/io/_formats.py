@@ -47,6 +47,7 @@ GZIP_START, ZIP_START = b"\x1f\x8b", b"PK\x03\x04"
 OTHER_PACKINGS = (*(b"BZh%d1AY&SY" % level for level in range(1, 10)), b"\xfd7zXZ", b"(\xb5/\xfd")
 PACKED_SUFFIX = re.compile(r"\.(?:gz|bz2|xz|zst)$", re.IGNORECASE)
 
+_BINARY_STARTS = (*OTHER_PACKINGS, *(each for row in FORMATS.values() for each in row.signatures))
 _EXPECTED = tuple(f".{suffix}" for row in FORMATS.values() for suffix in row.suffixes)
 _SHARED = tuple(f".{suffix}" for row in FORMATS.values() for suffix in row.shared_suffixes)
 
@@ -63,6 +64,8 @@ def may_hold_draws(name: str) -> bool:
 
 def binary_format(path: str, head: bytes) -> str | None:
     """Name the format whose signature starts `head`, or else is hidden by its own compression."""
+    if not head.startswith(_BINARY_STARTS):
+        return None
     for name, row in FORMATS.items():
         is_packed = row.unpacks_itself and head.startswith(OTHER_PACKINGS)
         if head.startswith(row.signatures) or (
