@@ -139,15 +139,17 @@ void MeanAutocovariance::sum_pairs() {
 
 double MeanAutocovariance::sum_lag(size_t lag) const {
   if (lag == 0) return moments_.within;
-  double total = 0;
+  Octet even{}, odd{};
   for (size_t index = 0; index < moments_.chains; ++index) {
     const double* x = chain(index);
+    const auto products = [=](size_t t) { return load_octet(x + t) * load_octet(x + t + lag); };
     // The zeros after the chain end the sum.
-    total += sum_octets(round_up(moments_.length - lag, kOctet), [=](size_t t, auto) {
-      return load_octet(x + t) * load_octet(x + t + lag);
-    });
+    size_t t = 0;
+    for (; t + kOctet + lag < moments_.length; t += 2 * kOctet)
+      even = even + products(t), odd = odd + products(t + kOctet);
+    if (t + lag < moments_.length) even = even + products(t);
   }
-  return total / (moments_.chains * moments_.length);
+  return sum_lanes(even + odd) / (moments_.chains * moments_.length);
 }
 
 // Geyer's sequence ends about where the correlation sinks into its noise. This extrapolates the
@@ -161,8 +163,13 @@ double MeanAutocovariance::lags_expected() const {
   if (m.between / variance > max(4 * time / m.length, 8 * noise)) return m.length;
   const double correlation = (pairs_[known_ / 2 - 1] / 2 + m.between) / variance;
   if (correlation <= noise) return known_;
-  const double lags = (known_ - 2) * std::log(noise) / std::log(min(correlation, 0.999999));
-  return min<double>(lags, m.length);
+  const auto lags_from = [&](size_t lag, double earlier) {
+    const double decay = std::log(min(correlation / earlier, 0.999999)) / (known_ - 2 - lag);
+    return min<double>(known_ - 2 + std::log(noise / correlation) / decay, m.length);
+  };
+  // A slow part shows only in the latest decay, which noise would swamp at lower correlations.
+  if (correlation < 16 * noise) return lags_from(0, 1);
+  return lags_from(known_ - 8, (pairs_[known_ / 2 - 4] / 2 + m.between) / variance);
 }
 
 // Makes at least `lags` known.

@@ -22,13 +22,17 @@ class MeanAutocovariance {
   // Of the scaled values at draws `begin` ... `begin + count - 1` of a chain.
   double stretch_mean(size_t chain, size_t begin, size_t count) const;
 
-  // The sum at an even `lag` and the next, which costs as little as either alone.
-  double pair_at(size_t lag) {
+  // Makes `lag` known, and returns the first that is not.
+  size_t learn(size_t lag) {
     while (lag >= known_) extend();
+    return known_;
+  }
+
+  // The sum at a known, even `lag` and the next, which costs as little as either alone.
+  double pair_at(size_t lag) const {
     return lag < summed_ ? pairs_[lag / 2] : transformed_[lag] + transformed_[lag + 1];
   }
 
-  // For a lag whose pair has been read.
   double at(size_t lag) const { return lag < summed_ ? sum_lag(lag) : transformed_[lag]; }
 
  private:

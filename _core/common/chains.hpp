@@ -14,6 +14,19 @@ struct Chains {
   size_t size() const { return count * draws; }
 };
 
+// Finds the chain of a draw from its index, in a way that loops can vectorise.
+class ChainOfIndex {
+ public:
+  // Half of `draws` gives half chains. The excess keeps rounding from putting a chain's first draw
+  // into the one before.
+  explicit ChainOfIndex(double draws) : chains_per_draw_((1 + 0x1p-40) / draws) {}
+
+  int32_t operator()(int32_t index) const { return index * chains_per_draw_; }
+
+ private:
+  double chains_per_draw_;
+};
+
 // `count` chains of `length` draws within a gathered variable.
 struct ChainLayout {
   size_t count, length;

@@ -55,11 +55,8 @@ class Distances {
  private:
   template <class Test>
   size_t count_while(Test holds) const {
-    size_t count = 0;
-    for (size_t step = next_power_of_two(count_); step > 0; step /= 2) {
-      count += count + step <= count_ && holds(signed_at(count + step - 1)) ? step : 0;
-    }
-    return count;
+    return MIXWELL_ISA::count_while(values_, count_,
+                                    [&](double x) { return holds(x * scale_ - centre_); });
   }
 
   const double* values_;

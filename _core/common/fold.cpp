@@ -10,8 +10,6 @@ namespace {
 
 // Fewer draws between two shared keys are quicker ranked by their distances too.
 constexpr size_t kMinRanksByKey = 4;
-constexpr int kBlockBits = 12;
-constexpr size_t kBlockSize = 1 << kBlockBits;
 
 // Sorts the keys of the draws that `wider` adds, each with `tag_of(its place, its position)` in its
 // lowest bits. Places count the added draws in order of position.
@@ -78,13 +76,13 @@ Nearest take_many_ties(const Distances distances, const NormalScores& table, Nea
 // Draws that share a key are ranked by their exact distances.
 template <class Sink>
 void rank_by_distance(const Distances distances, const NormalScores& table, size_t begin,
-                      size_t end, Buffer<int32_t>& scratch, Sink&& sink) {
-  int32_t* keys = scratch.reserve(network_size(min(end - begin, kBlockSize)));
+                      size_t end, Buffer<int32_t>& scratch, Sink& sink) {
+  int32_t* keys = scratch.reserve(network_size(min(end - begin, Sink::kBlockSize)));
   const int tag_bits = sink.tag_bits();
   Nearest taken = distances.none();
   if (begin > 0) taken = distances.within(distances.reach(distances.widened(taken, begin)));
   while (taken.count() < end) {
-    const size_t first = taken.count(), count = min(end - first, kBlockSize);
+    const size_t first = taken.count(), count = min(end - first, Sink::kBlockSize);
     const Nearest before = taken, after = distances.widened(before, first + count);
     merge_keys(
         distances, before, after, [&](size_t i, size_t at) { return sink.tag_of(i, at); }, tag_bits,
@@ -122,11 +120,14 @@ void rank_by_distance(const Distances distances, const NormalScores& table, size
 }
 
 struct WriteScores {
+  // In larger blocks the places leave the keys so few bits that many are shared.
+  static constexpr size_t kBlockSize = 2048;
+
   const NormalScores& table;
   const uint32_t* order;
   double* scores;
 
-  int tag_bits() const { return kBlockBits; }
+  int tag_bits() const { return ceil_log2(kBlockSize); }
   uint32_t tag_of(size_t place, size_t) const { return place; }
 
   template <class PositionOf, class ScoreOf>
@@ -136,69 +137,71 @@ struct WriteScores {
 
   template <class TagAt>
   void take_ranks(size_t first, size_t count, TagAt place_at, Nearest before, Nearest after) const {
-    const auto index_of = [=, order = order](size_t rank) {
-      const size_t position = after.begin + place_at(rank);
-      return order[position + (position < before.begin ? 0 : before.count())];
-    };
-    table.scatter(first, first + count, index_of, scores);
+    uint32_t indices[kBlockSize];
+    const uint32_t begin = after.begin, gap_begin = before.begin, gap = before.count();
+    for (size_t i = 0; i < count; ++i) {
+      const uint32_t position = begin + place_at(first + i);
+      indices[i] = position + (position < gap_begin ? 0 : gap);
+    }
+    for_each_index(indices, 0, count,
+                   [&, order = order](size_t i, size_t at) { indices[i] = order[at]; });
+    table.scatter(first, count, indices, scores);
   }
 };
 
-// Adds up the scores of each half chain, and then the squares of all, a batch at a time.
+// Adds up the scores of each half chain, and the squares of all, a batch at a time. A score plus
+// `bias` has a fixed exponent, so the sums can be of their bits: integers are added sooner.
 class SumScores {
  public:
-  // Beyond this, writing the scores down is quicker.
-  static constexpr size_t kMaxHalves = 16, kSums = kMaxHalves + 1;
+  static constexpr size_t kBlockSize = 4096;
+  // Beyond this, tags leave the keys too few bits.
+  static constexpr size_t kMaxHalves = 4096;
+  // Each half has this many sums, which take turns so that none waits for the one before.
+  static constexpr size_t kTurns = 4;
 
-  SumScores(const NormalScores& table, const Sorted& sorted, size_t draws, double* sums)
+  // Scores lie within 8 of zero, and `length` of them must sum to less than 2^63 steps.
+  static double bias_for(size_t length) { return std::ldexp(1.5, max(ceil_log2(length) - 8, 4)); }
+
+  SumScores(const NormalScores& table, const Sorted& sorted, size_t draws, uint64_t* sums)
       : table_(table),
         order_(sorted.order),
-        halves_(sorted.count / (draws / 2)),
-        halves_per_draw_(2.0 / draws),
+        tag_bits_(ceil_log2(sorted.count / (draws / 2))),
+        half_of_(draws / 2.0),
+        bias_(bias_for(draws / 2)),
         sums_(sums) {}
 
-  int tag_bits() const { return ceil_log2(kMaxHalves); }
-  int32_t tag_of(size_t, size_t position) const {
-    return (static_cast<int32_t>(order_[position]) + 0.25) * halves_per_draw_;
-  }
+  int tag_bits() const { return tag_bits_; }
+  int32_t tag_of(size_t, size_t position) const { return half_of_(order_[position]); }
 
   template <class PositionOf, class ScoreOf>
   void take(size_t count, PositionOf position_of, ScoreOf score_of) {
     append(count,
-           [=](size_t begin, size_t end, double* __restrict scores, double* __restrict tags) {
+           [=](size_t begin, size_t end, double* __restrict scores, uint32_t* __restrict tags) {
              for (size_t i = begin; i < end; ++i)
-               *scores++ = score_of(i), *tags++ = tag_of(0, position_of(i));
+               *scores++ = score_of(i), *tags++ = tag_of(0, position_of(i)) * kTurns;
            });
   }
 
   template <class TagAt>
   void take_ranks(size_t first, size_t count, TagAt half_at, Nearest, Nearest) {
-    append(count, [=](size_t begin, size_t end, double* scores, double* __restrict tags) {
+    append(count, [=](size_t begin, size_t end, double* scores, uint32_t* __restrict tags) {
       table_.copy(first + begin, first + end, scores);
-      for (size_t i = begin; i < end; ++i) *tags++ = half_at(first + i);
+      for (size_t i = begin; i < end; ++i) *tags++ = half_at(first + i) * kTurns;
     });
   }
 
-  void flush() {
-    store_octet(scores_ + held_, Octet{}), store_octet(tags_ + held_, Octet{});
-    const size_t count = round_up(held_, kOctet);
-    for (int first = 0; first < static_cast<int>(halves_); first += 4) {
-      Octet totals[4] = {};
-      for (size_t i = 0; i < count; i += kOctet) {
-        const Octet score = load_octet(scores_ + i), tag = load_octet(tags_ + i);
-#pragma GCC unroll 4
-        for (int half = 0; half < 4; ++half) {
-          const double wanted = first + half;
-          totals[half] = totals[half] + Octet::of([&](size_t part) {
-                           return tag.parts[part] == wanted ? score.parts[part] : Doubles{};
-                         });
-        }
-      }
-      for (int half = 0; half < 4; ++half) sums_[first + half] += sum_lanes(totals[half]);
-    }
-    sums_[kMaxHalves] += sum_octets(
-        count, [&](size_t i, auto) { return load_octet(scores_ + i) * load_octet(scores_ + i); });
+  // Returns the sum of all squares so far.
+  double flush() {
+    squares_ += sum_octets(held_, [scores = scores_, bias = bias_](size_t i, auto keep) {
+      const Octet some = keep(load_octet(scores + i));
+      store_octet(scores + i, some + bias);
+      return some * some;
+    });
+    for_each_index(tags_, 0, held_, [scores = scores_, sums = sums_](size_t i, size_t tag) {
+      sums[tag + i % kTurns] += bits_of(scores[i]);
+    });
     held_ = 0;
+    return squares_;
   }
 
  private:
@@ -215,11 +218,14 @@ class SumScores {
 
   const NormalScores& table_;
   const uint32_t* order_;
-  size_t halves_;
-  double halves_per_draw_;
-  double* sums_;
+  int tag_bits_;
+  ChainOfIndex half_of_;
+  double bias_;
+  uint64_t* sums_;
+  double squares_ = 0;
   size_t held_ = 0;
-  alignas(64) double scores_[kBatch + kOctet], tags_[kBatch + kOctet];
+  alignas(64) double scores_[kBatch];
+  alignas(64) uint32_t tags_[kBatch];
 };
 
 }  // namespace
@@ -228,8 +234,9 @@ void Folder::assign(const Sorted& sorted, double centre, const NormalScores& tab
                     double* scores) {
   in_stretches(sorted.count, [&](size_t begin, size_t end) {
     Buffer<int32_t> own_keys;
+    WriteScores sink{table, sorted.order, scores};
     rank_by_distance(Distances(sorted, centre), table, begin, end, begin == 0 ? keys_ : own_keys,
-                     WriteScores{table, sorted.order, scores});
+                     sink);
   });
 }
 
@@ -237,22 +244,30 @@ ChainMoments Folder::moments(const Sorted& sorted, double centre, const NormalSc
                              size_t draws) {
   const size_t length = draws / 2, halves = sorted.count / length;
   if (halves > SumScores::kMaxHalves) return {halves, length, kNaN, kNaN, kNaN};
-  constexpr size_t kSums = SumScores::kSums;
-  const size_t all_sums = divide_up(sorted.count, kStretchSize) * kSums;
-  double* sums = sums_.reserve(all_sums);
-  std::memset(sums, 0, all_sums * sizeof(double));
+  const size_t stretches = divide_up(sorted.count, kStretchSize), each = halves * SumScores::kTurns;
+  uint64_t* sums = sums_.reserve(stretches * each);
+  double* stretch_squares = squares_.reserve(stretches);
+  std::memset(sums, 0, stretches * each * sizeof *sums);
   in_stretches(sorted.count, [&](size_t begin, size_t end) {
     Buffer<int32_t> own_keys;
-    SumScores sink(table, sorted, draws, sums + begin / kStretchSize * kSums);
+    SumScores sink(table, sorted, draws, sums + begin / kStretchSize * each);
     rank_by_distance(Distances(sorted, centre), table, begin, end, begin == 0 ? keys_ : own_keys,
                      sink);
-    sink.flush();
+    stretch_squares[begin / kStretchSize] = sink.flush();
   });
 
-  for (size_t i = kSums; i < all_sums; ++i) sums[i % kSums] += sums[i];
-  const double squares = sums[SumScores::kMaxHalves];
-  double total = 0, squared_sums = 0;
-  for (size_t i = 0; i < halves; ++i) total += sums[i], squared_sums += sums[i] * sums[i];
+  double squares = stretch_squares[0], total = 0, squared_sums = 0;
+  for (size_t stretch = 1; stretch < stretches; ++stretch) {
+    for (size_t i = 0; i < each; ++i) sums[i] += sums[stretch * each + i];
+    squares += stretch_squares[stretch];
+  }
+  const double bias = SumScores::bias_for(length), step = std::nextafter(bias, kInfinity) - bias;
+  for (size_t half = 0; half < halves; ++half) {
+    uint64_t steps = -length * bits_of(bias);
+    for (size_t turn = 0; turn < SumScores::kTurns; ++turn) steps += *sums++;
+    const double sum = static_cast<int64_t>(steps) * step;
+    total += sum, squared_sums += sum * sum;
+  }
   const double mean = total / sorted.count, among = squared_sums / length, within = squares - among;
   const double between = max(among - total * mean, 0.0) / length / (halves - 1);
   return {halves, length, mean, within > 0.01 * squares ? within / sorted.count : kNaN, between};

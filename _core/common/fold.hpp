@@ -19,7 +19,8 @@ class Folder {
 
  private:
   Buffer<int32_t> keys_;
-  Buffer<double> sums_;
+  Buffer<uint64_t> sums_;
+  Buffer<double> squares_;
 };
 
 }  // namespace mixwell::MIXWELL_ISA

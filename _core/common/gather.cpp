@@ -7,7 +7,7 @@ constexpr size_t kCacheLine = 64;
 // A narrow tile reads each cache line several times, so long variables get room for four.
 constexpr size_t kMaxTileBytes = 16 << 20;
 // Draws lie too far apart for the hardware to prefetch them.
-constexpr ptrdiff_t kPrefetchDraws = 48;
+constexpr ptrdiff_t kPrefetchDraws = 96;
 
 template <class Real, class Vector>
 Vector load_as(const char* source) {
@@ -72,7 +72,7 @@ Tiles::Tiles(const DrawsView& view, int threads)
   const size_t fitting = max<size_t>(kMaxTileBytes / (pitch_ * sizeof(double)), 1);
   width_ = min(min(kCacheLine / spacing, size_t{16}), min(share, fitting));
   if (width_ > 4) width_ -= width_ % 4;
-  if (view.variable_stride > 0 && view.variables > 8 * width_) {
+  if (view.variable_stride > 0 && view.variables > 4 * width_) {
     shift_ = reinterpret_cast<uintptr_t>(view.data) / spacing % width_;
   }
 }

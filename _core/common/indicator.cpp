@@ -2,8 +2,6 @@
 
 #include "runtime/parallel.hpp"
 
-static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "bit sets are read a word at a time");
-
 namespace mixwell::MIXWELL_ISA {
 namespace {
 
@@ -43,23 +41,39 @@ struct ByShift {
   Sums sums = {};
 };
 
-template <class Test>
-void set_bits(const double* values, size_t length, uint8_t* bytes, Test test) {
-  for (size_t byte = 0; byte < divide_up(length, 8); ++byte) {
-    unsigned bits = 0;
-    for (size_t i = 0; i < 8; i += kDoublesPerVector) {
-      bits |= lane_bits(test(load<Doubles>(values + 8 * byte + i))) << i;
-    }
-    bytes[byte] = bits;
-  }
-}
-
 void clear_beyond(uint8_t* bytes, size_t length) { bytes[length / 8] &= (1 << length % 8) - 1; }
 
 }  // namespace
 
-void IndicatorAutocovariance::load(const double* values, const ChainLayout& layout, double lower,
-                                   double upper, MeanAutocovariance& spare) {
+void IndicatorAutocovariance::load(const double* values, const ChainLayout& layout, double cut,
+                                   MeanAutocovariance& spare) {
+  const size_t size = layout.start(layout.count - 1) + layout.length;
+  uint8_t* bytes = reinterpret_cast<uint8_t*>(marks_.reserve(divide_up(size, 64)));
+  for (size_t first = 0; first < size; first += 8) {
+    unsigned bits = 0;
+    for (size_t i = 0; i < 8; i += kDoublesPerVector) {
+      bits |= lane_bits(MIXWELL_ISA::load<Doubles>(values + first + i) <= cut) << i;
+    }
+    bytes[first / 8] = bits;
+  }
+  take_marks(layout, spare);
+}
+
+void IndicatorAutocovariance::load(const Sorted& sorted, size_t begin, size_t end,
+                                   const ChainLayout& layout, MeanAutocovariance& spare) {
+  const size_t words = divide_up(sorted.count, 64);
+  uint64_t* marks = marks_.reserve(words);
+  const bool is_most = 2 * (end - begin) > sorted.count;
+  std::memset(marks, is_most ? 0xff : 0, words * sizeof *marks);
+  const auto flip = [&](size_t from, size_t to) {
+    for_each_index(sorted.order, from, to,
+                   [=](size_t, size_t index) { marks[index / 64] ^= uint64_t{1} << index % 64; });
+  };
+  is_most ? flip(0, begin), flip(end, sorted.count) : flip(begin, end);
+  take_marks(layout, spare);
+}
+
+void IndicatorAutocovariance::take_marks(const ChainLayout& layout, MeanAutocovariance& spare) {
   if (layout.count != moments_.chains || layout.length != moments_.length) {
     pitch_ = round_up(divide_up(layout.length, 8) + kMargin, 8);
     const size_t bytes = kMargin + layout.count * pitch_;
@@ -69,22 +83,21 @@ void IndicatorAutocovariance::load(const double* values, const ChainLayout& layo
     values_.reserve(layout.length + 8);
   }
   moments_ = {layout.count, layout.length, 0, 0, 0};
-  spent_ = known_ = edge_sum_ = 0;
+  known_ = edge_sum_ = 0;
+  budget_ = Fft::price(layout.count, Fft::size_for(layout.length, layout.length));
   spare_ = &spare;
   is_expanded_ = false;
 
-  share_out(layout.count, layout.length, [&](size_t chain) {
-    const double* draws = values + layout.start(chain);
-    if (lower == -kInfinity) {
-      set_bits(draws, layout.length, bytes_of(chain), [=](Doubles x) { return x <= upper; });
-    } else if (upper == kInfinity) {
-      set_bits(draws, layout.length, bytes_of(chain), [=](Doubles x) { return x > lower; });
-    } else {
-      set_bits(draws, layout.length, bytes_of(chain),
-               [=](Doubles x) { return (x > lower) & (x <= upper); });
+  const size_t words = divide_up(layout.length, 64);
+  for (size_t chain = 0; chain < layout.count; ++chain) {
+    const uint64_t* marks = &marks_[layout.start(chain) / 64];
+    const int shift = layout.start(chain) % 64;
+    uint8_t* bytes = bytes_of(chain);
+    for (size_t i = 0; i < words; ++i) {
+      const uint64_t word = marks[i] >> shift | marks[i + 1] << 1 << (63 - shift);
+      store(bytes + 8 * i, i + 1 < words ? word : word & ~uint64_t{0} >> -layout.length % 64);
     }
-    clear_beyond(bytes_of(chain), layout.length);
-  });
+  }
   summarise();
   if (moments_.mean > 0.5) {
     complement();
@@ -104,11 +117,11 @@ void IndicatorAutocovariance::complement() {
 void IndicatorAutocovariance::summarise() {
   const size_t chains = moments_.chains, length = moments_.length, pitch = pitch_;
   Piece* piece = pieces_.data();
-  for (uint32_t byte = 0; 8 * size_t{byte} < length; byte += kPieceBytes) {
-    const uint8_t* bytes = bytes_of(0) + byte;
-    for (uint32_t chain = 0; chain < chains; ++chain, bytes += pitch) {
-      const uint64_t bits = MIXWELL_ISA::load<uint64_t>(bytes) & kPieceMask;
-      *piece = {bits, chain, byte};
+  const uint8_t* first = bytes_of(0);
+  for (size_t byte = 0; 8 * byte < length; byte += kPieceBytes) {
+    for (size_t offset = byte; offset < chains * pitch; offset += pitch) {
+      const uint64_t bits = MIXWELL_ISA::load<uint64_t>(first + offset) & kPieceMask;
+      *piece = {bits, offset};
       piece += bits != 0;
     }
   }
@@ -139,19 +152,19 @@ void IndicatorAutocovariance::extend() {
   const size_t chains = moments_.chains, length = moments_.length;
   const size_t offset = known_ / 8;
   // Pieces whose partners lie beyond the chain's end are done with.
-  while (piece_count_ > 0 && 8 * (pieces_[piece_count_ - 1].byte + offset) >= length) {
+  while (piece_count_ > 0 && 8 * (pieces_[piece_count_ - 1].offset % pitch_ + offset) >= length) {
     --piece_count_;
   }
   // By now an FFT would have been as cheap, and it keeps long chains from costing n^2.
-  spent_ += kPiecePrice * (piece_count_ + chains);
-  if (spent_ > Fft::price(chains, Fft::size_for(length, length))) return expand();
+  if ((budget_ -= kPiecePrice * (piece_count_ + chains)) < 0) return expand();
   if (piece_count_ > 10'000) checkpoint();
 
   ByShift pairs, edges;
   const uint8_t* later = bytes_of(0) + offset;
-  for (const Piece* piece = pieces_.data(); piece < pieces_.data() + piece_count_; ++piece) {
-    const uint8_t* partner = later + piece->chain * pitch_ + piece->byte;
-    pairs.count_shared_bits(piece->bits, MIXWELL_ISA::load<uint64_t>(partner));
+#pragma GCC unroll 4
+  for (size_t i = 0; i < piece_count_; ++i) {
+    pairs.count_shared_bits(pieces_[i].bits,
+                            MIXWELL_ISA::load<uint64_t>(later + pieces_[i].offset));
   }
   // Counted from the byte before the chain, as the last eight draws may start ahead of it.
   const size_t tail_bit = length - known_;

@@ -19,6 +19,16 @@ bool is_point(const Sorted& sorted, int64_t taken) {
   return sorted.values[taken - 1] != sorted.values[taken];
 }
 
+constexpr size_t kBatch = 256;
+
+// Calls `visit(i, chain)` for each of up to kBatch draws.
+template <class Visit>
+void for_each_chain(const ChainOfIndex chain_of, const uint32_t* order, size_t count, Visit visit) {
+  alignas(64) uint32_t chains[kBatch];
+  for (size_t i = 0; i < count; ++i) chains[i] = chain_of(order[i]);
+  for_each_index(chains, 0, count, visit);
+}
+
 // Calls `visit(i)` for each i below `count` whose value is at least `least()`, which may rise.
 template <class Least, class Visit>
 void for_each_reaching(const float* values, size_t count, Least least, Visit visit) {
@@ -92,7 +102,7 @@ double LocalRhatScan::bound_stretches(const Sorted& sorted) {
   return best;
 }
 
-const uint32_t* LocalRhatScan::counts_before(size_t stretch) {
+uint32_t* LocalRhatScan::counts_before(size_t stretch) {
   for (size_t chain = 0; chain < chains_; ++chain) {
     const uint32_t* lower = &earlier_[chain * pitch_ + stretch];
     counts_[chain] = lower[pitch_] - lower[0];
@@ -100,30 +110,51 @@ const uint32_t* LocalRhatScan::counts_before(size_t stretch) {
   return counts_.data();
 }
 
-// Visits the points from the start of `stretch` up to `end` draws.
+// Visits the points from the start of `stretch` up to `end` draws. Only the counting goes draw by
+// draw: one that finds c of its chain before it adds 2 c + 1 to the sum of squared counts.
 void LocalRhatScan::scan(const Sorted& sorted, size_t stretch, int64_t end, Best& best) {
-  const int64_t chains = chains_, begin = stretch * kStretch;
-  const uint32_t* counts = counts_before(stretch);
-  // What the next draw of each chain adds to m * sum(c^2).
-  int64_t* gains = gains_.data();
-  int64_t imbalance = -begin * begin;
-  for (int64_t chain = 0; chain < chains; ++chain) {
-    gains[chain] = chains * (2 * int64_t{counts[chain]} + 1);
+  // Adding a whole number to the bits of this adds it to the value.
+  constexpr double kBase = 0x1p52;
+  constexpr double kFirstSteps[] = {1, 2, 3, 4, 5, 6, 7, 8};
+  const int64_t chains = chains_;
+  uint32_t* counts = counts_before(stretch);
+  int64_t begin = stretch * kStretch, imbalance = -begin * begin;
+  for (int64_t chain = 0; chain < chains; ++chain)
     imbalance += chains * counts[chain] * counts[chain];
-  }
-  Best found = best;
-  const ChainOfIndex chain_of = chain_of_;
-  for_each_index(sorted.order, begin, end, [&](int64_t rank, uint32_t index) {
-    const int64_t taken = rank + 1;
-    int64_t& gain = gains[chain_of(index)];
-    imbalance += gain - (2 * taken - 1);
-    gain += 2 * chains;
-    const double spread = spread_at(sorted, taken);
-    if (imbalance > found.share * spread && is_point(sorted, taken)) {
-      found = {imbalance / spread, imbalance, taken};
+
+  for (int64_t count; (count = min<int64_t>(end - begin, kBatch)) > 0; begin += count) {
+    // The running sum of those c, from `kBase`.
+    alignas(64) uint64_t found[kBatch + kDoublesPerVector];
+    uint64_t sum = bits_of(kBase);
+    for_each_chain(chain_of_, sorted.order + begin, count,
+                   [&](size_t i, size_t chain) { found[i] = sum += counts[chain]++; });
+    store(found + count, Doubles{});
+    const auto imbalance_after = [&](int64_t steps) -> int64_t {
+      return imbalance + 2 * chains * (found[steps - 1] - bits_of(kBase)) +
+             steps * (chains - 2 * begin - steps);
+    };
+
+    const double start = imbalance, twice_chains = 2 * chains, slope = chains - 2 * begin;
+    const double taken = begin, left = sorted.count - begin;
+    double bar = kSlack * best.share;
+    Doubles steps = load<Doubles>(kFirstSteps);
+    for (int64_t i = 0; i < count; i += kDoublesPerVector, steps += double{kDoublesPerVector}) {
+      const Doubles imbalances =
+          start + (twice_chains * (load<Doubles>(found + i) - kBase) + steps * (slope - steps));
+      const Doubles spreads = (taken + steps) * (left - steps);
+      if (!lane_bits(imbalances > bar * spreads)) continue;
+      const double* values = sorted.values + begin + i;
+      const DoublesMask are_points = load<Doubles>(values) != load<Doubles>(values + 1);
+      const Doubles shares = imbalances / spreads;
+      for (unsigned hits = lane_bits(are_points & (shares > best.share)); hits; hits &= hits - 1) {
+        const int64_t lane = __builtin_ctz(hits), step = i + lane + 1;
+        if (step <= count && shares[lane] > best.share)
+          best = {shares[lane], imbalance_after(step), begin + step};
+      }
+      bar = kSlack * best.share;
     }
-  });
-  best = found;
+    imbalance = imbalance_after(count);
+  }
 }
 
 LocalRhatPeak LocalRhatScan::peak(const Sorted& sorted, size_t chains) {
@@ -134,7 +165,6 @@ LocalRhatPeak LocalRhatScan::peak(const Sorted& sorted, size_t chains) {
     std::memset(earlier_.reserve((chains + 1) * pitch_), 0,
                 (chains + 1) * pitch_ * sizeof(uint32_t));
     counts_.reserve(chains);
-    gains_.reserve(chains);
   }
   chain_of_ = ChainOfIndex(sorted.count / chains);
 
@@ -155,10 +185,12 @@ LocalRhatPeak LocalRhatScan::peak(const Sorted& sorted, size_t chains) {
 
 const uint32_t* LocalRhatScan::counts_among(const Sorted& sorted, size_t count) {
   const size_t stretch = min(count / kStretch, stretches_);
-  counts_before(stretch);
-  for (size_t rank = stretch * kStretch; rank < count; ++rank)
-    ++counts_[chain_of_(sorted.order[rank])];
-  return counts_.data();
+  uint32_t* counts = counts_before(stretch);
+  for (size_t rank = stretch * kStretch; rank < count; rank += kBatch) {
+    for_each_chain(chain_of_, sorted.order + rank, min(count - rank, kBatch),
+                   [=](size_t, size_t chain) { ++counts[chain]; });
+  }
+  return counts;
 }
 
 }  // namespace mixwell::MIXWELL_ISA

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "common/chains.hpp"
 #include "common/sort.hpp"
 
 namespace mixwell::MIXWELL_ISA {
@@ -12,20 +13,6 @@ namespace mixwell::MIXWELL_ISA {
 inline double local_rhat_of(int64_t imbalance, int64_t spread) {
   return imbalance == 0 ? 1 : std::sqrt(static_cast<double>(spread) / (spread - imbalance));
 }
-
-// Finds the chain of a draw from its index, without dividing.
-class ChainOfIndex {
- public:
-  // For at least two draws per chain.
-  explicit ChainOfIndex(size_t draws) : reciprocal_(UINT64_MAX / draws + 1) {}
-
-  size_t operator()(uint32_t index) const {
-    return static_cast<unsigned __int128>(reciprocal_) * index >> 64;
-  }
-
- private:
-  uint64_t reciprocal_;
-};
 
 struct LocalRhatPeak {
   double rhat;
@@ -51,7 +38,7 @@ class LocalRhatScan {
 
   void count_stretches(const Sorted& sorted);
   double bound_stretches(const Sorted& sorted);
-  const uint32_t* counts_before(size_t stretch);
+  uint32_t* counts_before(size_t stretch);
   void scan(const Sorted& sorted, size_t stretch, int64_t end, Best& best);
 
   size_t chains_ = 0, stretches_ = 0, pitch_ = 0;
@@ -61,7 +48,6 @@ class LocalRhatScan {
   // The share at each stretch's end, and the most that it can reach within.
   Buffer<float> shares_, ceilings_;
   Buffer<uint32_t> counts_;
-  Buffer<int64_t> gains_;
 };
 
 }  // namespace mixwell::MIXWELL_ISA

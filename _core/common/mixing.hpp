@@ -25,20 +25,37 @@ struct CorrelationSum {
   size_t lags;
 };
 
+struct Sequence {
+  // The pair of correlations at `lag`, and the least and the total of those before.
+  double pair, ceiling, total;
+  size_t lag;
+};
+
+// Follows a sequence through known lags. Near a call, GCC would keep its total in memory.
+template <class Series>
+[[gnu::noinline]] Sequence followed(Sequence now, const Series& series, size_t end, double offset,
+                                    double precision) {
+  while (now.pair > 0 && now.lag < end) {
+    const double ceiling = min(now.ceiling, now.pair);
+    now = {(series.pair_at(now.lag + 2) + 2 * offset) * precision, ceiling, now.total + ceiling,
+           now.lag + 2};
+  }
+  return now;
+}
+
 // Geyer's initial monotone sequence. The correlation at a lag from 1 is the autocovariance plus
 // `offset`, over `variance`.
 template <class Series>
 CorrelationSum sum_correlations(Series& series, double offset, double variance) {
   const size_t length = series.moments().length;
   const double precision = 1 / variance;
-  double pair = 1 + (series.pair_at(0) - series.moments().within + offset) * precision;
-  double total = 0, ceiling = kInfinity;
-  size_t lag = 0;
-  for (; pair > 0 && lag + 5 < length; pair = (series.pair_at(lag) + 2 * offset) * precision) {
-    ceiling = min(ceiling, pair);
-    total += ceiling;
-    lag += 2;
+  series.learn(0);
+  Sequence now{1 + (series.pair_at(0) - series.moments().within + offset) * precision, kInfinity, 0,
+               0};
+  while (now.pair > 0 && now.lag + 5 < length) {
+    now = followed(now, series, min(series.learn(now.lag + 2) - 2, length - 5), offset, precision);
   }
+  const auto [pair, ceiling, total, lag] = now;
   if (lag == 0) return {2, 0};
   const double even = (series.at(lag) + offset) * precision;
   return {2 * total - 1 + (even > 0 || pair >= 0 ? even : 0), lag};
@@ -78,6 +95,7 @@ double within_chain_time(Series& series) {
 // a shorter one, and it is far less noisy than a sum over many lags.
 template <class Series>
 double step_time(Series& series) {
+  series.learn(0);
   const double variance = series.moments().within, first_pair = series.pair_at(0);
   return first_pair / (2 * variance - first_pair);
 }

@@ -65,7 +65,13 @@ template <int Lanes>
   };
   return Octet::of([&](size_t i) {
     const size_t upper = Octet::kParts + i - Lanes / kDoublesPerVector;
-    return shuffle<Delay<Lanes % kDoublesPerVector>>(part(upper - 1), part(upper));
+#ifdef __AVX512F__
+    // GCC would choose a shuffle that overwrites an operand, and so needs a copy.
+    return (Doubles)_mm512_maskz_alignr_epi64(0xff, (__m512i)part(upper), (__m512i)part(upper - 1),
+                                              8 - Lanes);
+#else
+    return shuffle<Delay<Lanes % kDoublesPerVector> >(part(upper - 1), part(upper));
+#endif
   });
 }
 

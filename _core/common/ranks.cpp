@@ -6,6 +6,9 @@
 namespace mixwell::MIXWELL_ISA {
 namespace {
 
+// Scores that outgrow the cache are fetched this many ranks before they are written.
+constexpr size_t kMinCountToPrefetch = 1 << 17, kAhead = 128;
+
 double probability_of(double rank, size_t count) { return (rank + 0.625) / (count + 0.25); }
 
 // For the ranks `first`, `first` + 1 and so on, up to the middle one.
@@ -44,6 +47,25 @@ void NormalScores::copy(size_t begin, size_t end, double* __restrict scores) con
   for (size_t rank = middle; rank < end; ++rank) *scores++ = -table[last - rank];
 }
 
+void NormalScores::scatter(size_t first, size_t count, const uint32_t* indices,
+                           double* scores) const {
+  const size_t lower = min(max((count_ + 1) / 2, first) - first, count);
+  const double* table = whole_ranks_.data();
+  const auto both_halves = [=, last = count_ - 1 - first](auto ask) {
+    for_each_index(indices, 0, lower, [=](size_t i, size_t index) {
+      ask(i);
+      store(scores + index, bits_of(table[first + i]));
+    });
+    for_each_index(indices, lower, count, [=](size_t i, size_t index) {
+      ask(i);
+      store(scores + index, bits_of(table[last - i]) ^ uint64_t{1} << 63);
+    });
+  };
+  if (count_ < kMinCountToPrefetch) return both_halves([](size_t) {});
+  both_halves(
+      [=](size_t i) { __builtin_prefetch(scores + indices[min(i + kAhead, count - 1)], 1, 2); });
+}
+
 size_t NormalScores::score_ties(const double* values, size_t count, size_t first,
                                 double* scores) const {
   uint32_t starts[kTieBatch + 1], run_of[kTieBatch];
@@ -63,8 +85,9 @@ size_t NormalScores::score_ties(const double* values, size_t count, size_t first
 void NormalScores::assign(const Sorted& sorted, double* scores) const {
   const uint32_t* order = sorted.order;
   in_stretches(count_, [=](size_t begin, size_t end) {
-    scatter(begin, end, [=](size_t rank) { return order[rank]; }, scores);
+    scatter(begin, end - begin, order + begin, scores);
   });
+  if (!sorted.may_have_ties) return;
 
   const auto are_tied = [](auto left, auto right) { return left == right; };
   for (size_t last = 0, runs = 0;; ++last) {

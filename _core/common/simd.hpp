@@ -143,28 +143,21 @@ template <class Vector, int Distance = kLanesOf<Vector> / 2>
   }
 }
 
-// Calls `visit(i, index_of(i))` for each i in [begin, end). A load can have to wait until the
-// addresses of all earlier stores are known, so the indices are loaded eight at a time.
-template <class IndexOf, class Visit>
-[[gnu::always_inline]] inline void for_each_index_of(IndexOf index_of, size_t begin, size_t end,
-                                                     Visit visit) {
-  for (; begin + 8 <= end; begin += 8) {
-    size_t loaded[8];
-#pragma GCC unroll 8
-    for (size_t i = 0; i < 8; ++i) {
-      loaded[i] = index_of(begin + i);
-      asm volatile("" : "+r"(loaded[i]));
-    }
-#pragma GCC unroll 8
-    for (size_t i = 0; i < 8; ++i) visit(begin + i, loaded[i]);
-  }
-  for (; begin < end; ++begin) visit(begin, index_of(begin));
-}
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "small items are read a word at a time");
 
+// Calls `visit(i, indices[i])` for each i in [begin, end). A load can have to wait until the
+// addresses of all earlier stores are known, so the indices are loaded eight at a time.
 template <class Visit>
 [[gnu::always_inline]] inline void for_each_index(const uint32_t* indices, size_t begin, size_t end,
                                                   Visit visit) {
-  for_each_index_of([=](size_t i) { return indices[i]; }, begin, end, visit);
+  for (; begin + 8 <= end; begin += 8) {
+    uint64_t pairs[4];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; ++i) pairs[i] = load<uint64_t>(indices + begin + 2 * i);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; ++i) visit(begin + i, uint32_t(pairs[i / 2] >> i % 2 * 32));
+  }
+  for (; begin < end; ++begin) visit(begin, indices[begin]);
 }
 
 // The first i in [from, count - 1) at which `test(values[i], values[i + 1])` holds, or `count`.
@@ -172,12 +165,16 @@ template <class Test>
 size_t find_neighbours(const double* values, size_t from, size_t count, Test test) {
   constexpr size_t kStep = 4 * kDoublesPerVector;
   for (; from + kStep < count; from += kStep) {
+    const auto test_at = [&](size_t part) {
+      const double* at = values + from + part * kDoublesPerVector;
+      return test(load<Doubles>(at), load<Doubles>(at + 1));
+    };
+    if (!lane_bits((test_at(0) | test_at(1)) | (test_at(2) | test_at(3)))) continue;
     unsigned hits = 0;
-    for (size_t part = 0; part < kStep; part += kDoublesPerVector) {
-      const double* at = values + from + part;
-      hits |= lane_bits(test(load<Doubles>(at), load<Doubles>(at + 1))) << part;
+    for (size_t part = 0; part < 4; ++part) {
+      hits |= lane_bits(test_at(part)) << part * kDoublesPerVector;
     }
-    if (hits) return from + __builtin_ctz(hits);
+    return from + __builtin_ctz(hits);
   }
   for (; from + 1 < count; ++from) {
     if (test(values[from], values[from + 1])) return from;

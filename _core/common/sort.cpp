@@ -19,20 +19,43 @@ constexpr uint32_t kMaxDepth = 8;
 // Pending segments never overlap, and each is too long for insertion.
 size_t most_pending(size_t count) { return count / kMaxInsertionSize + 1; }
 
-// Calls `visit(i, key)` for each value i in [begin, end).
+// Calls `visit(i, bin)` for each value i in [begin, end), where `bin` is the top of its key.
 template <class Visit>
-void for_each_key(const SortKey key_of, const double* values, size_t begin, size_t end,
-                  Visit visit) {
+void for_each_bin(const SortKey key_of, int bin_bits, const double* values, size_t begin,
+                  size_t end, Visit visit) {
   constexpr size_t kBatch = 512;
   for (uint32_t keys[kBatch]; begin < end; begin += kBatch) {
     const size_t count = min(kBatch, end - begin);
-    for (size_t i = 0; i < count; ++i) keys[i] = key_of(values[begin + i]);
-    for_each_index(keys, 0, count, [&](size_t i, size_t key) { visit(begin + i, key); });
+    for (size_t i = 0; i < count; ++i) keys[i] = key_of(values[begin + i]) >> (32 - bin_bits);
+    for_each_index(keys, 0, count, [=](size_t i, size_t bin) { visit(begin + i, bin); });
     if (begin % kMinStepsToShare < kBatch) checkpoint();
   }
 }
 
-void insertion_sort(double* values, uint32_t* order, size_t count) {
+// Writes the values that sorted keys stand for, and their entries of `order` or else their places.
+// Joining them into vectors spares stores, which are scarcer than loads.
+void follow_keys(const int32_t* keys, uint32_t place_mask, const double* values,
+                 const uint32_t* order, const Sorted out) {
+  for (size_t i = 0; i < out.count; ++i) out.order[i] = keys[i] & place_mask;
+  size_t i = 0;
+#pragma GCC unroll 2
+  for (; i + 4 <= out.count; i += 4) {
+    const uint64_t low = load<uint64_t>(out.order + i), high = load<uint64_t>(out.order + i + 2);
+    const size_t a = uint32_t(low), b = low >> 32, c = uint32_t(high), d = high >> 32;
+    store(out.values + i, Quad{values[a], values[b], values[c], values[d]});
+    if (!order) continue;
+    store(out.order + i, order[a] | uint64_t{order[b]} << 32);
+    store(out.order + i + 2, order[c] | uint64_t{order[d]} << 32);
+  }
+  for (; i < out.count; ++i) {
+    out.values[i] = values[out.order[i]];
+    if (order) out.order[i] = order[out.order[i]];
+  }
+}
+
+// Returns whether any values are tied.
+bool insertion_sort(double* values, uint32_t* order, size_t count) {
+  bool has_ties = false;
   for (size_t i = 1; i < count; ++i) {
     const double value = values[i];
     const uint32_t index = order[i];
@@ -41,9 +64,11 @@ void insertion_sort(double* values, uint32_t* order, size_t count) {
       values[slot] = values[slot - 1];
       order[slot] = order[slot - 1];
     }
+    has_ties |= slot > 0 && values[slot - 1] == value;
     values[slot] = value;
     order[slot] = index;
   }
+  return has_ties;
 }
 
 }  // namespace
@@ -53,10 +78,12 @@ Sorted Sorter::sort(const double* values, size_t count, const Range& range) {
   order_ = own_order_.reserve(count);
   pending_.reserve(most_pending(count));
   pending_count_ = 0;
+  may_have_ties_ = false;
   sort_segment({0, static_cast<uint32_t>(count), 0}, values, nullptr, range);
   if (count < kMinStepsToShare) {
     sort_pending();
   } else {
+    std::atomic<bool> may_have_ties = may_have_ties_;
     parallel(Job{threads_for_item(), nullptr}, pending_count_, kBucketSize, [&](WorkQueue& queue) {
       Sorter helper;
       helper.values_ = values_, helper.order_ = order_;
@@ -65,9 +92,11 @@ Sorted Sorter::sort(const double* values, size_t count, const Range& range) {
         helper.pending_[helper.pending_count_++] = pending_[i];
         helper.sort_pending();
       }
+      if (helper.may_have_ties_) may_have_ties = true;
     });
+    may_have_ties_ = may_have_ties;
   }
-  return {values_, order_, count};
+  return {values_, order_, count, may_have_ties_};
 }
 
 void Sorter::sort_pending() {
@@ -75,6 +104,7 @@ void Sorter::sort_pending() {
     checkpoint();
     const Segment segment = pending_[--pending_count_];
     const Range part = range_of(&values_[segment.begin], segment.count);
+    may_have_ties_ |= part.is_constant();
     if (part.is_constant()) continue;
     double* part_values = spare_values_.reserve(max<size_t>(segment.count, kBucketSize));
     uint32_t* part_order = spare_order_.reserve(max<size_t>(segment.count, kBucketSize));
@@ -86,7 +116,8 @@ void Sorter::sort_pending() {
 
 void Sorter::finish_or_postpone(Segment segment) {
   if (segment.count <= kMaxInsertionSize) {
-    insertion_sort(values_ + segment.begin, order_ + segment.begin, segment.count);
+    may_have_ties_ |=
+        insertion_sort(values_ + segment.begin, order_ + segment.begin, segment.count);
   } else {
     pending_[pending_count_++] = segment;
   }
@@ -105,36 +136,32 @@ void Sorter::sort_segment(Segment segment, const double* values, const uint32_t*
 
 void Sorter::sort_by_network(Segment segment, const double* values, const uint32_t* order,
                              Range range) {
-  const size_t count = segment.count, size = network_size(count);
-  const int index_bits = ceil_log2(size);
+  const uint32_t count = segment.count, size = network_size(count);
   int32_t* keys = keys_.reserve(size);
   int32_t* packed = sorted_keys_.reserve(size);
 
-  const SortKey key_of(values, count, range, 32 - index_bits);
+  const SortKey key_of(values, count, range);
   for (uint32_t i = 0; i < segment.count; ++i) {
     // Flipping the top bit makes signed comparison, which every CPU has, give unsigned order.
-    keys[i] = (key_of(values[i]) << index_bits | i) ^ 0x8000'0000;
+    keys[i] = ((key_of(values[i]) & -size) | i) ^ 0x8000'0000;
   }
   for (size_t i = count; i < size; ++i) keys[i] = INT32_MAX;
   network_sort(keys, packed, size);
 
-  double* out_values = &values_[segment.begin];
-  uint32_t* out_order = &order_[segment.begin];
-  for (size_t i = 0; i < count; ++i) out_order[i] = packed[i] & (size - 1);
-  for_each_index(out_order, 0, count,
-                 [=](size_t i, size_t from) { store(out_values + i, bits_of(values[from])); });
-  if (order) {
-    for_each_index(out_order, 0, count, [=](size_t i, size_t from) { out_order[i] = order[from]; });
-  }
-  mend_shared_keys(segment, packed, index_bits);
+  follow_keys(packed, size - 1, values, order,
+              {values_ + segment.begin, order_ + segment.begin, count});
+  mend_shared_keys(segment, packed, ceil_log2(size));
 }
 
 void Sorter::mend_shared_keys(Segment segment, const int32_t* packed, int index_bits) {
   double* values = &values_[segment.begin];
   const auto descends = [](auto left, auto right) { return left > right; };
+  const auto fails_to_rise = [](auto left, auto right) { return left >= right; };
   for (size_t end = 0;;) {
-    size_t begin = find_neighbours(values, end, segment.count, descends);
+    size_t begin = may_have_ties_ ? find_neighbours(values, end, segment.count, descends)
+                                  : find_neighbours(values, end, segment.count, fails_to_rise);
     if (begin == segment.count) return;
+    may_have_ties_ |= values[begin] == values[begin + 1];
     const int32_t key = packed[begin] >> index_bits;
     end = begin + 2;
     while (begin > 0 && packed[begin - 1] >> index_bits == key) --begin;
@@ -157,11 +184,11 @@ void Sorter::partition(Segment segment, const double* values, const uint32_t* or
   std::memset(bin_sizes, 0, pieces * bins * sizeof(uint32_t));
   std::memset(slots, 0, pieces * bins * sizeof(uint32_t));
 
-  const SortKey key_of(values, count, range, bin_bits);
+  const SortKey key_of(values, count, range);
   const auto in_pieces = [&](uint32_t* tables, auto visit) {
     share_out(pieces, count / pieces, [&](size_t piece) {
-      for_each_key(
-          key_of, values, piece * count / pieces, (piece + 1) * count / pieces,
+      for_each_bin(
+          key_of, bin_bits, values, piece * count / pieces, (piece + 1) * count / pieces,
           [visit, table = tables + piece * bins](size_t i, size_t bin) { visit(table, i, bin); });
     });
   };
@@ -191,9 +218,13 @@ void Sorter::partition(Segment segment, const double* values, const uint32_t* or
               const size_t slot = next[bucket_of_bin[bin]]++;
               prefetch(out_values + slot, 64);
               prefetch(out_order + slot, 64);
-              out_values[slot] = values[i];
-              out_order[slot] = order ? order[i] : i;
+              store(out_values + slot, bits_of(values[i]));
+              out_order[slot] = i;
             });
+  if (order) {
+    uint32_t* dealt = order_ + segment.begin;
+    for (size_t i = 0; i < count; ++i) dealt[i] = order[dealt[i]];
+  }
 
   const uint32_t* ends = slots + (pieces - 1) * bins;
   for (uint32_t bucket = 0, begin = segment.begin; bucket <= last_bucket; begin = ends[bucket++]) {
@@ -202,6 +233,7 @@ void Sorter::partition(Segment segment, const double* values, const uint32_t* or
 }
 
 void Sorter::sort_by_comparison(Segment segment, const double* values, const uint32_t* order) {
+  may_have_ties_ = true;
   Entry* entries = entries_.reserve(segment.count);
   for (uint32_t i = 0; i < segment.count; ++i) entries[i] = {values[i], order ? order[i] : i};
   std::sort(entries, entries + segment.count, [](Entry a, Entry b) {

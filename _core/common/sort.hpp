@@ -11,6 +11,8 @@ struct Sorted {
   double* values;
   uint32_t* order;
   size_t count;
+  // False only if all the values differ.
+  bool may_have_ties = true;
 };
 
 // Each value gets a short integer key that never decreases with it, and the keys are sorted.
@@ -50,11 +52,26 @@ class Sorter {
   Buffer<Entry> entries_;
   Buffer<Segment> pending_;
   size_t pending_count_ = 0;
+  bool may_have_ties_ = false;
 };
 
 // Hyndman and Fan's type 7, as in R and NumPy.
 double quantile(const Sorted& sorted, double probability);
 
 double median(const Sorted& sorted);
+
+// How many values satisfy `holds`, which must be true up to some rank and false beyond.
+template <class Test>
+size_t count_while(const double* values, size_t count, Test holds) {
+  size_t found = 0;
+  for (size_t step = next_power_of_two(count); step > 0; step /= 2) {
+    found += found + step <= count && holds(values[found + step - 1]) ? step : 0;
+  }
+  return found;
+}
+
+inline size_t count_at_most(const Sorted& sorted, double cut) {
+  return count_while(sorted.values, sorted.count, [=](double value) { return value <= cut; });
+}
 
 }  // namespace mixwell::MIXWELL_ISA

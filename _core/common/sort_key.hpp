@@ -1,4 +1,4 @@
-// Maps values to short integers that keep their order, give or take ties.
+// Maps values to 32-bit integers that keep their order, give or take ties.
 #pragma once
 
 #include "common/range.hpp"
@@ -9,7 +9,7 @@ namespace mixwell::MIXWELL_ISA {
 // outliers leave the bulk enough distinct keys. Every step is monotone, rounding included.
 class SortKey {
  public:
-  SortKey(const double* values, size_t count, const Range& range, int bits) {
+  SortKey(const double* values, size_t count, const Range& range) {
     double sample[kSampleSize];
     for (size_t taken = 0; taken < kSampleSize; ++taken) {
       double value = values[(2 * taken + 1) * count / (2 * kSampleSize)];
@@ -25,13 +25,10 @@ class SortKey {
     const double spread = inner_spread > 0 ? inner_spread : (range.high - range.low) / 16;
     inverse_spread_ = 1 / min(max(spread, 1e-300), 1e300);
     lowest_ = compress(range.low);
-    // The margin keeps float rounding from reaching 2^bits.
-    factor_ = (0.9999f * (1 << bits)) / max(compress(range.high) - lowest_, 1);
+    factor_ = UINT32_MAX / max(compress(range.high) - lowest_, 1);
   }
 
-  uint32_t operator()(double value) const {
-    return static_cast<int32_t>((compress(value) - lowest_) * factor_);
-  }
+  uint32_t operator()(double value) const { return (compress(value) - lowest_) * factor_; }
 
  private:
   static constexpr size_t kSampleSize = 9;
@@ -50,7 +47,7 @@ class SortKey {
 
   double centre_, inverse_spread_;
   int32_t lowest_;
-  float factor_;
+  uint32_t factor_;
 };
 
 }  // namespace mixwell::MIXWELL_ISA

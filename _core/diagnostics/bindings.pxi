@@ -22,12 +22,13 @@ def statistics(block, requests, int threads):
     cdef Job job = job_of(threads)
     cdef vector[Request] wanted
     cdef Request request
-    # These keep the names alive while the GIL is released.
-    held = [(name, first, second) for name, first, second in requests]
+    # Tuples keep the names alive while the GIL is released.
+    cdef tuple held = tuple(requests)
     wanted.reserve(len(held))
-    for name, first, second in held:
-        request.name = PyUnicode_AsUTF8AndSize(name, NULL)
-        request.first, request.second = first, second
+    for item in held:
+        require_that(isinstance(item, tuple) and len(<tuple>item) == 3, "requests as triples")
+        request.name = PyUnicode_AsUTF8AndSize((<tuple>item)[0], NULL)
+        request.first, request.second = (<tuple>item)[1], (<tuple>item)[2]
         wanted.push_back(request)
     result = np.empty((wanted.size(), view.variables))
     cdef double* out = doubles_of(result)

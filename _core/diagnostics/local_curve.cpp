@@ -85,9 +85,9 @@ void local_ess(const DrawsView& view, const double* cuts, size_t per_variable, d
       for (size_t i = 0; i < per_variable; ++i) {
         checkpoint();
         const double cut = cuts[variable * per_variable + i];
-        split.load(draws, halves, -kInfinity, cut, spare);
+        split.load(draws, halves, cut, spare);
         sizes[i] = ess_of(split).value;
-        unsplit.load(draws, whole, -kInfinity, cut, spare);
+        unsplit.load(draws, whole, cut, spare);
         times[i] = within_chain_time(unsplit);
       }
     };

@@ -122,17 +122,19 @@ constexpr Statistic kStatistics[] = {
                   : x.within_time(View::kFolded)),
 };
 
-const Statistic* find_statistic(const Request& request) {
-  const auto is_probability = [](double value) { return 0 <= value && value <= 1; };
+const Statistic* find_statistic(const char* name) {
   for (const Statistic& statistic : kStatistics) {
-    if (statistic.name[0] != request.name[0] || std::strcmp(statistic.name, request.name)) continue;
-    if (statistic.needs & kProbabilities &&
-        !(is_probability(request.first) && is_probability(request.second))) {
-      throw std::invalid_argument("probabilities must lie in [0, 1]");
-    }
-    return &statistic;
+    if (statistic.name[0] == name[0] && !std::strcmp(statistic.name, name)) return &statistic;
   }
   throw std::invalid_argument("unknown statistic");
+}
+
+void check_arguments(const Statistic& statistic, const Request& request) {
+  const auto is_probability = [](double value) { return 0 <= value && value <= 1; };
+  if (statistic.needs & kProbabilities &&
+      !(is_probability(request.first) && is_probability(request.second))) {
+    throw std::invalid_argument("probabilities must lie in [0, 1]");
+  }
 }
 
 int unmet_needs(const Variable& x) {
@@ -152,7 +154,9 @@ Buffer<Step> plan(const Request* requests, size_t count) {
   Step* asked = steps.data() + count;
   size_t places[kRows + 1] = {};
   for (size_t row = 0; row < count; ++row) {
-    asked[row] = {find_statistic(requests[row]), row};
+    const bool is_repeat = row > 0 && requests[row].name == requests[row - 1].name;
+    asked[row] = {is_repeat ? asked[row - 1].statistic : find_statistic(requests[row].name), row};
+    check_arguments(*asked[row].statistic, requests[row]);
     ++places[asked[row].statistic - kStatistics + 1];
   }
   for (size_t i = 0; i < kRows; ++i) places[i + 1] += places[i];

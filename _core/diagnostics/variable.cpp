@@ -19,7 +19,7 @@ const Sorted& Variable::split_sorted() {
   return results_.split_sorted.get([&] {
     const Sorted all = sorted();
     const ChainOfIndex chain_of(draws_);
-    Sorted kept{split_values_.reserve(size_), split_order_.reserve(size_), 0};
+    Sorted kept{split_values_.reserve(size_), split_order_.reserve(size_), 0, all.may_have_ties};
     for (size_t rank = 0; rank < size_; ++rank) {
       const uint32_t index = all.order[rank];
       kept.values[kept.count] = all.values[rank];
@@ -110,7 +110,8 @@ double Variable::mcse_sd() {
 template <class Figure>
 double Variable::of_indicator(const ChainLayout& layout, double lower, double upper,
                               Figure figure) {
-  indicator_.load(values_, layout, lower, upper, series_);
+  indicator_.load(sorted(), count_at_most(sorted(), lower), count_at_most(sorted(), upper), layout,
+                  series_);
   const double result = figure(indicator_);
   if (indicator_.has_used_spare()) results_.loaded = View::kNone;
   return result;

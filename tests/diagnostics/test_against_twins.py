@@ -84,6 +84,26 @@ def test_ranks_are_exact_on_either_side_of_each_size_limit(distribution, size):
         np.testing.assert_allclose(mixwell.rank_normalize(x, fold=fold), expected, atol=1e-11)
 
 
+@pytest.mark.parametrize("distribution", ["normal", "rounded", "sorted", "shifted chain"])
+@pytest.mark.parametrize(
+    "shape",
+    [(3, 126), (3, 129), (3, 130), (12, 49), (13, 98), (16, 16), (2, 129), (2048, 5), (2049, 4)],
+)
+def test_summary_matches_its_twin_where_chains_straddle_words_and_batches(distribution, shape):
+    z = ar1(np.random.default_rng(shape), 0.5, shape)
+    assert_summary_matches_twin(DISTRIBUTIONS[distribution](z))
+
+
+@pytest.mark.parametrize("size", [20, 4096, 20_000])
+@pytest.mark.parametrize("crowd", [0, 1, 3, 17])
+def test_a_lone_tie_is_found_among_values_that_share_its_key(size, crowd):
+    rng = np.random.default_rng(size + crowd)
+    for _ in range(5):
+        x = rng.normal(size=(1, size))
+        x[0, rng.choice(size, crowd + 2, replace=False)] = 0.5 + 1e-13 * np.r_[0, : crowd + 1]
+        np.testing.assert_allclose(mixwell.rank_normalize(x), twins.normal_scores(x), atol=1e-11)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("distribution", ["cauchy", "rounded", "zero-inflated"])
 def test_ranks_are_exact_where_threads_share_a_variable(distribution):
