@@ -7,20 +7,19 @@ Use a normal install: an editable one checks its build on each import.
 import argparse
 import gzip
 import os
-import resource
 import shutil
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
 from isal import igzip
 
 import mixwell
-from bench.stan_fit import CHAINS, DRAWS, measure, write_chain
-from bench.timing import best_seconds, print_table
+from bench.stan_fit import CHAINS, DRAWS, Cost, measure, write_chain
+from bench.timing import best_cpu_seconds, print_table
 
 PARAMETERS = 5000
 LOADTXT = """
@@ -49,28 +48,27 @@ def find_stansummary() -> str | None:
     return shutil.which("stansummary") or (cmdstan and shutil.which(f"{cmdstan}/bin/stansummary"))
 
 
-def cost(command: Sequence[str | Path], repeats: int) -> tuple[float, float, float]:
+def cost(runs: Sequence[Cost]) -> tuple[float, float, float]:
     """Return the least CPU and wall seconds of a process, and its peak megabytes."""
-    runs = []
-    for _ in range(repeats):
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        run = measure(command, statuses=(0, 1))
-        cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-        runs.append((cpu, run.seconds, run.megabytes))
-    cpu, wall, megabytes = np.transpose(runs)
+    wall, megabytes, cpu = np.transpose(list(map(astuple, runs)))
     return cpu.min(), wall.min(), megabytes.max()
 
 
 def time_commands(command: str, paths: Sequence[Path], with_stansummary: bool) -> None:
+    # The command sets this for itself, and idle BLAS threads would slow the others.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     loadtxt = "numpy.loadtxt (reading only)"
-    costs = {
-        "mixwell check --threads 1": cost([command, "check", *paths, "--threads", "1"], 5),
-        "mixwell check": cost([command, "check", *paths], 5),
-        loadtxt: cost([sys.executable, "-c", LOADTXT, *paths], 2),
-        "starting Python with NumPy": cost([sys.executable, "-c", "import numpy"], 3),
+    commands: dict[str, list[str | Path]] = {
+        "mixwell check --threads 1": [command, "check", *paths, "--threads", "1"],
+        "mixwell check": [command, "check", *paths],
+        loadtxt: [sys.executable, "-c", LOADTXT, *paths],
+        "starting Python with NumPy": [sys.executable, "-c", "import numpy"],
     }
+    # Taking turns shares out any disturbance.
+    rounds = [[measure(each, (0, 1)) for each in commands.values()] for _ in range(5)]
+    costs = dict(zip(commands, map(cost, zip(*rounds, strict=True)), strict=True))
     if with_stansummary and (stansummary := find_stansummary()):
-        costs["stansummary"] = cost([stansummary, *paths], 1)
+        costs["stansummary"] = cost([measure([stansummary, *paths], (0, 1))])
     size = sum(path.stat().st_size for path in paths) / 1e6
     print_table(
         f"{CHAINS} files of {DRAWS:,} draws x {PARAMETERS:,} parameters, {size:.0f} MB",
@@ -98,9 +96,7 @@ def time_gzip(plain: Path) -> None:
         "inflating only, ISA-L": lambda: inflate(igzip.IGzipFile),
         "inflating only, zlib": lambda: inflate(gzip.GzipFile),
     }
-    rows = [
-        [name, f"{best_seconds(call, 3, time.process_time):.3f}"] for name, call in calls.items()
-    ]
+    rows = [[name, f"{seconds:.3f}"] for name, seconds in best_cpu_seconds(calls).items()]
     print_table("One of those files", ["", "CPU s"], rows)
 
 

@@ -36,18 +36,20 @@ def write_chain(path: Path, parameters: int, rows: Iterable[bytes], seed: int) -
 class Cost:
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
 
 def measure(
     command: Sequence[str | Path], statuses: Sequence[int] = (0,), output: str | Path = os.devnull
 ) -> Cost:
-    """Run a command, and return its wall time and peak resident memory."""
+    """Run a command, and return its wall time, peak resident memory and CPU time."""
     # On Linux a child's peak starts from its parent's, so the parent must be a small process.
     script = [sys.executable, "-S", "-I", "-c", _LAUNCHER, output, *command]
-    status, seconds, peak = subprocess.check_output(script).split()
+    status, seconds, peak, cpu = subprocess.check_output(script).split()
     if int(status) not in statuses:
         sys.exit(f"{command[0]} failed with status {int(status)}")
-    return Cost(float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6)
+    megabytes = int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6
+    return Cost(float(seconds), megabytes, float(cpu))
 
 
 _LAUNCHER = """
@@ -56,5 +58,6 @@ start = time.perf_counter()
 output = [(os.POSIX_SPAWN_OPEN, 1, sys.argv[1], os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o644)]
 child = os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ, file_actions=output)
 _, status, usage = os.wait4(child, 0)
-print(os.waitstatus_to_exitcode(status), time.perf_counter() - start, usage.ru_maxrss)
+seconds, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+print(os.waitstatus_to_exitcode(status), seconds, usage.ru_maxrss, cpu)
 """
