@@ -33,6 +33,18 @@ def step_time(scores):
     return (1 + correlation) / (1 - correlation)
 
 
+def within_time(scores):
+    """Geyer's sum within half chains, raised for what centring them takes, at most twofold."""
+    halves = scores.reshape(2 * len(scores), -1)
+    halves, length = halves - halves.mean(axis=1, keepdims=True), halves.shape[1]
+    sums = np.array([np.sum(halves[:, lag:] * halves[:, : length - lag]) for lag in range(length)])
+    pairs = sums.reshape(-1, 2).sum(axis=1) / sums[0]
+    count = next(at for at, pair in enumerate(pairs) if pair <= 0 or 2 * at + 5 >= length)
+    last = max(sums[2 * count] / sums[0], 0)
+    time = 2 * np.minimum.accumulate(pairs[:count]).sum() - 1 + last
+    return max(time / max(1 - (4 * count + 1) / length, 0.5), 1)
+
+
 def start_is_outside(x):
     return x[:, 0].max() > inner(x).max() or x[:, 0].min() < inner(x).min()
 

@@ -192,3 +192,20 @@ def test_the_echo_is_that_of_numpy(draws, dtype, instruction_set):
     for (rise, lag), own in zip(found, [[2, 1], [3]], strict=False):
         assert (rise, lag) == pytest.approx(twins.echo(x[0][:, own].astype(float), *bulks[own].T))
     assert np.isnan(found[2, 0])
+
+
+@pytest.mark.parametrize("shape", [(5, 19), (4, 20), (1, 79), (1, 80)])
+def test_chains_have_edges_from_20_draws_each_and_80_in_all(shape):
+    x = np.random.default_rng(11).normal(size=shape)
+    assert np.isnan(figure("start_effect", x)) != twins.has_edges(x)
+
+
+def test_a_chain_is_varied_from_eleven_values():
+    chains = [np.arange(100.0)[None] % count for count in (10, 11)]
+    assert [figure("has_varied_chain", x) for x in chains] == [0, 1]
+
+
+@pytest.mark.parametrize("phi", [0, 0.7, 0.999])
+def test_the_time_within_chains_matches_its_twin(phi):
+    x = ar1(np.random.default_rng(12), phi, (4, 60)) + (phi > 0.9) * np.arange(60)
+    assert figure("time_bulk", x) == pytest.approx(twins.within_time(mixwell.rank_normalize(x)))
