@@ -174,10 +174,10 @@ BOUNDARIES = [
     ("high_rhat fail", lambda: rhat_at(0.0025, 1.25), lambda: rhat_at(0.0025, 1.17)),
     # For the shape it is 1 + 1000 * 0.02^2 * 2 / pi, and the noise costs 2%.
     ("high_rhat_inf fail", lambda: shape_at(1.3), lambda: shape_at(1.26)),
-    ("slight_disagreement warn", lambda: rhat_at(0.01), lambda: rhat_at(0.015)),
+    ("slight_disagreement warn", lambda: rhat_at(0.017), lambda: rhat_at(0.023)),
     # Chi-squares of 78 / 4.7 and 78 / 5.6 have the chances 1 / 50 and 1 / 19.
     ("rhat_by_chance warn", lambda: just_above_warning(4.7), lambda: just_above_warning(5.6)),
-    ("slight_disagreement warn", lambda: among_constants(0.0009), lambda: among_constants(0.0015)),
+    ("slight_disagreement warn", lambda: among_constants(0.0015), lambda: among_constants(0.0024)),
     ("all_constant fail", lambda: spanning_single(8), lambda: spanning_single(9)),
     # Half of 3% of alpha goes to seven lengths of start, and half to the first draws.
     ("initial_transient fail", lambda: starting(2e-5), lambda: starting(2.3e-5)),
@@ -216,8 +216,8 @@ BOUNDARIES = [
         lambda: with_low_ess(390, step_time=9.9),
     ),
     ("low_ess fail", lambda: after_ten_lower(610), lambda: after_ten_lower(590)),
-    # A tail of 30 draws gives k an error of 1.25 / sqrt(30), and 0.25 + 1.645 errors is 0.625.
-    ("heavy_tails warn", lambda: heavy(0.63), lambda: heavy(0.62)),
+    # A tail of 30 draws gives k an error of 1.25 / sqrt(30), and 0.25 + 1.405 errors is 0.571.
+    ("heavy_tails warn", lambda: heavy(0.575), lambda: heavy(0.565)),
     (
         "too_few_draws fail",
         lambda: evidence_of(noise(4, 11, 1)),
@@ -342,7 +342,7 @@ def test_the_echo_is_sought_in_the_last_16384_draws_of_the_two_variables_that_dr
 
 
 def test_no_warning_takes_more_than_half_of_all_fits():
-    assert (chance.warning_level(0.099), chance.warning_level(0.2)) == pytest.approx((0.495, 0.5))
+    assert (chance.warning_level(0.06), chance.warning_level(0.2)) == pytest.approx((0.48, 0.5))
 
 
 def test_superchains_are_tested_at_the_levels_and_tolerance_of_the_manual():

@@ -7,6 +7,7 @@ from mixwell._base.text import counted
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics.nested_rhat import TOLERANCE, NestedFigures, judge_nested, nested_figures
 from mixwell._draws.draws import Draws
+from mixwell._verdict.chance import warning_level
 from mixwell._verdict.evidence import Evidence, Nesting
 from mixwell._verdict.tuning import TUNING
 
@@ -25,18 +26,19 @@ def nesting_of(draws: Draws, evidence: Evidence, threads: int) -> Nesting:
         figures = nested_figures(draws, superchain_of.astype(np.int64), True, threads)
         return NestedFigures(*(np.where(evidence.varying, each, np.nan) for each in figures))
 
-    def level(test: str, reach: float) -> float:
-        return float(min(evidence.level(test) * reach, 0.5) / evidence.tested)
+    def level(test: str, warns: bool) -> float:
+        own = evidence.level(test)
+        return float((warning_level(own) if warns else own) / evidence.tested)
 
-    def judged(figures: NestedFigures, test: str, reach: float = 1) -> dict[str, FloatArray]:
-        return judge_nested(figures, count, chains, level(test, reach), TOLERANCE)
+    def judged(figures: NestedFigures, test: str, warns: bool = False) -> dict[str, FloatArray]:
+        return judge_nested(figures, count, chains, level(test, warns), TOLERANCE)
 
     def surprise(test: dict[str, FloatArray]) -> FloatArray:
         return np.asarray((test["value"] ** 2 - 1) / (test["limit"] ** 2 - 1))
 
-    def drift(reach: float = 1) -> FloatArray:
+    def drift(warns: bool = False) -> FloatArray:
         # Two views, each with two sides.
-        limit = -stdtrit(chains - 1, level("drift", reach) / 4)
+        limit = -stdtrit(chains - 1, level("drift", warns) / 4)
         return np.asarray(np.fmax.reduce(np.abs(figures.drift), initial=0) / limit)
 
     figures = grouped(np.arange(chains) // (chains // count))
@@ -51,9 +53,9 @@ def nesting_of(draws: Draws, evidence: Evidence, threads: int) -> Nesting:
         value=test["value"],
         limit=test["limit"],
         surprise=surprise(test),
-        doubt=surprise(judged(figures, "nested", TUNING.warning_reach)),
+        doubt=surprise(judged(figures, "nested", warns=True)),
         drift_surprise=drift(),
-        drift_doubt=drift(TUNING.warning_reach),
+        drift_doubt=drift(warns=True),
         in_turn_surprise=surprise(judged(grouped(np.arange(chains) % count), "in_turn")),
         chance_of_likeness=likeness.max(axis=0),
     )
