@@ -8,7 +8,6 @@ import argparse
 import json
 import sys
 import tempfile
-import time
 import warnings
 from functools import partial
 from pathlib import Path
@@ -17,12 +16,11 @@ import numpy as np
 
 import mixwell
 from bench.stan_fit import measure
-from bench.timing import best_seconds, print_table
+from bench.timing import best_cpu_seconds, print_table
 from mixwell.importance import loo
 from tests.support.chains import ar1
 
 CHAINS, DRAWS, COUNT, PHI = 4, 1000, 1000, 0.5
-cpu_seconds = partial(best_seconds, clock=time.process_time)
 
 
 def regression():
@@ -38,16 +36,19 @@ def time_loo():
 
     beta, log_lik = regression()
     tree = arviz_base.from_dict({"posterior": {"beta": beta}, "log_likelihood": {"y": log_lik}})
-    with warnings.catch_warnings(action="ignore"):
-        theirs = cpu_seconds(partial(arviz_stats.loo, tree), repeats=2)
-    rows = [[f"arviz-stats {arviz_stats.__version__}", f"{1e6 * theirs / COUNT:.0f}", ""]]
-    for name, call in {
+    peer = f"arviz-stats {arviz_stats.__version__}"
+    calls = {
+        peer: partial(arviz_stats.loo, tree),
         "loo(DataTree)": partial(loo, tree, threads=1),
         "loo(array)": partial(loo, log_lik, threads=1),
         "loo(array, r_eff=1)": partial(loo, log_lik, 1, threads=1),
-    }.items():
-        ours = cpu_seconds(call, repeats=9)
-        rows.append([name, f"{1e6 * ours / COUNT:.1f}", f"{theirs / ours:.0f}"])
+    }
+    with warnings.catch_warnings(action="ignore"):
+        best = best_cpu_seconds(calls, 9)
+    rows = [
+        [name, f"{1e6 * seconds / COUNT:.1f}", f"{best[peer] / seconds:.0f}"]
+        for name, seconds in best.items()
+    ]
     title = f"Leave-one-out of {log_lik.shape}, one thread. Target: 30 times ArviZ."
     print_table(title, ["", "µs per observation", "times ArviZ"], rows)
 
@@ -61,15 +62,12 @@ def time_columns():
         "digits='mcse'": {"digits": "mcse"},
         "log_weights": {"log_weights": x[:, :, 0] / 2},
     }
-    # Taking turns shares out any disturbance.
-    rounds = [
-        [cpu_seconds(partial(mixwell.summary, x, threads=1, **each), 1) for each in calls.values()]
-        for _ in range(7)
-    ]
-    best = np.min(rounds, axis=0)
+    best = best_cpu_seconds(
+        {name: partial(mixwell.summary, x, threads=1, **each) for name, each in calls.items()}, 7
+    )
     rows = [
-        [name, f"{1e6 * seconds / COUNT:.1f}", f"{seconds / best[0]:.2f}"]
-        for name, seconds in zip(calls, best, strict=True)
+        [name, f"{1e6 * seconds / COUNT:.1f}", f"{seconds / best['usual columns']:.2f}"]
+        for name, seconds in best.items()
     ]
     title = f"Summary of {x.shape}, one thread. Target: under 1.10 with hdi."
     print_table(title, ["", "µs per variable", "relative"], rows)
