@@ -12,8 +12,8 @@ class Tuning(NamedTuple):
     harmless_sds: float = 0.02
     """A difference this small is under half the MCSE of 400 effective draws."""
     warning_reach: float = 8
-    """A test warns at this many times its level, and then tolerates no difference. That is twice
-    the level at which an alpha of 0.03 would fail it, and warns of about 4% of healthy fits."""
+    """A test warns at this many times its level, and then tolerates no difference. So a fault
+    that only just escapes failing is seldom passed in silence."""
     variables_per_tested: int = 8
     """However many variables are constant, a level is shared among one in this many. That bounds
     the limits before the draws are read, so that the kernel can skip what cannot matter."""
