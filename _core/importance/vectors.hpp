@@ -30,7 +30,7 @@ void map_values(const double* values, size_t count, double* out, Map map) {
   map_vectors(values, count, map, [=](size_t i, Doubles result) { store(out + i, result); });
 }
 
-// `term` maps an Octet.
+// `term` maps an Octet. Reads up to 7 doubles beyond the values.
 template <class Term>
 double sum_terms(const double* values, size_t count, Term term) {
   return sum_octets(count, [=](size_t i, auto keep) { return keep(term(load_octet(values + i))); });

@@ -14,16 +14,18 @@ namespace {
 
 // What every variable shares.
 struct Weights {
-  Weights(const double* values, size_t size)
-      : values(values), total(sum_of(values, size)), leverages(size) {
-    correction = 1 / (1 - sum_of_squares(values, size) / (total * total));
+  Weights(const double* given, size_t size) : values(size), leverages(size) {
+    std::memcpy(values.data(), given, size * sizeof(double));
+    total = sum_of(values.data(), size);
+    correction = 1 / (1 - sum_of_squares(values.data(), size) / (total * total));
     for (size_t i = 0; i < size; ++i) {
       heaviest = values[i] > values[heaviest] ? i : heaviest;
       leverages[i] = (size - 1) * values[i] / (total - values[i]);
     }
   }
 
-  const double* values;
+  // A copy, since sums read beyond the end.
+  Buffer<double> values;
   double total;
   // Makes a weighted variance unbiased, as S / (S - 1) does for equal weights.
   double correction;
@@ -135,7 +137,7 @@ class WeightedVariable {
   // deviation, and that series has an ESS like any other.
   template <class Term>
   Estimate estimate(Term term) {
-    const double *weights = weights_.values, origin = term(weights_.heaviest);
+    const double *weights = weights_.values.data(), origin = term(weights_.heaviest);
     double *terms = terms_.data(), *products = products_.reserve(size_);
     for (size_t i = 0; i < size_; ++i) terms[i] = term(i) - origin;
     for (size_t i = 0; i < size_; ++i) products[i] = weights[i] * terms[i];
