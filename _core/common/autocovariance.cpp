@@ -67,6 +67,7 @@ void MeanAutocovariance::load(const double* values, const ChainLayout& layout, d
   const bool is_staged = values == staging(layout);
   Moments* chains = chains_.reserve(count);
   const double first = values[0];
+  store_octet(centred_.data(), Octet{});
   const auto centre = [=](size_t index) {
     double* centred = &centred_[kOctet + index * pitch];
     chains[index] =
@@ -83,6 +84,7 @@ void MeanAutocovariance::load(const double* values, const ChainLayout& layout, d
   moments_ = {count, length, mean, squares / (count * length),
               count > 1 ? spread / (count - 1) : 0};
   origin_ = first * scale;
+  between_ = moments_.between;
   known_ = summed_ = 0;
 }
 
@@ -96,7 +98,11 @@ double MeanAutocovariance::stretch_mean(size_t index, size_t begin, size_t count
 void MeanAutocovariance::extend() {
   const size_t length = moments_.length;
   if (known_ > summed_) return transform(length);
-  if (known_ == 0) return sum_pairs();
+  if (known_ == 0) {
+    // Chains this far apart disagree, or mix so slowly that most lags are needed anyway.
+    const bool are_apart = length >= 200 && between_ > max(0.12, 60.0 / length) * moments_.within;
+    return are_apart ? transform(length) : sum_pairs();
+  }
   const auto price_up_to = [&](double lags) {
     return kProductPrice * moments_.chains * lags * (length - lags / 2);
   };
@@ -112,56 +118,64 @@ void MeanAutocovariance::extend() {
   max(price_up_to(expected) - spent, spent) < price ? sum_pairs() : transform(generous);
 }
 
-void MeanAutocovariance::sum_pairs() {
+// `sum(begin, end, out)` writes eight sums over those chains. This gives their means over all draws,
+// in an order that does not depend on the threads.
+template <class Sum>
+Octet MeanAutocovariance::average(Sum sum) {
   const size_t chains = moments_.chains, length = moments_.length;
-  constexpr size_t kPairs = kLagsPerStep / 2;
   const size_t per_piece = divide_up(kMinStepsToShare / 8, length),
                pieces = divide_up(chains, per_piece);
-  double* pieces_sums = pieces_sums_.reserve(pieces * kPairs);
+  double* sums = pieces_sums_.reserve(pieces * kOctet);
   share_out(pieces, per_piece * length, [&](size_t piece) {
-    for (size_t done = 0; done < kPairs; done += kPairsPerPass) {
-      Octet sums[kPairsPerPass] = {};
-      for (size_t i = piece * per_piece; i < min((piece + 1) * per_piece, chains); ++i) {
-        add_pair_products(chain(i), length, known_ + 2 * done, sums);
-      }
-#pragma GCC unroll 8
-      for (size_t i = 0; i < kPairsPerPass; ++i)
-        pieces_sums[piece * kPairs + done + i] = sum_lanes(sums[i]);
-    }
+    sum(piece * per_piece, min((piece + 1) * per_piece, chains), sums + piece * kOctet);
   });
   Octet total{};
-  for (size_t piece = 0; piece < pieces; ++piece)
-    total = total + load_octet(pieces_sums + piece * kPairs);
-  double* pairs = pairs_.reserve((length + kLagsPerStep) / 2);
-  store_octet(pairs + known_ / 2, total * (1.0 / (chains * length)));
+  for (size_t piece = 0; piece < pieces; ++piece) total = total + load_octet(sums + piece * kOctet);
+  return total * (1.0 / (chains * length));
+}
+
+void MeanAutocovariance::sum_pairs() {
+  const size_t length = moments_.length;
+  const Octet means = average([&](size_t begin, size_t end, double* out) {
+    for (size_t done = 0; done < kOctet; done += kPairsPerPass) {
+      Octet sums[kPairsPerPass] = {};
+      for (size_t i = begin; i < end; ++i) add_pair_products(chain(i), length, known_ + 2 * done, sums);
+#pragma GCC unroll 8
+      for (size_t i = 0; i < kPairsPerPass; ++i) out[done + i] = sum_lanes(sums[i]);
+    }
+  });
+  store_octet(pairs_.reserve((length + kLagsPerStep) / 2) + known_ / 2, means);
   summed_ = known_ += kLagsPerStep;
 }
 
-double MeanAutocovariance::sum_lag(size_t lag) const {
+double MeanAutocovariance::sum_lag(size_t lag) {
   if (lag == 0) return moments_.within;
-  Octet even{}, odd{};
-  for (size_t index = 0; index < moments_.chains; ++index) {
-    const double* x = chain(index);
-    const auto products = [=](size_t t) { return load_octet(x + t) * load_octet(x + t + lag); };
-    // The zeros after the chain end the sum.
-    size_t t = 0;
-    for (; t + kOctet + lag < moments_.length; t += 2 * kOctet)
-      even = even + products(t), odd = odd + products(t + kOctet);
-    if (t + lag < moments_.length) even = even + products(t);
-  }
-  return sum_lanes(even + odd) / (moments_.chains * moments_.length);
+  return sum_lanes(average([&](size_t begin, size_t end, double* out) {
+    Octet even{}, odd{};
+    for (size_t i = begin; i < end; ++i) {
+      const double* x = chain(i);
+      const auto products = [=](size_t t) { return load_octet(x + t) * load_octet(x + t + lag); };
+      // The zeros after the chain end the sum.
+      size_t t = 0;
+      for (; t + kOctet + lag < moments_.length; t += 2 * kOctet) {
+        even = even + products(t), odd = odd + products(t + kOctet);
+      }
+      if (t + lag < moments_.length) even = even + products(t);
+    }
+    store_octet(out, even + odd);
+  }));
 }
 
 // Geyer's sequence ends about where the correlation sinks into its noise. This extrapolates the
 // decay so far to that point, which chains that disagree never reach.
 double MeanAutocovariance::lags_expected() const {
   const ChainMoments& m = moments_;
-  const double variance = m.within + m.between;
+  const double variance = m.within + between_;
   const double noise = 0.5 / std::sqrt(static_cast<double>(m.chains * m.length));
   double time = 0;
   for (size_t pair = 0; pair < known_ / 2; ++pair) time += 2 * pairs_[pair] / variance;
-  if (m.between / variance > max(4 * time / m.length, 8 * noise)) return m.length;
-  const double correlation = (pairs_[known_ / 2 - 1] / 2 + m.between) / variance;
+  if (between_ / variance > max(4 * time / m.length, 8 * noise)) return m.length;
+  const double correlation = (pairs_[known_ / 2 - 1] / 2 + between_) / variance;
   if (correlation <= noise) return known_;
   const auto lags_from = [&](size_t lag, double earlier) {
     const double decay = std::log(min(correlation / earlier, 0.999999)) / (known_ - 2 - lag);
@@ -169,7 +183,7 @@ double MeanAutocovariance::lags_expected() const {
   };
   // A slow part shows only in the latest decay, which noise would swamp at lower correlations.
   if (correlation < 16 * noise) return lags_from(0, 1);
-  return lags_from(known_ - 8, (pairs_[known_ / 2 - 4] / 2 + m.between) / variance);
+  return lags_from(known_ - 8, (pairs_[known_ / 2 - 4] / 2 + between_) / variance);
 }
 
 // Makes at least `lags` known.

@@ -18,6 +18,10 @@ class MeanAutocovariance {
   // Room for values that are then loaded in place, which spares the cache a second copy.
   double* staging(const ChainLayout& layout);
 
+  // Says, right after `load`, that sequences will mostly be read within chains, where they end
+  // sooner. It sways only the choice of method.
+  void expect_within() { between_ = 0; }
+
   const ChainMoments& moments() const { return moments_; }
   // Of the scaled values at draws `begin` ... `begin + count - 1` of a chain.
   double stretch_mean(size_t chain, size_t begin, size_t count) const;
@@ -33,22 +37,26 @@ class MeanAutocovariance {
     return lag < summed_ ? pairs_[lag / 2] : transformed_[lag] + transformed_[lag + 1];
   }
 
-  double at(size_t lag) const { return lag < summed_ ? sum_lag(lag) : transformed_[lag]; }
+  double at(size_t lag) { return lag < summed_ ? sum_lag(lag) : transformed_[lag]; }
 
  private:
   const double* chain(size_t index) const;
   void extend();
+  template <class Sum>
+  Octet average(Sum sum);
   void sum_pairs();
-  double sum_lag(size_t lag) const;
+  double sum_lag(size_t lag);
   double lags_expected() const;
   void transform(size_t lags);
 
   ChainMoments moments_{};
   double origin_ = 0;
+  // The variance between chains, as far as it lengthens the sequences that will be read.
+  double between_ = 0;
   // Each chain minus its mean, between zeros.
-  Buffer<double> centred_;
+  RawBuffer<double> centred_;
   Buffer<Moments> chains_;
-  Buffer<double> pairs_, pieces_sums_, transformed_;
+  RawBuffer<double> pairs_, pieces_sums_, transformed_;
   Fft fft_;
   // The first `summed_` of the known lags came from direct sums.
   size_t known_ = 0, summed_ = 0;

@@ -10,7 +10,7 @@
 namespace mixwell::MIXWELL_ISA {
 
 // Zeroed and cache-line aligned, with a spare line at the end for whole-vector reads and writes.
-template <class Item>
+template <class Item, bool kZeroed = true>
 class Buffer {
  public:
   Buffer() = default;
@@ -28,8 +28,9 @@ class Buffer {
     std::free(allocation_);
     items_ = nullptr;
     allocation_ = nullptr;  // So that the destructor is safe if the next line throws.
-    allocation_ = allocate_zeroed(count + divide_up(2 * kCacheLine, sizeof(Item)), sizeof(Item));
+    allocation_ = allocate(count + divide_up(2 * kCacheLine, sizeof(Item)), sizeof(Item), kZeroed);
     items_ = reinterpret_cast<Item*>(round_up(reinterpret_cast<size_t>(allocation_), kCacheLine));
+    if (!kZeroed) std::memset(static_cast<void*>(items_ + count), 0, kCacheLine);
     capacity_ = count;
     return items_;
   }
@@ -46,5 +47,9 @@ class Buffer {
   Item* items_ = nullptr;
   size_t capacity_ = 0;
 };
+
+// Only its spare line is zeroed. For large arrays that are written before they are read.
+template <class Item>
+using RawBuffer = Buffer<Item, false>;
 
 }  // namespace mixwell::MIXWELL_ISA

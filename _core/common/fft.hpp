@@ -43,8 +43,8 @@ class Fft {
   // leaves need every fourth of a longer table.
   Buffer<double> roots_re_, roots_im_, leaf_roots_re_, leaf_roots_im_;
   size_t prepared_size_ = 0;
-  Buffer<Complex<Doubles>> work_;
-  Buffer<Doubles> power_;
+  RawBuffer<Complex<Doubles>> work_;
+  RawBuffer<Doubles> power_;
 };
 
 }  // namespace mixwell::MIXWELL_ISA

@@ -84,6 +84,9 @@ void Tiles::gather(size_t tile, double* out) const {
     const char* source = first + static_cast<ptrdiff_t>(chain) * view_.chain_stride;
     gather_one(view_, source, end(tile) - begin(tile), pitch_, out + chain * view_.draws);
   });
+  for (size_t i = 0; i < end(tile) - begin(tile); ++i) {
+    std::memset(out + i * pitch_ + view_.chains * view_.draws, 0, kCacheLine);
+  }
 }
 
 }  // namespace mixwell::MIXWELL_ISA

@@ -37,7 +37,7 @@ void for_each_variable(const DrawsView& view, const Job& job, MakeWorker make_wo
   const Tiles tiles(view, job.threads);
   parallel(job, tiles.count(), tiles.width() * tiles.pitch(), [&](WorkQueue& queue) {
     auto worker = make_worker();
-    Buffer<double> gathered(tiles.width() * tiles.pitch());
+    RawBuffer<double> gathered(tiles.width() * tiles.pitch());
     for (size_t tile; queue.next(tile);) {
       tiles.gather(tile, gathered.data());
       double* draws = gathered.data();

@@ -57,12 +57,12 @@ class IndicatorAutocovariance {
   size_t pitch_ = 0;
   Buffer<uint64_t> counts_;
   // Those that are not empty, in order of their place in the chain.
-  Buffer<Piece> pieces_;
+  RawBuffer<Piece> pieces_;
   size_t piece_count_ = 0;
   uint64_t squared_counts_ = 0, edge_sum_ = 0;
   // In the cycles of Fft::price.
   double budget_ = 0;
-  Buffer<double> values_;
+  RawBuffer<double> values_;
   size_t known_ = 0;
   MeanAutocovariance* spare_ = nullptr;
   bool is_expanded_ = false;

@@ -115,7 +115,6 @@ uint32_t* LocalRhatScan::counts_before(size_t stretch) {
 void LocalRhatScan::scan(const Sorted& sorted, size_t stretch, int64_t end, Best& best) {
   // Adding a whole number to the bits of this adds it to the value.
   constexpr double kBase = 0x1p52;
-  constexpr double kFirstSteps[] = {1, 2, 3, 4, 5, 6, 7, 8};
   const int64_t chains = chains_;
   uint32_t* counts = counts_before(stretch);
   int64_t begin = stretch * kStretch, imbalance = -begin * begin;
@@ -137,7 +136,7 @@ void LocalRhatScan::scan(const Sorted& sorted, size_t stretch, int64_t end, Best
     const double start = imbalance, twice_chains = 2 * chains, slope = chains - 2 * begin;
     const double taken = begin, left = sorted.count - begin;
     double bar = kSlack * best.share;
-    Doubles steps = load<Doubles>(kFirstSteps);
+    Doubles steps = lane_numbers() + 1;
     for (int64_t i = 0; i < count; i += kDoublesPerVector, steps += double{kDoublesPerVector}) {
       const Doubles imbalances =
           start + (twice_chains * (load<Doubles>(found + i) - kBase) + steps * (slope - steps));

@@ -1,7 +1,6 @@
 #include "common/ranks.hpp"
 
 #include "common/normal_quantile.hpp"
-#include "runtime/parallel.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 namespace {
@@ -9,25 +8,32 @@ namespace {
 // Scores that outgrow the cache are fetched this many ranks before they are written.
 constexpr size_t kMinCountToPrefetch = 1 << 17, kAhead = 128;
 
-double probability_of(double rank, size_t count) { return (rank + 0.625) / (count + 0.25); }
+template <class Real>
+Real probability_of(Real rank, size_t count) { return (rank + 0.625) / (count + 0.25); }
 
 // For the ranks `first`, `first` + 1 and so on, up to the middle one.
-void tabulate(Buffer<double>& table, double first, size_t count) {
-  double* scores = table.reserve((count + 1) / 2);
-  in_stretches((count + 1) / 2, [=](int32_t i, int32_t end) {
-    for (; i < end && !is_central(probability_of(first + i, count)); ++i) {
-      scores[i] = lower_normal_quantile(probability_of(first + i, count));
+void tabulate(RawBuffer<double>& table, double first, size_t count, const Job& job) {
+  const size_t size = (count + 1) / 2;
+  double* scores = table.reserve(size);
+  parallel(job, divide_up(size, kStretchSize), kStretchSize, [&](WorkQueue& queue) {
+    for (size_t piece; queue.next(piece);) {
+      const size_t end = min((piece + 1) * kStretchSize, size);
+      for (size_t i = piece * kStretchSize; i < end; i += kDoublesPerVector) {
+        const Doubles p = probability_of(lane_numbers() + (first + i), count);
+        Doubles some = central_normal_quantile(p);
+        if (!is_central(p[0])) some = is_central(p) ? some : tail_normal_quantile(p);
+        store(scores + i, some);
+      }
     }
-    for (; i < end; ++i) scores[i] = central_normal_quantile(probability_of(first + i, count));
   });
 }
 
 }  // namespace
 
-NormalScores::NormalScores(size_t count, size_t variables) : count_(count) {
+NormalScores::NormalScores(size_t count, size_t variables, const Job& job) : count_(count) {
   if (count == 0) return;
-  tabulate(whole_ranks_, 0, count);
-  if (variables >= 16 && count <= 1 << 20) tabulate(half_ranks_, 0.5, count);
+  tabulate(whole_ranks_, 0, count, job);
+  if (variables >= 16 && count <= 1 << 20) tabulate(half_ranks_, 0.5, count, job);
 }
 
 double NormalScores::score_of_run(size_t first, size_t last) const {

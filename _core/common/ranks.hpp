@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/sort.hpp"
+#include "runtime/parallel.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 
@@ -9,7 +10,7 @@ namespace mixwell::MIXWELL_ISA {
 class NormalScores {
  public:
   // `variables` is how often the table will be used; many repay tabulating tied ranks too.
-  NormalScores(size_t count, size_t variables);
+  NormalScores(size_t count, size_t variables, const Job& job = {1, nullptr});
 
   // Writes each value's score to `scores[its index]`. Ties get the score of their mean rank.
   void assign(const Sorted& sorted, double* scores) const;
@@ -35,7 +36,7 @@ class NormalScores {
  private:
   size_t count_;
   // The lower halves. Mirroring them avoids the rounding of probabilities near 1.
-  Buffer<double> whole_ranks_, half_ranks_;
+  RawBuffer<double> whole_ranks_, half_ranks_;
 };
 
 }  // namespace mixwell::MIXWELL_ISA

@@ -73,6 +73,11 @@ inline int ceil_log2(size_t count) { return count <= 1 ? 0 : 64 - __builtin_clzl
 
 inline size_t next_power_of_two(size_t count) { return size_t{1} << ceil_log2(count); }
 
+inline Doubles lane_numbers() {
+  constexpr double kNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+  return load<Doubles>(kNumbers);
+}
+
 inline Quad load_quad(const double* source) { return load<Quad>(source); }
 
 inline Quad broadcast(double value) { return Quad{value, value, value, value}; }

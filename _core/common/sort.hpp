@@ -46,11 +46,11 @@ class Sorter {
   // The result, which may be another sorter's.
   double* values_ = nullptr;
   uint32_t* order_ = nullptr;
-  Buffer<double> own_values_, spare_values_;
-  Buffer<uint32_t> own_order_, spare_order_, bin_sizes_, bucket_of_bin_, slots_;
-  Buffer<int32_t> keys_, sorted_keys_;
+  RawBuffer<double> own_values_, spare_values_;
+  RawBuffer<uint32_t> own_order_, spare_order_, bin_sizes_, bucket_of_bin_, slots_;
+  RawBuffer<int32_t> keys_, sorted_keys_;
   Buffer<Entry> entries_;
-  Buffer<Segment> pending_;
+  RawBuffer<Segment> pending_;
   size_t pending_count_ = 0;
   bool may_have_ties_ = false;
 };

@@ -21,7 +21,7 @@ void order_statistics(const DrawsView& view, const int64_t* ranks, size_t per_va
 
 void rank_normalize(const DrawsView& view, bool folded, double* out, const Job& job) {
   const size_t size = view.chains * view.draws;
-  const NormalScores scores(size, view.variables);
+  const NormalScores scores(size, view.variables, job);
   for_each_variable(view, job, [&] {
     return [&, sorter = Sorter(), folder = Folder()](size_t variable, const double* draws) mutable {
       double* result = out + variable * size;

@@ -59,6 +59,7 @@ MeanAutocovariance& Variable::series(View view) {
     view == View::kBulk ? scores_.assign(split_sorted(), scores)
                         : folder_.assign(split_sorted(), median(sorted()), scores_, scores);
     series_.load(scores, halves(), 1);
+    if (view == View::kFolded) series_.expect_within();
   }
   results_.loaded = view;
   return series_;

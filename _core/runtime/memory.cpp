@@ -10,8 +10,9 @@
 
 namespace mixwell {
 
-void* allocate_zeroed(size_t count, size_t item_size) {
-  void* memory = std::calloc(count, item_size);
+void* allocate(size_t count, size_t item_size, bool zeroed) {
+  if (count > SIZE_MAX / item_size) throw std::bad_alloc();
+  void* memory = zeroed ? std::calloc(count, item_size) : std::malloc(count * item_size);
   if (!memory) throw std::bad_alloc();
 #ifdef MADV_HUGEPAGE
   // Sorting a very long variable writes all over its buffers, which thrashes the TLB on small

@@ -5,7 +5,7 @@
 
 namespace mixwell {
 
-// Like calloc, but throws std::bad_alloc. Release with std::free.
-void* allocate_zeroed(size_t count, size_t item_size);
+// Like calloc or malloc, but throws std::bad_alloc. Release with std::free.
+void* allocate(size_t count, size_t item_size, bool zeroed);
 
 }  // namespace mixwell
