@@ -21,7 +21,7 @@ PEER_DRAWS = 400_000
 
 
 def by_variable(x):
-    return np.ascontiguousarray(np.moveaxis(x, 2, 0))
+    return np.ascontiguousarray(np.moveaxis(x, 2, 0)).reshape(x.shape[2], -1)
 
 
 def rustmc_seconds(x):
@@ -47,7 +47,7 @@ def rustmc_seconds(x):
 def arviz_seconds(x):
     from arviz_stats.base import array_stats
 
-    draws = by_variable(x)
+    draws = by_variable(x).reshape(-1, *x.shape[:2])
 
     def summary():
         array_stats.rhat(draws)
@@ -71,7 +71,7 @@ PEERS = {"rustmc": rustmc_seconds, "arviz_stats": arviz_seconds, "numpyro": nump
 
 
 def ours_and_sort(function, x):
-    rows = by_variable(x).reshape(x.shape[2], -1)
+    rows = by_variable(x)
     calls = {"ours": partial(function, x, threads=1), "sort": partial(np.sort, rows)}
     return best_cpu_seconds(calls).values()
 

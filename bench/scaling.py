@@ -11,10 +11,12 @@ from itertools import pairwise
 import numpy as np
 
 import mixwell
+from bench.arrays import by_variable
 from bench.timing import best_seconds, print_table
 from tests.support.chains import ar1
 
 BASE = (4, 1000, 500)
+summary, diagnose = (partial(call, threads=1) for call in (mixwell.summary, mixwell.diagnose))
 
 _MEMORY_PROBE = """
 import numpy as np, mixwell
@@ -35,12 +37,14 @@ x[0, : 1_250_000] += 1
 """
 
 
-def seconds_of_each(function, fits):
-    """Time fit by fit, since a large one would leave a small one a cold cache."""
-    return {
-        name: best_seconds(partial(function, x, threads=1), 4, time.process_time)
-        for name, x in fits.items()
-    }
+def seconds_of_each(function, fits, rounds=4):
+    """Fits take turns, so that all meet the same load. Within its turn each is timed thrice, since
+    a large one leaves a small one a cold cache."""
+    turns = [
+        [best_seconds(partial(function, x), 3, time.process_time) for x in fits.values()]
+        for _ in range(rounds)
+    ]
+    return dict(zip(fits, np.min(turns, axis=0), strict=True))
 
 
 def distributions(rng):
@@ -56,7 +60,7 @@ def distributions(rng):
         "sorted": np.sort(normal.reshape(-1, BASE[2]), axis=0).reshape(BASE),
         "one outlier": outlier,
     }
-    times = seconds_of_each(mixwell.summary, kinds)
+    times = seconds_of_each(summary, kinds)
     rows = [[name, f"{cost / times['normal']:.2f}"] for name, cost in times.items()]
     print_table("Cost against normal draws (target: at most 3)", ["draws", "ratio"], rows)
 
@@ -76,13 +80,14 @@ def sizes(rng):
     for name, shapes in series.items():
         fits = {shape: ar1(rng, 0.5, shape) for shape in shapes}
         columns = [
-            seconds_of_each(mixwell.summary, fits),
-            seconds_of_each(mixwell.diagnose, fits),
-            seconds_of_each(mixwell.diagnose, {shape: shifted(x) for shape, x in fits.items()}),
+            seconds_of_each(summary, fits),
+            seconds_of_each(diagnose, fits),
+            seconds_of_each(diagnose, {shape: shifted(x) for shape, x in fits.items()}),
+            seconds_of_each(np.sort, {shape: by_variable(x) for shape, x in fits.items()}),
         ]
         for smaller, shape in pairwise(shapes):
             rows.append([name, str(shape), *(f"{t[shape] / t[smaller]:.1f}" for t in columns)])
-    header = ["more", "up to", "summary", "diagnose", "diagnose, shifted chains"]
+    header = ["more", "up to", "summary", "diagnose", "diagnose, shifted chains", "np.sort"]
     print_table("Cost of ten times the size (target: at most 13)", header, rows)
 
 
@@ -90,7 +95,8 @@ def threads(rng):
     rows = []
     for shape, target in (((4, 1000, 2000), "1.7"), ((4, 700_000, 1), "1.6")):
         x = ar1(rng, 0.5, shape)
-        one, two = (best_seconds(partial(mixwell.summary, x, threads=n), 9) for n in (1, 2))
+        calls = [partial(mixwell.summary, x, threads=count) for count in (1, 2)]
+        one, two = np.min([[best_seconds(call, 3) for call in calls] for _ in range(4)], axis=0)
         rows.append([str(shape), f"{one / two:.2f}", target])
     print_table("Speed of summary on two threads, by the clock", ["shape", "gain", "target"], rows)
 
@@ -126,15 +132,22 @@ def import_time():
     print(f"\nimport mixwell against import numpy (target: at most 1.5): {ours / numpy:.2f}")
 
 
-def main():
+SECTIONS = {"distributions": distributions, "sizes": sizes, "threads": threads}
+
+
+def main(seed=0, only=None):
     warnings.simplefilter("ignore", mixwell.AxisOrderWarning)
-    for section in (distributions, sizes, threads):
-        section(np.random.default_rng(0))
+    if only:
+        return SECTIONS[only](np.random.default_rng(seed))
+    for section in SECTIONS.values():
+        section(np.random.default_rng(seed))
     if sys.platform == "linux":
         memory()
-    import_time()
+    return import_time()
 
 
 if __name__ == "__main__":
-    argparse.ArgumentParser(description=__doc__).parse_args()
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", choices=SECTIONS)
+    main(**vars(parser.parse_args()))
