@@ -18,6 +18,7 @@ STANDARD = (4, 1000, 2000)
 OTHER_SHAPES = [(4, 100, 20_000), (4, 2500, 800), (1024, 16, 500), (4, 700_000, 3)]
 # Peers go through the variables one by one, so they are timed on about this many draws.
 PEER_DRAWS = 400_000
+SORTED_AT_ONCE = 32_000
 
 
 def by_variable(x):
@@ -70,9 +71,16 @@ def numpyro_seconds(x):
 PEERS = {"rustmc": rustmc_seconds, "arviz_stats": arviz_seconds, "numpyro": numpyro_seconds}
 
 
+def sort_each(rows):
+    """Sort a few rows at a time. A fresh copy of all would add page faults that no method needs."""
+    step = max(SORTED_AT_ONCE // rows.shape[1], 1)
+    for first in range(0, len(rows), step):
+        np.sort(rows[first : first + step])
+
+
 def ours_and_sort(function, x):
     rows = by_variable(x)
-    calls = {"ours": partial(function, x, threads=1), "sort": partial(np.sort, rows)}
+    calls = {"ours": partial(function, x, threads=1), "sort": partial(sort_each, rows)}
     return best_cpu_seconds(calls).values()
 
 

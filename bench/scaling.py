@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 import mixwell
-from bench.arrays import by_variable
+from bench.arrays import by_variable, sort_each
 from bench.timing import best_seconds, print_table
 from tests.support.chains import ar1
 
@@ -83,7 +83,7 @@ def sizes(rng):
             seconds_of_each(summary, fits),
             seconds_of_each(diagnose, fits),
             seconds_of_each(diagnose, {shape: shifted(x) for shape, x in fits.items()}),
-            seconds_of_each(np.sort, {shape: by_variable(x) for shape, x in fits.items()}),
+            seconds_of_each(sort_each, {shape: by_variable(x) for shape, x in fits.items()}),
         ]
         for smaller, shape in pairwise(shapes):
             rows.append([name, str(shape), *(f"{t[shape] / t[smaller]:.1f}" for t in columns)])

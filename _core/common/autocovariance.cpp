@@ -10,8 +10,7 @@ namespace {
 // The lags that are summed directly between two choices of method.
 constexpr size_t kLagsPerStep = 2 * kOctet;
 // As many as the registers have sums for.
-constexpr size_t kOctetsPerPass = kVectorBytes == 64 ? 2 : 1;
-constexpr size_t kPairsPerPass = 4 * kOctetsPerPass;
+constexpr size_t kMaxPairsPerPass = kVectorBytes == 64 ? 8 : 4;
 // In the cycles of Fft::price.
 constexpr double kProductPrice = 0.042;
 
@@ -19,8 +18,9 @@ size_t pitch_of(size_t length) { return round_up(length, kOctet) + kOctet; }
 
 // The products at lags k and k + 1 sum to those of x[t] + x[t - 1] with x[t + k]. This adds them to
 // `sums` for k = first, first + 2 and so on, where 8 divides `first`.
+template <size_t kPairs>
 [[gnu::always_inline]] inline void add_pair_products(const double* x, size_t length, size_t first,
-                                                     Octet (&sums)[kPairsPerPass]) {
+                                                     Octet (&sums)[kPairs]) {
   Octet earlier{};
   for (size_t t = 0; t + first < length; t += kOctet) {
     const Octet pairs = load_octet(x + t) + load_octet(x + t - 1);
@@ -28,7 +28,7 @@ size_t pitch_of(size_t length) { return round_up(length, kOctet) + kOctet; }
                              delayed<6>(earlier, pairs)};
     earlier = pairs;
 #pragma GCC unroll 2
-    for (size_t octet = 0; octet < kOctetsPerPass; ++octet) {
+    for (size_t octet = 0; octet < kPairs / 4; ++octet) {
       const Octet later = load_octet(x + t + first + octet * kOctet);
 #pragma GCC unroll 4
       for (size_t i = 0; i < 4; ++i) sums[4 * octet + i] = sums[4 * octet + i] + shifted[i] * later;
@@ -101,25 +101,30 @@ void MeanAutocovariance::extend() {
   if (known_ == 0) {
     // Chains this far apart disagree, or mix so slowly that most lags are needed anyway.
     const bool are_apart = length >= 200 && between_ > max(0.12, 60.0 / length) * moments_.within;
-    return are_apart ? transform(length) : sum_pairs();
+    if (are_apart) return transform(length);
+    // Taking the first step in two halves gives the same sums.
+    return last_lag_ + 2 < kLagsPerStep / 2 ? sum_pairs<kLagsPerStep / 2>()
+                                            : sum_pairs<kLagsPerStep>();
   }
+  if (known_ < kLagsPerStep) return sum_pairs<kLagsPerStep / 2>();
   const auto price_up_to = [&](double lags) {
     return kProductPrice * moments_.chains * lags * (length - lags / 2);
   };
   const double spent = price_up_to(known_);
   // Near the end of a short chain no transform can pay.
   if (price_up_to(length) - spent < Fft::price(moments_.chains, Fft::size_for(length, known_))) {
-    return sum_pairs();
+    return sum_pairs<kLagsPerStep>();
   }
   const double expected = max<double>(lags_expected(), known_);
   const size_t generous = min<double>(2 * expected + kLagsPerStep, length);
   const double price = Fft::price(moments_.chains, Fft::size_for(length, generous));
   // Having paid a transform's price in direct lags, stop hoping for the sequence to end.
-  max(price_up_to(expected) - spent, spent) < price ? sum_pairs() : transform(generous);
+  max(price_up_to(expected) - spent, spent) < price ? sum_pairs<kLagsPerStep>()
+                                                    : transform(generous);
 }
 
-// `sum(begin, end, out)` writes eight sums over those chains. This gives their means over all draws,
-// in an order that does not depend on the threads.
+// `sum(begin, end, out)` writes eight sums over those chains. This gives their means over all
+// draws, in an order that does not depend on the threads.
 template <class Sum>
 Octet MeanAutocovariance::average(Sum sum) {
   const size_t chains = moments_.chains, length = moments_.length;
@@ -134,21 +139,25 @@ Octet MeanAutocovariance::average(Sum sum) {
   return total * (1.0 / (chains * length));
 }
 
+template <size_t kLags>
 void MeanAutocovariance::sum_pairs() {
+  constexpr size_t kPairsPerPass = kLags / 2 < kMaxPairsPerPass ? kLags / 2 : kMaxPairsPerPass;
   const size_t length = moments_.length;
   const Octet means = average([&](size_t begin, size_t end, double* out) {
-    for (size_t done = 0; done < kOctet; done += kPairsPerPass) {
+    for (size_t done = 0; done < kLags / 2; done += kPairsPerPass) {
       Octet sums[kPairsPerPass] = {};
-      for (size_t i = begin; i < end; ++i) add_pair_products(chain(i), length, known_ + 2 * done, sums);
+      for (size_t i = begin; i < end; ++i)
+        add_pair_products(chain(i), length, known_ + 2 * done, sums);
 #pragma GCC unroll 8
       for (size_t i = 0; i < kPairsPerPass; ++i) out[done + i] = sum_lanes(sums[i]);
     }
   });
-  store_octet(pairs_.reserve((length + kLagsPerStep) / 2) + known_ / 2, means);
-  summed_ = known_ += kLagsPerStep;
+  store_octet(pairs_.reserve(length / 2 + kLagsPerStep) + known_ / 2, means);
+  summed_ = known_ += kLags;
 }
 
 double MeanAutocovariance::sum_lag(size_t lag) {
+  last_lag_ = lag;
   if (lag == 0) return moments_.within;
   return sum_lanes(average([&](size_t begin, size_t end, double* out) {
     Octet even{}, odd{};

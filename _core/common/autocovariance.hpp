@@ -44,6 +44,7 @@ class MeanAutocovariance {
   void extend();
   template <class Sum>
   Octet average(Sum sum);
+  template <size_t kLags>
   void sum_pairs();
   double sum_lag(size_t lag);
   double lags_expected() const;
@@ -60,6 +61,8 @@ class MeanAutocovariance {
   Fft fft_;
   // The first `summed_` of the known lags came from direct sums.
   size_t known_ = 0, summed_ = 0;
+  // Where the latest sequence ended, as a guess for the next.
+  size_t last_lag_ = 0;
 };
 
 // Each chain's own autocovariances.

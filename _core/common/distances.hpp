@@ -21,6 +21,7 @@ class Distances {
         scale_(__builtin_isinf(values_[count_ - 1] - values_[0]) ? 0.5 : 1),
         centre_(centre * scale_) {}
 
+  const double* values() const { return values_; }
   double signed_at(size_t position) const { return values_[position] * scale_ - centre_; }
   double at(size_t position) const { return __builtin_fabs(signed_at(position)); }
 

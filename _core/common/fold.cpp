@@ -42,6 +42,12 @@ size_t find_shared_key(const int32_t* keys, size_t from, size_t count, int tag_b
   return count - 1;
 }
 
+size_t count_distinct(const double* ascending, size_t count) {
+  size_t distinct = count > 0;
+  for (size_t i = 1; i < count; ++i) distinct += ascending[i] > ascending[i - 1];
+  return distinct;
+}
+
 // Scores up to `count` more draws by a merge without branches, and returns all that are then taken.
 template <class Sink>
 Nearest take_many_ties(const Distances distances, const NormalScores& table, Nearest taken,
@@ -72,6 +78,26 @@ Nearest take_many_ties(const Distances distances, const NormalScores& table, Nea
   return {wider.begin + left[scored], wider.begin + left[scored] + taken.count() + scored};
 }
 
+// The quicker way, where draws share a key only if they share a value: this writes the scores in
+// the order of the merged `keys`, or else takes nothing. The first key must differ from those
+// taken.
+Nearest score_by_keys(const Distances distances, const NormalScores& table, Nearest taken,
+                      const int32_t* keys, size_t count, int tag_bits, double* scores) {
+  double merged[NormalScores::kTieBatch];
+  for (size_t i = 0; i < count; ++i) merged[i] = keys[i] >> tag_bits;
+  size_t whole = count - 1;
+  while (whole > 0 && merged[whole - 1] == merged[count - 1]) --whole;
+  const Nearest wider = distances.widened(taken, taken.count() + whole);
+  const double* values = distances.values();
+  if (count_distinct(merged, whole) !=
+      count_distinct(values + wider.begin, taken.begin - wider.begin) +
+          count_distinct(values + taken.end, wider.end - taken.end)) {
+    return taken;
+  }
+  table.score_ties(merged, count, taken.count(), scores);
+  return wider;
+}
+
 // Gives `sink` the score of each draw, or tie, whose first rank lies from `begin` to `end` - 1.
 // Draws that share a key are ranked by their exact distances.
 template <class Sink>
@@ -93,7 +119,7 @@ void rank_by_distance(const Distances distances, const NormalScores& table, size
     for (size_t past = 0, runs = 0; past < count;) {
       const size_t shared = find_shared_key(keys, past, count, tag_bits);
       if (shared >= past + kMinRanksByKey) {
-        sink.take_ranks(first + past, shared - past, tag_at, before, after);
+        sink.take_ranks(first + past, shared - past, tag_at, before, after, nullptr);
         taken = distances.widened(taken, first + shared);
       }
       for (past = shared + 1; past < count && (keys[past] ^ keys[shared]) >> tag_bits == 0;) ++past;
@@ -102,7 +128,16 @@ void rank_by_distance(const Distances distances, const NormalScores& table, size
       while (taken.count() < first + past) {
         if (has_many_ties) {
           const size_t batch = min(first + count - taken.count(), NormalScores::kTieBatch);
-          taken = take_many_ties(distances, table, taken, batch, sink);
+          const size_t done = taken.count() - first;
+          double scores[NormalScores::kTieBatch];
+          if (done == 0 || (keys[done] ^ keys[done - 1]) >> tag_bits != 0) {
+            taken = score_by_keys(distances, table, taken, keys + done, batch, tag_bits, scores);
+          }
+          if (const size_t scored = taken.count() - first - done) {
+            sink.take_ranks(first + done, scored, tag_at, before, after, scores);
+          } else {
+            taken = take_many_ties(distances, table, taken, batch, sink);
+          }
         }
         const double distance = min(distances.below(taken), distances.above(taken));
         Nearest tied = taken;
@@ -119,6 +154,8 @@ void rank_by_distance(const Distances distances, const NormalScores& table, size
   }
 }
 
+// A sink takes draws by their positions or, in `take_ranks`, by their tags. There they get the
+// scores of their ranks unless `tied_scores` are given.
 struct WriteScores {
   // In larger blocks the places leave the keys so few bits that many are shared.
   static constexpr size_t kBlockSize = 2048;
@@ -136,16 +173,18 @@ struct WriteScores {
   }
 
   template <class TagAt>
-  void take_ranks(size_t first, size_t count, TagAt place_at, Nearest before, Nearest after) const {
+  void take_ranks(size_t first, size_t count, TagAt place_at, Nearest before, Nearest after,
+                  const double* tied_scores) const {
     uint32_t indices[kBlockSize];
     const uint32_t begin = after.begin, gap_begin = before.begin, gap = before.count();
     for (size_t i = 0; i < count; ++i) {
       const uint32_t position = begin + place_at(first + i);
       indices[i] = position + (position < gap_begin ? 0 : gap);
     }
-    for_each_index(indices, 0, count,
-                   [&, order = order](size_t i, size_t at) { indices[i] = order[at]; });
-    table.scatter(first, count, indices, scores);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; ++i) indices[i] = order[indices[i]];
+    if (!tied_scores) return table.scatter(first, count, indices, scores);
+    for (size_t i = 0; i < count; ++i) scores[indices[i]] = tied_scores[i];
   }
 };
 
@@ -183,9 +222,14 @@ class SumScores {
   }
 
   template <class TagAt>
-  void take_ranks(size_t first, size_t count, TagAt half_at, Nearest, Nearest) {
+  void take_ranks(size_t first, size_t count, TagAt half_at, Nearest, Nearest,
+                  const double* tied_scores) {
     append(count, [=](size_t begin, size_t end, double* scores, uint32_t* __restrict tags) {
-      table_.copy(first + begin, first + end, scores);
+      if (tied_scores) {
+        std::memcpy(scores, tied_scores + begin, (end - begin) * sizeof *scores);
+      } else {
+        table_.copy(first + begin, first + end, scores);
+      }
       for (size_t i = begin; i < end; ++i) *tags++ = half_at(first + i) * kTurns;
     });
   }

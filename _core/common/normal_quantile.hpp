@@ -16,7 +16,9 @@ Real polynomial(const double (&coefficients)[8], Real x) {
 }
 
 template <class Real>
-auto is_central(Real p) { return p - 0.5 >= -0.425; }
+auto is_central(Real p) {
+  return p - 0.5 >= -0.425;
+}
 
 template <class Real>
 Real central_normal_quantile(Real p) {

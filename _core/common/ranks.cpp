@@ -9,7 +9,9 @@ namespace {
 constexpr size_t kMinCountToPrefetch = 1 << 17, kAhead = 128;
 
 template <class Real>
-Real probability_of(Real rank, size_t count) { return (rank + 0.625) / (count + 0.25); }
+Real probability_of(Real rank, size_t count) {
+  return (rank + 0.625) / (count + 0.25);
+}
 
 // For the ranks `first`, `first` + 1 and so on, up to the middle one.
 void tabulate(RawBuffer<double>& table, double first, size_t count, const Job& job) {
@@ -78,7 +80,7 @@ size_t NormalScores::score_ties(const double* values, size_t count, size_t first
   size_t runs = starts[0] = run_of[0] = 0;
   for (size_t i = 1; i < count; ++i) {
     starts[runs + 1] = i;
-    run_of[i] = runs += values[i] != values[i - 1];
+    run_of[i] = runs += values[i] > values[i - 1];
   }
   double of_run[kTieBatch];
   for (size_t run = 0; run < runs; ++run) {

@@ -174,7 +174,8 @@ void compute_statistics(const DrawsView& view, const Request* requests, size_t r
   int needs = 0;
   for (size_t i = 0; i < request_count; ++i) needs |= steps[i].statistic->needs;
   const ChainLayout halves = ChainLayout::halves(view.chains, view.draws);
-  const NormalScores scores(needs & kScoreTable ? halves.count * halves.length : 0, view.variables, job);
+  const NormalScores scores(needs & kScoreTable ? halves.count * halves.length : 0, view.variables,
+                            job);
 
   for_each_variable(view, job, [&] {
     return [&, variable = Variable(view.chains, view.draws, scores)](size_t column,

@@ -40,6 +40,9 @@ DISTRIBUTIONS = {
     "rare event": lambda z: 1.0 * (z >= np.quantile(z, 0.98)),
     "repeats": lambda z: np.repeat(z, 4, axis=1)[:, : z.shape[1]],
     "rejections": with_rejections,
+    "rejections, some nearly tied": lambda z: with_rejections(
+        np.where(np.roll(z, 3) > 2, 1 + 1e-12 * z, z)
+    ),
     "finely rounded": lambda z: np.round(1000 * z),
     "sorted": lambda z: np.sort(z, axis=None).reshape(z.shape),
     "outlier": with_outlier,
