@@ -90,7 +90,8 @@ def test_ranks_are_exact_on_either_side_of_each_size_limit(distribution, size):
 @pytest.mark.parametrize("distribution", ["normal", "rounded", "sorted", "shifted chain"])
 @pytest.mark.parametrize(
     "shape",
-    [(3, 126), (3, 129), (3, 130), (12, 49), (13, 98), (16, 16), (2, 129), (2048, 5), (2049, 4)],
+    [(3, 126), (3, 129), (3, 130), (12, 49), (13, 98), (16, 16), (2, 129)]
+    + [pytest.param(shape, marks=pytest.mark.slow) for shape in ((2048, 5), (2049, 4))],
 )
 def test_summary_matches_its_twin_where_chains_straddle_words_and_batches(distribution, shape):
     z = ar1(np.random.default_rng(shape), 0.5, shape)
