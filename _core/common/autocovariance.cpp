@@ -123,7 +123,7 @@ void MeanAutocovariance::extend() {
                                                     : transform(generous);
 }
 
-// `sum(begin, end, out)` writes eight sums over those chains. This gives their means over all
+// `sum(begin, end, out)` writes up to eight sums over those chains. This gives their means over all
 // draws, in an order that does not depend on the threads.
 template <class Sum>
 Octet MeanAutocovariance::average(Sum sum) {

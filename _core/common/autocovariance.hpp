@@ -57,7 +57,8 @@ class MeanAutocovariance {
   // Each chain minus its mean, between zeros.
   RawBuffer<double> centred_;
   Buffer<Moments> chains_;
-  RawBuffer<double> pairs_, pieces_sums_, transformed_;
+  RawBuffer<double> pairs_, transformed_;
+  Buffer<double> pieces_sums_;
   Fft fft_;
   // The first `summed_` of the known lags came from direct sums.
   size_t known_ = 0, summed_ = 0;

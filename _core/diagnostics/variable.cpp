@@ -111,8 +111,8 @@ double Variable::mcse_sd() {
 template <class Figure>
 double Variable::of_indicator(const ChainLayout& layout, double lower, double upper,
                               Figure figure) {
-  indicator_.load(sorted(), count_at_most(sorted(), lower), count_at_most(sorted(), upper), layout,
-                  series_);
+  const size_t begin = count_at_most(sorted(), lower);
+  indicator_.load(sorted(), begin, max(count_at_most(sorted(), upper), begin), layout, series_);
   const double result = figure(indicator_);
   if (indicator_.has_used_spare()) results_.loaded = View::kNone;
   return result;

@@ -146,6 +146,12 @@ def test_hdi_and_mad_equal_their_twins(distribution):
             assert tuple(actual) == (*twins.hdi(x, prob), twins.mad(x))
 
 
+def test_an_interval_that_holds_no_draw_has_no_ess():
+    x = np.random.default_rng(0).normal(size=(2, 100, 1))
+    wanted = [("ess_interval", 0.7, 0.3), ("ess_interval", 0.5, 0.5)]
+    assert np.isnan(_core.statistics(x, wanted, 1)).all()
+
+
 def test_values_that_defeat_every_key_are_still_sorted():
     x = np.random.default_rng(0).permutation(20_000).reshape(2, -1) * 5e-324
     np.testing.assert_allclose(mixwell.rank_normalize(x), twins.normal_scores(x), atol=1e-11)
