@@ -128,6 +128,12 @@ def test_latex_keeps_names_as_text_and_sets_numbers_as_maths():
     assert lines[5] == rf"{name} & $-{median:.4g} \times 10^{{6}}$ \\"
 
 
+def test_latex_writes_greek_names_as_symbols():
+    lines = summary({"σ₁": X[:, :, 0], "Ω": X[:, :, 1]}, columns=["mean"]).to_latex().splitlines()
+    names = [line.split(" & ")[0] for line in lines[4:6]]
+    assert names == [r"\ensuremath{\sigma}\textsubscript{1}", r"\ensuremath{\Omega}"]
+
+
 class TestHdi:
     def test_matches_a_case_worked_by_hand(self):
         assert hdi([[0, 10, 11, 12], [13, 14, 20, 50]], 0.5).tolist() == [10, 14]

@@ -87,11 +87,25 @@ def latex_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     )
 
 
+# Text fonts lack Greek, which pdfLaTeX stops at and XeLaTeX leaves out. Some capitals are Latin.
+_GREEK = dict(
+    zip(
+        "αβγδεϵζηθϑικλμµνξοπϖρϱσςτυφϕχψωΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩ",
+        r"""\alpha \beta \gamma \delta \varepsilon \epsilon \zeta \eta \theta \vartheta \iota \kappa
+        \lambda \mu \mu \nu \xi o \pi \varpi \rho \varrho \sigma \varsigma \tau \upsilon \varphi
+        \phi \chi \psi \omega A B \Gamma \Delta E Z H \Theta I K \Lambda M N \Xi O \Pi P \Sigma T
+        \Upsilon \Phi X \Psi \Omega""".split(),  # noqa: SIM905
+        strict=True,
+    )
+)
 _LATEX_ESCAPES = str.maketrans(
     {
         **{char: f"\\{char}" for char in "#$%&_{}"},
         # At the start of a row, these would be options of the line break before them.
         **{char: f"{{{char}}}" for char in "[]*"},
+        **{letter: rf"\ensuremath{{{symbol}}}" for letter, symbol in _GREEK.items()},
+        **{char: rf"\textsubscript{{{digit}}}" for digit, char in enumerate("₀₁₂₃₄₅₆₇₈₉")},
+        "`": r"\textasciigrave{}",
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
         "^": r"\textasciicircum{}",
