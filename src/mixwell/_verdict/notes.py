@@ -38,7 +38,7 @@ def _dropped(source: Provenance) -> Iterator[str]:
     if source.burnin_dropped:
         yield f"Dropped a burn-in of {counted(source.burnin_dropped, 'draw')} per chain."
     elif source.warmup_unmarked:
-        yield "This format does not mark burn-in, and none was dropped; --burnin drops some."
+        yield "This format does not mark burn-in. If the draws include any, drop it with --burnin."
     if len(set(source.chain_lengths)) > 1 and not unplanned_cut(source):
         lengths = some_of(source.chain_lengths, 8)
         yield f"The chains have {lengths} draws, and all were cut to the shortest."
