@@ -20,7 +20,7 @@ from mixwell.batch import read_results
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 MODELS = ("eight_schools", "eight_schools_centered")
-FITS, MANY_FITS, TARGET_SHARE = 1000, 10_000, 0.25
+FITS, MANY_FITS, TARGET_SHARE, ROUNDS = 1000, 10_000, 0.25, 3
 # The peers time their loops alone, on a sample of the fits. Our time includes starting up.
 LOADTXT_LOOP = """
 import sys, time, pathlib, numpy
@@ -93,18 +93,25 @@ def peer_seconds(loop: str, root: Path, fits: int) -> float:
     return float(subprocess.check_output(script)) * FITS / fits
 
 
-def compare_times(folder: Path, peer_fits: int) -> None:
-    root = write_fits(folder, FITS)
-    ours = {
+def one_round(root: Path, folder: Path) -> dict[str, tuple[float, float]]:
+    """Time each contender once. Taking turns shares out any disturbance."""
+    folder.mkdir()
+    return {
         "mixwell batch --threads 1": seconds(root, folder / "one.jsonl", "--threads", "1"),
         "mixwell batch, all cores": seconds(root, folder / "all.jsonl"),
         "mixwell batch again, nothing changed": seconds(root, folder / "all.jsonl"),
-    }
-    floors = {
-        name: peer_seconds(LOADTXT_LOOP.replace("{reading}", call), root, FITS // 5)
+    } | {
+        name: (peer_seconds(LOADTXT_LOOP.replace("{reading}", call), root, FITS // 5), 0)
         for name, call in LOADTXT_CALLS.items()
     }
-    times = {name: (cpu, f"{wall:.2f}") for name, (cpu, wall) in ours.items()}
+
+
+def compare_times(folder: Path, peer_fits: int) -> None:
+    root = write_fits(folder, FITS)
+    rounds = [one_round(root, folder / str(number)) for number in range(ROUNDS)]
+    best = {name: min(each[name] for each in rounds) for name in rounds[0]}
+    floors = {name: best.pop(name)[0] for name in LOADTXT_CALLS}
+    times = {name: (cpu, f"{wall:.2f}") for name, (cpu, wall) in best.items()}
     times |= {f"{name}, from {FITS // 5} fits": (cpu, "") for name, cpu in floors.items()}
     if peer_fits:
         times[f"ArviZ loop, from {peer_fits} fits"] = peer_seconds(ARVIZ_LOOP, root, peer_fits), ""
