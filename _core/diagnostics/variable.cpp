@@ -20,11 +20,26 @@ const Sorted& Variable::split_sorted() {
     const Sorted all = sorted();
     const ChainOfIndex chain_of(draws_);
     Sorted kept{split_values_.reserve(size_), split_order_.reserve(size_), 0, all.may_have_ties};
-    for (size_t rank = 0; rank < size_; ++rank) {
-      const uint32_t index = all.order[rank];
-      kept.values[kept.count] = all.values[rank];
-      kept.order[kept.count] = index;
-      kept.count += index != chain_of(index) * draws_ + draws_ / 2;
+    const auto is_kept = [=, draws = uint32_t(draws_)](uint32_t index) {
+      return index != chain_of(index) * draws + draws / 2;
+    };
+    // Most blocks hold no middle draw, and are copied whole.
+    constexpr size_t kBlock = 32;
+    for (size_t begin = 0; begin < size_; begin += kBlock) {
+      const size_t count = min(kBlock, size_ - begin);
+      uint32_t staying = 0;
+      for (size_t i = 0; i < count; ++i) staying += is_kept(all.order[begin + i]);
+      if (staying == kBlock) {
+        std::memcpy(kept.values + kept.count, all.values + begin, kBlock * sizeof *all.values);
+        std::memcpy(kept.order + kept.count, all.order + begin, kBlock * sizeof *all.order);
+        kept.count += kBlock;
+        continue;
+      }
+      for (size_t rank = begin; rank < begin + count; ++rank) {
+        kept.values[kept.count] = all.values[rank];
+        kept.order[kept.count] = all.order[rank];
+        kept.count += is_kept(all.order[rank]);
+      }
     }
     return kept;
   });

@@ -114,8 +114,8 @@ class Variable {
   ParetoFit pareto_;
   MeanAutocovariance series_;
   IndicatorAutocovariance indicator_;
-  Buffer<double> split_values_;
-  Buffer<uint32_t> split_order_;
+  RawBuffer<double> split_values_;
+  RawBuffer<uint32_t> split_order_;
 };
 
 }  // namespace mixwell::MIXWELL_ISA
