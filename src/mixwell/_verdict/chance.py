@@ -100,7 +100,8 @@ def tests_of_agreement(chains: int, draws: int, levels: tuple[float, float], tes
 def _tests(chains: int, draws: int, levels: tuple[float, float], tested: Any) -> Tests:
     def stacked(of_rhat: Any, of_shape: Any) -> FloatArray:
         rows = np.array([of_rhat, of_rhat, of_shape], float)
-        return rows.reshape(3, -1, *[1] * (np.ndim(tested) // 2))
+        # The other axes pair with those of a figure: (variable) or (fit, variable).
+        return rows.reshape(3, 1) if np.ndim(tested) == 0 else rows.reshape(3, -1, 1)
 
     def limits(rhat_level: float, shape_level: float) -> FloatArray:
         rhat_limit = partial(chi_square_limit, degrees=2 * chains - 1)
@@ -138,10 +139,8 @@ def rhat_tails(rhat: float, times: FloatArray, chains: int, draws: int) -> Float
 @lru_cache
 def _log_tails(rhat: float, chains: int, draws: int) -> tuple[FloatArray, FloatArray]:
     """Tabulate them against the inverse of the time, in which they are nearly straight."""
-    threshold, rates = (
-        float(rhat_chi_square(rhat, chains, draws)),
-        np.geomspace(0.1 / draws, 1, 200),
-    )
+    threshold = float(rhat_chi_square(rhat, chains, draws))
+    rates = np.geomspace(0.1 / draws, 1, 200)
     tails = [chi_square_tail(threshold * rate, 2 * chains - 1) for rate in rates.tolist()]
     return rates, np.log(np.maximum(tails, 1e-300))
 

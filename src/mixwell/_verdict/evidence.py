@@ -190,6 +190,7 @@ class Evidence:
             rhat_room = max(self.limits.rhat_warn - 1, 1e-3)
             ratios += [self.agreement.rhat, self.agreement.shape]
             ratios += [(self["rhat"] - 1) / rhat_room]
+        # A figure that is NaN gives the greatest concern.
         concern: FloatArray = np.fmin(reduce(np.maximum, ratios, self.limits.min_ess / ess), np.inf)
         if (is_constant := self.reaching("is_constant", 1)) is not None:
             concern[is_constant] = -np.inf

@@ -133,9 +133,9 @@ def gather(
     figures = FigureTable(rows, table[: len(rows)])
     if skipped:
         figures |= dict.fromkeys(skipped, np.full(shape, np.nan))
-    for_summary = (
-        figures | dict(zip(extra, table[len(planned) :], strict=True)) if extra else figures
-    )
+    for_summary = figures
+    if extra:
+        for_summary |= dict(zip(extra, table[len(planned) :], strict=True))
     if (is_flat := _is_constant_but_for_rounding(figures)) is not None:
         known = {name: np.where(is_flat, 1.0, figures[name]) for name in _OF_ANY_VARIABLE[:2]}
         for_summary |= known

@@ -85,9 +85,8 @@ def figures(
     def named(names: Sequence[str], table: FloatArray) -> dict[str, Any]:
         return dict(zip(names, table[0].tolist() if is_one else table.T, strict=True))
 
-    columns = places = everywhere = np.where(varying.ravel(), np.arange(count), -1).reshape(
-        -1, width
-    )
+    everywhere = np.where(varying.ravel(), np.arange(count), -1).reshape(-1, width)
+    columns = places = everywhere
     if (sample := kept.sample) is None:
         # The time within chains says nothing of their disagreement, which is yet to be tested.
         keys = own["ess_tail"], -own["time_bulk"]
@@ -97,9 +96,8 @@ def figures(
     result = named(_FIELDS, table)
     result |= {"columns": columns[0], "slow": loadings[0, 0], "shift": loadings[0, 1]}
     if len(means):
-        spread_t, spread = _core.spread_shift(
-            means.reshape(chains, BATCHES, -1), everywhere, threads
-        )
+        means = means.reshape(chains, BATCHES, count)
+        spread_t, spread = _core.spread_shift(means, everywhere, threads)
         result |= {"spread_t": spread_t.item() if is_one else spread_t, "spread": spread[0]}
     if chains == 1 and is_long:
         result |= named(("echo", "echo_lag"), _echoes(draws, own, everywhere, kept, threads))
