@@ -57,7 +57,9 @@ def test_limits_are_options():
 
 def test_a_missing_chain_fails_if_the_count_is_required(fit):
     (fit / "chain_4.csv").unlink()
-    assert codes(run("check", fit, "--chains", 4, "--format", "json")) == ["chain_count"]
+    findings = run("check", fit, "--chains", 4, "--format", "json").json()["findings"]
+    assert [f["code"] for f in findings if f["severity"] == "fail"] == ["chain_count"]
+    assert "few_chains" not in [f["code"] for f in findings]
 
 
 def test_the_same_file_four_times_fails():

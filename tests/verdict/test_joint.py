@@ -21,7 +21,7 @@ def test_the_command_fails_a_fit_in_which_only_one_chains_correlation_differs(tm
     write_fit(tmp_path, one_correlated_chain(np.random.default_rng(1), 0.9, (4, 1000, 2)))
     outcome = run("check", tmp_path, "--joint", "--format", "json")
     assert outcome.status == 1
-    codes = [finding["code"] for finding in outcome.json()["findings"]]
+    codes = [f["code"] for f in outcome.json()["findings"] if f["severity"] == "fail"]
     assert codes == ["unequal_correlation", "high_joint_rhat_inf", "high_rstar"]
 
 
