@@ -119,8 +119,9 @@ def rare(where, p_value, draws):
     return forged(**{f"{where}_effect": 1, f"{where}_rarity": np.log(draws / p_value)})
 
 
-def joint_t(test, p_value):
-    return forged(whole={f"{test}_t": stats.t.isf(p_value, 32) * np.sqrt(1.2)})
+def joint_t(test, p_value, chains=4):
+    """Each half of a chain has five batches, and so four degrees of freedom."""
+    return forged(chains, whole={f"{test}_t": stats.t.isf(p_value, 8 * chains) * np.sqrt(1.2)})
 
 
 def stalled_for(length):
@@ -186,6 +187,11 @@ BOUNDARIES = [
     ("wild_draw warn", lambda: rare("lone", 0.009, 4000), lambda: rare("lone", 0.011, 4000)),
     ("slow_combination fail", lambda: joint_t("spread", 6e-4), lambda: joint_t("spread", 8e-4)),
     ("slow_combination fail", lambda: joint_t("shift", 6e-4), lambda: joint_t("shift", 8e-4)),
+    (
+        "slow_combination fail",
+        lambda: joint_t("shift", 6.5e-4, chains=2),
+        lambda: joint_t("shift", 7.5e-4, chains=2),
+    ),
     (
         "unequal_correlation fail",
         lambda: joint_t("correlation", 6e-4),
