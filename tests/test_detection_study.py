@@ -7,7 +7,7 @@ from scipy import stats
 import mixwell
 from bench.detection import __main__ as command
 from bench.detection import rates
-from bench.detection.real import problems, study
+from bench.detection.real import problems, runs, study
 from bench.detection.synthetic import faults, healthy, rules
 from support.monte_carlo import assert_mean
 
@@ -54,6 +54,13 @@ def test_the_known_means_of_a_hierarchy_agree_with_weighted_draws_from_its_prior
     weights = stats.norm.pdf(y, mu, np.hypot(tau, sigma)).prod(axis=1, keepdims=True)
     errors = np.hstack([mu - problem.means["mu"], tau - problem.means["tau"]]) * weights
     assert np.all(np.abs(errors.mean(axis=0)) < 4 * stats.sem(errors))
+
+
+def test_the_known_means_of_abundance_agree_with_its_sampler(tmp_path):
+    problem, folder = problems.abundance(None), tmp_path / "fit"
+    runs.sample(problem, runs.Plan(400, 200, warmup=500), [folder], 0, tmp_path)
+    truth = [problem.means["rate"], problem.means["chance"]]
+    assert_mean(runs.load(folder).to_numpy().mean(axis=1) / truth, 1, precision=0.02)
 
 
 @pytest.mark.slow

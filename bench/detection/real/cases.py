@@ -76,6 +76,9 @@ CASES = {
         partial(p.simulated_groups, tau=5, sigma=3.5, program="centred_groups"), is_held_out=True
     ),
     "nearer stiff region": borderline(partial(p.stiff, edge=3.0), is_held_out=True),
+    "slow tail, long run, Gibbs": borderline(
+        p.abundance, is_held_out=True, fits={Plan(4, 8000): 200}
+    ),
     #
     "centred eight schools": faulty(
         partial(p.schools, program="centred_groups"), culprits=("tau",)
@@ -142,4 +145,5 @@ CASES = {
     #
     "rare mode": hidden(partial(p.two_modes, gap=3.3, share=0.01, sd=0.5)),
     "slow component, Gibbs": hidden(with_slow_part(0.999, [[1, 0.14, 0], [0, 0, 1]])),
+    "slow tail, Gibbs": hidden(p.abundance, is_held_out=True, fits={Plan(4, 4000): 400}),
 }

@@ -207,6 +207,23 @@ def two_modes(rng: Generator, gap: float, share: float, sd: float) -> Problem:
     return Problem("two_modes", data, named(x=gap * (share - 0.5)))
 
 
+def abundance(rng: Generator) -> Problem:
+    """Animals that are each seen with an unknown chance. Many unseen ones make a long, slow tail.
+
+    Their number at a site is Poisson, with a rate that is gamma. The chance is beta.
+    """
+    sites, seen, shape, decay, hits, misses = 10, 30, 0.5, 0.05, 4, 6
+
+    def mean_rate(chance: NDArray) -> NDArray:
+        return (shape + seen) / (decay + sites * chance)
+
+    chance = (np.arange(10_000) + 0.5) / 10_000
+    log_density = stats.beta.logpdf(chance, hits + seen, misses)
+    mass = special.softmax(log_density + (shape + seen) * np.log(mean_rate(chance)))
+    data = {"counts": (sites, seen), "gamma": (shape, decay), "beta": (hits, misses)}
+    return Problem("abundance", data, named(rate=mass @ mean_rate(chance), chance=mass @ chance))
+
+
 def normal(rng: Generator, covariance: ArrayLike, mixing: ArrayLike | None = None) -> Problem:
     """A normal law for a single-site Gibbs sampler, which reports `mixing` times its state."""
     mixing = np.eye(len(covariance)) if mixing is None else np.asarray(mixing)

@@ -91,6 +91,8 @@ def _gibbs(problem: Problem, plan: Plan, fits: int, seed: int) -> Draws:
     run = {"draws": plan.draws, "warmup": plan.warmup, "seed": seed}
     if problem.program == "ridge":
         return samplers.ridge(data["X"], data["y"], penalty=1, chains=chains, **run)
+    if problem.program == "abundance":
+        return _abundance(data, plan, chains, np.random.default_rng(seed))
     if problem.program != "normal":
         regression = getattr(samplers, problem.program)
         return regression(data["X"], data["y"], prior_precision=1, chains=chains, **run)
@@ -98,3 +100,16 @@ def _gibbs(problem: Problem, plan: Plan, fits: int, seed: int) -> Draws:
     init = rng.multivariate_normal(np.zeros(len(precision)), np.linalg.inv(precision), chains)
     sweep = [samplers.GaussianGibbs(precision, block=site) for site in range(len(precision))]
     return Draws(samplers.sample(sweep, init + plan.start, **run).to_numpy() @ data["mixing"].T)
+
+
+def _abundance(data: dict, plan: Plan, chains: int, rng: np.random.Generator) -> Draws:
+    """Draw in turn the unseen animals, the rate and the chance, starting from the prior."""
+    (sites, seen), (shape, decay), (hits, misses) = data["counts"], data["gamma"], data["beta"]
+    rate, chance = rng.gamma(shape, 1 / decay, chains), rng.beta(hits, misses, chains)
+    values = np.empty((plan.warmup + plan.draws, 2, chains))
+    for row in values:
+        unseen = rng.poisson(sites * rate * (1 - chance))
+        rate = rng.gamma(shape + seen + unseen, 1 / (decay + sites))
+        chance = rng.beta(hits + seen, misses + unseen)
+        row[:] = rate, chance
+    return Draws(values[plan.warmup :].transpose(2, 0, 1).copy(), ["rate", "chance"])
