@@ -309,6 +309,16 @@ def test_a_rule_turns_where_the_manual_says(wanted, raising, calm):
     assert not is_raised(wanted, calm())
 
 
+def test_a_high_rhat_is_put_down_to_chance_only_where_chance_explains_it():
+    def message(time):
+        (alarm,) = (a for a in alarms(just_above_warning(time)) if a.is_raised)
+        return alarm.words().message
+
+    assert "seldom does that, in 1 variable (up to 1.010; under 0.1 expected)" in message(4.7)
+    # A chi-square of 78 / 12 has the chance 0.48.
+    assert "within chance, in 1 variable (up to 1.010; about 0.5 expected)" in message(12)
+
+
 @pytest.mark.parametrize("factor", [0.5, 2])
 @pytest.mark.parametrize("name", TUNING._fields)
 def test_no_constant_can_be_doubled_or_halved_unnoticed(name, factor, monkeypatch):

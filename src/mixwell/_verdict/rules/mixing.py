@@ -108,18 +108,21 @@ def _high_by_chance(evidence: Evidence, flagged: Flags) -> Iterator[Alarm]:
     tails = chance.rhat_tails(limit, times, evidence.chains, evidence.draws)
     expected = (tails * evidence.varying).sum(axis=-1)
 
+    are_too_many = count > TUNING.excess_count * expected
+
     def words() -> Words:
         names, largest = evidence.worst_first(flagged, rhat), rhat[flagged].max()
+        chance_says = "though chance seldom does that," if are_too_many else "within chance,"
+        usual = f"about {expected:,.1f}" if expected >= 0.1 else "under 0.1"
         return Words(
-            f"R-hat is above {limit:g} within chance in {counted(len(names), 'variable')} (up to "
-            f"{largest:.3f}; about {expected:,.1f} expected): {some_of(names)}.",
+            f"R-hat is above {limit:g}, {chance_says} in {counted(len(names), 'variable')} (up to "
+            f"{largest:.3f}; {usual} expected): {some_of(names)}.",
             IF_THEY_MATTER,
             names,
             largest,
             limit,
         )
 
-    are_too_many = count > TUNING.excess_count * expected
     yield Alarm("rhat_by_chance", are_too_many, words, only_warns=True)
     yield Alarm("rhat_by_chance", (count > 0) & ~are_too_many, words)
 
