@@ -15,7 +15,7 @@ _LIMIT_OPTIONS: dict[str, tuple[type, str, str]] = {
     "min_ess": (float, "N", "fail if a bulk or tail ESS is below N"),
     "max_divergences": (str, "N|P%", "fail on more divergences than this, and warn of fewer"),
     "rhat_fail": (float, "R", "fail if an R-hat is above R, even by chance"),
-    "rhat_warn": (float, "R", "warn if an R-hat is above R by chance"),
+    "rhat_warn": (float, "R", "note each R-hat above R, and warn if they are too many"),
     "alpha": (float, "P", "share of healthy fits that may fail for disagreeing chains"),
     "min_ebfmi": (float, "E", "warn if a chain's E-BFMI is below E"),
     "max_pareto_k": (float, "K", "warn of heavy tails from Pareto k = K"),

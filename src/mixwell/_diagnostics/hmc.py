@@ -108,6 +108,10 @@ def ebfmi(energy: ArrayLike, *, chain_axis: int = 0, draw_axis: int = 1) -> Floa
         Below 0.3, momentum resampling moves between energy levels too slowly. NaN for constant or
         non-finite energy.
 
+    See Also
+    --------
+    hmc_checks : The same figure from a whole fit, or its files.
+
     References
     ----------
     Betancourt (2016), Diagnosing suboptimal cotangent disintegrations in Hamiltonian Monte Carlo,
