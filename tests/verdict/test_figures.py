@@ -49,6 +49,22 @@ def test_figures_of_scores_and_lone_draws_match_their_twins():
             np.testing.assert_allclose(means.reshape(-1, 10), twins.batch_means(scores), atol=1e-9)
 
 
+@pytest.mark.parametrize("length", [2, 8, 32])
+def test_a_start_is_measured_at_each_power_of_two(length):
+    x = np.random.default_rng(0).normal(size=(4, 1000))
+    x[:, :length] += 6
+    expected = twins.start_chi_square(x, mixwell.rank_normalize(x), figure("time_bulk", x))
+    assert figure("start_chi_square", x) == pytest.approx(expected)
+
+
+def test_the_statistic_of_shape_is_a_likelihood_ratio_with_twice_williams_correction():
+    # The chains take turns, except that the six lowest draws are all in the first.
+    x = np.array([np.r_[-6:0, 1:68:2], np.r_[0:68:2, np.arange(6) * 10 + 6.5]])
+    table = [[6, 34], [0, 40]]
+    ratio = stats.chi2_contingency(table, correction=False, lambda_="log-likelihood").statistic
+    assert figure("peak_chi_square", x) == pytest.approx(ratio / (1 + 1 / (3 * 3)))
+
+
 def test_figures_of_repeated_values_match_their_twins():
     x = np.random.default_rng(2).poisson(1, (3, 100)).astype(float)
     x[1] = 0
