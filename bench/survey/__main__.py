@@ -59,8 +59,9 @@ PEERS = {
 }
 
 
-def sort(rows):
-    return np.sort(rows.reshape(len(rows), -1))
+def for_peer(x):
+    """arviz-stats takes (variable, chain, draw)."""
+    return by_variable(x).reshape(-1, *x.shape[:2])
 
 
 def read_stan(folder):
@@ -118,7 +119,7 @@ def milliseconds(call, *arguments):
 def floor(folder, kind, shape):
     if kind in BARE_READS:
         return milliseconds(BARE_READS[kind], fit(folder, kind, shape))
-    return milliseconds(sort, by_variable(fit(folder, "array", shape)))
+    return milliseconds(np.sort, by_variable(fit(folder, "array", shape)))
 
 
 def row(name, function, shape, folder):
@@ -134,7 +135,7 @@ def row(name, function, shape, folder):
     milliseconds(call, fits[first])
     times = {kind: milliseconds(call, x) for kind, x in fits.items()}
     if name in PEERS:
-        beside, base = "arviz-stats", milliseconds(PEERS[name], by_variable(fits[first]))
+        beside, base = "arviz-stats", milliseconds(PEERS[name], for_peer(fits[first]))
     else:
         beside, base = "read" if first in BARE_READS else "sort", floor(folder, first, shape)
     cells = [f"{times[kind]:.2f}" if kind in times else "" for kind in KINDS]
