@@ -8,8 +8,6 @@ cdef extern from "diagnostics/kernels.hpp" namespace "mixwell" nogil:
 
     void c_compute_statistics "mixwell::compute_statistics"(
         DrawsView, const Request*, size_t, double*, Job) except +
-    void c_order_statistics "mixwell::order_statistics"(
-        DrawsView, const int64_t*, size_t, double*, Job) except +
     void c_rank_normalize "mixwell::rank_normalize"(DrawsView, cbool, double*, Job) except +
     void c_autocovariance "mixwell::autocovariance"(
         DrawsView, size_t, cbool, double*, Job) except +
@@ -34,25 +32,6 @@ def statistics(block, requests, int threads):
     cdef double* out = doubles_of(result)
     with nogil:
         c_compute_statistics(view, wanted.data(), wanted.size(), out, job)
-    return result
-
-
-def order_statistics(block, ranks, int threads):
-    """Return the draws at `ranks` (variable, k; from 0) of each sorted variable."""
-    cdef DrawsView view = view_of(block)
-    cdef Job job = job_of(threads)
-    cdef const int64_t[:, ::1] wanted = ranks
-    if <size_t>wanted.shape[0] != view.variables:
-        raise ValueError(f"ranks has {wanted.shape[0]} rows for {view.variables} variables")
-    result = np.empty(ranks.shape)
-    if result.size == 0:
-        return result
-    if ranks.min() < 0 or ranks.max() >= view.chains * view.draws:
-        raise ValueError("a rank lies outside the draws")
-    cdef double* out = doubles_of(result)
-    cdef const int64_t* first = &wanted[0, 0]
-    with nogil:
-        c_order_statistics(view, first, wanted.shape[1], out, job)
     return result
 
 

@@ -19,10 +19,6 @@ struct Request {
 MIXWELL_WIDE_KERNEL(compute_statistics, const DrawsView& view, const Request* requests,
                     size_t request_count, double* out, const Job& job)
 
-// ranks, out: (variable, per_variable). Ranks count from 0; NaN for non-finite draws.
-MIXWELL_WIDE_KERNEL(order_statistics, const DrawsView& view, const int64_t* ranks,
-                    size_t per_variable, double* out, const Job& job)
-
 // out: (variable, chain, draw).
 MIXWELL_WIDE_KERNEL(rank_normalize, const DrawsView& view, bool folded, double* out, const Job& job)
 

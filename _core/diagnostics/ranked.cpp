@@ -1,23 +1,9 @@
-// Kernels that hand back ranks and order statistics themselves.
+// The kernel that hands back the normal scores themselves.
 #include "common/fold.hpp"
 #include "common/gather.hpp"
 #include "diagnostics/kernels.hpp"
 
 namespace mixwell::MIXWELL_ISA {
-
-void order_statistics(const DrawsView& view, const int64_t* ranks, size_t per_variable, double* out,
-                      const Job& job) {
-  const size_t size = view.chains * view.draws;
-  for_each_variable(view, job, [&] {
-    return [&, sorter = Sorter()](size_t variable, const double* draws) mutable {
-      const Range range = range_of(draws, size);
-      const double* sorted = range.is_finite ? sorter.sort(draws, size, range).values : nullptr;
-      for (size_t i = variable * per_variable; i < (variable + 1) * per_variable; ++i) {
-        out[i] = sorted ? sorted[ranks[i]] + 0.0 : kNaN;
-      }
-    };
-  });
-}
 
 void rank_normalize(const DrawsView& view, bool folded, double* out, const Job& job) {
   const size_t size = view.chains * view.draws;

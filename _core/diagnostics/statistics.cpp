@@ -43,6 +43,11 @@ Stall stall(Variable& x, double share) {
   return longest_stall(x.chains(), max(std::ceil(share * x.chains().size()), 2.0));
 }
 
+// The nearest draw, which unlike a quantile between two is a possible value.
+double drawn_quantile(const Sorted& sorted, double probability) {
+  return sorted.values[std::llrint(probability * (sorted.count - 1))] + 0.0;
+}
+
 size_t non_finite_count(Variable& x) {
   const Chains chains = x.chains();
   size_t count = 0;
@@ -83,6 +88,7 @@ constexpr Statistic kStatistics[] = {
     STATISTIC(narrowness, kNoNaN, x.range().is_constant() ? kNaN : narrowness(x.sorted())),
     STATISTIC(median, kNoNaN, median(x.sorted())),
     STATISTIC(quantile, kNoNaN | kProbabilities, quantile(x.sorted(), p.first)),
+    STATISTIC(drawn_quantile, kFinite | kProbabilities, drawn_quantile(x.sorted(), p.first)),
     STATISTIC(mad, kNoNaN, median_absolute_deviation(x.sorted())),
     STATISTIC(hdi_lower, kFinite | kProbabilities,
               highest_density_interval(x.sorted(), p.first).lower),
@@ -99,6 +105,7 @@ constexpr Statistic kStatistics[] = {
     STATISTIC(peak_chi_square, kVariation, x.peak_chi_square()),
     STATISTIC(peak_time, kVariation, x.peak_chi_square() < p.first ? kNaN : x.peak_within_time()),
     STATISTIC(ess_quantile, kVariation | kProbabilities, x.ess_quantile(p.first)),
+    STATISTIC(mcse_quantile, kVariation | kProbabilities, x.mcse_quantile(p.first)),
     STATISTIC(ess_tail, kVariation | kProbabilities, x.ess_tail(p.first, p.second)),
     STATISTIC(ess_interval, kVariation | kProbabilities, x.ess_interval(p.first, p.second)),
     STATISTIC(pareto_both, kVariation, x.pareto_shape(Tail::kBoth, p.first)),

@@ -1,5 +1,7 @@
 #include "diagnostics/variable.hpp"
 
+#include "diagnostics/beta_quantile.hpp"
+
 namespace mixwell::MIXWELL_ISA {
 
 void Variable::reset(const double* values) {
@@ -142,6 +144,17 @@ double Variable::ess_quantile(double probability) {
   // Every draw is at or below the maximum, so there the indicator is x < Q.
   if (cut >= range_.high) cut = std::nextafter(range_.high, -kInfinity);
   return probability > 0.5 ? indicator_ess(cut, kInfinity) : indicator_ess(-kInfinity, cut);
+}
+
+double Variable::mcse_quantile(double probability) {
+  const double ess = ess_quantile(probability);
+  if (ess != ess) return kNaN;
+  const double below = ess * probability + 1, above = ess * (1 - probability) + 1;
+  const auto half_at = [&](double rank) {
+    return (sorted().values[min<size_t>(max(rank, 1.0), size_) - 1] + 0.0) / 2;
+  };
+  return half_at(std::ceil(size_ * (1 - one_sd_below_in_beta(above, below)))) -
+         half_at(std::floor(size_ * one_sd_below_in_beta(below, above)));
 }
 
 double Variable::ess_tail(double lower_probability, double upper_probability) {

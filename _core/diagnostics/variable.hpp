@@ -45,6 +45,7 @@ class Variable {
   double ess_interval(double lower_probability, double upper_probability);
   double mcse_mean() { return scaled_sd() / std::sqrt(ess(View::kRaw).value) / scale_; }
   double mcse_sd();
+  double mcse_quantile(double probability);
   double pareto_shape(Tail tail, double floor);
   double rhat_inf() { return chains_ < 2 ? kNaN : peak().rhat; }
   // At the point where the chains' distribution functions differ most.

@@ -20,7 +20,6 @@ from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics.entry import checked_draws
 from mixwell._diagnostics.hdi import USUAL_PROB
 from mixwell._diagnostics.initial_sequence import initial_sequence
-from mixwell._diagnostics.mcse import mcse_quantile
 from mixwell._diagnostics.statistics import Statistic, compute, probability
 from mixwell._diagnostics.summary import COLUMNS, STATISTICS, Column
 from mixwell._diagnostics.weights import WEIGHTED_STATISTICS, weigh
@@ -128,11 +127,7 @@ class Choice:
     def statistics(self, draws: Draws) -> dict[str, Statistic]:
         """List what the pass for the usual columns should compute as well."""
         wanted = self._statistics(draws)
-        return {
-            key: statistic
-            for key, statistic in wanted.items()
-            if key not in STATISTICS and statistic.name != "mcse_quantile"
-        }
+        return {key: statistic for key, statistic in wanted.items() if key not in STATISTICS}
 
     def _statistics(self, draws: Draws) -> dict[str, Statistic]:
         for label, (_, source) in self._requests.items():
@@ -197,16 +192,11 @@ def _errors_of(estimate: Statistic) -> list[Statistic]:
 def _figures(
     draws: Draws, wanted: Mapping[str, Statistic], threads: int | None
 ) -> dict[str, FloatArray]:
-    # Without weights, the MCSE of a quantile needs SciPy, and so is not in the kernel.
-    apart = {key: each.first for key, each in wanted.items() if each.name == "mcse_quantile"}
-    together = {key: each for key, each in wanted.items() if key not in apart}
-    figures = compute(draws, together, threads) if together else {}
-    if wanted and (weighted := weigh(draws, figures, threads, wanted)):
-        return {**figures, **weighted.figures}
-    flat = Draws(draws.store, draws.name_source)
-    return figures | {
-        key: mcse_quantile(flat, prob, threads=threads) for key, prob in apart.items()
-    }
+    if not wanted:
+        return {}
+    figures = compute(draws, wanted, threads)
+    weighted = weigh(draws, figures, threads, wanted)
+    return {**figures, **weighted.figures} if weighted else figures
 
 
 def _parse(columns: Columns) -> Iterator[tuple[str, _Request]]:

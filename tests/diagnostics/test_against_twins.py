@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy import stats
 
 import mixwell
 from mixwell import _core
@@ -195,3 +196,18 @@ def test_scaling_by_a_power_of_two_changes_only_the_units(exponent):
         assert scaled[name] == plain[name]
     for name in ("mean", "sd", "median", "mcse_mean"):
         assert scaled[name] == np.ldexp(plain[name], exponent)
+
+
+@pytest.mark.parametrize("phi", [-0.7, 0.3, 0.99])
+@pytest.mark.parametrize("shape", [(1, 12, 50), (3, 101, 50), (4, 1000, 20), (2, 100_000, 1)])
+def test_the_mcse_of_a_quantile_spans_the_ranks_that_scipys_beta_law_gives(shape, phi):
+    x, size = ar1(np.random.default_rng(0), phi, shape), shape[0] * shape[1]
+    ordered = np.sort(x.reshape(size, -1), axis=0)
+    for prob in (0, 0.001, 0.05, 0.5, 0.77, 0.999, 1):
+        # It is NaN where the only draw beyond the quantile is one that the split leaves out.
+        ess = mixwell.ess_quantile(x, prob)
+        law = stats.beta(*(np.outer([prob, 1 - prob], np.nan_to_num(ess)) + 1))
+        ranks = np.array([np.floor(size * law.ppf(0.1586553)), np.ceil(size * law.ppf(0.8413447))])
+        lower, upper = np.take_along_axis(ordered, ranks.clip(1, size).astype(int) - 1, axis=0)
+        expected = np.where(np.isnan(ess), np.nan, upper / 2 - lower / 2)
+        np.testing.assert_array_equal(mixwell.mcse_quantile(x, prob), expected)

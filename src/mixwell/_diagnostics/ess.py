@@ -11,7 +11,6 @@ from mixwell._diagnostics.statistics import (
     compute_at,
     compute_one,
     probability_pair,
-    quantile_ess,
 )
 from mixwell.io._inputs import DrawsLike
 
@@ -240,7 +239,7 @@ def ess_quantile(
     >>> ess_quantile(tau, [0.05, 0.5, 0.95]).round().tolist()
     [108.0, 355.0, 1097.0]
     """
-    return compute_at(x, prob, quantile_ess, chain_axis, draw_axis, threads)
+    return compute_at(x, prob, "ess_quantile", chain_axis, draw_axis, threads)
 
 
 @per_variable

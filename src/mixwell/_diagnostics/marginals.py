@@ -7,7 +7,6 @@ import numpy as np
 from mixwell import _core
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import FloatArray
-from mixwell._draws.draws import Draws
 
 _MAX_LEVELS = 60
 _EVEN_POINTS, _QUANTILE_POINTS = 300, 200
@@ -50,14 +49,3 @@ def _points(values: FloatArray) -> FloatArray:
     # Even points alone would step over a narrow mode.
     quantiles = np.quantile(values, np.linspace(0, 1, _QUANTILE_POINTS))
     return np.union1d(np.linspace(low, high, _EVEN_POINTS), quantiles.clip(low, high))
-
-
-def drawn_quantiles(draws: Draws, probs: FloatArray, threads: int | None) -> FloatArray:
-    """Give quantiles that are themselves draws, and so possible values, as (prob, variable)."""
-    size, thread_count = draws.n_chains * draws.n_draws, resolve_threads(threads)
-    ranks = np.rint(probs * (size - 1)).astype(np.int64)
-    return draws.per_variable(
-        lambda block: (
-            _core.order_statistics(block, np.tile(ranks, (block.shape[2], 1)), thread_count).T
-        )
-    )

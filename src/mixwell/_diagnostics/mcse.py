@@ -2,23 +2,13 @@
 
 from __future__ import annotations
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from mixwell import _core
 from mixwell._base.help import shared_help
-from mixwell._base.types import Block, FloatArray
 from mixwell._diagnostics.forms import PerVariable, per_variable
-from mixwell._diagnostics.statistics import (
-    Statistic,
-    compute_at,
-    compute_one,
-    quantile_ess,
-)
+from mixwell._diagnostics.statistics import Statistic, compute_at, compute_one
 from mixwell.io._inputs import DrawsLike
 
-# The normal distribution function at -1 and 1, to the seven digits that posterior uses.
-_ONE_SD_PROBABILITIES = (0.1586553, 0.8413447)
 _RETURNS = """
 float or ndarray, shape (...)
     In the variable's units. Report only the digits that twice this leaves alone. NaN for a
@@ -158,18 +148,4 @@ def mcse_quantile(
     >>> mcse_quantile(tau, [0.05, 0.95]).round(2).tolist()
     [0.1, 0.43]
     """
-    return compute_at(x, prob, _half_widths, chain_axis, draw_axis, threads)
-
-
-def _half_widths(block: Block, probs: FloatArray, threads: int) -> FloatArray:
-    from scipy.special import betaincinv
-
-    ess, prob = quantile_ess(block, probs, threads), probs[:, np.newaxis]
-    size, known_ess = block.shape[0] * block.shape[1], np.nan_to_num(ess)
-    lower, upper = (
-        size * betaincinv(known_ess * prob + 1, known_ess * (1 - prob) + 1, level)
-        for level in _ONE_SD_PROBABILITIES
-    )
-    ranks = np.vstack([np.floor(lower), np.ceil(upper)]).clip(1, size).astype(np.int64) - 1
-    ends = _core.order_statistics(block, np.ascontiguousarray(ranks.T), threads).T / 2
-    return np.where(np.isnan(ess), np.nan, ends[len(probs) :] - ends[: len(probs)])
+    return compute_at(x, prob, "mcse_quantile", chain_axis, draw_axis, threads)

@@ -1,6 +1,6 @@
 """The bridge to the fused kernel, which computes any set of statistics in one pass."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from mixwell import _core
 from mixwell._base.errors import InputError
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import Block, FloatArray
+from mixwell._base.types import FloatArray
 from mixwell._diagnostics.entry import checked_draws
 from mixwell._diagnostics.forms import PerVariable
 from mixwell._draws.draws import Draws
@@ -35,9 +35,13 @@ def compute(
     draws: Draws, wanted: Mapping[str, Statistic], threads: int | None
 ) -> dict[str, FloatArray]:
     """Compute each statistic for every variable."""
-    requests, thread_count = list(wanted.values()), resolve_threads(threads)
-    table = draws.per_variable(lambda block: _core.statistics(block, requests, thread_count))
-    return dict(zip(wanted, table, strict=True))
+    return dict(zip(wanted, compute_all(draws, list(wanted.values()), threads), strict=True))
+
+
+def compute_all(draws: Draws, requests: Sequence[Statistic], threads: int | None) -> FloatArray:
+    """The same, as (request, variable)."""
+    thread_count = resolve_threads(threads)
+    return draws.per_variable(lambda block: _core.statistics(block, requests, thread_count))
 
 
 def compute_one(
@@ -66,26 +70,22 @@ def _is_plain(x: NDArray[Any]) -> bool:
 def compute_at(
     x: DrawsLike,
     prob: float | ArrayLike,
-    kernel: Callable[[Block, FloatArray, int], FloatArray],
+    name: str,
     chain_axis: int,
     draw_axis: int,
     threads: int | None,
 ) -> PerVariable:
-    """Run a kernel that gives (probability, variable). One `prob` leaves out that axis."""
+    """Compute a statistic at each probability. One `prob` leaves out that axis."""
     given = np.asarray(prob, dtype=object)
     if given.ndim > 1 or not 0 < given.size <= _MAX_PROBABILITIES:
         raise InputError(
             f"prob has shape {given.shape}; give one probability, or a list of 1 to "
             f"{_MAX_PROBABILITIES:,}"
         )
-    probs, thread_count = np.array([*map(probability, given.flat)]), resolve_threads(threads)
+    requests = [Statistic(name, probability(each)) for each in given.flat]
     draws = checked_draws(x, chain_axis, draw_axis)
-    table = draws.per_variable(lambda block: kernel(block, probs, thread_count))
+    table = compute_all(draws, requests, threads)
     return draws.arrange(table, ["quantile"]) if given.ndim else draws.arrange(table[0])
-
-
-def quantile_ess(block: Block, probs: FloatArray, threads: int) -> FloatArray:
-    return _core.statistics(block, [Statistic("ess_quantile", prob) for prob in probs], threads)
 
 
 def probability(value: float, name: str = "prob") -> float:

@@ -12,7 +12,7 @@ from mixwell import _core
 from mixwell._base.types import Block, FloatArray
 from mixwell._diagnostics.entry import axes_look_swapped
 from mixwell._diagnostics.hmc import checks_of, hmc_checks
-from mixwell._diagnostics.statistics import Statistic
+from mixwell._diagnostics.statistics import Statistic, compute_all
 from mixwell._diagnostics.summary import STATISTICS as SUMMARY_STATISTICS
 from mixwell._diagnostics.weights import weigh, without_weights
 from mixwell._draws.draws import Draws
@@ -221,10 +221,6 @@ def _is_constant_but_for_rounding(figures: FigureTable) -> Flags | None:
 def _of_cut_rows(draws: Draws, threads: int) -> dict[str, FloatArray]:
     requests = [Statistic(name) for name in ("lowest", "highest", "non_finite_count")]
     low, high, bad = np.stack(
-        [
-            rows.per_variable(lambda block: _core.statistics(block, requests, threads))
-            for rows in draws.surplus.values()
-        ],
-        axis=1,
+        [compute_all(rows, requests, threads) for rows in draws.surplus.values()], axis=1
     )
     return {"cut_lowest": low.min(0), "cut_highest": high.max(0), "cut_non_finite": bad.sum(0)}

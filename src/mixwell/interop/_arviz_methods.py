@@ -19,7 +19,6 @@ from mixwell._base.errors import InputError
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics.hdi import hdi_statistics
-from mixwell._diagnostics.mcse import mcse_quantile
 from mixwell._diagnostics.statistics import Statistic, compute
 from mixwell._draws.arrays import chains_first
 from mixwell._draws.draws import Draws
@@ -96,7 +95,7 @@ class ArrayMethods:
             if name in _MCSE and prob is None:
                 return _completed(self._compute(array, _MCSE[name]), array, own)
             if name == "quantile" and _is_probability(prob):
-                errors = mcse_quantile(Draws(array), prob, threads=self._threads)
+                errors = self._compute(array, Statistic("mcse_quantile", float(prob)))
                 return _completed(errors, array, own)
         return own(ary, chain_axis, draw_axis)
 

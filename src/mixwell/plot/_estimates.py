@@ -10,8 +10,9 @@ from mixwell._base.arguments import level, one_of
 from mixwell._base.text import shorten
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics.entry import checked_draws
-from mixwell._diagnostics.hdi import USUAL_PROB, hdi
-from mixwell._diagnostics.marginals import Marginal, drawn_quantiles, marginal
+from mixwell._diagnostics.hdi import USUAL_PROB, hdi_statistics
+from mixwell._diagnostics.marginals import Marginal, marginal
+from mixwell._diagnostics.statistics import Statistic, compute_all
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike
 from mixwell.plot import _panels, _style
@@ -189,11 +190,11 @@ def forest(
 
 def _intervals(draws: Draws, prob: float, is_hdi: bool, threads: int | None) -> FloatArray:
     """Give the median, and the ends of the inner and the outer interval, as (5, variable)."""
-    probs = 0.5 + np.array([0, -_INNER_PROB, _INNER_PROB, -prob, prob]) / 2
-    figures = drawn_quantiles(draws, probs, threads)
-    if is_hdi:
-        figures[1:3], figures[3:] = (hdi(draws, p, threads=threads).T for p in (_INNER_PROB, prob))
-    return figures
+    wanted = [Statistic("drawn_quantile", 0.5)]
+    for share in (_INNER_PROB, prob):
+        central = (Statistic("drawn_quantile", 0.5 + side * share) for side in (-0.5, 0.5))
+        wanted += hdi_statistics(share).values() if is_hdi else central
+    return compute_all(draws, wanted, threads)
 
 
 def _draw_intervals(ax: Axes, figures: FloatArray) -> None:
