@@ -123,7 +123,8 @@ _tests_of_one_fit = lru_cache(_tests)
 def rhat_chi_square(rhat: FloatArray | float, chains: int, draws: int) -> FloatArray:
     """Turn a split R-hat into the statistic that is chi-square for independent draws."""
     length, degrees = draws // 2, 2 * chains - 1
-    return np.maximum(np.square(rhat) - (length - 1) / length, 0.0) * float(degrees * length)
+    excess: FloatArray = np.maximum(np.square(rhat) - (length - 1) / length, 0.0)
+    return excess * float(degrees * length)
 
 
 def tolerance(length: FloatArray | int, time: FloatArray) -> FloatArray:

@@ -60,7 +60,7 @@ def extremes(
     """Reduce the figures of one fit, or of each of many, to those of `WorstFigures`."""
     is_judged = concern > -np.inf
     needed = NESTED_COLUMNS if NESTED_COLUMNS[0] in columns else ("rhat", "ess_bulk", "ess_tail")
-    lacks_figure = np.isnan([columns[name] for name in needed]).any(axis=0)
+    lacks_figure = np.isnan(np.array([columns[name] for name in needed])).any(axis=0)
     figures = {
         "undefined": (lacks_figure & is_judged).sum(axis=-1),
         "worst_row": np.where(is_judged.any(axis=-1), concern.argmax(axis=-1), -1),

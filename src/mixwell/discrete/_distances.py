@@ -135,7 +135,7 @@ def _metropolis_rows(states: States, sampler: MetropolisHastings, vectorized: bo
             out = np.minimum(rise, 0) + log_proposal(there, here) - peaks[origin]
             back = np.minimum(-rise, 0) + log_proposal(here, there) - peaks[others]
         log_ease = np.minimum(np.minimum(out, back), 0)
-        return np.where(others == origin, 0, -np.expm1(log_ease) + 0.0)
+        return np.asarray(np.where(others == origin, 0, -np.expm1(log_ease) + 0.0))
 
     return row
 

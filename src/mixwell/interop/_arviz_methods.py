@@ -142,7 +142,7 @@ class ArrayMethods:
     def log_sum_exp(self, ary: Any, axis: Any) -> FloatArray:
         """Not one of ArviZ's, but all that its `loo` needs once it has weights."""
         if (array := _pooled(ary, axis)) is None:
-            return np.full(np.delete(np.shape(ary), axis), np.nan)
+            return np.full(tuple(np.delete(np.shape(ary), axis)), np.nan)
         kernel = partial(_core.log_sum_exp, threads=resolve_threads(self._threads))
         return Draws(array).per_variable(kernel).reshape(array.shape[2:])
 

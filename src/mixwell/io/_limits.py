@@ -60,7 +60,8 @@ def check_repeats(counts: FloatArray, variables: int) -> None:
 
 def check_padding(lengths: Columns) -> None:
     """Refuse chains so uneven that padding them to one length would dwarf the table."""
-    if len(lengths) * lengths.max() > max(UNCHECKED_UNEVEN_DRAWS, MAX_UNEVENNESS * lengths.sum()):
+    room = max(UNCHECKED_UNEVEN_DRAWS, MAX_UNEVENNESS * int(lengths.sum()))
+    if len(lengths) * lengths.max() > room:
         raise InputError(
             f"its {len(lengths):,} chains have from {lengths.min():,} to {lengths.max():,} draws; "
             "check that the chain column numbers the chains"

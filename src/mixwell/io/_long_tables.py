@@ -29,9 +29,9 @@ def spread(
     order = order_by(group, keys.get("draw"))
     lengths = order.lengths.reshape(len(chains), len(labels))
     if len(uneven := np.argwhere(lengths != lengths[:, :1])):
-        place, variable = uneven[0]
+        place, variable = uneven[0].tolist()
         raise InputError(
-            f"a chain has {counted(lengths[place, 0], 'draw')} of {shorten(labels[0], 40)}, "
+            f"a chain has {counted(int(lengths[place, 0]), 'draw')} of {shorten(labels[0], 40)}, "
             f"but {lengths[place, variable]:,} of {shorten(labels[variable], 40)}"
         )
     rows = order.padded().reshape(len(chains), len(labels), -1).transpose(0, 2, 1)

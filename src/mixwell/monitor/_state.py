@@ -93,7 +93,8 @@ class State:
         counts = (self.seen >> levels[:, np.newaxis]).sum(axis=1, keepdims=True)
         levels = levels[counts[:, 0] >= _MIN_BATCHES]
         counts, sizes = counts[levels], 2.0 ** levels[:, np.newaxis]
-        times = sizes * np.array([self._moments(level)[1] for level in levels]) / variance
+        variances = [self._moments(level)[1] for level in levels.tolist()]
+        times = sizes * np.array(variances) / variance
 
         floors = np.maximum.accumulate((times / _chance_factor(counts))[::-1])[::-1]
         # The bias halves as the size doubles, so the step from the level below equals it.

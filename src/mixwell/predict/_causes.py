@@ -159,7 +159,8 @@ class Explanation:
         name, lines = self.density.owner(j).name, self.density.lines
         mixtures = [number for number, line in lines.items() if line.is_mixture]
         of_data = {n: slope for n, slope in self.slopes.items() if not lines[n].is_prior}
-        line = mixtures[0] if mixtures else self._steepest_line(of_data, np.arange(len(sds)) == j)
+        along = (np.arange(len(sds)) == j).astype(float)
+        line = mixtures[0] if mixtures else self._steepest_line(of_data, along)
         if are_twins and mixtures:
             reason = f"label switching: the components of `{name}` can trade places"
             cure = "declare the components' locations `ordered`"

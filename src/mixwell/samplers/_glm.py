@@ -87,7 +87,8 @@ class Regression:
         return gradient, self.precision(self.family.variance(eta))
 
     def precision(self, weights: FloatArray) -> FloatArray:
-        return self.prior_precision + (self.design.T * weights[..., None, :]) @ self.design
+        of_data: FloatArray = (self.design.T * weights[..., None, :]) @ self.design
+        return self.prior_precision + of_data
 
     def run(self, update: Update, chains: int, options: RunOptions) -> Draws:
         """Sample from starting points drawn around the mode."""

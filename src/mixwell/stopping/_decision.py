@@ -105,7 +105,7 @@ def _length_needed(
 
     too_short = (least, f"the run is shorter than {least:,} draws per chain")
     if len(bad := np.flatnonzero(np.isnan(estimates.mean))):
-        return math.inf, f"{name(bad[0])} has a draw that is not finite"
+        return math.inf, f"{name(int(bad[0]))} has a draw that is not finite"
     if estimates.draws < MIN_DRAWS_FOR_ESS:
         return too_short
     if estimates.is_constant.all():

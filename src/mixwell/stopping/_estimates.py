@@ -74,4 +74,5 @@ class Estimates:
         degrees, places = np.unique(self.batches - 1, return_inverse=True)
         quantiles = -stdtrit(degrees, alpha / 2)[places]
         with np.errstate(over="ignore"):
-            return np.where(self.is_constant, 0, self.sd / np.sqrt(self.ess) * quantiles)
+            widths: FloatArray = self.sd / np.sqrt(self.ess) * quantiles
+        return np.where(self.is_constant, 0.0, widths)

@@ -30,7 +30,7 @@ def draws_for(evidence: Evidence, ess: float, least_factor: int = 2) -> int:
     wanted = evidence.limits.min_ess / ess * (_MARGIN + _NOISE_MARGIN / math.sqrt(ess))
     needed = max(evidence.draws * max(wanted, least_factor), 4 * MIN_DRAWS_FOR_ESS)
     if evidence.mode == "long" and evidence.chains >= TUNING.many_chains:
-        time = max(np.fmax.reduce(evidence["time_bulk"], initial=1), evidence.size / ess)
+        time = max(float(np.fmax.reduce(evidence["time_bulk"], initial=1)), evidence.size / ess)
         needed = max(needed, 4 * TUNING.times_per_half * time)
     step: int = 10 ** max(math.floor(math.log10(needed)) - 1, 0)
     return math.ceil(needed / step) * step

@@ -25,7 +25,7 @@ def divergences(evidence: Evidence) -> Iterator[Alarm]:
             f"{counted(int(count), 'divergence')} in {total:,} draws "
             f"({100 * count / total:.3g}%; by chain: {some_of(by_chain.tolist(), 8)}). {meaning}",
             f"{settings.smaller_steps(evidence.provenance)}.",
-            value=count,
+            value=int(count),
             limit=allowed,
             chains=np.flatnonzero(by_chain),
         )
@@ -49,7 +49,7 @@ def efficiency(evidence: Evidence) -> Iterator[Alarm]:
                 "depth, which costs efficiency.",
                 f"{settings.deeper_trees(evidence.provenance, evidence.limits.max_tree_depth)[0]}, "
                 "or rescale and decorrelate the parameters.",
-                value=hits.sum(),
+                value=int(hits.sum()),
                 limit=0,
                 chains=np.flatnonzero(hits),
             ),
