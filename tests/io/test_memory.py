@@ -112,6 +112,23 @@ def test_a_fit_over_the_budget_is_never_whole_in_memory(tmp_path, name):
     np.testing.assert_array_equal(found[-400:], mixwell.ess_bulk(values))
 
 
+@pytest.mark.slow
+def test_a_verdict_holds_its_figures_once_and_its_report_only_the_summary(tmp_path):
+    """Eight chains have about 120 figures for each variable, and a summary has 10."""
+    np.save(tmp_path / "fit.npy", np.random.default_rng(0).standard_normal((8, 176, 8000), "f4"))
+    draws, figure = mixwell.read(tmp_path / "fit.npy", memory="2MB"), 8 * 8000
+    mixwell.diagnose(draws, variables=draws.names[:200])
+    tracemalloc.start()
+    try:
+        report = mixwell.diagnose(draws)
+        held, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert report.ok
+    assert peak < 1.5 * 120 * figure
+    assert held < 30 * figure
+
+
 def test_the_scratch_file_has_no_name(tmp_path, monkeypatch):
     paths = stan.write_fit(tmp_path / "fit", normal(1, 99, 3))
     monkeypatch.setenv("TMPDIR", str(tmp_path))

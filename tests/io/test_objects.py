@@ -142,7 +142,7 @@ class TestDask:
 
         store = as_draws(da.from_array(VALUES > 0, (4, 50, 3))).drop_burnin(1).store
         with dask.config.set(scheduler=scheduler):
-            assert store.map_blocks(np.shape) == [(4, 49, 3), (4, 49, 3), (4, 49, 1)]
+            assert list(store.map_blocks(np.shape)) == [(4, 49, 3), (4, 49, 3), (4, 49, 1)]
         assert len(graphs) == 1
 
     @pytest.mark.slow

@@ -116,7 +116,8 @@ class Summary:
         for note, applies in causes.items():
             if np.count_nonzero(applies):
                 notes[applies] = note
-        columns = {name: Column(figures[name], name) for name in COLUMNS}
+        # A view would keep alive every figure of a verdict, which are six times as many.
+        columns = {name: Column(figures[name].copy(), name) for name in COLUMNS}
         return cls(draws.name_source, columns, notes.tolist(), is_constant)
 
     @cached_property

@@ -241,7 +241,7 @@ class Draws:
         """Apply `kernel` to each block, and join the results along their last axis."""
         if self.n_variables == 0:
             return kernel(np.empty(self.shape))
-        results = self.store.map_blocks(kernel)
+        results = list(self.store.map_blocks(kernel))
         return results[0] if len(results) == 1 else np.concatenate(results, axis=-1)
 
     def select(

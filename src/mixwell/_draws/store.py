@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
@@ -31,9 +31,9 @@ class Store(ABC):
     def blocks(self, columns: Columns) -> Iterator[Block]:
         """Yield the variables at `columns`, in order. A block stays valid after the next."""
 
-    def map_blocks(self, kernel: Callable[[Block], Result]) -> list[Result]:
-        """Apply `kernel` to blocks that cover every variable, in order."""
-        return list(map(kernel, self.blocks(np.arange(self.shape[2]))))
+    def map_blocks(self, kernel: Callable[[Block], Result]) -> Iterable[Result]:
+        """Apply `kernel` to blocks that cover every variable, in order, as results are taken."""
+        return map(kernel, self.blocks(np.arange(self.shape[2])))
 
     def copy_to(self, out: Block) -> None:
         """Write every variable into an array of this shape."""

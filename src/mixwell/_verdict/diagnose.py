@@ -132,5 +132,5 @@ def _summary(draws: Draws, gathered: Gathered, extra: Mapping[str, Statistic]) -
         is_nested=nesting is not None,
     )
     added = dict(zip(NESTED_COLUMNS, (nesting.rhat, nesting.ess), strict=True)) if nesting else {}
-    added |= {name: figures[name] for name in extra}
+    added |= {name: figures[name].copy() for name in extra}
     return summary.with_columns(added) if added else summary

@@ -1,6 +1,6 @@
 """From draws to evidence. Before the verdict, only this and what it calls touch the draws."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from mixwell._diagnostics.weights import weigh, without_weights
 from mixwell._draws.draws import Draws
 from mixwell._verdict import chance, joint
 from mixwell._verdict.chance import Mode
-from mixwell._verdict.duplicates import ChainLabels, identical_chains, label_chains, twins_by_fit
+from mixwell._verdict.duplicates import identical_chains, label_chains, twins_by_fit
 from mixwell._verdict.evidence import Evidence, Flags
 from mixwell._verdict.limits import Limits
 from mixwell._verdict.table import FigureTable
@@ -58,9 +58,9 @@ class Stack(NamedTuple):
 
 class _Examined(NamedTuple):
     table: FloatArray
-    labels: ChainLabels | Flags
-    whole: Block | None
-    thinned: Block | None
+    labels: list[Any]
+    """For each block, its `ChainLabels`, or in a stack the fits that have twins."""
+    kept: joint.Kept
 
 
 class _Plan(NamedTuple):
@@ -126,10 +126,10 @@ def gather(
             # A copy lets the block itself go.
             sample = joint.thinned(block) if is_whole else joint.thinned(block).copy()
         table = _core.statistics(block, requests, threads)
-        return _Examined(table, labels, block if is_whole else None, sample)
+        return _Examined(table, [labels], joint.Kept(block if is_whole else None, sample))
 
-    tables, labels, blocks, samples = zip(*draws.store.map_blocks(examine), strict=True)
-    table = _joined(tables).reshape(-1, *shape)
+    table, labels, kept = _collected(draws.store.map_blocks(examine), columns)
+    table = table.reshape(-1, *shape)
     figures = FigureTable(rows, table[: len(rows)])
     if skipped:
         figures |= dict.fromkeys(skipped, np.full(shape, np.nan))
@@ -156,7 +156,6 @@ def gather(
     twins = [] if stack else identical_chains(labels)
     whole: dict[str, Any] = {"twins": twins, "has_twins": labels[0] if stack else bool(twins)}
     if mode == "long":
-        kept = joint.Kept(blocks[0], _joined(samples) if is_all_sampled else None)
         means = table[len(rows) : len(planned)]
         whole |= joint.figures(draws, figures, varying, kept, means, threads)
     stats = stack.stats if stack else draws.stats
@@ -201,8 +200,19 @@ def _with_requested(evidence: Evidence, draws: Draws, threads: int) -> Evidence:
     return evidence
 
 
-def _joined(parts: tuple[Any, ...]) -> FloatArray:
-    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
+def _collected(parts: Iterable[_Examined], columns: int) -> _Examined:
+    """Join the blocks' figures as they come, since those of a wide fit are large to hold twice."""
+    labels, samples, done = [], [], 0
+    for part in parts:
+        if part.kept.whole is not None:
+            return part
+        if done == 0:
+            table = np.empty((len(part.table), columns))
+        table[:, done : done + part.table.shape[1]] = part.table
+        done += part.table.shape[1]
+        labels += part.labels
+        samples += [] if part.kept.sample is None else [part.kept.sample]
+    return _Examined(table, labels, joint.Kept(None, np.dstack(samples) if samples else None))
 
 
 def _is_constant_but_for_rounding(figures: FigureTable) -> Flags | None:

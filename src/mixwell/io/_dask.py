@@ -85,4 +85,4 @@ def _chunks(array: Any) -> list[Any]:
 
 
 def _apply(kernel: Callable[[Block], Result], chunk: NDArray[Any]) -> list[Result]:
-    return ArrayStore(chains_first(chunk, "x")).map_blocks(kernel)
+    return list(ArrayStore(chains_first(chunk, "x")).map_blocks(kernel))
