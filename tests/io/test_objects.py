@@ -66,6 +66,8 @@ class TestXarray:
     @pytest.mark.filterwarnings("ignore::FutureWarning")
     def test_inference_data(self, groups):
         arviz = pytest.importorskip("arviz")
+        if not arviz.__version__.startswith("0."):
+            pytest.skip("from ArviZ 1, a fit is a DataTree")
         draws = as_draws(arviz.from_datatree(xr.DataTree.from_dict(groups)))
         assert_holds(draws, VALUES, NAMES)
         np.testing.assert_array_equal(draws.stats["divergent"], DIVERGING)
