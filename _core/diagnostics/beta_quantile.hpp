@@ -16,8 +16,8 @@ inline double stirling_error(double z) {
   return error + (1.0 / 12 - w * (1.0 / 360 - w * (1.0 / 1260 - w / 1680))) / z;
 }
 
-// The distribution function at x, over x^a (1 - x)^b / B(a, b): DLMF 8.17.22, by Lentz's method.
-// It converges quickly below the mean.
+// The distribution function at x, over x^a (1 - x)^b / B(a, b). Its continued fraction, taken by
+// Lentz's method, converges quickly below the mean.
 inline double beta_fraction(double a, double b, double x) {
   double value = a, ahead = 1, behind = 0;
   const auto add = [&](double term) {

@@ -39,9 +39,8 @@ class Printout:
                 _cell(column[(*chain, variable)], self.formats.get(name))
                 for name, column in self.columns.items()
             ]
-            rows.append(
-                [text.shorten(names[int(variable)], 40), *(str(c + 1) for c in chain), *cells]
-            )
+            name = text.shorten(names[int(variable)], 40)
+            rows.append([name, *(str(c + 1) for c in chain), *cells])
         header = [*("variable", "chain")[: self.badness.ndim], *self.columns]
         lines = [textwrap.fill(line, 100) for line in self.meaning.splitlines()]
         lines.append(text.table(header, rows))
