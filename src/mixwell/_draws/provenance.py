@@ -1,6 +1,16 @@
 """Where draws came from."""
 
 from dataclasses import dataclass
+from enum import IntEnum
+
+
+class Naming(IntEnum):
+    """How much a source leaves to the names of its columns. Each level leaves more."""
+
+    SETTLED = 0  # Every column has its role.
+    DECLARED = 1  # All are variables, but for reserved spellings such as `divergent__`.
+    PLAIN = 2  # Statistics and weights may lie among the variables.
+    TABLE = 3  # So may counters, clocks and row names.
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,14 @@ class Provenance:
         Nothing in the source says which axis holds the chains.
     notes : tuple of str
         Anything else that the user should know, such as a column left out.
+    set_aside : tuple of (str, str)
+        Each column that lay among the variables and is none, with what it was taken for.
+    still_judged : tuple of str
+        Statistics that only a plain name sets apart, and that must pass as a variable would.
+    guessed_dims : int
+        The most dimensions of an array that was taken for (chain, draw, ...) unasked, or 0.
+    naming : int
+        0 in all that `read` returns. Otherwise, the columns have yet to be given their roles.
     """
 
     format: str = "array"
@@ -69,3 +87,7 @@ class Provenance:
     chain_seconds: tuple[float, ...] = ()
     has_bare_axes: bool = False
     has_free_lengths: bool = False
+    set_aside: tuple[tuple[str, str], ...] = ()
+    still_judged: tuple[str, ...] = ()
+    guessed_dims: int = 0
+    naming: Naming = Naming.SETTLED
