@@ -53,7 +53,7 @@ int figures(const mixwell_draws* draws, const mixwell_request* requests, size_t 
   try {
     std::vector<Request> wanted(request_count);
     for (size_t i = 0; i < request_count; ++i) wanted[i] = translated(requests[i]);
-    compute_statistics(view, wanted.data(), request_count, out, Job{threads, nullptr});
+    compute_statistics(view, wanted.data(), request_count, Criteria{}, out, Job{threads, nullptr});
   } catch (const std::logic_error&) {
     return MIXWELL_BAD_REQUEST;
   } catch (const std::exception&) {

@@ -6,16 +6,30 @@ cdef extern from "diagnostics/kernels.hpp" namespace "mixwell" nogil:
         const char* name
         double first, second
 
+    cdef struct Criteria:
+        double stall_share
+        size_t few_values, least_cycles, edge_parts, tail_draws
+        double lightest_tail, pareto_floor, peak_floor, lone_floor, folded_floor, rhat_ceiling
+
     void c_compute_statistics "mixwell::compute_statistics"(
-        DrawsView, const Request*, size_t, double*, Job) except +
+        DrawsView, const Request*, size_t, Criteria, double*, Job) except +
     void c_rank_normalize "mixwell::rank_normalize"(DrawsView, cbool, double*, Job) except +
     void c_autocovariance "mixwell::autocovariance"(
         DrawsView, size_t, cbool, double*, Job) except +
     void c_initial_sequences "mixwell::initial_sequences"(DrawsView, double*, Job) except +
 
 
-def statistics(block, requests, int threads):
-    """Compute each (name, first, second) of `requests`, as (request, variable)."""
+cdef Criteria NO_CRITERIA
+
+
+def statistics(block, requests, int threads, criteria=None):
+    """Compute each (name, first, second) of `requests`, as (request, variable).
+
+    `criteria` maps the name of each field of `Criteria` to its value.
+    """
+    cdef Criteria given = NO_CRITERIA
+    if criteria is not None:
+        given = criteria
     cdef DrawsView view = view_of(block)
     cdef Job job = job_of(threads)
     cdef vector[Request] wanted
@@ -31,7 +45,7 @@ def statistics(block, requests, int threads):
     result = np.empty((wanted.size(), view.variables))
     cdef double* out = doubles_of(result)
     with nogil:
-        c_compute_statistics(view, wanted.data(), wanted.size(), out, job)
+        c_compute_statistics(view, wanted.data(), wanted.size(), given, out, job)
     return result
 
 

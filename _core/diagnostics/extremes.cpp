@@ -3,8 +3,6 @@
 namespace mixwell::MIXWELL_ISA {
 namespace {
 
-constexpr size_t kTail = 32;
-
 double effect_of(const Moments& added, const Moments& others) {
   const Moments both = others.joined(added);
   if (!__builtin_isfinite(both.squares)) return kInfinity;
@@ -25,22 +23,25 @@ class Distance {
 
 // Among the `count` draws whose ranks are `counted`.
 template <class Counted>
-double rarity_among(const Sorted& sorted, double farthest, size_t count, Counted counted) {
+double rarity_among(const Sorted& sorted, const Criteria& criteria, double farthest, size_t count,
+                    Counted counted) {
   const Distance distance(sorted);
-  double tail[kTail + 1];
+  const size_t tail = criteria.tail_draws;
+  double log_base = 0, total = 0;
   size_t low = 0, high = sorted.count - 1;
-  for (double& next : tail) {
+  for (size_t i = 0; i <= tail; ++i) {
     while (!counted(low)) ++low;
     while (!counted(high)) --high;
     const bool is_low = distance(sorted.values[low]) > distance(sorted.values[high]);
-    next = distance(sorted.values[is_low ? low++ : high--]);
+    const double next = distance(sorted.values[is_low ? low++ : high--]);
     if (next >= farthest || next == 0) return 0;
+    total += log_base;
+    log_base = std::log(next);
   }
-  const double log_base = std::log(tail[kTail]);
-  double total = 0;
-  for (size_t i = 0; i < kTail; ++i) total += std::log(tail[i]) - log_base;
-  return std::log(static_cast<double>(count) / kTail) +
-         kTail * std::log1p((std::log(farthest) - log_base) / max(total, 0.1 * kTail));
+  total -= tail * log_base;
+  return std::log(static_cast<double>(count) / tail) +
+         tail * std::log1p((std::log(farthest) - log_base) /
+                           max(total, criteria.lightest_tail * tail));
 }
 
 }  // namespace
@@ -85,7 +86,7 @@ double Extremes::rarity(Edge edge) const {
   for (size_t chain = 0; chain < x_.count; ++chain) {
     farthest = max(farthest, distance(outermost(edge, chain)));
   }
-  return rarity_among(sorted_, farthest, x_.count * (x_.draws - 2 * edge_),
+  return rarity_among(sorted_, criteria_, farthest, x_.count * (x_.draws - 2 * edge_),
                       [&](size_t rank) { return is_inner(rank); });
 }
 
@@ -112,7 +113,7 @@ double Extremes::lone_rarity() const {
   const Distance distance(sorted_);
   const size_t last = sorted_.count - 1;
   const size_t lone = distance(sorted_.values[0]) > distance(sorted_.values[last]) ? 0 : last;
-  return rarity_among(sorted_, distance(sorted_.values[lone]), last,
+  return rarity_among(sorted_, criteria_, distance(sorted_.values[lone]), last,
                       [=](size_t rank) { return rank != lone; });
 }
 

@@ -5,6 +5,7 @@
 #include "common/chains.hpp"
 #include "common/moments.hpp"
 #include "common/sort.hpp"
+#include "diagnostics/kernels.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 
@@ -21,11 +22,18 @@ enum class Edge { kStart, kEnd };
 // tail of the others, and 0 if one of them is as far out. The "inner" draws are those at no edge.
 class Extremes {
  public:
-  static bool has_edges(const Chains& x) { return x.draws >= 20 && x.size() >= 80; }
-  static size_t edge_length(const Chains& x) { return x.draws / 10; }
+  // Each edge needs two draws, and the inner draws must be twice as many as their tail.
+  static bool has_edges(const Chains& x, const Criteria& criteria) {
+    const size_t parts = criteria.edge_parts;
+    return parts > 2 && x.draws >= 2 * parts &&
+           x.size() * (parts - 2) >= 2 * criteria.tail_draws * parts;
+  }
 
   // For finite draws that have edges.
-  Extremes(const Chains& x, const Sorted& sorted) : x_(x), sorted_(sorted), edge_(edge_length(x)) {}
+  Extremes(const Chains& x, const Sorted& sorted, const Criteria& criteria)
+      : x_(x), sorted_(sorted), criteria_(criteria), edge_(x.draws / criteria.edge_parts) {}
+
+  size_t edge_length() const { return edge_; }
 
   // Whether some chain's outermost draw lies beyond every inner one.
   bool is_outside(Edge edge) const;
@@ -47,6 +55,7 @@ class Extremes {
 
   const Chains x_;
   const Sorted sorted_;
+  const Criteria& criteria_;
   const size_t edge_;
 };
 

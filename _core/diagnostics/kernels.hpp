@@ -9,15 +9,29 @@
 
 namespace mixwell {
 
-// A row of the table in statistics.cpp, with up to two arguments: mostly probabilities.
+// A row of the table in statistics.cpp, with up to two probabilities.
 struct Request {
   const char* name;
   double first, second;
 };
 
+// What defines the figures that only the verdict asks for. src/mixwell/_verdict/tuning.py holds the
+// values and their reasons. Other callers leave it all zero.
+struct Criteria {
+  double stall_share;
+  size_t few_values, least_cycles;
+  // An edge is the first or last of so many parts of a chain.
+  size_t edge_parts, tail_draws;
+  double lightest_tail;
+  // A costly figure is left NaN (`lone_rarity` 0) where a cheap one is below its floor.
+  double pareto_floor, peak_floor, lone_floor, folded_floor;
+  // `time_folded` is also left where R-hat is above this, unless it is 0.
+  double rhat_ceiling;
+};
+
 // out: (request, variable).
 MIXWELL_WIDE_KERNEL(compute_statistics, const DrawsView& view, const Request* requests,
-                    size_t request_count, double* out, const Job& job)
+                    size_t request_count, const Criteria& criteria, double* out, const Job& job)
 
 // out: (variable, chain, draw).
 MIXWELL_WIDE_KERNEL(rank_normalize, const DrawsView& view, bool folded, double* out, const Job& job)

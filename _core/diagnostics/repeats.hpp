@@ -68,27 +68,28 @@ inline double stuck_value_share(const Chains& x) {
   return static_cast<double>(equal) / max<size_t>(moving, 1);
 }
 
-// More than ten distinct values in one chain rule out a rare event as the cause of a constant one.
-inline bool has_varied_chain(const Chains& x) {
-  constexpr size_t kFewValues = 10;
+constexpr size_t kMostFewValues = 64;
+
+// Whether some chain has more than `few` distinct values, where `few` is at most kMostFewValues.
+inline bool has_varied_chain(const Chains& x, size_t few) {
   for (size_t chain = 0; chain < x.count; ++chain) {
-    double seen[kFewValues];
+    double seen[kMostFewValues];
     size_t distinct = 0;
     for (size_t draw = 0; draw < x.draws; ++draw) {
       const double value = x[chain][draw];
       size_t match = 0;
       while (match < distinct && seen[match] != value) ++match;
-      if (match == kFewValues) return true;
+      if (match == few) return true;
       if (match == distinct) seen[distinct++] = value;
     }
   }
   return false;
 }
 
-// The period with which the first chain repeats itself exactly, 20 times or more; or 0.
-inline size_t cycle_length(const Chains& x) {
+// The period with which the first chain repeats itself exactly, `least_cycles` times or more; or 0.
+inline size_t cycle_length(const Chains& x, size_t least_cycles) {
   const double* chain = x[0];
-  const size_t longest = x.draws / 20;
+  const size_t longest = x.draws / max<size_t>(least_cycles, 2);
   size_t period = 1;
   while (period <= longest && chain[period] != chain[0]) ++period;
   if (period == 1 || period > longest) return 0;

@@ -22,16 +22,21 @@ enum Needs {
   kProbabilities = 32,
 };
 
+// A request, with how many of the same name come directly before it.
+struct Asked : Request {
+  size_t repeat;
+};
+
 struct Statistic {
   const char* name;
   int needs;
-  double (*compute)(Variable& x, const Request& request);
+  double (*compute)(Variable& x, const Asked& asked, const Criteria& criteria);
 };
 
-#define STATISTIC(name, needs, expression)                                                       \
-  {#name, needs, []([[maybe_unused]] Variable& x, [[maybe_unused]] const Request& p) -> double { \
-     return expression;                                                                          \
-   }}
+#define STATISTIC(name, needs, expression)                           \
+  {#name, needs,                                                     \
+   []([[maybe_unused]] Variable& x, [[maybe_unused]] const Asked& p, \
+      [[maybe_unused]] const Criteria& c) -> double { return expression; }}
 
 // Folded draws can be constant, which leaves the bulk R-hat alone to speak.
 double rank_rhat(Variable& x) {
@@ -56,9 +61,7 @@ size_t non_finite_count(Variable& x) {
   return count;
 }
 
-// Requests are met in this order, so that each series is loaded once. Where `first` is a floor, a
-// costly figure is left NaN (`lone_rarity` 0) unless a cheap one shows that it matters.
-// `time_folded` is also left where R-hat is above `second`, unless that is 0.
+// Requests are met in this order, so that each series is loaded once.
 constexpr Statistic kStatistics[] = {
     STATISTIC(is_finite, kAnything, x.range().is_finite),
     STATISTIC(is_constant, kAnything, x.range().is_constant()),
@@ -66,10 +69,10 @@ constexpr Statistic kStatistics[] = {
     STATISTIC(constant_chains, kVariation, constant_chains(x.chains())),
     STATISTIC(first_constant_chain, kVariation, first_constant_chain(x.chains())),
     STATISTIC(stuck_value_share, kVariation, stuck_value_share(x.chains())),
-    STATISTIC(has_varied_chain, kVariation, has_varied_chain(x.chains())),
-    STATISTIC(cycle_length, kVariation, cycle_length(x.chains())),
-    STATISTIC(stall_length, kVariation | kProbabilities, stall(x, p.first).length),
-    STATISTIC(stall_chain, kVariation | kProbabilities, stall(x, p.first).chain),
+    STATISTIC(has_varied_chain, kVariation, has_varied_chain(x.chains(), c.few_values)),
+    STATISTIC(cycle_length, kVariation, cycle_length(x.chains(), c.least_cycles)),
+    STATISTIC(stall_length, kVariation, stall(x, c.stall_share).length),
+    STATISTIC(stall_chain, kVariation, stall(x, c.stall_share).chain),
 
     STATISTIC(rhat_unsplit, kVariation, x.rhat(View::kUnsplit)),
     STATISTIC(ess_unsplit, kVariation, x.ess(View::kUnsplit).value),
@@ -99,24 +102,26 @@ constexpr Statistic kStatistics[] = {
     STATISTIC(start_rarity, kEdges, x.extremes().rarity(Edge::kStart)),
     STATISTIC(end_rarity, kEdges, x.extremes().rarity(Edge::kEnd)),
     STATISTIC(lone_effect, kEdges, x.lone_effect()),
-    STATISTIC(lone_rarity, kEdges, x.lone_effect() >= p.first ? x.extremes().lone_rarity() : 0),
+    STATISTIC(lone_rarity, kEdges,
+              x.lone_effect() >= c.lone_floor ? x.extremes().lone_rarity() : 0),
 
     STATISTIC(rhat_inf, kVariation, x.rhat_inf()),
     STATISTIC(peak_chi_square, kVariation, x.peak_chi_square()),
-    STATISTIC(peak_time, kVariation, x.peak_chi_square() < p.first ? kNaN : x.peak_within_time()),
+    STATISTIC(peak_time, kVariation,
+              x.peak_chi_square() < c.peak_floor ? kNaN : x.peak_within_time()),
     STATISTIC(ess_quantile, kVariation | kProbabilities, x.ess_quantile(p.first)),
     STATISTIC(mcse_quantile, kVariation | kProbabilities, x.mcse_quantile(p.first)),
     STATISTIC(ess_tail, kVariation | kProbabilities, x.ess_tail(p.first, p.second)),
     STATISTIC(ess_interval, kVariation | kProbabilities, x.ess_interval(p.first, p.second)),
-    STATISTIC(pareto_both, kVariation, x.pareto_shape(Tail::kBoth, p.first)),
-    STATISTIC(pareto_left, kVariation, x.pareto_shape(Tail::kLeft, p.first)),
-    STATISTIC(pareto_right, kVariation, x.pareto_shape(Tail::kRight, p.first)),
+    STATISTIC(pareto_both, kVariation, x.pareto_shape(Tail::kBoth, c.pareto_floor)),
+    STATISTIC(pareto_left, kVariation, x.pareto_shape(Tail::kLeft, c.pareto_floor)),
+    STATISTIC(pareto_right, kVariation, x.pareto_shape(Tail::kRight, c.pareto_floor)),
 
     STATISTIC(rhat_bulk, kRanks, x.rhat(View::kBulk)),
     STATISTIC(ess_bulk, kRanks, x.ess(View::kBulk).value),
     STATISTIC(time_bulk, kRanks, x.within_time(View::kBulk)),
     STATISTIC(step_time, kRanks, x.bulk_step_time()),
-    STATISTIC(batch_mean, kRanks, x.batch_mean(p.first, p.second)),
+    STATISTIC(batch_mean, kRanks, x.batch_mean(p.repeat)),
     STATISTIC(start_chi_square, kRanks | kEdges, x.start_chi_square()),
     STATISTIC(ess_is_capped, kRanks, x.ess(View::kBulk).is_capped || x.ess(View::kRaw).is_capped),
 
@@ -124,7 +129,8 @@ constexpr Statistic kStatistics[] = {
     STATISTIC(rhat_folded, kRanks, x.rhat(View::kFolded)),
     STATISTIC(ess_folded, kRanks, x.ess(View::kFolded).value),
     STATISTIC(time_folded, kRanks,
-              x.rhat(View::kFolded) < p.first || (0 < p.second && p.second < rank_rhat(x))
+              x.rhat(View::kFolded) < c.folded_floor ||
+                      (0 < c.rhat_ceiling && c.rhat_ceiling < rank_rhat(x))
                   ? kNaN
                   : x.within_time(View::kFolded)),
 };
@@ -144,14 +150,15 @@ void check_arguments(const Statistic& statistic, const Request& request) {
   }
 }
 
-int unmet_needs(const Variable& x) {
-  if (x.is_diagnosable()) return Extremes::has_edges(x.chains()) ? 0 : kEdges;
+int unmet_needs(const Variable& x, const Criteria& criteria) {
+  if (x.is_diagnosable()) return Extremes::has_edges(x.chains(), criteria) ? 0 : kEdges;
   return kEdges | kVariation | (x.range().is_finite ? 0 : kFinite) | (x.is_sortable() ? 0 : kNoNaN);
 }
 
 struct Step {
   const Statistic* statistic;
   size_t row;
+  Asked asked;
 };
 
 // The requests, in the order of the table.
@@ -162,7 +169,9 @@ Buffer<Step> plan(const Request* requests, size_t count) {
   size_t places[kRows + 1] = {};
   for (size_t row = 0; row < count; ++row) {
     const bool is_repeat = row > 0 && requests[row].name == requests[row - 1].name;
-    asked[row] = {is_repeat ? asked[row - 1].statistic : find_statistic(requests[row].name), row};
+    asked[row] = {is_repeat ? asked[row - 1].statistic : find_statistic(requests[row].name),
+                  row,
+                  {requests[row], is_repeat ? asked[row - 1].asked.repeat + 1 : 0}};
     check_arguments(*asked[row].statistic, requests[row]);
     ++places[asked[row].statistic - kStatistics + 1];
   }
@@ -176,7 +185,10 @@ Buffer<Step> plan(const Request* requests, size_t count) {
 }  // namespace
 
 void compute_statistics(const DrawsView& view, const Request* requests, size_t request_count,
-                        double* out, const Job& job) {
+                        const Criteria& criteria, double* out, const Job& job) {
+  if (criteria.few_values > kMostFewValues || !(criteria.stall_share <= 1)) {
+    throw std::invalid_argument("criteria out of range");
+  }
   const Buffer<Step> steps = plan(requests, request_count);
   int needs = 0;
   for (size_t i = 0; i < request_count; ++i) needs |= steps[i].statistic->needs;
@@ -185,15 +197,15 @@ void compute_statistics(const DrawsView& view, const Request* requests, size_t r
                             job);
 
   for_each_variable(view, job, [&] {
-    return [&, variable = Variable(view.chains, view.draws, scores)](size_t column,
-                                                                     const double* draws) mutable {
+    return [&, variable = Variable(view.chains, view.draws, scores, criteria)](
+               size_t column, const double* draws) mutable {
       variable.reset(draws);
-      const int unmet = unmet_needs(variable);
+      const int unmet = unmet_needs(variable, criteria);
       for (size_t i = 0; i < request_count; ++i) {
         if (view.chains * view.draws > 100'000) checkpoint();
-        const auto [statistic, row] = steps[i];
+        const auto& [statistic, row, asked] = steps[i];
         out[row * view.variables + column] =
-            statistic->needs & unmet ? kNaN : statistic->compute(variable, requests[row]);
+            statistic->needs & unmet ? kNaN : statistic->compute(variable, asked, criteria);
       }
     };
   });

@@ -1,6 +1,7 @@
 #include "diagnostics/variable.hpp"
 
 #include "diagnostics/beta_quantile.hpp"
+#include "verdict/kernels.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 
@@ -207,19 +208,19 @@ double Variable::peak_chi_square() {
   });
 }
 
-double Variable::batch_mean(double chain, double batch) {
-  const size_t length = draws_ / 11;
-  if (!(0 <= chain && chain < chains_ && 0 <= batch && batch < 10) || length == 0) return kNaN;
-  const size_t index = batch, half = index / 5;
-  const size_t begin = half == 0 ? index * length : draws_ / 2 - (10 - index) * length;
-  return series(View::kBulk).stretch_mean(2 * static_cast<size_t>(chain) + half, begin, length);
+double Variable::batch_mean(size_t batch) {
+  const size_t length = draws_ / (kBatchesPerChain + 1), index = batch % kBatchesPerChain;
+  if (batch >= chains_ * kBatchesPerChain || length == 0) return kNaN;
+  const size_t begin =
+      index < kBatchesPerHalf ? index * length : draws_ / 2 - (kBatchesPerChain - index) * length;
+  return series(View::kBulk).stretch_mean(batch / kBatchesPerHalf, begin, length);
 }
 
 double Variable::start_chi_square() {
   if (!extremes().is_outside(Edge::kStart)) return 0;
   const double time = within_time(View::kBulk);
   double largest = 0;
-  for (size_t length = 1; length <= Extremes::edge_length(chains()); length *= 2) {
+  for (size_t length = 1; length <= extremes().edge_length(); length *= 2) {
     double squares = 0;
     for (size_t chain = 0; chain < chains_; ++chain) {
       const double mean = series(View::kBulk).stretch_mean(2 * chain, 0, length);

@@ -18,8 +18,12 @@ enum class View { kRaw, kUnsplit, kSquared, kBulk, kFolded, kNone };
 class Variable {
  public:
   // `scores` is for the split draws. Only kBulk and kFolded need it.
-  Variable(size_t chains, size_t draws, const NormalScores& scores)
-      : chains_(chains), draws_(draws), size_(chains * draws), scores_(scores) {}
+  Variable(size_t chains, size_t draws, const NormalScores& scores, const Criteria& criteria)
+      : chains_(chains),
+        draws_(draws),
+        size_(chains * draws),
+        scores_(scores),
+        criteria_(criteria) {}
 
   void reset(const double* values);
 
@@ -51,11 +55,11 @@ class Variable {
   // At the point where the chains' distribution functions differ most.
   double peak_chi_square();
   double peak_within_time();
-  // Of the bulk scores in one of ten batches: five from each end of the chain, with a gap between.
-  double batch_mean(double chain, double batch);
+  // Of the bulk scores. The batches of verdict/kernels.hpp are numbered chain after chain.
+  double batch_mean(size_t batch);
 
   // These need `Extremes::has_edges` too.
-  Extremes extremes() { return {chains(), sorted()}; }
+  Extremes extremes() { return {chains(), sorted(), criteria_}; }
   double lone_effect() { return extremes().lone_effect(pooled(), values_[0], scale_); }
   // How far the mean bulk scores of the chains' first 1, 2, 4 ... draws lie from 0, at the most.
   double start_chi_square();
@@ -104,6 +108,7 @@ class Variable {
 
   const size_t chains_, draws_, size_;
   const NormalScores& scores_;
+  const Criteria& criteria_;
   const double* values_ = nullptr;
   Range range_{};
   double scale_ = 1;

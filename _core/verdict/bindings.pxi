@@ -6,6 +6,9 @@ cdef extern from "verdict/kernels.hpp" namespace "mixwell" nogil:
     cdef struct JointFigures:
         pass
 
+    cdef struct Lockstep:
+        size_t few_chains, least_moves
+
     cdef struct Bulk:
         pass
 
@@ -15,11 +18,12 @@ cdef extern from "verdict/kernels.hpp" namespace "mixwell" nogil:
     const size_t kBatchesPerChain
 
     void c_joint_figures "mixwell::joint_figures"(
-        DrawsView, Fits, cbool, JointFigures*, double*, Job) except +
+        DrawsView, Fits, cbool, Lockstep, JointFigures*, double*, Job) except +
     void c_spread_shift "mixwell::spread_shift"(DrawsView, Fits, double*, double*, Job) except +
-    void c_echoes "mixwell::echoes"(DrawsView, Fits, const Bulk*, Echo*, Job) except +
+    void c_echoes "mixwell::echoes"(DrawsView, Fits, const Bulk*, size_t, Echo*, Job) except +
 
 
+BATCHES_PER_CHAIN = kBatchesPerChain
 cdef object INT64 = np.dtype(np.int64)
 
 
@@ -40,18 +44,19 @@ cdef Fits fits_of(columns, size_t variables) except *:
     return fits
 
 
-def joint_figures(block, columns, cbool has_batches, int threads):
+def joint_figures(block, columns, cbool has_batches, int threads, *, few_chains, least_moves):
     """Return each fit's `JointFigures` as a row, and its (2, width) loadings."""
     cdef DrawsView view = view_of(block)
     cdef Job job = job_of(threads)
     cdef Fits fits = fits_of(columns, view.variables)
     require_that(not has_batches or view.draws > 2 * kBatchesPerChain + 1, "two draws a batch")
+    cdef Lockstep lockstep = Lockstep(few_chains=few_chains, least_moves=least_moves)
     figures = np.empty((fits.count, sizeof(JointFigures) // sizeof(double)))
     loadings = np.zeros((fits.count, 2, fits.width))
     cdef JointFigures* out = <JointFigures*>doubles_of(figures)
     cdef double* weights = doubles_of(loadings)
     with nogil:
-        c_joint_figures(view, fits, has_batches, out, weights, job)
+        c_joint_figures(view, fits, has_batches, lockstep, out, weights, job)
     return figures, loadings
 
 
@@ -69,16 +74,16 @@ def spread_shift(batch_means, columns, int threads):
     return statistics, loadings
 
 
-def echoes(block, columns, bulks, int threads):
+def echoes(block, columns, bulks, int threads, *, size_t rounds):
     """Return each fit's `Echo` as a row. `bulks` is (fit, width, 2)."""
     cdef DrawsView view = view_of(block)
     cdef Job job = job_of(threads)
     cdef Fits fits = fits_of(columns, view.variables)
-    require_that(view.chains == 1 and view.draws >= 24, "one chain of 24 draws or more")
+    require_that(view.chains == 1 and 0 < rounds <= view.draws // 3, "one chain with three lags")
     require_that(bulks.shape == (*columns.shape, 2), "two ends for each column")
     result = np.empty((fits.count, 2))
     cdef const Bulk* ends = <Bulk*>doubles_of(bulks)
     cdef Echo* out = <Echo*>doubles_of(result)
     with nogil:
-        c_echoes(view, fits, ends, out, job)
+        c_echoes(view, fits, ends, rounds, out, job)
     return result

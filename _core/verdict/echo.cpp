@@ -6,9 +6,6 @@
 namespace mixwell::MIXWELL_ISA {
 namespace {
 
-// A lag is measured only if the chain holds this many of it.
-constexpr size_t kRounds = 8;
-
 // Clipping keeps two outliers from passing for an echo.
 template <class Value>
 void read_centred(const DrawsView& view, int64_t column, const Bulk& bulk, double* series) {
@@ -35,8 +32,9 @@ Echo highest_rise(const double* sums, size_t lags) {
 
 }  // namespace
 
-void echoes(const DrawsView& view, const Fits& fits, const Bulk* bulks, Echo* out, const Job& job) {
-  const size_t pitch = round_up(view.draws, kOctet), lags = view.draws / kRounds;
+void echoes(const DrawsView& view, const Fits& fits, const Bulk* bulks, size_t rounds, Echo* out,
+            const Job& job) {
+  const size_t pitch = round_up(view.draws, kOctet), lags = view.draws / rounds;
   const size_t end = round_up(lags, kOctet), size = Fft::size_for(pitch, end);
   parallel(job, fits.count, view.draws * fits.width, [&](WorkQueue& queue) {
     Buffer<double> series(fits.width * pitch), sums(end);

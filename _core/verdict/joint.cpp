@@ -8,10 +8,6 @@ namespace {
 
 // Added to each unit variance, so that whitening never magnifies rounding error.
 constexpr double kRidge = 1e-6;
-// With more chains only neighbours are compared, which is what swapped axes tie together.
-constexpr size_t kFewChains = 16;
-constexpr size_t kLockstepGroups = 10;
-constexpr double kLeastLockstepMoves = 200;
 
 // Whole numbers give one sum in any order.
 double sum_counts(Doubles counts) {
@@ -38,10 +34,11 @@ class Joint {
         series_(view.chains * kBatchesPerChain),
         weights_(view.chains) {}
 
-  void examine(const int64_t* columns, bool has_batches, JointFigures& out, double* loadings) {
+  void examine(const int64_t* columns, bool has_batches, const Lockstep& lockstep,
+               JointFigures& out, double* loadings) {
     out = {kNaN, kNaN, kNaN, kNaN, kNaN, kNaN, kNaN, kNaN, kNaN, kNaN};
     draws_.read(view_, columns, width_);
-    if (view_.chains > 1) find_lockstep(out);
+    if (view_.chains > 1) find_lockstep(lockstep, out);
     if (!has_batches) return;
     standardise();
     for (size_t half = 0; half < 2; ++half) summarise(half);
@@ -81,9 +78,9 @@ class Joint {
     return now > before ? one : now < before ? -one : Doubles{};
   }
 
-  void find_lockstep(JointFigures& out) const {
+  void find_lockstep(const Lockstep& lockstep, JointFigures& out) const {
     const size_t chains = view_.chains, steps = view_.draws - 1;
-    const size_t groups = min(kLockstepGroups, steps);
+    const size_t groups = min(kBatchesPerChain, steps);
     double total = 0, squares = 0, moves = 0;
     for (size_t group = 0; group < groups; ++group) {
       Doubles pairs{}, moved{};
@@ -94,16 +91,16 @@ class Joint {
             const Doubles signs = step_signs(chain, step + 1, at);
             pairs += signs * partners;
             moved += signs * signs;
-            partners = chains <= kFewChains ? partners + signs : signs;
+            partners = chains <= lockstep.few_chains ? partners + signs : signs;
           }
         }
       }
       const double agreement = sum_counts(pairs);
       total += agreement;
       squares += agreement * agreement;
-      moves += sum_counts(moved) * (chains - 1) / (chains <= kFewChains ? 2 : chains);
+      moves += sum_counts(moved) * (chains - 1) / (chains <= lockstep.few_chains ? 2 : chains);
     }
-    if (moves < kLeastLockstepMoves || groups < 2) return;
+    if (moves < lockstep.least_moves || groups < 2) return;
     out.lockstep = total / moves;
     out.lockstep_t = total / std::sqrt(max(groups * squares - total * total, 0.0) / (groups - 1));
   }
@@ -311,12 +308,12 @@ class Joint {
 
 }  // namespace
 
-void joint_figures(const DrawsView& view, const Fits& fits, bool has_batches, JointFigures* out,
-                   double* loadings, const Job& job) {
+void joint_figures(const DrawsView& view, const Fits& fits, bool has_batches,
+                   const Lockstep& lockstep, JointFigures* out, double* loadings, const Job& job) {
   parallel(job, fits.count, view.chains * view.draws * fits.width, [&](WorkQueue& queue) {
     Joint joint(view, fits.width);
     for (size_t fit; queue.next(fit);) {
-      joint.examine(fits.columns + fit * fits.width, has_batches, out[fit],
+      joint.examine(fits.columns + fit * fits.width, has_batches, lockstep, out[fit],
                     loadings + 2 * fit * fits.width);
     }
   });

@@ -31,10 +31,15 @@ struct JointFigures {
   double first, second, chain, own, others;
 };
 
+// From tuning.py. With more than `few_chains`, only neighbours are compared.
+struct Lockstep {
+  size_t few_chains, least_moves;
+};
+
 // out: (fit). loadings: (fit, 2, width), of the slow and of the shifted combination. All but the
 // lockstep figures are NaN unless `has_batches`.
 MIXWELL_WIDE_KERNEL(joint_figures, const DrawsView& view, const Fits& fits, bool has_batches,
-                    JointFigures* out, double* loadings, const Job& job)
+                    const Lockstep& lockstep, JointFigures* out, double* loadings, const Job& job)
 
 // The view's draws are batch means. out: (fit), the t statistic of the sum of variables in which
 // the chains differ most. loadings: (fit, width).
@@ -52,8 +57,8 @@ struct Echo {
 };
 
 // The view has one chain. Each fit's variables are clipped to `bulks` (fit, width), and pooled.
-// out: (fit).
-MIXWELL_WIDE_KERNEL(echoes, const DrawsView& view, const Fits& fits, const Bulk* bulks, Echo* out,
-                    const Job& job)
+// A lag is measured only if the chain holds `rounds` of it. out: (fit).
+MIXWELL_WIDE_KERNEL(echoes, const DrawsView& view, const Fits& fits, const Bulk* bulks,
+                    size_t rounds, Echo* out, const Job& job)
 
 }  // namespace mixwell

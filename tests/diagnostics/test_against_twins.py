@@ -11,6 +11,7 @@ import mixwell
 from mixwell import _core
 from support import twins
 from support.chains import ar1
+from support.criteria import criteria
 
 pytestmark = [
     pytest.mark.usefixtures("instruction_set"),
@@ -181,8 +182,10 @@ def test_a_floor_spares_only_pareto_fits_that_lie_below_it():
     x = rng.standard_t(np.geomspace(1, 30, 200), (4, 1000, 200))
     x[0, :, ::3] += 3
     x[1, 5, ::7] = 1e30
-    wanted = [("pareto_both", floor, 0) for floor in (0, 0.5)]
-    exact, floored = _core.statistics(x, wanted, 1)
+    exact, floored = (
+        _core.statistics(x, [("pareto_both", 0, 0)], 1, criteria(pareto_floor=floor))[0]
+        for floor in (0, 0.5)
+    )
     np.testing.assert_array_equal(floored[exact >= 0.45], exact[exact >= 0.45])
     assert not (floored[exact < 0.5] >= 0.5).any()
     assert np.isnan(floored[exact < 0]).all()

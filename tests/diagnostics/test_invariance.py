@@ -6,6 +6,7 @@ import pytest
 import mixwell
 from mixwell import _core
 from support.chains import ar1
+from support.criteria import criteria
 
 PHIS = np.linspace(-0.5, 0.995, 150)
 
@@ -72,8 +73,8 @@ def test_other_requests_do_not_matter(draws):
     names = ("time_folded", "peak_time", "mcse_sd", "ess_mean", "ess_unsplit", "batch_mean")
     others = ("time_bulk", "ess_is_capped", "start_chi_square", "pareto_both", "lone_effect")
     wanted = [(name, 0, 0) for name in (*names, *others)]
-    alone = [_core.statistics(draws, [request], 1)[0] for request in wanted]
-    np.testing.assert_array_equal(_core.statistics(draws, wanted, 1), alone)
+    alone = [_core.statistics(draws, [request], 1, criteria())[0] for request in wanted]
+    np.testing.assert_array_equal(_core.statistics(draws, wanted, 1, criteria()), alone)
 
 
 def test_instruction_set_does_not_matter(draws, instruction_set):

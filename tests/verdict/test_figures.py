@@ -1,5 +1,7 @@
 """The kernels behind the verdict's newer rules, against plain NumPy."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -9,10 +11,13 @@ from mixwell import _core
 from mixwell._verdict import joint
 from support import verdict_twins as twins
 from support.chains import ar1
+from support.criteria import criteria
+
+joint_kernel = partial(_core.joint_figures, few_chains=16, least_moves=200)
 
 
-def figure(name, x, *arguments):
-    return _core.statistics(x[:, :, None], [(name, *(*arguments, 0, 0)[:2])], 1)[0, 0]
+def figure(name, x, **changes):
+    return _core.statistics(x[:, :, None], [(name, 0, 0)], 1, criteria(**changes))[0, 0]
 
 
 def variables(seed):
@@ -37,7 +42,9 @@ def test_figures_of_the_edges_match_their_twins(name, instruction_set):
 
 def test_figures_of_scores_and_lone_draws_match_their_twins():
     for x in variables(1):
-        assert figure("lone_rarity", x, 0.05) == pytest.approx(twins.lone_rarity(x, 0.05))
+        assert figure("lone_rarity", x, lone_floor=0.05) == pytest.approx(
+            twins.lone_rarity(x, 0.05)
+        )
         if x.shape[1] % 2 == 0:
             scores = mixwell.rank_normalize(x)
             expected = twins.start_chi_square(x, scores, figure("time_bulk", x))
@@ -74,8 +81,8 @@ def test_figures_of_repeated_values_match_their_twins():
 
 
 def joint_figures(x, threads=1):
-    table, loadings = _core.joint_figures(x, np.arange(x.shape[2])[None], True, threads)
-    return dict(zip(joint._FIELDS, table[0], strict=True)), loadings[0]
+    table, loadings = joint_kernel(x, np.arange(x.shape[2])[None], True, threads)
+    return dict(zip(joint.Joint._fields, table[0], strict=False)), loadings[0]
 
 
 def batches(x):
@@ -164,9 +171,9 @@ def test_lockstep_is_the_mean_agreement_of_steps():
 def test_held_out_tests_keep_to_their_level(noise):
     fits, width = 400, 6
     x = getattr(np.random.default_rng(6), noise)(size=(4, 176, fits * width))
-    table, _ = _core.joint_figures(x, np.arange(fits * width).reshape(fits, width), True, 1)
+    table, _ = joint_kernel(x, np.arange(fits * width).reshape(fits, width), True, 1)
     for name in ("shift_t", "correlation_t"):
-        rejected = np.sum(table[:, joint._FIELDS.index(name)] > stats.t.isf(0.05, 32))
+        rejected = np.sum(table[:, joint.Joint._fields.index(name)] > stats.t.isf(0.05, 32))
         assert rejected <= stats.binom.isf(0.001, fits, 0.05)
 
 
@@ -175,8 +182,8 @@ def test_joint_figures_are_the_same_bits_for_any_threads_layout_and_build():
     columns, results, first = np.arange(300).reshape(30, 10), [], _core.instruction_set()
     for build in _core.instruction_sets():
         _core.use_instruction_set(build)
-        results += [_core.joint_figures(x, columns, True, 1)]
-        results += [_core.joint_figures(np.asfortranarray(x), columns, True, 3)]
+        results += [joint_kernel(x, columns, True, 1)]
+        results += [joint_kernel(np.asfortranarray(x), columns, True, 3)]
     _core.use_instruction_set(first)
     assert len({table.tobytes() + loadings.tobytes() for table, loadings in results}) == 1
 
@@ -204,7 +211,7 @@ def test_the_echo_is_that_of_numpy(draws, dtype, instruction_set):
     x = (x[:, :draws] * [1, 1e30, 1e-30, 1]).astype(dtype)
     columns = np.array([[2, 1], [-1, 3], [-1, -1]])
     bulks = np.quantile(x[0].astype(float), [0.05, 0.95], axis=0).T
-    found = _core.echoes(x, columns, bulks[columns], 2)
+    found = _core.echoes(x, columns, bulks[columns], 2, rounds=8)
     for (rise, lag), own in zip(found, [[2, 1], [3]], strict=False):
         assert (rise, lag) == pytest.approx(twins.echo(x[0][:, own].astype(float), *bulks[own].T))
     assert np.isnan(found[2, 0])

@@ -8,6 +8,7 @@ import pytest
 import mixwell
 from mixwell import _core
 from mixwell._diagnostics.statistics import Statistic
+from support.criteria import criteria
 
 
 def stall_messages(x):
@@ -37,6 +38,7 @@ def test_a_long_wait_for_a_rare_event_is_no_stall():
 def test_the_kernel_finds_the_longest_run(least):
     rng = np.random.default_rng(least)
     x = np.cumsum(rng.random((3, 61, 300)) < 0.15, axis=1) + rng.random((3, 1, 1))
-    found = _core.statistics(x, [Statistic("stall_length", (least - 0.5) / (3 * 61))], 1)[0]
+    share = criteria(stall_share=(least - 0.5) / (3 * 61))
+    found = _core.statistics(x, [Statistic("stall_length")], 1, share)[0]
     longest = [max(len([*run]) for c in v.T for _, run in groupby(c)) for v in x.T]
     np.testing.assert_array_equal(found, [n if n >= least else 0 for n in longest])

@@ -16,7 +16,7 @@ from mixwell._verdict import chance, joint
 from mixwell._verdict.gather import _plan, gather
 from mixwell._verdict.rules import alarms
 from mixwell._verdict.table import FigureTable
-from mixwell._verdict.tuning import TUNING
+from mixwell._verdict.tuning import SHARES, TUNING
 from mixwell.io._inputs import as_draws
 from support import verdict_twins as twins
 
@@ -49,19 +49,20 @@ def healthy(chains, **limits):
     return evidence_of(noise(chains, 1000, 1), **limits)
 
 
-def forged(chains=4, draws=1000, variables=1, whole=(), others=(), rest=(), **figures):
+def forged(chains=4, draws=1000, variables=1, whole=(), parts=(), others=(), rest=(), **figures):
     """Calm evidence in which the first variables have these figures, and the `rest` those."""
     base, table = healthy(chains), {}
     for name in {*base.figures, *figures}:
         calm = dict(rest).get(name, CALM.get(name, base.figures.get(name, 0)))
-        table[name] = np.full(variables, calm, float)
-        table[name][: np.size(figures.get(name, []))] = figures.get(name, [])
+        table[name] = np.full((1, variables), calm, float)
+        table[name][0, : np.size(figures.get(name, []))] = figures.get(name, [])
+    joint_parts = {name: np.array([value], float) for name, value in dict(whole).items()}
     return replace(
         base,
         draws=draws,
         figures=FigureTable.of(table),
-        varying=np.ones(variables, bool),
-        joint=base.joint | {name: np.float64(value) for name, value in dict(whole).items()},
+        varying=np.ones((1, variables), bool),
+        joint=base.joint._replace(**(joint_parts | dict(parts))),
         **dict(others),
     )
 
@@ -108,7 +109,7 @@ def spanning_single(steps):
 
 def among_constants(p_value):
     evidence = rhat_at(p_value, variables=80)
-    return replace(evidence, varying=np.arange(80) == 0)
+    return replace(evidence, varying=np.arange(80)[None] == 0)
 
 
 def starting(p_value):
@@ -121,7 +122,10 @@ def rare(where, p_value, draws):
 
 def joint_t(test, p_value, chains=4):
     """Each half of a chain has five batches, and so four degrees of freedom."""
-    return forged(chains, whole={f"{test}_t": stats.t.isf(p_value, 8 * chains) * np.sqrt(1.2)})
+    t = stats.t.isf(p_value, 8 * chains) * np.sqrt(1.2)
+    if test == "spread":
+        return forged(chains, parts={"spread": joint.Spread(np.array([t]), np.ones((1, 1)))})
+    return forged(chains, whole={f"{test}_t": t})
 
 
 def stalled_for(length):
@@ -144,11 +148,11 @@ def cut_to(length, **facts):
 
 
 def accepting(rate):
-    return forged(others={"acceptance": np.full(4, rate)})
+    return forged(others={"acceptance": np.full((1, 4), rate)})
 
 
 def echoing(echo, error=0.01):
-    return forged(1, whole={"echo": echo, "echo_error": error})
+    return forged(1, parts={"echo": joint.Echo(np.array([echo]), np.array([9]), error)})
 
 
 def nested(chains, draws):
@@ -160,7 +164,7 @@ def nested(chains, draws):
 
 def alike(p_value):
     base = healthy(8, superchains=2)
-    return replace(base, nesting=replace(base.nesting, chance_of_likeness=np.array([p_value])))
+    return replace(base, nesting=replace(base.nesting, chance_of_likeness=np.array([[p_value]])))
 
 
 def just_above_warning(time):
@@ -292,10 +296,10 @@ def is_raised(wanted, evidence):
 
 @pytest.fixture(autouse=True)
 def _forget_what_the_constants_gave():
-    for cached in (_plan, chance._tests_of_one_fit):
+    for cached in (_plan, chance.tests_of_agreement):
         cached.cache_clear()
     yield
-    for cached in (_plan, chance._tests_of_one_fit):
+    for cached in (_plan, chance.tests_of_agreement):
         cached.cache_clear()
 
 
@@ -326,9 +330,9 @@ def test_no_constant_can_be_doubled_or_halved_unnoticed(name, factor, monkeypatc
     assert not all(holds(*boundary) for boundary in BOUNDARIES)
 
 
-@pytest.mark.parametrize("mode", chance.SHARES)
+@pytest.mark.parametrize("mode", SHARES)
 def test_the_tests_of_each_mode_share_alpha(mode):
-    shares = dict(chance.SHARES[mode])
+    shares = dict(SHARES[mode])
     assert (shares.pop("rstar"), shares.pop("dependence")) == (0.25, 0.25)
     assert sum(shares.values()) == pytest.approx(1, abs=1e-9)
 
@@ -350,11 +354,9 @@ def test_the_joint_sample_has_the_size_that_the_manual_gives():
 def test_the_echo_is_sought_in_the_last_16384_draws_of_the_two_variables_that_drift_most():
     x = noise(1, 20_000, 4) + np.linspace(0, [0.2, 2, 0, 1], 20_000)
     ends = np.quantile(x[0][:, [1, 3]], [0.05, 0.95], axis=0)
-    found = evidence_of(x).joint
-    assert (found["echo"], found["echo_lag"]) == pytest.approx(
-        twins.echo(x[0, -16_384:][:, [1, 3]], *ends)
-    )
-    assert found["echo_error"] == 1 / 128
+    found = evidence_of(x).joint.echo
+    assert (*found.rise, *found.lag) == pytest.approx(twins.echo(x[0, -16_384:][:, [1, 3]], *ends))
+    assert found.error == 1 / 128
 
 
 def test_no_warning_takes_more_than_half_of_all_fits():
@@ -365,10 +367,10 @@ def test_superchains_are_tested_at_the_levels_and_tolerance_of_the_manual():
     x, ids = noise(64, 10, 1), np.arange(64) // 16
     nesting = evidence_of(x, superchains=4).nesting
     public = mixwell.rhat_nested_test(x, ids, rank=True, alpha=0.0072, tolerance=1e-4)
-    assert nesting.limit == pytest.approx(public.limit, rel=1e-9)
+    assert nesting.limit[0] == pytest.approx(public.limit, rel=1e-9)
     # Two views, each with two sides, share the level.
     drift = np.abs(nested_figures(Draws(x), ids, True, 1).drift).max()
-    assert nesting.drift_surprise == pytest.approx(drift / stats.t.isf(0.00239 / 4, 63))
+    assert nesting.drift_surprise[0] == pytest.approx(drift / stats.t.isf(0.00239 / 4, 63))
 
 
 def test_a_test_cannot_pass_on_fewer_than_100_effective_draws():

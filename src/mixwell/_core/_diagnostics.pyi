@@ -1,6 +1,6 @@
 """Types of the bindings in _core/diagnostics."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,10 @@ from numpy.typing import NDArray
 from mixwell._base.types import Block, FloatArray
 
 def statistics(
-    block: Block, requests: Iterable[tuple[str, float, float]], threads: int
+    block: Block,
+    requests: Iterable[tuple[str, float, float]],
+    threads: int,
+    criteria: Mapping[str, float] | None = None,
 ) -> FloatArray: ...
 def rank_normalize(block: Block, folded: bool, threads: int) -> FloatArray: ...
 def autocovariance(block: Block, lags: int, normalised: bool, threads: int) -> FloatArray: ...

@@ -1,10 +1,12 @@
 """What a rule returns: whether each fit raises it, and on demand the words for one fit."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
 
 from mixwell._verdict.codes import CODES
-from mixwell._verdict.evidence import Evidence
+from mixwell._verdict.evidence import Evidence, Flags
 from mixwell._verdict.finding import Finding
 
 
@@ -21,10 +23,10 @@ class Words(NamedTuple):
 
 
 class Alarm(NamedTuple):
-    """`is_raised` is one boolean, or one for each fit. `words` may assume one fit, that has it."""
+    """`is_raised` has a flag for each fit, or one for all. `words` may assume a single fit."""
 
     code: str
-    is_raised: Any
+    is_raised: Flags | np.bool_ | bool
     words: Callable[[], Words]
     only_warns: bool = False
 

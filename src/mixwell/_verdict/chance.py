@@ -1,4 +1,4 @@
-"""The division of `alpha`, and how far apart chance puts healthy chains.
+"""How far apart chance puts healthy chains.
 
 It avoids SciPy, whose import would double the time of a check.
 """
@@ -6,7 +6,7 @@ It avoids SciPy, whose import would double the time of a check.
 import math
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,38 +19,6 @@ from mixwell._diagnostics.tails import (
     undiscounted,
 )
 from mixwell._verdict.tuning import TUNING
-
-Mode: TypeAlias = Literal["long", "nested", "both"]
-"""Chains are compared one by one, as superchains, or in both ways."""
-
-_ON_REQUEST = {"rstar": 0.25, "dependence": 0.25}
-SHARES: dict[Mode, dict[str, float]] = {
-    "long": {
-        "bulk": 0.25,
-        "folded": 0.25,
-        "shape": 0.25,
-        "start": 0.03,
-        "end": 0.01,
-        "spread": 0.07,
-        "shift": 0.07,
-        "correlation": 0.07,
-        **_ON_REQUEST,
-    },
-    "nested": {"nested": 0.72, "drift": 0.239, "in_turn": 0.001, "start": 0.03, "end": 0.01}
-    | _ON_REQUEST,
-    "both": {
-        "bulk": 0.2,
-        "folded": 0.2,
-        "shape": 0.2,
-        "start": 0.03,
-        "end": 0.01,
-        "nested": 0.27,
-        "drift": 0.089,
-        "in_turn": 0.001,
-        **_ON_REQUEST,
-    },
-}
-"""Each test's share of `alpha`. They add up to 1; those of `joint=True` come on top."""
 
 
 def warning_level(level: float) -> float:
@@ -73,12 +41,12 @@ def floors(level: float, chains: int, draws: int) -> tuple[float, float]:
     return math.sqrt((rhat / degrees + half - 1) / half), float(peak)
 
 
-def for_each_fit(limit: Callable[[float], float], levels: FloatArray | float) -> Any:
-    """Turn each fit's level into a limit."""
-    if isinstance(levels, float):
-        return limit(levels)
-    distinct, places = np.unique(levels, return_inverse=True)
-    return np.array([limit(level) for level in distinct.tolist()])[places].reshape(levels.shape)
+def for_each_fit(
+    limit: Callable[[float], float], level: float, tested: tuple[int, ...]
+) -> FloatArray:
+    """Share `level` among each fit's `tested` variables, and give their limits: (fit, 1)."""
+    limits = {count: limit(level / count) for count in set(tested)}
+    return np.array([limits[count] for count in tested])[:, np.newaxis]
 
 
 class Tests(NamedTuple):
@@ -91,33 +59,28 @@ class Tests(NamedTuple):
     warning: FloatArray
 
 
-def tests_of_agreement(chains: int, draws: int, levels: tuple[float, float], tested: Any) -> Tests:
-    """`levels` are those of R-hat and of shape. `tested` is a count, or an array with one a fit."""
-    make = _tests_of_one_fit if isinstance(tested, int) else _tests
-    return make(chains, draws, levels, tested)
+@lru_cache
+def tests_of_agreement(
+    chains: int, draws: int, levels: tuple[float, float], tested: tuple[int, ...]
+) -> Tests:
+    """`levels` are those of R-hat and of shape. `tested` has a count for each fit."""
 
-
-def _tests(chains: int, draws: int, levels: tuple[float, float], tested: Any) -> Tests:
-    def stacked(of_rhat: Any, of_shape: Any) -> FloatArray:
-        rows = np.array([of_rhat, of_rhat, of_shape], float)
-        # The other axes pair with those of a figure: (variable) or (fit, variable).
-        return rows.reshape(3, 1) if np.ndim(tested) == 0 else rows.reshape(3, -1, 1)
+    def stacked(of_rhat: FloatArray | float, of_shape: FloatArray | float) -> FloatArray:
+        # The other axes pair with those of a figure.
+        return np.array([of_rhat, of_rhat, of_shape], float).reshape(3, -1, 1)
 
     def limits(rhat_level: float, shape_level: float) -> FloatArray:
         rhat_limit = partial(chi_square_limit, degrees=2 * chains - 1)
         shape_limit = partial(peak_limit, degrees=max(chains - 1, 1), size=chains * draws)
         return stacked(
-            for_each_fit(rhat_limit, rhat_level / tested),
-            for_each_fit(shape_limit, shape_level / tested),
+            for_each_fit(rhat_limit, rhat_level, tested),
+            for_each_fit(shape_limit, shape_level, tested),
         )
 
     # Of the chi-square that a small shift gives the means, an indicator keeps at most 2 / pi.
     lengths = stacked(draws // 2, draws * 2 / math.pi)
     degrees = stacked(2 * chains - 1, chains - 1)
     return Tests(degrees, lengths, limits(*levels), limits(*map(warning_level, levels)))
-
-
-_tests_of_one_fit = lru_cache(_tests)
 
 
 def rhat_chi_square(rhat: FloatArray | float, chains: int, draws: int) -> FloatArray:

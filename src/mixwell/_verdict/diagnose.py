@@ -13,6 +13,7 @@ from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import Names
 from mixwell._diagnostics.entry import chosen_draws
+from mixwell._diagnostics.hmc import HmcChecks
 from mixwell._diagnostics.statistics import Statistic
 from mixwell._diagnostics.summary import Summary
 from mixwell._diagnostics.weights import LOG_WEIGHTS_HELP, with_log_weights
@@ -112,18 +113,18 @@ def judge(
         chains=draws.n_chains,
         draws=draws.n_draws,
         notes=(*notes(evidence), *remarks),
-        hmc=evidence.hmc,
+        hmc=HmcChecks(*[None if each is None else each[0] for each in vars(evidence.hmc).values()]),
         provenance=draws.provenance,
         limits=limits,
-        concern=evidence.concern,
-        efficiency=Efficiency.of(draws, float(np.fmin.reduce(evidence.least_ess))),
+        concern=evidence.concern[0],
+        efficiency=Efficiency.of(draws, float(np.fmin.reduce(evidence.least_ess[0]))),
         suggested_draws=explanation.suggested_draws,
         suggested_burnin=explanation.suggested_burnin,
     )
 
 
 def _summary(draws: Draws, gathered: Gathered, extra: Mapping[str, Statistic]) -> Summary:
-    evidence, figures = gathered
+    evidence, figures = gathered.evidence, gathered.for_summary.of_fit(0)
     weighted, nesting = evidence.weighted, evidence.nesting
     summary = Summary.from_statistics(
         draws,
@@ -131,6 +132,8 @@ def _summary(draws: Draws, gathered: Gathered, extra: Mapping[str, Statistic]) -
         reliable_weights=weighted is None or weighted.is_reliable,
         is_nested=nesting is not None,
     )
-    added = dict(zip(NESTED_COLUMNS, (nesting.rhat, nesting.ess), strict=True)) if nesting else {}
+    added = {}
+    if nesting:
+        added = dict(zip(NESTED_COLUMNS, (nesting.rhat[0], nesting.ess[0]), strict=True))
     added |= {name: figures[name].copy() for name in extra}
     return summary.with_columns(added) if added else summary

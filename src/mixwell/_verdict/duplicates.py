@@ -1,13 +1,15 @@
 """Finding chains that repeat one another, a block of variables at a time."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mixwell._base.types import Block
 from mixwell._verdict.tuning import TUNING
+
+Twins: TypeAlias = list[list[int]]
+"""Groups of chains that repeat one another."""
 
 _VALUES_PER_PIECE = 1 << 17
 
@@ -19,7 +21,16 @@ class ChainLabels(NamedTuple):
     moves: list[int]
 
 
-def label_chains(block: Block) -> ChainLabels:
+def label_fits(block: Block, fits: int) -> dict[int, ChainLabels]:
+    """Label the chains of each fit in which two may end alike. `block` holds the fits in turn."""
+    by_fit = block.reshape(*block.shape[:2], fits, -1)
+    ends = np.add.reduce(by_fit[:, -1].astype(np.float64).view(np.uint64), -1)
+    ends.sort(axis=0)
+    _, suspects = (ends[1:] == ends[:-1]).nonzero()
+    return {fit: _label_chains(by_fit[:, :, fit]) for fit in set(suspects.tolist())}
+
+
+def _label_chains(block: Block) -> ChainLabels:
     """Compare second halves, which also finds chains that share a seed and merge after a while."""
     chains = range(block.shape[0])
     labels, moves = list(chains), [0] * len(chains)
@@ -33,25 +44,18 @@ def label_chains(block: Block) -> ChainLabels:
     return ChainLabels(labels, moves)
 
 
-def identical_chains(blocks: Sequence[ChainLabels]) -> list[list[int]]:
-    """Group the chains that agree in every block."""
-    if any(len(set(block.labels)) == len(block.labels) for block in blocks):
-        return []
+def identical_chains(blocks: Sequence[Mapping[int, ChainLabels]]) -> dict[int, Twins]:
+    """For each fit that has them, group the chains that agree in every block."""
+    suspects = (fit for fit in blocks[0] if all(fit in block for block in blocks))
+    return {fit: twins for fit in suspects if (twins := _twins([block[fit] for block in blocks]))}
+
+
+def _twins(blocks: Sequence[ChainLabels]) -> Twins:
     keys = list(zip(*(block.labels for block in blocks), strict=True))
     groups = _groups(range(len(keys)), keys)
     return [
         group for group in groups if sum(b.moves[group[0]] for b in blocks) >= TUNING.telling_moves
     ]
-
-
-def twins_by_fit(block: Block, fits: int) -> NDArray[np.bool_]:
-    """Mark the fits that have identical chains, where `block` holds their variables in turn."""
-    by_fit = block.reshape(*block.shape[:2], fits, -1)
-    last = by_fit[:, -1].astype(np.float64).view(np.uint64).sum(axis=-1)
-    has_twins = np.asarray((np.diff(np.sort(last, axis=0), axis=0) == 0).any(axis=0))
-    for fit in np.flatnonzero(has_twins):
-        has_twins[fit] = bool(identical_chains([label_chains(by_fit[:, :, fit])]))
-    return has_twins
 
 
 def _pieces(chain: Block) -> Iterable[Block]:

@@ -1,13 +1,13 @@
 """Everything that the rules look at, as plain arrays, and the tests that several rules share.
 
-A figure has one entry per variable along its last axis. When many fits are judged at once, an
-axis of fits comes before it, so rules reduce with `axis=-1` and never index by variable.
+A figure is shaped (fit, variable), and one of the sampler (fit, chain), even when there is one fit.
+So one rule serves `diagnose` and `diagnose_many`. Only its words may assume a single fit.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +19,15 @@ from mixwell._diagnostics.hmc import HmcChecks
 from mixwell._diagnostics.weights import Weighted
 from mixwell._draws.provenance import Provenance
 from mixwell._verdict import chance
+from mixwell._verdict.duplicates import Twins
+from mixwell._verdict.joint import Joint
 from mixwell._verdict.limits import Limits
 from mixwell._verdict.table import FigureTable
+from mixwell._verdict.tuning import SHARES, Mode
+
+if TYPE_CHECKING:
+    from mixwell.multivariate._classifier import RStar
+    from mixwell.multivariate._orthants import JointRhatInf
 
 Flags: TypeAlias = NDArray[np.bool_]
 
@@ -70,8 +77,8 @@ class SecondOpinion(NamedTuple):
 
     note: str
     is_too_short: bool = False
-    rstar: Any = None
-    dependence: Any = None
+    rstar: "RStar | None" = None
+    dependence: "JointRhatInf | None" = None
 
 
 @dataclass(frozen=True)
@@ -82,8 +89,10 @@ class Evidence:
     ----------
     figures : FigureTable
         NaN for a variable that is not `varying`, unless the figure says why it is not.
-    joint : mapping of str to ndarray
-        Figures of the whole fit, and the loadings of the variables at `joint["columns"]`.
+    twins : mapping of int to list
+        For each fit that has them, the groups of chains that repeat one another.
+    joint : Joint or None
+        Figures of a whole fit, unless its chains are judged in superchains.
     sampled_draws : int
         The draws behind the counts in `hmc`, with those that were cut from longer chains.
     """
@@ -95,12 +104,13 @@ class Evidence:
     name_source: Callable[[], Sequence[str]]
     figures: FigureTable
     varying: Flags
-    joint: Mapping[str, Any]
+    twins: Mapping[int, Twins]
+    joint: Joint | None
     hmc: HmcChecks
     sampled_draws: int
     acceptance: FloatArray | None
     looks_swapped: bool
-    mode: chance.Mode
+    mode: Mode
     weighted: Weighted | None = None
     nesting: Nesting | None = None
     second_opinion: SecondOpinion | None = None
@@ -137,25 +147,29 @@ class Evidence:
         return np.asarray(np.minimum(self["ess_bulk"], self["ess_tail"]))
 
     @cached_property
-    def varying_count(self) -> Any:
-        """The number of varying variables, at least 1, in a shape that pairs with a figure."""
-        if self.varying.ndim == 1:
-            return max(int(np.count_nonzero(self.varying)), 1)
-        return np.maximum(self.varying.sum(axis=-1, keepdims=True), 1)
+    def varying_count(self) -> NDArray[np.intp]:
+        """The number of varying variables, at least 1: (fit, 1)."""
+        return np.asarray(np.maximum(self.varying.sum(axis=-1, keepdims=True), 1))
 
     @cached_property
-    def tested(self) -> Any:
-        """The number of variables that share a level, in the same shape."""
-        larger = max if self.varying.ndim == 1 else np.maximum
-        return larger(self.varying_count, chance.fewest_tested(self.varying.shape[-1]))
+    def tested(self) -> tuple[int, ...]:
+        """For each fit, the number of variables that share a level."""
+        fewest = chance.fewest_tested(self.varying.shape[-1])
+        return tuple([max(count, fewest) for count in np.add.reduce(self.varying, -1).tolist()])
+
+    @cached_property
+    def has_twins(self) -> Flags:
+        flagged = np.zeros(len(self.varying), bool)
+        flagged[list(self.twins)] = True
+        return flagged
 
     def level(self, test: str) -> float:
         """Give the share of healthy fits that `test` may fail."""
-        return self.limits.alpha * chance.SHARES[self.mode][test]
+        return self.limits.alpha * SHARES[self.mode][test]
 
-    def limit_for_each(self, limit: Callable[[float], float], level: float) -> Any:
+    def limit_for_each(self, limit: Callable[[float], float], level: float) -> FloatArray:
         """Give the limit for each variable at which any of them exceeds it with chance `level`."""
-        return chance.for_each_fit(limit, level / self.tested)
+        return chance.for_each_fit(limit, level, self.tested)
 
     @cached_property
     def agreement(self) -> Agreement:
@@ -197,19 +211,12 @@ class Evidence:
         return concern
 
 
-def in_any(flagged: Flags) -> Any:
-    """Mark the fits with a flag along the last axis. For one fit, counting beats a reduction."""
-    if flagged.ndim > 1:
-        return flagged.any(axis=-1)
-    return np.True_ if np.count_nonzero(flagged) else np.False_
-
-
-def in_some_fit(is_so: Any) -> bool:
-    """Tell whether a joint figure's test holds for the one fit, or for any of several."""
-    return is_so if isinstance(is_so, bool) else bool(is_so.any())
+def in_any(flagged: Flags) -> Flags:
+    """Mark the fits with a flag along the last axis."""
+    return np.logical_or.reduce(flagged, -1)  # type: ignore[no-any-return]
 
 
 def ranked(flagged: Flags, badness: FloatArray) -> NDArray[np.intp]:
     """Give the positions of one fit's flagged variables, by falling `badness`."""
     columns = np.flatnonzero(flagged)
-    return columns[np.argsort(-badness[columns], kind="stable")]
+    return columns[np.argsort(-badness.take(columns), kind="stable")]

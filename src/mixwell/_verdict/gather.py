@@ -11,18 +11,17 @@ from numpy.typing import NDArray
 from mixwell import _core
 from mixwell._base.types import Block, FloatArray
 from mixwell._diagnostics.entry import axes_look_swapped
-from mixwell._diagnostics.hmc import checks_of, hmc_checks
+from mixwell._diagnostics.hmc import HmcChecks, hmc_checks
 from mixwell._diagnostics.statistics import Statistic, compute_all
 from mixwell._diagnostics.summary import STATISTICS as SUMMARY_STATISTICS
 from mixwell._diagnostics.weights import weigh, without_weights
 from mixwell._draws.draws import Draws
 from mixwell._verdict import chance, joint
-from mixwell._verdict.chance import Mode
-from mixwell._verdict.duplicates import identical_chains, label_chains, twins_by_fit
+from mixwell._verdict.duplicates import ChainLabels, identical_chains, label_fits
 from mixwell._verdict.evidence import Evidence, Flags
 from mixwell._verdict.limits import Limits
 from mixwell._verdict.table import FigureTable
-from mixwell._verdict.tuning import TUNING
+from mixwell._verdict.tuning import MEASURES, SHARES, TUNING, Mode
 
 _OF_ANY_VARIABLE = ("is_finite", "is_constant", "non_finite_count", "lowest", "highest")
 _ALWAYS = SUMMARY_STATISTICS | {
@@ -31,7 +30,8 @@ _ALWAYS = SUMMARY_STATISTICS | {
         *("time_bulk", "step_time", "rhat_bulk", "rhat_folded", "peak_chi_square"),
         *("constant_chains", "first_constant_chain", "has_varied_chain", "stuck_value_share"),
         *("start_effect", "start_rarity", "start_chi_square", "end_effect", "end_rarity"),
-        *("lone_effect", "cycle_length", "narrowness", *_OF_ANY_VARIABLE),
+        *("lone_effect", "cycle_length", "narrowness", "pareto_both", "lone_rarity"),
+        *("peak_time", "time_folded", "stall_length", "stall_chain", *_OF_ANY_VARIABLE),
     )
 }
 # These are costly, and no failure rests on them unless warnings fail too.
@@ -45,21 +45,31 @@ class Gathered(NamedTuple):
     """The evidence, and the figures for the summary, which also has those of unjudged variables."""
 
     evidence: Evidence
-    for_summary: Mapping[str, FloatArray]
+    for_summary: FigureTable
 
 
 class Stack(NamedTuple):
-    """Says that `Draws` hold the variables of `fits` fits in turn, in one block."""
+    """Says that `Draws` hold the variables of `fits` fits in turn. Several lie in one block."""
 
     fits: int
     stats: Mapping[str, NDArray[Any]]
     """Each is shaped (fit, chain, draw)."""
+    hmc: HmcChecks
+
+    @classmethod
+    def of_one(cls, draws: Draws, limits: Limits) -> "Stack":
+        checks = vars(hmc_checks(draws, max_tree_depth=limits.max_tree_depth)).values()
+        return cls(
+            1,
+            {name: stat[np.newaxis] for name, stat in draws.stats.items()},
+            HmcChecks(*[None if each is None else each[np.newaxis] for each in checks]),
+        )
 
 
 class _Examined(NamedTuple):
     table: FloatArray
-    labels: list[Any]
-    """For each block, its `ChainLabels`, or in a stack the fits that have twins."""
+    labels: list[dict[int, ChainLabels]]
+    """One for each block."""
     kept: joint.Kept
 
 
@@ -68,6 +78,7 @@ class _Plan(NamedTuple):
 
     rows: dict[str, int]
     requests: tuple[Statistic, ...]
+    criteria: dict[str, float]
 
 
 @lru_cache(maxsize=16)
@@ -81,24 +92,22 @@ def _plan(
     skipped: tuple[str, ...],
 ) -> _Plan:
     chains, draws, variables = shape
-    # A time only excuses, so it is not worked out where no test would fire without it.
-    level = chance.warning_level(alpha * chance.SHARES[mode].get("bulk", 1))
+    # A long autocorrelation time can only weaken a test, so it is skipped if the test passes.
+    level = chance.warning_level(alpha * SHARES[mode].get("bulk", 1))
     rhat, peak = chance.floors(level / chance.fewest_tested(variables), chains, draws)
-    floors = {
-        "pareto_both": max_pareto_k,
-        "peak_time": peak,
-        "stall_length": TUNING.stall_share,
-        "stall_chain": TUNING.stall_share,
-        "lone_rarity": TUNING.wild_effect,
+    criteria = MEASURES._asdict() | {
+        "stall_share": TUNING.stall_share,
+        "pareto_floor": max_pareto_k,
+        "peak_floor": peak,
+        "lone_floor": TUNING.wild_effect,
+        "folded_floor": min(rhat, rhat_warn),
+        # Nor does a time excuse an R-hat that fails outright.
+        "rhat_ceiling": rhat_fail if chains < TUNING.many_chains else 0,
     }
-    wanted = _ALWAYS | {name: Statistic(name, floor) for name, floor in floors.items()}
-    # Nor does it excuse an R-hat that fails outright.
-    outright = rhat_fail if chains < TUNING.many_chains else 0
-    wanted["time_folded"] = Statistic("time_folded", min(rhat, rhat_warn), outright)
-    kept = {name: request for name, request in wanted.items() if name not in skipped}
+    kept = {name: request for name, request in _ALWAYS.items() if name not in skipped}
     has_means = mode == "long" and joint.has_batches(draws) and chains > 1
     means = joint.batch_means(chains) if has_means else ()
-    return _Plan({name: row for row, name in enumerate(kept)}, (*kept.values(), *means))
+    return _Plan({name: row for row, name in enumerate(kept)}, (*kept.values(), *means), criteria)
 
 
 def gather(
@@ -111,21 +120,22 @@ def gather(
 ) -> Gathered:
     """Pass over the draws once, and once more over the few variables that joint tests sample."""
     chains, length, columns = draws.shape
-    shape = (stack.fits, columns // stack.fits) if stack else (columns,)
+    fits, stats, hmc = stack or Stack.of_one(draws, limits)
+    shape = fits, columns // fits
     mode = _mode(draws, limits)
     skipped = _NOT_DECISIVE if only_failures and not limits.strict else ()
     levels = limits.alpha, limits.rhat_warn, limits.rhat_fail, limits.max_pareto_k
-    rows, planned = _plan((chains, length, shape[-1]), mode, *levels, skipped)
+    rows, planned, criteria = _plan((chains, length, shape[-1]), mode, *levels, skipped)
     requests = planned + tuple(extra.values())
     is_all_sampled = mode == "long" and shape[-1] <= joint.sample_width(chains, length)
 
     def examine(block: Block) -> _Examined:
-        labels = twins_by_fit(block, stack.fits) if stack else label_chains(block)
+        labels = label_fits(block, fits)
         is_whole, sample = block.shape[2] == columns, None
         if is_all_sampled:
             # A copy lets the block itself go.
             sample = joint.thinned(block) if is_whole else joint.thinned(block).copy()
-        table = _core.statistics(block, requests, threads)
+        table = _core.statistics(block, requests, threads, criteria)
         return _Examined(table, [labels], joint.Kept(block if is_whole else None, sample))
 
     table, labels, kept = _collected(draws.store.map_blocks(examine), columns)
@@ -144,23 +154,19 @@ def gather(
             for name, figure in figures.items()
             if name not in _OF_ANY_VARIABLE
         }
-    if weighted := weigh(draws, figures, threads):
+    if weighted := weigh(draws, figures.of_fit(0), threads):
+        changed = {name: figure.reshape(shape) for name, figure in weighted.figures.items()}
         # Rules that compare chains or draws need the other figures unweighted.
-        figures |= {name: weighted.figures[name] for name in ("ess_bulk", "ess_tail")}
-        for_summary |= weighted.figures
+        figures |= {name: changed[name] for name in ("ess_bulk", "ess_tail")}
+        for_summary |= changed
         draws = without_weights(draws)
     varying = figures["is_finite"] > figures["is_constant"]
     if draws.surplus:
         figures |= _of_cut_rows(draws, threads)
 
-    twins = [] if stack else identical_chains(labels)
-    whole: dict[str, Any] = {"twins": twins, "has_twins": labels[0] if stack else bool(twins)}
-    if mode == "long":
-        means = table[len(rows) : len(planned)]
-        whole |= joint.figures(draws, figures, varying, kept, means, threads)
-    stats = stack.stats if stack else draws.stats
+    means = table[len(rows) : len(planned)]
+    whole = joint.figures(draws, figures, varying, kept, means, threads) if mode == "long" else None
     accepted = stats.get("random_walk_accepted")
-    depth = limits.max_tree_depth
     evidence = Evidence(
         chains=chains,
         draws=length,
@@ -169,8 +175,9 @@ def gather(
         name_source=draws.name_source,
         figures=figures,
         varying=varying,
+        twins=identical_chains(labels),
         joint=whole,
-        hmc=checks_of(stats, depth) if stack else hmc_checks(draws, max_tree_depth=depth),
+        hmc=hmc,
         sampled_draws=chains * length + sum(cut.n_draws for cut in draws.surplus.values()),
         acceptance=None if accepted is None else accepted.mean(axis=-1),
         looks_swapped=axes_look_swapped(draws),
@@ -233,4 +240,5 @@ def _of_cut_rows(draws: Draws, threads: int) -> dict[str, FloatArray]:
     low, high, bad = np.stack(
         [compute_all(rows, requests, threads) for rows in draws.surplus.values()], axis=1
     )
-    return {"cut_lowest": low.min(0), "cut_highest": high.max(0), "cut_non_finite": bad.sum(0)}
+    found = {"cut_lowest": low.min(0), "cut_highest": high.max(0), "cut_non_finite": bad.sum(0)}
+    return {name: figure[np.newaxis] for name, figure in found.items()}

@@ -5,7 +5,7 @@ most slowly, thinned. A slow combination stays slow under thinning. No choice de
 variable's name or place.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,22 +15,48 @@ from mixwell import _core
 from mixwell._base.types import Block, FloatArray
 from mixwell._diagnostics.statistics import Statistic
 from mixwell._draws.draws import Draws
-from mixwell._verdict.evidence import Flags
+from mixwell._verdict.tuning import MEASURES, TUNING
 
 Places: TypeAlias = NDArray[np.int64]
 """Positions of variables, shaped (fit, variable). -1 stands for none."""
 
-BATCHES = 10
-MAX_VARIABLES = 100
-_MAX_DRAWS_PER_CHAIN, _MAX_VALUES = 400, 1 << 21
-_DRAWS_PER_VARIABLE = 8
-_SHORTEST_BATCH = 16
-_ECHO_VARIABLES, _ECHO_DRAWS = 2, 16_384
-# The fields of JointFigures in _core/verdict/kernels.hpp.
-_FIELDS = (
-    *("lockstep", "lockstep_t", "slow_ess", "shift_t", "correlation_t"),
-    *("first", "second", "chain", "own", "others"),
-)
+BATCHES = _core.BATCHES_PER_CHAIN
+
+
+class Joint(NamedTuple):
+    """The first ten are the fields of JointFigures in _core/verdict/kernels.hpp, for each fit."""
+
+    lockstep: FloatArray
+    lockstep_t: FloatArray
+    slow_ess: FloatArray
+    shift_t: FloatArray
+    correlation_t: FloatArray
+    first: FloatArray
+    second: FloatArray
+    chain: FloatArray
+    own: FloatArray
+    others: FloatArray
+    columns: Places
+    """The variables of the sample."""
+    loadings: FloatArray
+    """Their weights in the slow and in the shifted combination: (fit, 2, variable)."""
+    spread: "Spread | None"
+    echo: "Echo | None"
+
+
+class Spread(NamedTuple):
+    """The sum of all variables in which the chains differ most. It takes several long chains."""
+
+    t: FloatArray
+    loadings: FloatArray
+
+
+class Echo(NamedTuple):
+    """The lag whose autocorrelation rises highest above every shorter lag's, in a lone chain."""
+
+    rise: FloatArray
+    lag: FloatArray
+    error: float
 
 
 def batch_length(draws: int) -> int:
@@ -39,22 +65,23 @@ def batch_length(draws: int) -> int:
 
 
 def has_batches(draws: int) -> bool:
-    return batch_length(draws) >= _SHORTEST_BATCH
+    return batch_length(draws) >= MEASURES.shortest_batch
 
 
 def batch_means(chains: int) -> tuple[Statistic, ...]:
-    """Ask the fused kernel for the batch means of each variable's normal scores."""
-    return tuple(Statistic("batch_mean", *place) for place in np.ndindex(chains, BATCHES))
+    """Ask the fused kernel for the batch means of each variable's normal scores, in turn."""
+    return (Statistic("batch_mean"),) * (chains * BATCHES)
 
 
 def _step(draws: int) -> int:
-    return -(-draws // _MAX_DRAWS_PER_CHAIN)
+    return -(-draws // MEASURES.joint_draws_per_chain)
 
 
 def sample_width(chains: int, draws: int) -> int:
     """Give the most variables that the sample holds."""
     size = chains * -(-draws // _step(draws))
-    return max(min(MAX_VARIABLES, size // _DRAWS_PER_VARIABLE, _MAX_VALUES // size), 2)
+    room = min(size // MEASURES.draws_per_joint_variable, MEASURES.joint_values // size)
+    return max(min(MEASURES.joint_variables, room), 2)
 
 
 def thinned(block: Block) -> Block:
@@ -73,43 +100,41 @@ class Kept(NamedTuple):
 def figures(
     draws: Draws,
     own: Mapping[str, FloatArray],
-    varying: Flags,
+    varying: NDArray[np.bool_],
     kept: Kept,
     means: FloatArray,
     threads: int,
-) -> dict[str, Any]:
-    """Give the joint figures: numbers for one fit, and arrays for several."""
-    chains, length, count = draws.shape
-    is_one, width, is_long = varying.ndim == 1, varying.shape[-1], has_batches(length)
-
-    def named(names: Sequence[str], table: FloatArray) -> dict[str, Any]:
-        return dict(zip(names, table[0].tolist() if is_one else table.T, strict=True))
-
-    everywhere = np.where(varying.ravel(), np.arange(count), -1).reshape(-1, width)
-    columns = places = everywhere
+) -> Joint:
+    """Give the joint figures of the fits whose variables `draws` holds in turn."""
+    (chains, length, count), is_long = draws.shape, has_batches(draws.n_draws)
+    columns = places = everywhere = np.where(varying, np.arange(count).reshape(varying.shape), -1)
     if (sample := kept.sample) is None:
         # The time within chains says nothing of their disagreement, which is yet to be tested.
         keys = own["ess_tail"], -own["time_bulk"]
         columns = _first(sample_width(chains, length), keys, everywhere)
         sample, places = _fetch(draws, kept.whole, columns, thinned)
-    table, loadings = _core.joint_figures(sample, places, is_long, threads)
-    result = named(_FIELDS, table)
-    result |= {"columns": columns[0], "slow": loadings[0, 0], "shift": loadings[0, 1]}
+    table, loadings = _core.joint_figures(
+        sample,
+        places,
+        is_long,
+        threads,
+        few_chains=TUNING.many_chains,
+        least_moves=MEASURES.lockstep_moves,
+    )
+    spread = echo = None
     if len(means):
-        means = means.reshape(chains, BATCHES, count)
-        spread_t, spread = _core.spread_shift(means, everywhere, threads)
-        result |= {"spread_t": spread_t.item() if is_one else spread_t, "spread": spread[0]}
+        by_batch = means.reshape(chains, BATCHES, count)
+        spread = Spread(*_core.spread_shift(by_batch, everywhere, threads))
     if chains == 1 and is_long:
-        result |= named(("echo", "echo_lag"), _echoes(draws, own, everywhere, kept, threads))
-        result["echo_error"] = min(length, _ECHO_DRAWS) ** -0.5
-    return result
+        echo = _echoes(draws, own, everywhere, kept, threads)
+    return Joint._make((*table.T, columns, loadings, spread, echo))
 
 
 def _first(count: int, keys: tuple[NDArray[Any], ...], columns: Places) -> Places:
     """Give each fit's first `count` columns in the order of `keys`, of which the last leads."""
     if count >= columns.shape[1]:
         return columns
-    order = np.lexsort([key.reshape(columns.shape) for key in keys])[:, :count]
+    order = np.lexsort(keys)[:, :count]
     return columns[np.arange(len(columns))[:, None], order]
 
 
@@ -126,12 +151,15 @@ def _fetch(
 
 def _echoes(
     draws: Draws, own: Mapping[str, FloatArray], everywhere: Places, kept: Kept, threads: int
-) -> FloatArray:
-    """Find the lag whose autocorrelation stands highest above that of every shorter lag."""
+) -> Echo:
     low, middle, high = own["q5"], own["median"], own["q95"]
     is_spread = (low < middle) & (middle < high)
     usable = np.where(is_spread, everywhere, -1)
-    columns = _first(_ECHO_VARIABLES, (-own["rhat"], ~is_spread), usable)
-    values, places = _fetch(draws, kept.whole, columns, lambda block: block[:, -_ECHO_DRAWS:])
+    columns = _first(MEASURES.echo_variables, (-own["rhat"], ~is_spread), usable)
+    length = min(draws.n_draws, MEASURES.echo_draws)
+    values, places = _fetch(draws, kept.whole, columns, lambda block: block[:, -length:])
     bulks = np.array([low.ravel(), high.ravel()]).T[columns]
-    return _core.echoes(values, places, np.ascontiguousarray(bulks), threads)
+    rise, lag = _core.echoes(
+        values, places, np.ascontiguousarray(bulks), threads, rounds=MEASURES.echo_rounds
+    ).T
+    return Echo(rise, lag, length**-0.5)

@@ -19,6 +19,7 @@ from mixwell._base.text import counted
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import Names
 from mixwell._diagnostics.entry import chosen_draws
+from mixwell._diagnostics.hmc import checks_of
 from mixwell._diagnostics.summary import STATISTICS, Summary
 from mixwell._draws.arrays import check_axes, real_array
 from mixwell._draws.draws import Draws
@@ -307,7 +308,8 @@ class _Judging(NamedTuple):
             values[:, columns] = np.moveaxis(block.reshape(*shape, -1), 3, 1)
         block = np.moveaxis(values.reshape(-1, *shape[1:]), 0, 2)
         side_by_side = Draws(block, draws.name_source, provenance=draws.provenance)
-        stack = Stack(fits, {name: stat.reshape(shape) for name, stat in draws.stats.items()})
+        stats = {name: stat.reshape(shape) for name, stat in draws.stats.items()}
+        stack = Stack(fits, stats, checks_of(stats, self.limits.max_tree_depth))
         evidence, for_summary = gather(side_by_side, self.limits, self.threads, stack=stack)
 
         ok, warnings = np.ones(fits, bool), dict[str, Flags]()

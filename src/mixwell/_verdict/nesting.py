@@ -24,11 +24,11 @@ def nesting_of(draws: Draws, evidence: Evidence, threads: int) -> Nesting:
 
     def grouped(superchain_of: np.ndarray) -> NestedFigures:
         figures = nested_figures(draws, superchain_of.astype(np.int64), True, threads)
-        return NestedFigures(*(np.where(evidence.varying, each, np.nan) for each in figures))
+        return NestedFigures(*(np.where(evidence.varying[0], each, np.nan) for each in figures))
 
     def level(test: str, warns: bool) -> float:
         own = evidence.level(test)
-        return float((warning_level(own) if warns else own) / evidence.tested)
+        return float((warning_level(own) if warns else own) / evidence.tested[0])
 
     def judged(figures: NestedFigures, test: str, warns: bool = False) -> dict[str, FloatArray]:
         return judge_nested(figures, count, chains, level(test, warns), TOLERANCE)
@@ -45,17 +45,18 @@ def nesting_of(draws: Draws, evidence: Evidence, threads: int) -> Nesting:
     test = judged(figures, "nested")
     with np.errstate(divide="ignore", invalid="ignore"):
         likeness = fdtr(count - 1, chains - count, figures.ratio / figures.noise)
+    of_variables = {
+        "rhat": figures.rhat,
+        **{name: test[name] for name in ("ess", "value", "limit")},
+        "surprise": surprise(test),
+        "doubt": surprise(judged(figures, "nested", warns=True)),
+        "drift_surprise": drift(),
+        "drift_doubt": drift(warns=True),
+        "in_turn_surprise": surprise(judged(grouped(np.arange(chains) % count), "in_turn")),
+        "chance_of_likeness": likeness.max(axis=0),
+    }
     return Nesting(
         count=count,
         is_long=draws.n_draws >= TUNING.long_chain,
-        rhat=figures.rhat,
-        ess=test["ess"],
-        value=test["value"],
-        limit=test["limit"],
-        surprise=surprise(test),
-        doubt=surprise(judged(figures, "nested", warns=True)),
-        drift_surprise=drift(),
-        drift_doubt=drift(warns=True),
-        in_turn_surprise=surprise(judged(grouped(np.arange(chains) % count), "in_turn")),
-        chance_of_likeness=likeness.max(axis=0),
+        **{name: figure[np.newaxis] for name, figure in of_variables.items()},
     )

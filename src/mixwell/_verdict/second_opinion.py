@@ -25,7 +25,7 @@ def second_opinion_of(draws: Draws, evidence: Evidence, threads: int) -> SecondO
     groups, rng = evidence.limits.superchains or draws.n_chains, np.random.default_rng(_SEED)
     varying = np.flatnonzero(evidence.varying)
     # A figure puts the variables in an order that their places do not affect.
-    varying = varying[np.argsort(evidence["ess_bulk"][varying], kind="stable")]
+    varying = varying[np.argsort(evidence["ess_bulk"][0, varying], kind="stable")]
     columns = _at_most(MAX_VARIABLES, varying, rng)
     chains = _at_most(MAX_CHAINS, np.arange(groups), rng)
     step = math.ceil(len(chains) * (evidence.size // groups) / MAX_DRAWS)

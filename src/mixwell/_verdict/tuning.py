@@ -1,9 +1,10 @@
 """Every constant that decides a finding and is not the user's to set, with its reason.
 
-Rules read `TUNING` when they run. Constants that only shape an explanation stand beside it.
+`TUNING` holds the limits that rules apply, `MEASURES` defines the figures that they apply them to,
+and `SHARES` divides `alpha`. Constants that only shape an explanation stand beside it.
 """
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 
 class Tuning(NamedTuple):
@@ -55,8 +56,6 @@ class Tuning(NamedTuple):
     """Draws that move a mean or sd by this many sds do more than that MCSE."""
     cut_tail_reach: float = 12
     """A cut row is wild if the tail of the kept draws gives it a chance under e^-12."""
-    lightest_tail: float = 0.1
-    """No tail is taken to have a smaller index than this, which is about a normal one's."""
     heavy_effect: float = 0.01
     """A tail without a variance lets its farthest draw add this share to the sd, or more."""
 
@@ -83,4 +82,64 @@ class Tuning(NamedTuple):
     most_acceptance: float = 0.6
 
 
-TUNING = Tuning()
+class Measures(NamedTuple):
+    """The kernels are given these by name."""
+
+    few_values: int = 10
+    """More distinct values in one chain rule out a rare event as the cause of a constant one."""
+    least_cycles: int = 20
+    """A chain that repeats itself exactly so many times does not do it by chance."""
+    edge_parts: int = 10
+    """The start or end of a chain is the first or last of this many parts."""
+    tail_draws: int = 32
+    """The tail against which a far draw is held is fitted to this many."""
+    lightest_tail: float = 0.1
+    """No tail is taken to have a smaller index than this, which is about a normal one's."""
+
+    # The tests of combinations see a sample of the fit, which bounds their time and memory.
+    joint_variables: int = 100
+    joint_draws_per_chain: int = 400
+    joint_values: int = 1 << 21
+    draws_per_joint_variable: int = 8
+    """With fewer, whitening would magnify noise."""
+    shortest_batch: int = 16
+    lockstep_moves: int = 200
+    echo_variables: int = 2
+    echo_draws: int = 16_384
+    echo_rounds: int = 8
+    """A lag is measured only if the chain holds this many of it."""
+
+
+TUNING, MEASURES = Tuning(), Measures()
+
+Mode: TypeAlias = Literal["long", "nested", "both"]
+"""Chains are compared one by one, as superchains, or in both ways."""
+
+_ON_REQUEST = {"rstar": 0.25, "dependence": 0.25}
+SHARES: dict[Mode, dict[str, float]] = {
+    "long": {
+        "bulk": 0.25,
+        "folded": 0.25,
+        "shape": 0.25,
+        "start": 0.03,
+        "end": 0.01,
+        "spread": 0.07,
+        "shift": 0.07,
+        "correlation": 0.07,
+        **_ON_REQUEST,
+    },
+    "nested": {"nested": 0.72, "drift": 0.239, "in_turn": 0.001, "start": 0.03, "end": 0.01}
+    | _ON_REQUEST,
+    "both": {
+        "bulk": 0.2,
+        "folded": 0.2,
+        "shape": 0.2,
+        "start": 0.03,
+        "end": 0.01,
+        "nested": 0.27,
+        "drift": 0.089,
+        "in_turn": 0.001,
+        **_ON_REQUEST,
+    },
+}
+"""Each test's share of `alpha`. They add up to 1; those of `joint=True` come on top."""

@@ -27,6 +27,10 @@ class Case:
     evidence: Evidence
     threads: int
 
+    def __getitem__(self, name: str) -> FloatArray:
+        """Give a figure of each variable."""
+        return np.asarray(self.evidence[name][0])
+
     @cached_property
     def is_suspect(self) -> Flags:
         """Mark the variables that mix badly."""
@@ -34,12 +38,12 @@ class Case:
         flagged = (evidence["rhat"] > limits.rhat_fail) | (evidence.least_ess < limits.min_ess)
         if evidence.mode != "nested":
             flagged |= evidence.agreement.surprise > 1
-        return np.asarray(flagged)
+        return np.asarray(flagged[0])
 
     @cached_property
     def suspects(self) -> NDArray[np.intp]:
         """The worst of them, in order."""
-        return ranked(self.is_suspect, self.evidence["rhat"])[:_SUSPECTS]
+        return ranked(self.is_suspect, self["rhat"])[:_SUSPECTS]
 
     @cached_property
     def sample(self) -> FloatArray:
@@ -65,7 +69,7 @@ class Case:
     def limits_for(self, variables: int) -> Limits:
         """Give limits that hold a few variables to the same level as the whole fit does."""
         limits = self.evidence.limits
-        alpha = limits.alpha * min(variables / self.evidence.tested, 1)
+        alpha = limits.alpha * min(variables / self.evidence.tested[0], 1)
         return replace(limits, alpha=alpha, chains=None, strict=False, joint=False)
 
     def rejudge(self, draws: Draws, limits: Limits) -> tuple[set[str], Evidence]:

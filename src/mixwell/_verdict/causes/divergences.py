@@ -56,7 +56,7 @@ def _where(case: Case) -> tuple[int | None, int]:
     if not 1 < count < case.evidence.size:
         return None, 0
     error = math.sqrt(1 / min(count, RANKED_DRAWS) + 1 / RANKED_DRAWS)
-    by_chance = chance.normal_limit(_LEVEL / 2 / case.evidence.tested) * error
+    by_chance = chance.normal_limit(_LEVEL / 2 / case.evidence.tested[0]) * error
     offsets, spreads = np.nan_to_num(divergence_places(case.draws, case.threads))
     if abs(offsets[column := int(np.abs(offsets).argmax())]) >= max(by_chance, _LEAST_OFFSET):
         return column, 1 if offsets[column] > 0 else -1

@@ -33,7 +33,7 @@ def cause(case: Case) -> list[Finding]:
     evidence = case.evidence
     if evidence.draws < _SHORTEST or len(case.suspects) == 0:
         return []
-    if not (evidence["ess_bulk"][case.suspects] < MIN_ESS_TO_JUDGE * evidence.chains / 4).any():
+    if not (case["ess_bulk"][case.suspects] < MIN_ESS_TO_JUDGE * evidence.chains / 4).any():
         return []
     for code, find in (
         ("label_switching", _label_switching),
@@ -52,7 +52,7 @@ def _parameters(case: Case) -> list[int]:
 
 
 def _label_switching(case: Case) -> Words | None:
-    evidence, rhat = case.evidence, case.evidence["rhat"]
+    evidence, rhat = case.evidence, case["rhat"]
     if case.density is not None and rhat[case.density] > TRADITIONAL_RHAT:
         return None
     containers: dict[str, list[int]] = {}
@@ -108,7 +108,7 @@ def _separate_modes(case: Case) -> Words | None:
         "Remove the symmetry or the spurious mode by a prior or a constraint, or use a sampler "
         "that crosses between modes. The share of chains in a mode is not its probability.",
         names,
-        case.evidence["rhat"][case.suspects[place]],
+        case["rhat"][case.suspects[place]],
         case.evidence.limits.rhat_fail,
         np.sort(np.concatenate(groups[1:])),
     )
@@ -156,7 +156,7 @@ def _runaway(case: Case) -> Words | None:
     low, high = sizes[len(sizes) // 10], sizes[-1 - len(sizes) // 10]
     with np.errstate(all="ignore"):
         orders = np.log10(high) - np.log10(low)
-    is_adrift = case.evidence["ess_bulk"][case.suspects[places]] < _ADRIFT * case.evidence.chains
+    is_adrift = case["ess_bulk"][case.suspects[places]] < _ADRIFT * case.evidence.chains
     is_vast = is_adrift & (high > _VAST) & (high / 2 > low)
     flagged = is_vast | ((high > _RUNAWAY_SIZE) & (low > 0) & (orders >= _RUNAWAY_ORDERS))
     if not flagged.any():

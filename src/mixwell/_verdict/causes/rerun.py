@@ -30,7 +30,7 @@ def draws_for(evidence: Evidence, ess: float, least_factor: int = 2) -> int:
     wanted = evidence.limits.min_ess / ess * (_MARGIN + _NOISE_MARGIN / math.sqrt(ess))
     needed = max(evidence.draws * max(wanted, least_factor), 4 * MIN_DRAWS_FOR_ESS)
     if evidence.mode == "long" and evidence.chains >= TUNING.many_chains:
-        time = max(float(np.fmax.reduce(evidence["time_bulk"], initial=1)), evidence.size / ess)
+        time = max(float(np.fmax.reduce(evidence["time_bulk"][0], initial=1)), evidence.size / ess)
         needed = max(needed, 4 * TUNING.times_per_half * time)
     step: int = 10 ** max(math.floor(math.log10(needed)) - 1, 0)
     return math.ceil(needed / step) * step
@@ -50,10 +50,10 @@ def planned(findings: list[Finding], case: Case) -> tuple[list[Finding], int | N
         return findings, None
     nesting = evidence.nesting
     least = float(
-        np.fmin.reduce(nesting.ess if nesting and not nesting.is_long else evidence.least_ess)
+        np.fmin.reduce(nesting.ess if nesting and not nesting.is_long else evidence.least_ess, None)
     )
-    if any(finding.code == "slow_combination" for finding in open_ones):
-        least = min(least, float(evidence.joint["slow_ess"]))
+    if evidence.joint and any(finding.code == "slow_combination" for finding in open_ones):
+        least = min(least, float(evidence.joint.slow_ess[0]))
     first = open_ones[0]
     if evidence.mode == "nested" or first.cause or first.code == "too_few_draws":
         return findings, draws_for(evidence, least)
@@ -99,13 +99,13 @@ def _remedy(findings: list[Finding], case: Case, ess: float) -> tuple[NextStep, 
 def _surprise_of_fast_chains(case: Case) -> float:
     """Give the worst variable's test as a multiple of its limit, if each chain mixes well in it."""
     evidence, worst = case.evidence, case.suspects[:1]
-    mixes_within = evidence.size / evidence["time_bulk"][worst] >= evidence.limits.min_ess
-    surprise = evidence.agreement.surprise[worst]
+    mixes_within = evidence.size / case["time_bulk"][worst] >= evidence.limits.min_ess
+    surprise = evidence.agreement.surprise[0, worst]
     return float(np.minimum(surprise[mixes_within], _MOST_SURPRISE).max(initial=0))
 
 
 def _is_growing(case: Case) -> bool:
-    is_low = case.evidence["ess_bulk"][case.suspects] < _SURE_ESS
+    is_low = case["ess_bulk"][case.suspects] < _SURE_ESS
     if case.draws.n_draws < _SHORT_RUN or not is_low.any():
         return True
     whole = case.figure("ess_bulk", case.sample)

@@ -63,7 +63,7 @@ def burnin(failures: Sequence[Finding], case: Case) -> Burnin | None:
     in_all = f"more draws, {total:,} in all" if total > cut.length else "draws"
     drop = f"Drop {cut.length:,} {in_all} (--burnin {total})"
     message = f"The chains start far from where they settle, in {some_of(names)}."
-    needed = draws_for(rest, float(np.fmin.reduce(rest.least_ess))) + total
+    needed = draws_for(rest, float(np.fmin.reduce(rest.least_ess[0]))) + total
     step: NextStep = "run_longer"
     advice = f"{drop}, and run about {needed:,} draws per chain."
     if not left:

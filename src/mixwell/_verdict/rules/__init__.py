@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from mixwell._verdict.alarm import Alarm, Rule
-from mixwell._verdict.chance import Mode
 from mixwell._verdict.evidence import Evidence
 from mixwell._verdict.rules import (
     classifier,
@@ -15,6 +14,7 @@ from mixwell._verdict.rules import (
     superchains,
     values,
 )
+from mixwell._verdict.tuning import Mode
 
 _ALWAYS: tuple[Rule, ...] = (
     *(run.completeness, run.chain_count, run.independence, run.cycling_label),

@@ -17,6 +17,7 @@ def second_opinion(evidence: Evidence) -> Iterator[Alarm]:
     outcomes = [None if test is None else test.outcome for test in (dependence, rstar)]
 
     def classified() -> Words:
+        assert rstar is not None
         names = tuple(rstar.importance)[:3]
         return Words(
             f"A classifier tells the chains or their halves apart, most by {some_of(names)}. "
@@ -28,14 +29,15 @@ def second_opinion(evidence: Evidence) -> Iterator[Alarm]:
         )
 
     def dependent() -> Words:
-        test = opinion.dependence
+        assert dependence is not None
         return Words(
-            f"Chains differ in how {some_of(test.variables, 5)} depend on one another. Joint "
-            f"R-hat-infinity is {test.value:.4g}; chance explains up to {test.limit:.4g}.",
+            f"Chains differ in how {some_of(dependence.variables, 5)} depend on one another. Joint "
+            f"R-hat-infinity is {dependence.value:.4g}; chance explains up to "
+            f"{dependence.limit:.4g}.",
             "Plot these variables in pairs, by chain; look for modes or a funnel.",
-            test.variables,
-            test.value,
-            test.limit,
+            dependence.variables,
+            dependence.value,
+            dependence.limit,
         )
 
     yield Alarm("high_joint_rhat_inf", outcomes[0] == "fail", dependent)

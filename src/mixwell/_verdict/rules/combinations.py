@@ -5,38 +5,42 @@ among many combinations raises no false alarms.
 """
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mixwell._base.text import shorten, some_of
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics.conventions import MIN_ESS
-from mixwell._verdict import chance, joint
+from mixwell._verdict import chance
 from mixwell._verdict.alarm import Alarm, Words
-from mixwell._verdict.evidence import Evidence, in_some_fit
+from mixwell._verdict.evidence import Evidence, in_any
+from mixwell._verdict.joint import BATCHES, Joint, batch_length
 from mixwell._verdict.rules import edges, mixing
 from mixwell._verdict.tuning import TUNING
 
 # A variable is named if its loading is this share of the largest.
 _NAMED_SHARE = 0.4
 _SHOWN_TERMS = 3
+_DIFFERENCES = ("spread", "shift", "correlation")
 _RUN_LONGER = "Run longer. If it persists, give the model a parameter for that combination."
 
 
 def hidden_faults(evidence: Evidence) -> Iterator[Alarm]:
     """Keep quiet about a fit that fails already, since its fault would show here too."""
-    if found := [a for rule in _RULES for a in rule(evidence) if in_some_fit(a.is_raised)]:
-        is_explained = mixing.mixes_badly(evidence) | edges.has_bad_start(evidence).any(axis=-1)
-        is_explained = is_explained | evidence.joint["has_twins"]
+    assert evidence.joint is not None
+    if found := [alarm for rule in _RULES for alarm in rule(evidence, evidence.joint)]:
+        is_explained = mixing.mixes_badly(evidence) | in_any(edges.has_bad_start(evidence))
+        is_explained = is_explained | evidence.has_twins
         for alarm in found:
             yield alarm._replace(is_raised=alarm.is_raised & ~is_explained)
             is_explained = is_explained | alarm.is_raised
 
 
-def _lockstep(evidence: Evidence) -> Iterator[Alarm]:
+def _lockstep(evidence: Evidence, joint: Joint) -> Iterator[Alarm]:
     """Catch swapped axes, and chains that share their random numbers without being identical."""
-    correlation, errors = evidence.joint["lockstep"], evidence.joint["lockstep_t"]
+    if not np.count_nonzero(is_large := joint.lockstep >= TUNING.lockstep):
+        return
     advice = "Give each chain its own seed, and pass each chain once."
     if evidence.chains > 2 * TUNING.many_chains:
         advice = (
@@ -46,19 +50,17 @@ def _lockstep(evidence: Evidence) -> Iterator[Alarm]:
     message = "Chains rise and fall together, which flatters R-hat and ESS."
     yield Alarm(
         "dependent_chains",
-        (correlation >= TUNING.lockstep) & (errors > TUNING.lockstep_errors),
-        lambda: Words(message, advice, value=correlation, limit=TUNING.lockstep),
+        is_large & (joint.lockstep_t > TUNING.lockstep_errors),
+        lambda: Words(message, advice, value=joint.lockstep[0], limit=TUNING.lockstep),
     )
 
 
-def _slow(evidence: Evidence) -> Iterator[Alarm]:
-    ess, limit = (
-        evidence.joint["slow_ess"],
-        TUNING.slow_share * min(evidence.limits.min_ess, MIN_ESS),
-    )
+def _slow(evidence: Evidence, joint: Joint) -> Iterator[Alarm]:
+    limit = TUNING.slow_share * min(evidence.limits.min_ess, MIN_ESS)
 
     def words() -> Words:
-        names, terms = _combination(evidence, "slow")
+        ess = joint.slow_ess[0]
+        names, terms = _combination(evidence, joint.columns[0], joint.loadings[0, 0])
         return Words(
             f"Each variable mixes well, but a combination of them has an ESS near {max(ess, 1):.0f}"
             f": {terms}.",
@@ -68,62 +70,58 @@ def _slow(evidence: Evidence) -> Iterator[Alarm]:
             limit,
         )
 
-    yield Alarm("slow_combination", ess < limit, words)
+    if np.count_nonzero(is_slow := joint.slow_ess < limit):
+        yield Alarm("slow_combination", is_slow, words)
 
 
-def _differences(evidence: Evidence) -> Iterator[Alarm]:
-    if "spread_t" not in evidence.joint:
+def _differences(evidence: Evidence, joint: Joint) -> Iterator[Alarm]:
+    if (spread := joint.spread) is None:
         return
-    figures, degrees = evidence.joint, (joint.BATCHES - 2) * evidence.chains
-    by_chance = {
-        test: chance.t_limit(evidence.level(test), degrees)
-        for test in ("spread", "shift", "correlation")
-    }
+    figures = np.array([spread.t, joint.shift_t, joint.correlation_t])
+    degrees = (BATCHES - 2) * evidence.chains
+    by_chance = np.array([[chance.t_limit(evidence.level(t), degrees)] for t in _DIFFERENCES])
     # The tolerance only raises a limit.
-    if not any(in_some_fit(figures[f"{test}_t"] > by_chance[test]) for test in by_chance):
+    if not np.count_nonzero(figures > by_chance):
         return
     times = np.fmax(evidence["time_bulk"], 1)
-    can_tell = joint.batch_length(evidence.draws) >= TUNING.times_per_batch * times.max(axis=-1)
-    typical = (times * evidence.varying).sum(axis=-1, keepdims=True) / evidence.varying_count
-    tolerance = np.sqrt(chance.tolerance(evidence.draws // 2, np.fmax(typical[..., 0], 1)))
+    can_tell = batch_length(evidence.draws) >= TUNING.times_per_batch * times.max(axis=-1)
+    typical = (times * evidence.varying).sum(axis=-1) / evidence.varying_count[:, 0]
+    limits = by_chance * np.sqrt(chance.tolerance(evidence.draws // 2, np.fmax(typical, 1)))
 
-    def limit(test: str) -> FloatArray:
-        return np.asarray(by_chance[test] * tolerance)
-
-    def shift(test: str) -> Words:
-        names, terms = _combination(evidence, test)
+    def shift(test: int, columns: NDArray[np.int64], loadings: FloatArray) -> Words:
+        names, terms = _combination(evidence, columns, loadings)
         message = f"Chains agree on each variable, but not on a combination of them: {terms}."
-        return Words(message, _RUN_LONGER, names, figures[f"{test}_t"], float(limit(test)))
+        return Words(message, _RUN_LONGER, names, figures[test, 0], limits[test, 0])
 
     def correlation() -> Words:
-        columns = figures["columns"][[int(figures["first"]), int(figures["second"])]]
-        names, chain = tuple(evidence.names[column] for column in columns), int(figures["chain"])
+        columns = joint.columns[0, [int(joint.first[0]), int(joint.second[0])]]
+        names, chain = tuple(evidence.names[column] for column in columns), int(joint.chain[0])
         return Words(
             f"Chains differ in the correlation of {' and '.join(shorten(n, 40) for n in names)}: "
-            f"it is {figures['own']:.2f} in chain {chain + 1}, and {figures['others']:.2f} "
-            "elsewhere.",
+            f"it is {joint.own[0]:.2f} in chain {chain + 1}, and {joint.others[0]:.2f} elsewhere.",
             "Plot the pair by chain, and look for modes or a funnel.",
             names,
-            figures["correlation_t"],
-            float(limit("correlation")),
+            figures[2, 0],
+            limits[2, 0],
             [chain],
         )
 
-    for code, test, words in (
-        ("slow_combination", "spread", partial(shift, "spread")),
-        ("slow_combination", "shift", partial(shift, "shift")),
-        ("unequal_correlation", "correlation", correlation),
-    ):
-        yield Alarm(code, can_tell & (figures[f"{test}_t"] > limit(test)), words)
+    in_sum, in_sample, in_pair = can_tell & (figures > limits)
+    everywhere = np.arange(evidence.varying.shape[-1])
+    yield Alarm("slow_combination", in_sum, lambda: shift(0, everywhere, spread.loadings[0]))
+    yield Alarm(
+        "slow_combination", in_sample, lambda: shift(1, joint.columns[0], joint.loadings[0, 1])
+    )
+    yield Alarm("unequal_correlation", in_pair, correlation)
 
 
 _RULES = (_lockstep, _slow, _differences)
 
 
-def _combination(evidence: Evidence, test: str) -> tuple[tuple[str, ...], str]:
+def _combination(
+    evidence: Evidence, columns: NDArray[np.int64], loadings: FloatArray
+) -> tuple[tuple[str, ...], str]:
     """Name the variables that load on a direction, and spell out its signs."""
-    loadings = evidence.joint[test]
-    columns = np.arange(len(loadings)) if test == "spread" else evidence.joint["columns"]
     sizes = np.where(columns < 0, 0, np.abs(loadings))
     order = np.argsort(-sizes, kind="stable")[: np.sum(sizes >= _NAMED_SHARE * sizes.max())]
     names = tuple(evidence.names[column] for column in columns[order].tolist())

@@ -14,7 +14,7 @@ from mixwell._base.types import FloatArray
 from mixwell._diagnostics.tails import chi_square_limit
 from mixwell._verdict.alarm import Alarm, Words
 from mixwell._verdict.evidence import Evidence, Flags, in_any
-from mixwell._verdict.tuning import TUNING
+from mixwell._verdict.tuning import MEASURES, TUNING
 
 _BLOWN_UP = "Look for a chain that blew up, or for rows that the sampler never filled."
 
@@ -30,8 +30,8 @@ def has_bad_start(evidence: Evidence) -> Flags:
     """Mark the variables in which a chain starts outside the later draws, and not by chance."""
     flagged, level = evidence["start_effect"] >= TUNING.harmless_sds, evidence.level("start") / 2
     tail = partial(chi_square_limit, degrees=evidence.chains)
-    # The kernel tries the first 1, 2, 4, ... draws, up to a tenth of the chain.
-    lengths = max((evidence.draws // 10).bit_length(), 1)
+    # The kernel tries the first 1, 2, 4, ... draws, up to the whole edge.
+    lengths = max((evidence.draws // MEASURES.edge_parts).bit_length(), 1)
     lingers = evidence["start_chi_square"] > evidence.limit_for_each(tail, level / lengths)
     return np.asarray(flagged & (lingers | _is_wild(evidence, "start", evidence.chains, level)))
 
@@ -80,7 +80,7 @@ def cut_rows(evidence: Evidence) -> Iterator[Alarm]:
         # The farthest of n draws from a tail of index k is (n / 10)^k times as far as a tenth.
         index = np.log(kept / reach("q5", "q95")) / math.log(max(evidence.size / 10, 2))
         beyond = far / kept
-        flagged = np.log(beyond) > TUNING.cut_tail_reach * np.maximum(index, TUNING.lightest_tail)
+        flagged = np.log(beyond) > TUNING.cut_tail_reach * np.maximum(index, MEASURES.lightest_tail)
     flagged &= evidence.varying & np.isfinite(far) & evidence.is_long_enough
 
     def words() -> Words:

@@ -32,7 +32,7 @@ def mixes_badly(evidence: Evidence) -> Flags:
     disagrees, is_short = _rhat_faults(evidence)
     is_low = (evidence.least_ess < evidence.limits.min_ess) & ~_is_low_by_chance(evidence)
     flagged = disagrees | is_short | (evidence.agreement.shape > 1) | is_low
-    return np.asarray(in_any(flagged))
+    return in_any(flagged)
 
 
 def agreement(evidence: Evidence) -> Iterator[Alarm]:
@@ -112,8 +112,8 @@ def _high_by_chance(evidence: Evidence, flagged: Flags) -> Iterator[Alarm]:
 
     def words() -> Words:
         names, largest = evidence.worst_first(flagged, rhat), rhat[flagged].max()
-        chance_says = "though chance seldom does that," if are_too_many else "within chance,"
-        usual = f"about {expected:,.1f}" if expected >= 0.1 else "under 0.1"
+        chance_says = "though chance seldom does that," if are_too_many[0] else "within chance,"
+        usual = f"about {expected[0]:,.1f}" if expected[0] >= 0.1 else "under 0.1"
         return Words(
             f"R-hat is above {limit:g}, {chance_says} in {counted(len(names), 'variable')} (up to "
             f"{largest:.3f}; {usual} expected): {some_of(names)}.",
@@ -151,13 +151,14 @@ def effective_size(evidence: Evidence) -> Iterator[Alarm]:
 
     def low() -> Words:
         names, worst = evidence.worst_first(is_low, -ess), ranked(is_low, -ess)[0]
-        kind = "bulk" if evidence["ess_bulk"][worst] == ess[worst] else "tail"
+        least = ess[0, worst]
+        kind = "bulk" if evidence["ess_bulk"][0, worst] == least else "tail"
         return Words(
             f"ESS is below {limit:g} in {counted(len(names), 'variable')}: {some_of(names)}. "
-            f"The least is a {kind} ESS of {math.floor(ess[worst])}.",
+            f"The least is a {kind} ESS of {math.floor(least)}.",
             "Run longer, or reparameterise.",
             names,
-            ess[worst],
+            least,
             limit,
         )
 
@@ -186,7 +187,7 @@ def _is_low_by_chance(evidence: Evidence) -> Flags | np.bool_:
     if ess.shape[-1] < TUNING.least_peers or not (is_low := ess < limit).any():
         return np.False_
     ordered = np.sort(ess, axis=-1)
-    percentile = np.take_along_axis(ordered, np.atleast_1d(peers // 100), axis=-1)
+    percentile = np.take_along_axis(ordered, peers // 100, axis=-1)
     reach = np.maximum(percentile / peers**TUNING.straggler_fall, TUNING.straggler_share * limit)
     are_few = is_low.sum(axis=-1, keepdims=True) <= np.ceil(peers / TUNING.peers_per_straggler)
     is_slow = (is_low & (evidence.size < limit * evidence["step_time"])).any(axis=-1, keepdims=True)

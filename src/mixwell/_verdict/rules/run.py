@@ -8,7 +8,7 @@ from mixwell._base.text import counted, printable, shorten, some_of
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS
 from mixwell._draws.provenance import Provenance
 from mixwell._verdict.alarm import Alarm, Words
-from mixwell._verdict.evidence import Evidence, in_some_fit
+from mixwell._verdict.evidence import Evidence, in_any
 from mixwell._verdict.tuning import TUNING
 
 
@@ -85,7 +85,7 @@ def chain_count(evidence: Evidence) -> Iterator[Alarm]:
 
 def independence(evidence: Evidence) -> Iterator[Alarm]:
     def words() -> Words:
-        groups = evidence.joint["twins"]
+        groups = evidence.twins[0]
         listed = some_of(["=".join(str(chain + 1) for chain in group) for group in groups])
         return Words(
             f"Chains repeat one another ({listed}), which flatters R-hat and ESS.",
@@ -93,7 +93,8 @@ def independence(evidence: Evidence) -> Iterator[Alarm]:
             chains=sorted(chain for group in groups for chain in group),
         )
 
-    yield Alarm("identical_chains", evidence.joint["has_twins"], words)
+    if evidence.twins:
+        yield Alarm("identical_chains", evidence.has_twins, words)
     yield Alarm(
         "dependent_walkers",
         evidence.provenance.dependent_walkers,
@@ -141,27 +142,26 @@ def cycling_label(evidence: Evidence) -> Iterator[Alarm]:
             names,
         )
 
-    yield Alarm("interleaved_chains", (period > 0).any(axis=-1), words)
+    yield Alarm("interleaved_chains", in_any(period > 0), words)
 
 
 def flattened_ensemble(evidence: Evidence) -> Iterator[Alarm]:
     """Without a label, they show in that each draw resembles the one a whole round before."""
-    if "echo" not in evidence.joint:
+    if not (echo := evidence.joint and evidence.joint.echo):
         return
-    echo, lag = evidence.joint["echo"], evidence.joint["echo_lag"]
-    limit = max(TUNING.echo, TUNING.echo_errors * evidence.joint["echo_error"])
-    if not in_some_fit(echo > limit):
+    limit = max(TUNING.echo, TUNING.echo_errors * echo.error)
+    if not np.count_nonzero(flagged := echo.rise > limit):
         return
-    has_label = (evidence["cycle_length"] > 0).any(axis=-1)
-    yield Alarm(
-        "interleaved_chains",
-        (echo > limit) & ~has_label,
-        lambda: Words(
-            f"Each draw resembles the one {lag:,.0f} before it more than any between: these look "
-            f"like {lag:,.0f} walkers or chains flattened into one, which flatters R-hat and ESS.",
-            f"Pass the draws unflattened, or as x.reshape(-1, {lag:.0f}, variables) with "
+
+    def words() -> Words:
+        lag = int(echo.lag[0])
+        return Words(
+            f"Each draw resembles the one {lag:,} before it more than any between: these look "
+            f"like {lag:,} walkers or chains flattened into one, which flatters R-hat and ESS.",
+            f"Pass the draws unflattened, or as x.reshape(-1, {lag}, variables) with "
             "chain_axis=1, draw_axis=0.",
-            value=echo,
+            value=echo.rise[0],
             limit=limit,
-        ),
-    )
+        )
+
+    yield Alarm("interleaved_chains", flagged & ~in_any(evidence["cycle_length"] > 0), words)

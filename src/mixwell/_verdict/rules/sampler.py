@@ -20,18 +20,20 @@ def divergences(evidence: Evidence) -> Iterator[Alarm]:
     allowed = 0 if evidence.limits.strict else evidence.limits.divergences_allowed(total)
 
     def words() -> Words:
-        meaning = "Estimates may be biased." if count > allowed else "So few seldom bias estimates."
+        found = int(count[0])
+        meaning = "Estimates may be biased." if found > allowed else "So few seldom bias estimates."
         return Words(
-            f"{counted(int(count), 'divergence')} in {total:,} draws "
-            f"({100 * count / total:.3g}%; by chain: {some_of(by_chain.tolist(), 8)}). {meaning}",
+            f"{counted(found, 'divergence')} in {total:,} draws ({100 * found / total:.3g}%; "
+            f"by chain: {some_of(by_chain[0].tolist(), 8)}). {meaning}",
             f"{settings.smaller_steps(evidence.provenance)}.",
-            value=int(count),
+            value=found,
             limit=allowed,
             chains=np.flatnonzero(by_chain),
         )
 
-    yield Alarm("divergences", count > allowed, words)
-    yield Alarm("divergences", (count > 0) & (count <= allowed), words, only_warns=True)
+    if np.count_nonzero(count):
+        yield Alarm("divergences", count > allowed, words)
+        yield Alarm("divergences", (count > 0) & (count <= allowed), words, only_warns=True)
 
 
 def efficiency(evidence: Evidence) -> Iterator[Alarm]:
@@ -40,7 +42,7 @@ def efficiency(evidence: Evidence) -> Iterator[Alarm]:
         evidence.hmc.ebfmi,
         evidence.limits.min_ebfmi,
     )
-    if hits is not None:
+    if hits is not None and np.count_nonzero(hits):
         yield Alarm(
             "tree_depth",
             in_any(hits > 0),
@@ -54,8 +56,7 @@ def efficiency(evidence: Evidence) -> Iterator[Alarm]:
                 chains=np.flatnonzero(hits),
             ),
         )
-    if ebfmi is not None:
-        is_low = ebfmi < least
+    if ebfmi is not None and np.count_nonzero(is_low := ebfmi < least):
         yield Alarm(
             "low_ebfmi",
             in_any(is_low),
@@ -79,7 +80,7 @@ def random_walk(evidence: Evidence) -> Iterator[Alarm]:
             f"The random walk's acceptance rate is {side} {limit} in chain "
             f"{_listed(rates, outside)}.",
             f"Make the step {change}, or tune it in warm-up.",
-            value=rates[np.where(outside, np.abs(rates - limit), -1).argmax()],
+            value=rates[0, np.where(outside, np.abs(rates - limit), -1).argmax()],
             limit=limit,
             chains=np.flatnonzero(outside),
         )
@@ -109,4 +110,4 @@ def weights(evidence: Evidence) -> Iterator[Alarm]:
 
 
 def _listed(figures: FloatArray, flagged: Flags) -> str:
-    return some_of([f"{chain + 1} ({figures[chain]:.3f})" for chain in np.flatnonzero(flagged)])
+    return some_of([f"{chain + 1} ({figures[0, chain]:.3f})" for chain in np.flatnonzero(flagged)])

@@ -53,12 +53,12 @@ def agreement(evidence: Evidence) -> Iterator[Alarm]:
         worst = np.nanargmax(nesting.surprise)
         return Words(
             f"Superchains disagree in {counted(len(names), 'variable')}: {some_of(names)}. "
-            f"Nested R-hat is {nesting.value[worst]:.5g} in the first; chance explains "
-            f"up to {nesting.limit[worst]:.5g}.",
+            f"Nested R-hat is {nesting.value[0, worst]:.5g} in the first; chance explains "
+            f"up to {nesting.limit[0, worst]:.5g}.",
             "Lengthen warm-up, so that the chains forget where they started.",
             names,
-            nesting.value[worst],
-            nesting.limit[worst],
+            nesting.value[0, worst],
+            nesting.limit[0, worst],
         )
 
     yield Alarm("high_rhat_nested", bool(names), words)

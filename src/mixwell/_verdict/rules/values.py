@@ -27,7 +27,7 @@ def non_finite(evidence: Evidence) -> Iterator[Alarm]:
         return
     is_raised = in_any(flagged)
     # Stan accepts no parameter that is not finite, so beside a finite density it is a derived one.
-    is_derived = np.False_
+    is_derived = np.zeros(is_raised.shape, bool)
     if evidence.provenance.sampler == "stan":
         is_density = np.array([name == "lp__" for name in evidence.names])
         is_derived = evidence.varying.any(axis=-1) & ~in_any(flagged & is_density)
@@ -77,7 +77,7 @@ def stuck_chains(evidence: Evidence) -> Iterator[Alarm]:
 
     def words(flagged: Flags, advice: str) -> Words:
         column, names = ranked(flagged, count)[0], evidence.worst_first(flagged, count)
-        first, others = int(evidence["first_constant_chain"][column]), int(count[column]) - 1
+        first, others = int(evidence["first_constant_chain"][0, column]), int(count[0, column]) - 1
         who = f"and {others} more never move" if others else "never moves"
         elsewhere = f"; the same holds in {counted(len(names) - 1, 'other variable')}"
         return Words(
@@ -105,14 +105,14 @@ def stalls(evidence: Evidence) -> Iterator[Alarm]:
 
     def words() -> Words:
         column, names = ranked(flagged, length)[0], evidence.worst_first(flagged, length)
-        chain = int(evidence["stall_chain"][column])
+        chain = int(evidence["stall_chain"][0, column])
         others = f"; so do {counted(len(names) - 1, 'other variable')}" if len(names) > 1 else ""
         return Words(
-            f"{shorten(names[0], 40)} stays at one value for {int(length[column]):,} draws "
+            f"{shorten(names[0], 40)} stays at one value for {int(length[0, column]):,} draws "
             f"of chain {chain + 1}{others}.",
             "Look at that point: shorten the step, or reparameterise where the sampler sticks.",
             names,
-            length[column],
+            length[0, column],
             max(TUNING.stuck_draws, TUNING.stall_share * evidence.size),
             [chain],
         )
