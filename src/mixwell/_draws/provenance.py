@@ -46,6 +46,15 @@ class Provenance:
         The acceptance rate that warm-up aimed at (Stan's `adapt_delta`), if the source states it.
     warmup_length : int or None
         Warm-up iterations per chain, if the source states them.
+    interface : str or None
+        The library through which the sampler was called, if it has its own names for the
+        sampler's settings: "cmdstanpy" or "pymc".
+    thin : int
+        Iterations for each saved draw, if the source states them.
+    is_adaptation_off : bool
+        The source states that warm-up did not tune the sampler.
+    parameters : tuple of str
+        The first variables, as many as the sampler has dimensions, if the source states that.
     planned_chains : int or None
         The chains that the sampler was asked for, if the source states them.
     stopped_short : tuple of str
@@ -87,6 +96,10 @@ class Provenance:
     chain_seconds: tuple[float, ...] = ()
     has_bare_axes: bool = False
     has_free_lengths: bool = False
+    interface: str | None = None
+    thin: int = 1
+    is_adaptation_off: bool = False
+    parameters: tuple[str, ...] = ()
     set_aside: tuple[tuple[str, str], ...] = ()
     still_judged: tuple[str, ...] = ()
     guessed_dims: int = 0

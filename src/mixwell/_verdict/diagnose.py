@@ -27,6 +27,7 @@ from mixwell._verdict.limits import LimitOptions, Limits
 from mixwell._verdict.notes import notes
 from mixwell._verdict.report import Report
 from mixwell._verdict.rules import alarms
+from mixwell._verdict.settings import as_keywords
 from mixwell.io._inputs import DrawsLike, whole_fit
 
 LIMITS_HELP = """
@@ -118,7 +119,8 @@ def judge(
         limits=limits,
         concern=evidence.concern[0],
         efficiency=Efficiency.of(draws, float(np.fmin.reduce(evidence.least_ess[0]))),
-        suggested_draws=explanation.suggested_draws,
+        suggested_draws=explanation.changes.draws,
+        suggested_settings=as_keywords(explanation.changes, draws.provenance),
         suggested_burnin=explanation.suggested_burnin,
     )
 

@@ -1,7 +1,7 @@
 """The verdict on one fit."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -48,6 +48,9 @@ class Report:
         Draws per chain for a rerun, with a margin, when a longer run is the remedy.
     suggested_burnin : int or None
         The `burnin` to pass, when the start of the chains is at fault.
+    suggested_settings : dict
+        The settings to change for a rerun, under the sampler's own names, such as
+        `{"num_warmup": 1000, "adapt_delta": 0.99}`. Empty if there is nothing to set.
     """
 
     findings: tuple[Finding, ...]
@@ -62,6 +65,7 @@ class Report:
     efficiency: Efficiency
     suggested_draws: int | None = None
     suggested_burnin: int | None = None
+    suggested_settings: dict[str, Any] = field(default_factory=dict)
 
     @property
     def ok(self) -> bool:
@@ -160,6 +164,7 @@ class Report:
             "next_step": self.next_step,
             "suggested_draws": self.suggested_draws,
             "suggested_burnin": self.suggested_burnin,
+            "suggested_settings": self.suggested_settings,
             "efficiency": asdict(self.efficiency),
             "notes": list(self.notes),
             "constant": list(self.constant),

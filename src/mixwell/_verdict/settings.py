@@ -1,63 +1,123 @@
 """Advice on a sampler's settings, in its own words and from the values that it recorded."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mixwell._draws.provenance import Provenance
 
 
+class Changes(NamedTuple):
+    """The settings for a rerun. None leaves one as it is."""
+
+    init: float | None = None
+    """The distance from 0, on the unconstrained scale, within which chains start."""
+    warmup: int | None = None
+    target_accept: float | None = None
+    depth: int | None = None
+    draws: int | None = None
+    """Saved draws per chain."""
+
+
 class _Names(NamedTuple):
-    target_accept: str
-    depth: str
-    warmup: str
+    """The keyword for each field of `Changes`, or None. A dot leads into a nested dict."""
+
+    init: str | None
+    warmup: str | None
+    target_accept: str | None
+    depth: str | None
+    draws: str | None
 
 
-_NAMES = {
-    "stan": _Names("adapt_delta", "max_treedepth", "the warm-up iterations"),
-    "pymc": _Names("target_accept", "max_treedepth", "tune"),
-    "nutpie": _Names("target_accept", "maxdepth", "tune"),
-    "numpyro": _Names("target_accept_prob", "max_tree_depth", "num_warmup"),
-    "blackjax": _Names("target_acceptance_rate", "max_num_doublings", "the warm-up steps"),
-    "turing": _Names("the target acceptance rate of NUTS", "max_depth", "n_adapts"),
+_PYMC = _Names(None, "tune", "target_accept", "max_treedepth", "draws")
+_PASSED_ON = "nuts_sampler_kwargs"
+# By `Provenance.sampler`, and then by `Provenance.interface`.
+_NAMES: dict[tuple[str | None, str | None], _Names] = {
+    ("stan", None): _Names("init", "num_warmup", "adapt_delta", "max_depth", "num_samples"),
+    ("stan", "cmdstanpy"): _Names(
+        "inits", "iter_warmup", "adapt_delta", "max_treedepth", "iter_sampling"
+    ),
+    ("pymc", None): _PYMC,
+    ("nutpie", None): _PYMC._replace(depth="maxdepth"),
+    ("nutpie", "pymc"): _PYMC._replace(depth=f"{_PASSED_ON}.maxdepth"),
+    ("numpyro", None): _Names(
+        None, "num_warmup", "target_accept_prob", "max_tree_depth", "num_samples"
+    ),
+    ("numpyro", "pymc"): _PYMC._replace(depth=f"{_PASSED_ON}.nuts_kwargs.max_tree_depth"),
+    ("blackjax", None): _Names(
+        None, "num_steps", "target_acceptance_rate", "max_num_doublings", None
+    ),
+    ("blackjax", "pymc"): _PYMC._replace(depth=f"{_PASSED_ON}.nuts_kwargs.max_num_doublings"),
+    ("turing", None): _Names(None, "n_adapts", None, "max_depth", None),
 }
-_UNKNOWN = _Names("the target acceptance rate", "the depth limit", "the warm-up iterations")
-_USUAL_TARGET, _HIGHEST_TARGET, _USUAL_DEPTH = 0.8, 0.99, 10
+_UNKNOWN = _Names(None, None, None, None, None)
+USUAL_WARMUP, USUAL_TARGET, HIGHEST_TARGET, _USUAL_DEPTH = 1000, 0.8, 0.99, 10
 
 
 def _names(source: Provenance) -> _Names:
-    return _NAMES.get(source.sampler or "", _UNKNOWN)
+    own = _NAMES.get((source.sampler, None), _UNKNOWN)
+    return _NAMES.get((source.sampler, source.interface), own)
+
+
+def as_keywords(changes: Changes, source: Provenance) -> dict[str, Any]:
+    """Spell the changes as the sampler takes them. Those that it has no name for are left out."""
+    if changes.draws:
+        changes = changes._replace(draws=changes.draws * source.thin)
+    keywords: dict[str, Any] = {}
+    for name, value in zip(_names(source), changes, strict=True):
+        if name and value:
+            *outer, last = name.split(".")
+            place = keywords
+            for key in outer:
+                place = place.setdefault(key, {})
+            place[last] = value
+    return keywords
+
+
+def as_sentence(changes: Changes, source: Provenance, depth_now: int | None = None) -> str:
+    """Say the changes as one sentence without its full stop. It is empty if there are none."""
+    names, parts = _names(source), []
+    if changes.init:
+        near = f" ({names.init}={changes.init:g})" if names.init else ""
+        parts.append(f"start the chains nearer to plausible values{near}")
+    if source.is_adaptation_off and (changes.warmup or changes.target_accept):
+        parts.append("switch adaptation on")
+    for name, plain, now, value in (
+        (names.warmup, "the warm-up iterations", source.warmup_length, changes.warmup),
+        (
+            names.target_accept,
+            "the target acceptance rate",
+            source.target_accept,
+            changes.target_accept,
+        ),
+        (names.depth, "the depth limit", depth_now or source.max_tree_depth, changes.depth),
+    ):
+        if value:
+            origin = f" from {now:,}" if now else ""
+            parts.append(f"raise {(name or plain).rpartition('.')[2]}{origin} to {value:,}")
+    if changes.draws:
+        parts.append(f"run about {changes.draws:,} draws per chain")
+    sentence = ", and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
+    return sentence[:1].upper() + sentence[1:]
 
 
 def has_smallest_steps(source: Provenance) -> bool:
-    return (source.target_accept or 0) >= _HIGHEST_TARGET
+    return (source.target_accept or 0) >= HIGHEST_TARGET
 
 
-def smaller_steps(source: Provenance) -> str:
-    name, now = _names(source).target_accept, source.target_accept
-    if has_smallest_steps(source):
-        return f"Reparameterise, since {name} is {now:g} already"
-    return f"Raise {name} {_from(now)}to {_HIGHEST_TARGET}"
+def smaller_steps(source: Provenance) -> Changes:
+    """Give what shortens the steps. Nothing does if they aim at the highest target already."""
+    if source.is_adaptation_off:
+        return Changes(warmup=longer_warmup(source, 1))
+    return Changes() if has_smallest_steps(source) else Changes(target_accept=HIGHEST_TARGET)
 
 
-def usual_steps(source: Provenance) -> str | None:
-    """Give advice if the run aimed at longer steps than samplers do by default."""
-    if not source.target_accept or source.target_accept >= _USUAL_TARGET:
-        return None
-    return f"Raise {_names(source).target_accept} {_from(source.target_accept)}to {_USUAL_TARGET}"
-
-
-def deeper_trees(source: Provenance, stated: int | None) -> tuple[str, int]:
-    """Give the advice, and the levels that it adds. Each doubles the longest trajectory."""
-    name, now = _names(source).depth, stated or source.max_tree_depth
-    if not now:
-        return f"Raise {name} by 2", 2
+def deeper_trees(source: Provenance, stated: int | None) -> tuple[int, int]:
+    """Give a new depth limit, and the levels that it adds. Each doubles the longest trajectory."""
+    now = stated or source.max_tree_depth or _USUAL_DEPTH
     depth = max(now + 2, _USUAL_DEPTH)
-    return f"Raise {name} from {now} to {depth}", depth - now
+    return depth, depth - now
 
 
-def longer_warmup(source: Provenance) -> str:
-    name, now = _names(source).warmup, source.warmup_length
-    return f"Raise {name} {_from(now)}to {max(4 * now, 1000):,}" if now else "Lengthen warm-up"
-
-
-def _from(value: float | None) -> str:
-    return f"from {value:,} " if value else ""
+def longer_warmup(source: Provenance, factor: int = 4) -> int:
+    """A warm-up that was not recorded is taken to have been the usual one."""
+    now = USUAL_WARMUP if source.warmup_length is None else source.warmup_length
+    return max(factor * now, USUAL_WARMUP)

@@ -37,12 +37,15 @@ def with_settings(
             settings |= _flattened(
                 json.loads(nested) if isinstance(nested, str | bytes) else nested
             )
-    libraries = (_text(attributes.get(key)) for key in _LIBRARY)
+    libraries = [_text(attributes.get(key)) for key in _LIBRARY]
+    # pm.sample records its warm-up under this name, whichever sampler it calls.
+    interface = "pymc" if "tuning_steps" in attributes else provenance.interface
     sampler = next((_SAMPLERS[name] for name in libraries if name in _SAMPLERS), None)
     warmup, depth = _number(settings, _WARMUP), _number(settings, _DEPTH)
     return replace(
         provenance,
         sampler=sampler or provenance.sampler,
+        interface="cmdstanpy" if "cmdstanpy" in libraries else interface,
         is_hamiltonian=provenance.is_hamiltonian or sampler in ("nutpie", "numpyro", "stan"),
         dependent_walkers=sampler == "emcee",
         target_accept=_number(settings, _TARGET),

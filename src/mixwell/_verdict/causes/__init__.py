@@ -12,6 +12,7 @@ from mixwell._verdict.causes import divergences, geometry, rerun, start
 from mixwell._verdict.causes.case import Case
 from mixwell._verdict.codes import CODES
 from mixwell._verdict.finding import Finding
+from mixwell._verdict.settings import Changes, smaller_steps
 
 _RANK = {code: rank for rank, code in enumerate(CODES)}
 
@@ -20,7 +21,7 @@ class Explanation(NamedTuple):
     """The findings with their causes, in order, and the sizes for a rerun."""
 
     findings: tuple[Finding, ...]
-    suggested_draws: int | None = None
+    changes: Changes = Changes()
     suggested_burnin: int | None = None
 
 
@@ -52,12 +53,14 @@ def explain(findings: list[Finding], case: Case) -> Explanation:
             else f
             for f in findings
         ]
-    draws = None
+    changes = Changes()
     if burnin and burnin.finding is cause:
-        draws = burnin.draws
+        changes = Changes(draws=burnin.draws)
     elif failures and (not cause or cause.next_step == "retune"):
-        findings, draws = rerun.planned(findings, case)
-    return Explanation(tuple(findings), draws, burnin.total if burnin else None)
+        findings, changes = rerun.planned(findings, case)
+    if cause and (cause.code, cause.next_step) == ("divergences", "retune"):
+        changes = smaller_steps(case.draws.provenance)._replace(draws=changes.draws)
+    return Explanation(tuple(findings), changes, burnin.total if burnin else None)
 
 
 def _in_order(findings: Iterable[Finding]) -> list[Finding]:

@@ -11,6 +11,7 @@ from mixwell._verdict.causes.case import Case
 from mixwell._verdict.codes import CODES, NextStep
 from mixwell._verdict.evidence import Evidence
 from mixwell._verdict.finding import Finding
+from mixwell._verdict.settings import Changes
 from mixwell._verdict.tuning import TUNING
 
 # A small ESS is noisy and tends to be too large, so the margin grows as it falls.
@@ -36,7 +37,7 @@ def draws_for(evidence: Evidence, ess: float, least_factor: int = 2) -> int:
     return math.ceil(needed / step) * step
 
 
-def planned(findings: list[Finding], case: Case) -> tuple[list[Finding], int | None]:
+def planned(findings: list[Finding], case: Case) -> tuple[list[Finding], Changes]:
     """Give the failures that a longer run usually cures the advice that fits this run."""
     evidence = case.evidence
     open_ones = [
@@ -47,7 +48,7 @@ def planned(findings: list[Finding], case: Case) -> tuple[list[Finding], int | N
         and finding.code != "joint_undecided"
     ]
     if not open_ones:
-        return findings, None
+        return findings, Changes()
     nesting = evidence.nesting
     least = float(
         np.fmin.reduce(nesting.ess if nesting and not nesting.is_long else evidence.least_ess, None)
@@ -56,44 +57,53 @@ def planned(findings: list[Finding], case: Case) -> tuple[list[Finding], int | N
         least = min(least, float(evidence.joint.slow_ess[0]))
     first = open_ones[0]
     if evidence.mode == "nested" or first.cause or first.code == "too_few_draws":
-        return findings, draws_for(evidence, least)
-    step, advice, draws = _remedy(findings, case, least)
+        return findings, Changes(draws=draws_for(evidence, least))
+    step, advice, changes = _remedy(findings, case, least)
     advised = [replace(f, advice=advice, next_step=step) if f in open_ones else f for f in findings]
-    return advised, draws
+    return advised, changes
 
 
-def _remedy(findings: list[Finding], case: Case, ess: float) -> tuple[NextStep, str, int | None]:
+def _remedy(findings: list[Finding], case: Case, ess: float) -> tuple[NextStep, str, Changes]:
     evidence, by_code = case.evidence, {finding.code: finding for finding in findings}
+    source, stated = evidence.provenance, evidence.limits.max_tree_depth
     deep = by_code.get("tree_depth")
     if deep and (deep.value or 0) > _MANY_DEEP_TREES * evidence.size:
-        raise_it, levels = settings.deeper_trees(
-            evidence.provenance, evidence.limits.max_tree_depth
-        )
-        draws = draws_for(evidence, ess * 2**levels, least_factor=1)
-        return "retune", f"{raise_it}, and run {draws:,} draws per chain.", draws
-    draws = draws_for(evidence, ess)
-    longer = f"run about {draws:,} draws per chain"
+        depth, levels = settings.deeper_trees(source, stated)
+        changes = Changes(depth=depth, draws=draws_for(evidence, ess * 2**levels, least_factor=1))
+        return "retune", f"{settings.as_sentence(changes, source, stated)}.", changes
+    changes = Changes(draws=draws_for(evidence, ess))
+    longer = f"run about {changes.draws:,} draws per chain"
     if walk := by_code.get("low_acceptance") or by_code.get("high_acceptance"):
-        return "retune", f"{walk.advice.rstrip('.')}; or else {longer}.", draws
-    if restore := settings.usual_steps(evidence.provenance):
-        return "retune", f"{restore}, and {longer}.", draws
+        return "retune", f"{walk.advice.rstrip('.')}; or else {longer}.", changes
+    if (source.target_accept or 1) < settings.USUAL_TARGET:
+        changes = changes._replace(target_accept=settings.USUAL_TARGET)
+        return "retune", f"{settings.as_sentence(changes, source)}.", changes
     if "short_chains" in by_code:
         advice = f"{longer.capitalize()}, or start them in groups and use --superchains."
-        return "run_longer", advice, draws
+        return "run_longer", advice, changes
     if "slow_combination" in by_code and ess < _SURE_ESS:
         advice = "Make that combination a parameter of its own, or update its variables together."
-        return "change_model", f"{advice} It hardly moves, so no run length can be advised.", None
+        return (
+            "change_model",
+            f"{advice} It hardly moves, so no run length can be advised.",
+            Changes(),
+        )
     if (surprise := _surprise_of_fast_chains(case)) > _LASTING_SURPRISE:
         if any(finding.chains for finding in findings if CODES[finding.code].is_symptom):
-            advice = f"{settings.longer_warmup(evidence.provenance)}, and see whether it recurs."
-            return "retune", f"{advice} Do not just drop a chain: it may be the right one.", None
+            changes = Changes(warmup=settings.longer_warmup(source))
+            advice = f"{settings.as_sentence(changes, source)}, and see whether it recurs."
+            return "retune", f"{advice} Do not just drop a chain: it may be the right one.", changes
         draws = draws_for(evidence, ess, least_factor=math.ceil(2 * surprise))
         advice = "Something moves far more slowly than the autocorrelations show."
-        return "run_longer", f"{advice} Run {draws:,} draws per chain or more.", draws
+        return (
+            "run_longer",
+            f"{advice} Run {draws:,} draws per chain or more.",
+            Changes(draws=draws),
+        )
     if not _is_growing(case):
         advice = "Reparameterise, or add prior information. The ESS has not grown with the run,"
-        return "change_model", f"{advice} so a longer one is unlikely to help.", None
-    return "run_longer", f"{longer.capitalize()}, or reparameterise.", draws
+        return "change_model", f"{advice} so a longer one is unlikely to help.", Changes()
+    return "run_longer", f"{longer.capitalize()}, or reparameterise.", changes
 
 
 def _surprise_of_fast_chains(case: Case) -> float:

@@ -74,7 +74,8 @@ def burnin(failures: Sequence[Finding], case: Case) -> Burnin | None:
         step, advice = "drop_start", f"{drop}, or lengthen warm-up."
     elif _CODE in left:
         step = "retune"
-        advice = f"{settings.longer_warmup(rest.provenance)}: the start lasts half the run or more."
+        longer = settings.Changes(warmup=settings.longer_warmup(rest.provenance))
+        advice = settings.as_sentence(longer, rest.provenance) + ": the start lasts half the run."
     effect = (found.value, found.limit) if found else (None, None)
     finding = finding_of(_CODE, Words(message, advice, names, *effect, cut.chains))
     return Burnin(replace(finding, next_step=step), total, needed if left else None)

@@ -20,12 +20,12 @@ def divergences(evidence: Evidence) -> Iterator[Alarm]:
     allowed = 0 if evidence.limits.strict else evidence.limits.divergences_allowed(total)
 
     def words() -> Words:
-        found = int(count[0])
+        found, source = int(count[0]), evidence.provenance
         meaning = "Estimates may be biased." if found > allowed else "So few seldom bias estimates."
         return Words(
             f"{counted(found, 'divergence')} in {total:,} draws ({100 * found / total:.3g}%; "
             f"by chain: {some_of(by_chain[0].tolist(), 8)}). {meaning}",
-            f"{settings.smaller_steps(evidence.provenance)}.",
+            f"{settings.as_sentence(settings.smaller_steps(source), source) or 'Reparameterise'}.",
             value=found,
             limit=allowed,
             chains=np.flatnonzero(by_chain),
@@ -43,13 +43,15 @@ def efficiency(evidence: Evidence) -> Iterator[Alarm]:
         evidence.limits.min_ebfmi,
     )
     if hits is not None and np.count_nonzero(hits):
+        source, stated = evidence.provenance, evidence.limits.max_tree_depth
+        deeper = settings.Changes(depth=settings.deeper_trees(source, stated)[0])
         yield Alarm(
             "tree_depth",
             in_any(hits > 0),
             lambda: Words(
                 f"{hits.sum():,} of {evidence.sampled_draws:,} draws reached the maximum tree "
                 "depth, which costs efficiency.",
-                f"{settings.deeper_trees(evidence.provenance, evidence.limits.max_tree_depth)[0]}, "
+                f"{settings.as_sentence(deeper, source, stated)}, "
                 "or rescale and decorrelate the parameters.",
                 value=int(hits.sum()),
                 limit=0,
