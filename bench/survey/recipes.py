@@ -134,14 +134,14 @@ RECIPES = {
     "sbc.check": Recipe(lambda _, x: calibrated(x), ARRAY),
     "sbc.ranks": Recipe(lambda f, x: f(x, x[0, 0]), ARRAY),
     "stopping.fixed_width": Recipe(given(epsilon=0.1)),
-    "watch.Watcher": Recipe(lambda f, x: f(x).poll(0), STAN),
+    "watch.Watcher": Recipe(lambda f, x: f(x, existing=True).poll(0), STAN),
     "mixwell batch": Recipe(command("batch", "--out", "out.csv"), STAN),
     "mixwell check": Recipe(command("check"), FILES),
     "mixwell loo": Recipe(command("loo", "--log-lik", "*"), FILES),
     "mixwell predict": Recipe(lambda f, _: command("predict", "--data", DATA)(f, PROGRAM), ()),
     "mixwell report": Recipe(command("report", "-o", "report.html"), STAN),
     "mixwell summary": Recipe(command("summary"), FILES),
-    "mixwell watch": Recipe(command("watch"), STAN),
+    "mixwell watch": Recipe(command("watch", "--existing"), STAN),
 }
 
 LEFT_OUT = {

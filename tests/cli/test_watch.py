@@ -50,7 +50,7 @@ def test_it_follows_a_writer_process_and_leaves_it_running(tmp_path):
 def test_a_terminal_gets_the_table():
     reader, terminal = pty.openpty()
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "100", "LINES": "30"}
-    command, page = [*WATCH, EXAMPLES / "eight_schools"], b""
+    command, page = [*WATCH, EXAMPLES / "eight_schools", "--existing"], b""
     with subprocess.Popen(command, stdout=terminal, env=environment) as watch:
         os.close(terminal)
         while b"worst variables" not in page:
@@ -74,7 +74,7 @@ def test_a_terminal_gets_the_table():
     ],
 )
 def test_exit_status_and_last_line(fit, options, status, state):
-    outcome = run("watch", EXAMPLES / fit, *options.split())
+    outcome = run("watch", EXAMPLES / fit, "--existing", *options.split())
     assert (outcome.status, json.loads(outcome.out.splitlines()[-1])["state"]) == (status, state)
 
 

@@ -336,3 +336,36 @@ def test_repeat_counts_are_heeded(tmp_path):
     for path in (DATA / "repeat_counts/cobaya").iterdir():
         (tmp_path / path.stem).write_bytes(gzip.decompress(path.read_bytes()))
     assert Watcher(tmp_path).poll(0).check.report.draws == 1052
+
+
+def age(paths, seconds):
+    for path in paths:
+        os.utime(path, (path.stat().st_mtime - seconds,) * 2)
+
+
+@pytest.mark.parametrize("options", [{}, {"divergent": range(50)}], ids=["good", "hopeless"])
+def test_an_earlier_run_is_not_judged_until_every_file_is_written_anew(paths, options):
+    write_both(paths, 1000, **options)
+    age(paths, 3 * 86400)
+    watcher = Watcher(paths, fail_fast=True, stall=100)
+    status = watcher.poll(0)
+    assert (status.state, status.check, "--existing" in status.reason) == ("waiting", None, True)
+    assert Watcher(paths, stall=100).poll(100).state == "stalled"
+    assert Watcher(paths, fail_fast=True, existing=True).poll(0).is_final
+    paths[0].write_text(start(0, 1000))
+    assert "fit_2.csv was idle" in watcher.poll(1).reason
+    paths[1].write_text(start(1, 1000))
+    assert watcher.poll(2).ok
+
+
+def test_a_run_that_has_just_ended_or_that_grows_under_a_slow_clock_is_judged(paths):
+    write_both(paths, 1000)
+    age(paths, 20)
+    assert Watcher(paths).poll(0).ok
+    write_both(paths, 10)
+    age(paths, 3600)
+    watcher = Watcher(paths)
+    assert watcher.poll(0).state == "waiting"
+    write_both(paths, 1000)
+    age(paths, 3600)
+    assert watcher.poll(1).ok

@@ -53,6 +53,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     waiting.add_argument(
         "--fail-fast", action="store_true", help="give up at a failure that cannot pass with time"
     )
+    waiting.add_argument(
+        "--existing", action="store_true", help="also judge files that were idle before it began"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -63,6 +66,7 @@ def run(args: argparse.Namespace) -> int:
         stall=args.stall,
         timeout=args.timeout,
         fail_fast=args.fail_fast,
+        existing=args.existing,
         memory=args.memory,
         threads=args.threads,
         **options.selection(args),

@@ -14,8 +14,12 @@ _LANDMARK_BYTES = 4096
 
 
 class GrowingFile:
-    def __init__(self, path: str, resident_bytes: float) -> None:
-        self.path, self._resident_bytes = path, resident_bytes
+    """A file last written before the time `since` is left unread until it changes."""
+
+    def __init__(self, path: str, resident_bytes: float, since: float) -> None:
+        self.path, self._resident_bytes, self._since = path, resident_bytes, since
+        self._first_seen: tuple[int, float] | None = None
+        self.is_left_over = False
         self.restarts = 0
         self._forget()
 
@@ -30,12 +34,20 @@ class GrowingFile:
         """Parse the bytes that are new, and tell whether anything changed."""
         before = (self.restarts, self.offset)
         try:
+            status = Path(self.path).stat()
             # Opening a pipe would block, and reading it would take the draws from its real reader.
-            if not stat.S_ISREG(Path(self.path).stat().st_mode):
+            if not stat.S_ISREG(status.st_mode):
                 raise ReadError(self.path, "it is not a regular file, so it cannot be followed")
+            # Any change is a sign of life, since a file server's clock may be behind ours.
+            seen = status.st_size, status.st_mtime
+            self._first_seen = self._first_seen or seen
+            self.is_left_over = seen == self._first_seen and status.st_mtime < self._since
+            if self.is_left_over:
+                return False
             with Path(self.path).open("rb", buffering=0) as file:
                 self._catch_up(file.fileno())
         except FileNotFoundError:
+            self.is_left_over = False
             self._restart()
         except OSError as error:
             raise system_error(self.path, error) from None

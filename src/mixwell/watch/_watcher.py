@@ -25,6 +25,8 @@ from mixwell.watch._status import Chain, Check, State, Status
 from mixwell.watch._target import Rule, Target
 
 DEFAULT_STALL = 3600.0
+# A quick run may end before its watch has started, but not by this many seconds.
+_HEAD_START = 60
 
 
 @shared_help()
@@ -49,6 +51,9 @@ class Watcher:
     fail_fast : bool
         Give up at a failure that more draws cannot cure, such as a non-finite draw, even while
         some chains have no draws yet.
+    existing : bool
+        Also judge files that were last written over a minute before the watch began. By default
+        they are taken for those of an earlier run, and it waits until they change.
     memory : int or str, optional
         The most memory for draws, in bytes or as text such as `"2GB"`. The rest go to a temporary
         file.
@@ -61,7 +66,7 @@ class Watcher:
     Examples
     --------
     >>> folder = mixwell.example("eight_schools_centered")
-    >>> for status in mixwell.watch.Watcher(folder, ess=1000).follow():
+    >>> for status in mixwell.watch.Watcher(folder, ess=1000, existing=True).follow():
     ...     print(status.state, status.ok)
     finished False
     """
@@ -75,6 +80,7 @@ class Watcher:
         stall: float | None = DEFAULT_STALL,
         timeout: float | None = None,
         fail_fast: bool = False,
+        existing: bool = False,
         memory: int | str | None = None,
         variables: str | Iterable[str] | None = None,
         exclude: str | Iterable[str] = (),
@@ -98,6 +104,7 @@ class Watcher:
         self._silence: tuple[State, str] = "stalled", f"nothing was written for {self._stall:g} s"
         self._timeout = math.inf if timeout is None else positive(timeout, "timeout")
         self._fail_fast = fail_fast
+        self._since = -math.inf if existing else time.time() - _HEAD_START
         self._resident_bytes = Options(resolve_memory(memory)).resident_bytes
         self._files: dict[str, GrowingFile] = {}
         self._changed_at: dict[str, float] = {}
@@ -161,7 +168,9 @@ class Watcher:
         share = self._resident_bytes / max(
             len(paths), self._target.limits.chains or TUNING.usual_chains
         )
-        self._files = {path: known.get(path) or GrowingFile(path, share) for path in paths}
+        self._files = {
+            path: known.get(path) or GrowingFile(path, share, self._since) for path in paths
+        }
         for path, file in self._files.items():
             known_header = file.follower.header
             if file.poll():
@@ -256,6 +265,11 @@ class Watcher:
             return "waiting", "there is no file of draws yet"
         if self._mismatch:
             return "waiting", self._mismatch
+        if old := [path for path, file in self._files.items() if file.is_left_over]:
+            return "waiting", (
+                f"{printable(old[0])} was idle before the watch began, so it may be from an "
+                "earlier run; give --existing to judge it"
+            )
         if absent := [chain.path for chain in chains if chain.phase == "waiting"]:
             return "waiting", f"{printable(absent[0])} is missing or has no header yet"
         if count := sum(chain.draws == 0 for chain in chains):
