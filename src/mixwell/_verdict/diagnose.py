@@ -23,10 +23,10 @@ from mixwell._verdict.causes import explain
 from mixwell._verdict.causes.case import Case
 from mixwell._verdict.figures import NESTED_COLUMNS, Efficiency
 from mixwell._verdict.gather import Gathered, gather
+from mixwell._verdict.later_rows import raised_alarms
 from mixwell._verdict.limits import LimitOptions, Limits
 from mixwell._verdict.notes import notes
 from mixwell._verdict.report import Report
-from mixwell._verdict.rules import alarms
 from mixwell._verdict.settings import as_keywords
 from mixwell.io._inputs import DrawsLike, whole_fit
 
@@ -97,9 +97,7 @@ def judge(
     thread_count = resolve_threads(threads)
     gathered = gather(draws, limits, thread_count, extra)
     evidence, findings, remarks = gathered.evidence, [], []
-    for alarm in alarms(evidence):
-        if not alarm.is_raised:
-            continue
+    for alarm in raised_alarms(draws, evidence, thread_count):
         if (severity := alarm.severity(limits.strict)) == "note":
             remarks.append(alarm.words().message)
         else:

@@ -12,8 +12,8 @@ from mixwell._diagnostics.statistics import Statistic
 from mixwell._draws.draws import Draws
 from mixwell._verdict.evidence import Evidence, Flags, ranked
 from mixwell._verdict.gather import gather
+from mixwell._verdict.later_rows import raised_alarms
 from mixwell._verdict.limits import Limits
-from mixwell._verdict.rules import alarms
 
 _SUSPECTS = 32
 _MAX_VALUES, _MAX_DRAWS_PER_CHAIN = 1 << 20, 4000
@@ -75,5 +75,5 @@ class Case:
     def rejudge(self, draws: Draws, limits: Limits) -> tuple[set[str], Evidence]:
         """Give the codes on which other draws fail, and their evidence."""
         evidence = gather(draws, limits, self.threads, only_failures=True).evidence
-        raised = (alarm for alarm in alarms(evidence) if alarm.is_raised)
+        raised = raised_alarms(draws, evidence, self.threads)
         return {a.code for a in raised if a.severity(limits.strict) == "fail"}, evidence

@@ -51,7 +51,9 @@ def burnin(failures: Sequence[Finding], case: Case) -> Burnin | None:
     found = next((finding for finding in failures if finding.code == _CODE), None)
     # Anything else, such as a divergence, is no less a fault for having come early.
     is_curable = bool(failures) and all(CODES[finding.code].is_symptom for finding in failures)
-    if not found and not (is_curable and case.draws.n_draws >= 4 * MIN_DRAWS_FOR_ESS):
+    if not found and not (
+        is_curable and len(case.suspects) and case.draws.n_draws >= 4 * MIN_DRAWS_FOR_ESS
+    ):
         return None
     if (cut := _best_cut(case, is_sure=found is not None)) is None:
         return None
