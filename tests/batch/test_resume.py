@@ -20,7 +20,7 @@ def verdicts(out="out.jsonl"):
 
 
 @pytest.mark.slow
-def test_a_rerun_reads_only_what_is_new_or_changed_and_drops_what_is_gone(make_fit):
+def test_a_rerun_reads_only_what_is_new_or_changed_and_prunes_what_is_gone(make_fit):
     for name in ("changed", "gone", "kept", "shrunk"):
         make_fit(f"runs/{name}")
     assert batch(per_variable="variables.csv").passed == 4
@@ -28,11 +28,9 @@ def test_a_rerun_reads_only_what_is_new_or_changed_and_drops_what_is_gone(make_f
     make_fit("runs/new")
     shutil.rmtree("runs/gone")
     Path("runs/shrunk/chain_1.csv").unlink()
-    totals = batch(per_variable="variables.csv")
+    totals = batch(per_variable="variables.csv", prune=True)
     assert (totals.fits, totals.reused, totals.failed) == (4, 1, 1)
-    assert totals.notes == (
-        "Dropped 1 earlier row whose fit is gone or regrouped, starting with runs/gone.",
-    )
+    assert totals.notes == ("Dropped 1 earlier row whose fit is gone, starting with runs/gone.",)
     batch(out="fresh.jsonl", per_variable="fresh.csv")
     assert Path("out.jsonl").read_text() == Path("fresh.jsonl").read_text()
     assert Path("variables.csv").read_text() == Path("fresh.csv").read_text()
@@ -137,7 +135,7 @@ def test_rows_of_other_roots_are_not_overwritten(make_fit, monkeypatch):
         with pytest.raises(InputError, match="not under these roots"):
             batch("b", out="../out.jsonl")
     shutil.rmtree("runs/a")
-    assert "Dropped 1 earlier row" in batch("runs/b").notes[0]
+    assert batch("runs/b").archived == 1
 
 
 @pytest.mark.slow

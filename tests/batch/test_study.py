@@ -3,15 +3,16 @@
 import json
 import shutil
 import stat
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import mixwell
-from mixwell import InputError
-from mixwell.batch import FitRow, Totals, check_fits, read_results, read_variables
+from mixwell.batch import FitRow, check_fits, read_results, read_variables
 from mixwell.batch._journal import open_journal
+from mixwell.batch._tables import write_rows
 from mixwell.html import write_index
 from support.command import EXAMPLES, run
 
@@ -102,11 +103,10 @@ def test_a_bad_truth_names_its_fit_and_variable_and_spoils_no_other_row():
 
 
 @pytest.mark.slow
-def test_a_truth_that_only_some_fits_have_is_an_error_until_it_is_excluded():
+def test_a_truth_that_only_some_fits_have_is_a_doubt_until_it_is_excluded():
     make_study(2)
     Path("runs/sim_0/truth.json").write_text('{"theta": [0, 1], "y_rep": 1}')
-    with pytest.raises(InputError, match="runs/sim_1 has no truth for y_rep, but runs/sim_0 has"):
-        batch()
+    assert "no rank of y_rep in up to 1 fit" in repr(batch().calibration)
     Path("runs/sim_1/truth.json").write_text('{"theta": [1, 2], "seed": 1}')
     totals = batch(exclude=["y_rep", "seed", "theta[0]"])
     assert (totals.unreadable, totals.calibration.names) == (0, ("theta[1]",))
@@ -142,7 +142,8 @@ def test_the_worst_fits_are_ranked_by_whichever_figure_is_worst():
         "apart": {"max_rhat": 3},
     }
     rows = [FitRow(path, "fail", **fine | fault) for path, fault in faults.items()]
-    worst = [row.path for row in Totals.of(rows, "out.csv").worst]
+    write_rows(Path("out.csv"), FitRow, rows)
+    worst = [row.path for row in check_fits("out.csv").worst]
     assert worst == ["stuck", "apart", "divergent", "slow", "mild"]
 
 
@@ -168,12 +169,16 @@ def test_a_result_file_of_the_release_is_brought_up_to_date(released_runs, suffi
     out, variables = (shutil.copy(RELEASED / f"{s}.{suffix}", ".") for s in ("fits", "variables"))
     assert write_index(out, "page.html").fits == 4
     totals = batch(out, per_variable=variables, truth=None)
-    assert (totals.reused, "Dropped 2 earlier rows" in totals.notes[0]) == (0, True)
-    assert [(row.path, row.next_step == "none") for row in read_results(out)] == [
-        ("runs/bad", False),
-        ("runs/good", True),
-    ]
-    assert {row.path for row in read_variables(variables)} == {"runs/bad", "runs/good"}
+    assert (totals.reused, totals.fits, totals.archived) == (0, 4, 2)
+    stored = list(read_results(RELEASED / f"fits.{suffix}"))
+    for then, now in zip(stored, read_results(out), strict=True):
+        if then.path in ("runs/bad", "runs/good"):
+            assert (now.archived, now.next_step == "none") == (False, then.verdict == "pass")
+        else:
+            version = None if then.verdict == "unreadable" else "0.1.0"
+            assert now == replace(then, archived=True, version=version)
+    judged = {row.path for row in stored if row.verdict != "unreadable"}
+    assert {row.path for row in read_variables(variables)} == judged
 
 
 @pytest.mark.slow
@@ -183,10 +188,10 @@ def test_a_journal_of_the_release_opens_whole_and_its_fits_are_checked_again(rel
     with open_journal(Path("unfinished.jsonl")) as opened:
         entries = list(opened.entries())
     assert len(entries) == len(stored) == 4
-    for (row, variables), (cells, packed, _) in zip(entries, stored, strict=True):
+    for (row, variables, _), (cells, packed, _) in zip(entries, stored, strict=True):
         assert json.loads(json.dumps(vars(row))).items() >= json.loads(cells).items()
         assert variables == packed
 
     shutil.copy(RELEASED / journal.name, ".")
     totals = batch("unfinished.jsonl", per_variable="variables.csv", truth=None)
-    assert (totals.fits, totals.reused, journal.exists()) == (2, 0, False)
+    assert (totals.fits, totals.reused, totals.archived, journal.exists()) == (4, 0, 2, False)

@@ -7,6 +7,8 @@ import mixwell
 from bench.sbc import SAMPLERS
 from bench.sbc import study as simulated
 from mixwell import Draws, InputError, sbc
+from mixwell.sbc._ranks import Ranked
+from mixwell.sbc._tally import Tally
 
 
 def study(seed=0, fits=200, variables=1, scale=1.0, shift=0.0, draws=150):
@@ -170,8 +172,62 @@ def test_burn_in_is_dropped_and_short_chains_are_ranked_by_their_nested_ess():
 def test_fits_that_share_their_truths_are_pointed_out():
     fits, truths = study(fits=3)
     twice = sbc.check(np.concatenate([fits, fits]), np.concatenate([truths, truths]))
-    assert "repeated in 3 fits" in repr(twice)
-    assert "repeated" not in repr(sbc.check(fits, truths))
+    assert "The truths of x[0] repeat" in repr(twice)
+    assert "repeat" not in repr(sbc.check(fits, truths))
+
+
+def exact_fits(truth, rng, scale=1.0):
+    """The posterior under a standard normal prior, given one observation of variance 1."""
+    noise = rng.normal(size=(len(truth), 4, 150))
+    return rng.normal(truth)[:, None, None] / 2 + scale * noise * np.sqrt(1 / 2)
+
+
+@pytest.mark.parametrize("design", ["whole numbers", "fine grid", "many at one value"])
+def test_truths_on_a_grid_never_condemn_a_right_posterior(design):
+    rng = np.random.default_rng(0)
+    truth = {
+        "whole numbers": np.repeat([0.0, 3.0], 100),
+        "fine grid": np.tile(np.linspace(1, 3, 50), 4),
+        "many at one value": np.append(np.full(50, 3.0), rng.normal(size=150)),
+    }[design]
+    result = sbc.check({"mu": exact_fits(truth, rng)}, {"mu": truth})
+    assert (result.outcome, result.problems) == ("inconclusive", {})
+    assert "The truths of mu repeat" in result.notes[0]
+
+
+def test_one_chosen_truth_voids_the_tests_of_the_other_variables():
+    fits, truths = study(variables=2, scale=0.5)
+    truths[:, 1] = 1
+    assert sbc.check(fits, truths).outcome == "inconclusive"
+    fits[..., 1] = 1
+    assert list(sbc.check(fits, truths).problems) == ["x[0]"]
+
+
+@pytest.mark.parametrize(("chance", "outcome"), [(0.3, "pass"), (0.7, "fail")])
+def test_rounded_and_discrete_truths_from_the_prior_are_still_tested(chance, outcome):
+    rng = np.random.default_rng(1)
+    mu = rng.normal(size=200)
+    fits = {"mu": exact_fits(mu, rng), "z": rng.random((200, 4, 150)) < chance}
+    assert sbc.check(fits, {"mu": mu.round(2), "z": rng.random(200) < 0.3}).outcome == outcome
+
+
+def test_copies_are_found_in_a_study_too_large_to_hold():
+    truth = np.random.default_rng(0).normal(size=(30_000, 20))
+    for copies, is_tested in [(1, True), (2, False)]:
+        tally = Tally(list("abcdefghijklmnopqrst"), 100, fixed=False)
+        for part in np.split(np.tile(truth, (copies, 1)), 30):
+            zeros = np.zeros_like(part)
+            tally.add(Ranked(tally.names, part, *[zeros] * 3, zeros + 1, *[zeros] * 4))
+        tally.close()
+        assert tally.is_tested.tolist() == [is_tested] * 20
+
+
+def test_fits_without_a_rank_are_no_pass():
+    fits, truths = study()
+    fits[:19] = np.nan
+    result = sbc.check(fits, truths)
+    assert result.outcome == "inconclusive"
+    assert "no rank of x[0] in up to 19 fits" in result.notes[0]
 
 
 def test_fixed_truths_give_bias_and_no_test():

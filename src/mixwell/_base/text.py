@@ -117,6 +117,8 @@ _LATEX_ESCAPES = str.maketrans(
 
 
 def _latex_text(text: str) -> str:
+    if with_error := re.fullmatch(r"(-?[0-9][-+.0-9e]*) \(([0-9][-+.0-9e]*)\)", text):
+        return "{} ({})".format(*map(_latex_text, with_error.groups()))
     if figure := re.fullmatch(r"(-?[0-9.]+)(?:e([+-][0-9]{1,3}))?", text):
         return rf"${figure[1]} \times 10^{{{int(figure[2])}}}$" if figure[2] else f"${text}$"
     return printable(text).translate(_LATEX_ESCAPES)

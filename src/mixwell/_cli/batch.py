@@ -1,28 +1,35 @@
 """`mixwell batch`: one row for every fit under some folders."""
 
 import argparse
+import io
 import sys
 import time
+import warnings
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from mixwell._base.arguments import one_of
 from mixwell._base.errors import InputError, WriteError
 from mixwell._base.progress import progress_bar
+from mixwell._base.strict_json import dumps
 from mixwell._base.text import printable
 from mixwell._cli import PASS, STATUS_OF_VERDICT, UNUSABLE, options
-from mixwell._verdict.codes import NextStep
-from mixwell.batch import ClusterError, check_fits, list_fits, read_results
+from mixwell.batch import ClusterError, check_fits, list_fits
+from mixwell.batch._conditions import Conditions
 from mixwell.batch._journal import journal_path
+from mixwell.batch._reruns import to_rerun
+from mixwell.batch._stages import OtherOptionsWarning
+from mixwell.batch._study import STEPS
 from mixwell.io._options import Progress
 
 _LOG_SECONDS = 10
-_RERUN_STEPS = ("all", *(step for step in get_args(NextStep) if step != "none"))
+_RERUN_STEPS = ("all", *STEPS)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "roots", nargs="+", metavar="ROOT", help="folders to search, or fits' files"
+        "roots", nargs="+", metavar="ROOT", help="folders to search, fits' files, or result files"
     )
     group = parser.add_argument_group("results")
     group.add_argument("--out", "-o", metavar="FILE", help="a .jsonl, .csv or .parquet file")
@@ -46,6 +53,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="STEPS",
         help=f"print the paths of the fits with these next steps: {', '.join(_RERUN_STEPS)}",
     )
+    group.add_argument(
+        "--rerun-format",
+        choices=("lines", "null", "json"),
+        default="lines",
+        help="a path on each line; paths ended by NUL; or JSON lines with the suggested settings",
+    )
+    group.add_argument(
+        "--study",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="write the table by condition: .csv, .parquet, .md or .tex; may be repeated",
+    )
+    group.add_argument("--expect", metavar="FILE", help="a list of the planned fits, one to a line")
+    group.add_argument("--prune", action="store_true", help="drop the rows of fits that are gone")
+    group.add_argument(
+        "--exit-zero", action="store_true", help="exit with 0 once the results are written"
+    )
     add_study(parser)
     options.add_selection(parser)
     options.add_limits(parser)
@@ -67,11 +92,16 @@ def add_study(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="the truths are not from the prior: give coverage and bias, and no test",
     )
+    group.add_argument(
+        "--by", metavar="PATTERN", help="name the conditions in the paths: '{size}/{method}/*'"
+    )
+    group.add_argument("--baseline", metavar="METHOD", help="the one to compare the others with")
 
 
 def study(args: argparse.Namespace) -> dict[str, Any]:
     """Return the arguments of `check_fits` that `add_study` stands for."""
-    return {name: getattr(args, name) for name in ("pattern", "ignore", "truth", "fixed_truth")}
+    names = ("pattern", "ignore", "truth", "fixed_truth", "by", "baseline")
+    return {name: getattr(args, name) for name in names}
 
 
 def _add_cluster(parser: argparse.ArgumentParser) -> None:
@@ -91,15 +121,16 @@ def _add_cluster(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.list:
         return _list(args)
-    if args.out is None:
-        raise InputError("there is no --out; name a result file, or give --list")
     steps = {one_of(step, "--rerun", _RERUN_STEPS) for step in args.rerun or ()}
     names = ("out", "per_variable", "reuse", "shard", "scheduler", "scheduler_file", "wait")
     settings = {name: getattr(args, name) for name in (*names, "threads", "memory")}
+    settings |= {name: getattr(args, name) for name in ("study", "expect", "prune")}
     settings |= study(args) | options.selection(args) | options.limits(args)
     progress = _Progress()
     try:
-        with progress_bar("Checking fits") as progress.bar:
+        with progress_bar("Checking fits") as progress.bar, warnings.catch_warnings():
+            warnings.simplefilter("always", OtherOptionsWarning)
+            warnings.showwarning = _say
             totals = check_fits(args.roots, progress=progress, **settings)
     except (KeyboardInterrupt, WriteError, ClusterError):
         if progress.has_advanced and (journal := journal_path(Path(args.out))).exists():
@@ -108,10 +139,26 @@ def run(args: argparse.Namespace) -> int:
         raise
     shown = totals.to_json() if args.format == "json" else totals
     print(shown, file=sys.stderr if steps else sys.stdout)
-    for row in read_results(args.out) if steps else ():
-        if row.verdict != "pass" and steps & {"all", row.next_step}:
-            print(printable(row.path))
-    return STATUS_OF_VERDICT[totals.verdict]
+    if steps:
+        files = [args.out] if args.out else args.roots
+        _print_reruns(to_rerun(files, steps, Conditions(args.by)), args.rerun_format)
+    return PASS if args.exit_zero else STATUS_OF_VERDICT[totals.verdict]
+
+
+def _say(message: object, *_: object, **__: object) -> None:
+    print(printable(str(message)), file=sys.stderr)
+
+
+def _print_reruns(fits: Iterable[dict[str, Any]], form: str) -> None:
+    """A program gets the very bytes of each path, and a terminal gets them as text."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        encoding, errors = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
+        sys.stdout.reconfigure(encoding=encoding, errors=errors)
+    for fit in fits:
+        path = printable(fit["path"]) if sys.stdout.isatty() else fit["path"]
+        if form == "lines" and "\n" in path:
+            raise InputError(f"{path} has a line break in it; give --rerun-format null or json")
+        print(dumps(fit) if form == "json" else path, end="\0" if form == "null" else "\n")
 
 
 def _list(args: argparse.Namespace) -> int:

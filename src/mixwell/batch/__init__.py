@@ -4,6 +4,7 @@ from mixwell.batch._cluster import ClusterError
 from mixwell.batch._listing import ListedFit, Listing, list_fits
 from mixwell.batch._rows import FitRow, VariableRow
 from mixwell.batch._run import check_fits
+from mixwell.batch._study import Study
 from mixwell.batch._tables import read_results, read_variables
 from mixwell.batch._totals import Totals
 
@@ -12,6 +13,7 @@ __all__ = [
     "FitRow",
     "ListedFit",
     "Listing",
+    "Study",
     "Totals",
     "VariableRow",
     "check_fits",

@@ -46,6 +46,13 @@ def diagnose_options(
     }
 
 
+def chosen_options(options: dict[str, Any], truth: str | None, fixed_truth: bool) -> dict[str, Any]:
+    """Leave out the defaults, so that a row says in few words how it was judged."""
+    usual = diagnose_options(None, (), 0, {}) | {"fixed_truth": False}
+    given = options | {"truth": truth, "fixed_truth": fixed_truth}
+    return {name: value for name, value in given.items() if value != usual.get(name)}
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, bool) or not isinstance(value, Real):
         return value

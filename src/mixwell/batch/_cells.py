@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
 from typing import Any, Literal, TypeAlias, TypeVar, get_args
 
-from mixwell._base.strict_json import json_number
+from mixwell._base.strict_json import dumps, json_number
 from mixwell._base.text import some_of
 from mixwell.batch._rows import SCHEMA, FitRow, VariableRow
 from mixwell.batch._truths import from_cell
 
 Row = TypeVar("Row", FitRow, VariableRow)
-Kind: TypeAlias = Literal["name", "text", "verdict", "list", "int", "float", "ranks"]
+Kind: TypeAlias = Literal[
+    "name", "text", "verdict", "list", "int", "float", "flag", "object", "ranks"
+]
 Cells: TypeAlias = dict[str, Any]
 
 _VERDICT = FitRow.__annotations__["verdict"]
@@ -23,7 +25,8 @@ _KINDS: dict[object, Kind] = {
     int: "int",
     int | None: "int",
     float | None: "float",
-    dict[str, Any] | None: "ranks",
+    bool: "flag",
+    dict[str, Any] | None: "object",
 }
 
 
@@ -31,12 +34,22 @@ COLUMNS: dict[type, dict[str, Kind]] = {
     row_type: {field.name: _KINDS[field.type] for field in fields(row_type)}
     for row_type in (FitRow, VariableRow)
 }
+COLUMNS[FitRow] |= {"calibration": "ranks", "exact_paths": "text"}
+
+
+def stored_cells(row: FitRow | VariableRow) -> Cells:
+    """CSV and Parquet escape some characters, so paths that hold any are also stored as JSON."""
+    if isinstance(row, VariableRow):
+        return vars(row)
+    paths = [row.path, *row.files]
+    is_plain = "".join(paths).isprintable() and not row.path.startswith("'")
+    return vars(row) | {"exact_paths": None if is_plain else dumps(paths)}
 
 
 def json_cells(row: FitRow | VariableRow) -> Cells:
     return {
         name: json_number(value) if isinstance(value, float) else value
-        for name, value in vars(row).items()
+        for name, value in stored_cells(row).items()
     }
 
 
@@ -55,7 +68,10 @@ def as_row(row_type: type[Row], cells: object) -> Row:
     for name, cell in cells.items():
         try:
             values[name] = _PARSERS[kinds[name]](cell)
-        except (TypeError, ValueError, OverflowError, KeyError, RecursionError):
+            if name == "exact_paths" and (exact := values.pop(name)):
+                exact = _list(json.loads(exact))
+                values |= {"path": exact[0], "files": exact[1:]}
+        except (TypeError, ValueError, OverflowError, LookupError, RecursionError):
             raise ValueError(f"its {name} cannot be {cell!r:.40}") from None
     return row_type(**values)
 
@@ -88,9 +104,19 @@ def _list(cell: object) -> tuple[str, ...]:
     return tuple(map(_name, cell))
 
 
-def _ranks(cell: Any) -> object:
+def _flag(cell: object) -> bool:
+    return {"true": True, "false": False}[str(cell).lower()]
+
+
+def _object(cell: object) -> dict[str, Any]:
     content = json.loads(cell) if isinstance(cell, str) else cell
-    from_cell(content)
+    if not isinstance(content, dict):
+        raise TypeError
+    return content
+
+
+def _ranks(cell: object) -> object:
+    from_cell(content := _object(cell))
     return content
 
 
@@ -105,5 +131,7 @@ _PARSERS: dict[Kind, Callable[[Any], Any]] = {
     "list": _list,
     "int": _optional(int),
     "float": _optional(float),
+    "flag": _flag,
+    "object": _optional(_object),
     "ranks": _optional(_ranks),
 }

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from mixwell._base.extras import require
 from mixwell._base.strict_json import dumps
 from mixwell._base.text import spreadsheet_text
-from mixwell.batch._cells import Cells, Kind, column_difference, json_cells
+from mixwell.batch._cells import Cells, Kind, column_difference, json_cells, stored_cells
 from mixwell.batch._rows import FitRow, VariableRow
 
 Kinds = Mapping[str, Kind]
@@ -85,7 +85,7 @@ def _write_csv(path: Path, kinds: Kinds, rows: Rows) -> None:
 
 
 def _to_csv(cell: Any, kind: Kind) -> object:
-    if kind == "list" or isinstance(cell, dict):
+    if kind in ("list", "flag") or isinstance(cell, dict):
         return dumps(cell)
     return spreadsheet_text(cell) if kind in ("name", "text") and cell else cell
 
@@ -110,7 +110,8 @@ def _write_parquet(path: Path, kinds: Kinds, rows: Rows) -> None:
     parquet = parquet_module()
     import pyarrow as pa
 
-    types = {"list": pa.list_(pa.string()), "int": pa.int64(), "float": pa.float64()}
+    types = {"int": pa.int64(), "float": pa.float64(), "flag": pa.bool_()}
+    types["list"] = pa.list_(pa.string())
     schema = pa.schema({name: types.get(kind, pa.string()) for name, kind in kinds.items()})
     cells = map(_arrow_cells, rows)
     with path.open("wb") as file, parquet.ParquetWriter(file, schema) as writer:
@@ -124,7 +125,7 @@ def _write_parquet(path: Path, kinds: Kinds, rows: Rows) -> None:
 
 
 def _arrow_cells(row: FitRow | VariableRow) -> Cells:
-    return {name: _encodable(cell) for name, cell in vars(row).items()}
+    return {name: _encodable(cell) for name, cell in stored_cells(row).items()}
 
 
 def _encodable(cell: Any) -> Any:

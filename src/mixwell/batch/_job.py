@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mixwell._base.errors import MixwellError
+from mixwell._base.errors import InputError, MixwellError, ReadError
 from mixwell._base.text import some_of
 from mixwell._diagnostics.entry import chosen_draws
 from mixwell._draws.draws import Draws
@@ -14,6 +14,7 @@ from mixwell._draws.names import matches
 from mixwell._verdict.diagnose import diagnose
 from mixwell._verdict.finding import Finding
 from mixwell._verdict.report import Report
+from mixwell.batch._attempts import last_written, replicate_of
 from mixwell.batch._fits import Fit, digest, file_states
 from mixwell.batch._rows import FitRow, fit_row, pack_summary
 from mixwell.batch._truths import as_cell, read_truth
@@ -37,6 +38,8 @@ class Checked(NamedTuple):
 
     row: FitRow
     variables: str | None = None
+    is_unmet: bool = False
+    """Its draws were read, and it is the options that it cannot meet."""
 
 
 def unreadable(fit: Fit, reason: str) -> Checked:
@@ -52,6 +55,8 @@ class Job:
     version: str
     folder: str
     per_variable: bool
+    chosen: dict[str, Any]
+    """What a row records: the options, those of the truth included, that are not the defaults."""
     fixed_truth: bool = False
     threads: int = 1
     memory: int | None = None
@@ -66,24 +71,35 @@ class Job:
 
     def check(self, fit: Fit) -> Checked:
         """Check one fit. This changes the working folder, so it needs a process of its own."""
-        if fit.problem:
-            return unreadable(fit, f"{fit.path}: {fit.problem}")
+        origin: dict[str, Any] = {"version": self.version, "options": self.chosen}
         try:
             if not os.path.isabs(fit.path):  # noqa: PTH117
                 os.chdir(self.folder)
-            return self._checked(fit)
+            origin["modified"], origin["size"] = last_written(fit.files)
+            origin["replicate"] = replicate_of(fit, origin["modified"], self.fixed_truth)
+            problem = fit.problem and unreadable(fit, f"{fit.path}: {fit.problem}")
+            checked = problem or self._checked(fit)
         except (MixwellError, OSError) as error:
-            return unreadable(fit, str(error))
+            checked = unreadable(fit, str(error))
         except MemoryError:
-            return unreadable(fit, "out of memory; lower --memory or --threads")
+            checked = unreadable(fit, "out of memory; lower --memory or --threads")
         except Exception as error:
-            return unreadable(fit, f"internal error, {error!r}")
+            checked = unreadable(fit, f"internal error, {error!r}")
+        return checked._replace(row=replace(checked.row, **origin))
 
     def _checked(self, fit: Fit) -> Checked:
         before = file_states(fit.files)
         whole = read(fit.files, memory=self.memory, threads=self.threads)
         if fit.problem_if_alone and _may_be_one_chain(whole):
             return unreadable(fit, f"{fit.path}: {fit.problem_if_alone}")
+        try:
+            return self._judged(fit, whole, before)
+        except InputError as error:
+            return unreadable(fit, str(error))._replace(is_unmet=True)
+        except ReadError as error:
+            return unreadable(fit, str(error))._replace(is_unmet=error.path == fit.truth)
+
+    def _judged(self, fit: Fit, whole: Draws, before: tuple[str, int]) -> Checked:
         variables, exclude, burnin = (self.options[name] for name in _SELECTION)
         lacking = [pattern for pattern in exclude if not matches(whole.names, pattern)]
         draws = chosen_draws(whole, variables, [p for p in exclude if p not in lacking], burnin)

@@ -1,27 +1,25 @@
-"""The fits of one run and their rows, in a scratch database, so that memory does not grow."""
+"""The fits that one run has found, and their rows."""
 
 import os
 import pickle
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from mixwell._base.errors import WriteError
 from mixwell.batch._fits import Fit, digest
-from mixwell.batch._rows import FitRow, VariableRow, unpack_rows
+from mixwell.batch._rows import FitRow
+from mixwell.batch._scratch import as_key
 
 _TABLES = """
-PRAGMA journal_mode = OFF;
-PRAGMA cache_size = -512;
 CREATE TABLE fits (
     place INTEGER PRIMARY KEY, path, first_file, others, fingerprint, fit,
     UNIQUE (first_file, others)
 );
 CREATE INDEX by_path ON fits (path);
 CREATE INDEX by_fingerprint ON fits (fingerprint);
-CREATE TABLE rows (fingerprint PRIMARY KEY, variable_count, row);
+CREATE TABLE files (file, place, PRIMARY KEY (file, place)) WITHOUT ROWID;
+CREATE TABLE rows (fingerprint PRIMARY KEY, variable_count, signature, row);
+CREATE INDEX by_signature ON rows (signature);
 CREATE TABLE variables (fingerprint PRIMARY KEY, variable_count, packed);
 """
 _PENDING = """
@@ -37,32 +35,81 @@ class Ledger:
     def __init__(self, database: sqlite3.Connection, per_variable: bool) -> None:
         self._run, self._per_variable = database.execute, per_variable
         self._real_parent = lru_cache(maxsize=16)(os.path.realpath)
+        self._real_folder = lru_cache(maxsize=16)(self._resolved)
         database.executescript(_TABLES)
 
     def add(self, fit: Fit) -> bool:
         """Add a fit, unless another root or a link has already led to it."""
         first, *others = fit.files or [fit.path]
-        identity = self._location(first), digest([file.rpartition("/")[2] for file in others])
-        values = self._location(fit.path), *identity, fit.fingerprint or None, pickle.dumps(fit)
+        identity = self.location(first), digest([file.rpartition("/")[2] for file in others])
+        values = self.location(fit.path), *identity, fit.fingerprint or None, pickle.dumps(fit)
         query = "INSERT OR IGNORE INTO fits VALUES (?, ?, ?, ?, ?, ?)"
-        return self._run(query, (fit.place, *values)).rowcount > 0
+        if not self._run(query, (fit.place, *values)).rowcount:
+            return False
+        for file in [identity[0], *map(self.location, others)]:
+            self._run("INSERT OR IGNORE INTO files VALUES (?, ?)", (file, fit.place))
+        return True
 
-    def wants(self, fingerprint: str | None) -> bool:
-        return bool(self._run("SELECT 1 FROM fits WHERE fingerprint = ?", [fingerprint]).fetchone())
+    def remove(self, fit: Fit) -> None:
+        self._run("DELETE FROM fits WHERE place = ?", [fit.place])
 
-    def fit_at(self, path: str) -> Fit | None:
-        query = "SELECT fit FROM fits WHERE path = ? OR first_file = ?"
-        found = self._run(query, [self._location(path)] * 2).fetchone()
-        return pickle.loads(found[0]) if found else None
+    def next_place(self) -> int:
+        return int(self._run("SELECT coalesce(max(place), 0) + 1 FROM files").fetchone()[0])
+
+    def place_of(self, fingerprint: str | None) -> int | None:
+        found = self._run("SELECT place FROM fits WHERE fingerprint = ?", [fingerprint]).fetchone()
+        return found[0] if found else None
+
+    def fits_at(self, paths: Iterable[str]) -> list[Fit]:
+        """Give the fits that have one of these as their name or among their files."""
+        query = """
+            SELECT place, fit FROM fits WHERE path = :at
+            UNION ALL SELECT place, fit FROM files JOIN fits USING (place) WHERE file = :at"""
+        found: dict[int, bytes] = {}
+        for path in paths:
+            found.update(self._run(query, {"at": self.location(path)}))
+        return list(map(pickle.loads, found.values()))
+
+    def has_fit_under(self, folder: str) -> bool:
+        query = "SELECT 1 FROM fits WHERE first_file BETWEEN ? AND ?"
+        return bool(self._run(query, span_below(self.location(folder))).fetchone())
+
+    def fits(self) -> Iterator[Fit]:
+        """Yield those of every shard."""
+        return (pickle.loads(fit) for (fit,) in self._run("SELECT fit FROM fits ORDER BY place"))
+
+    def count(self) -> int:
+        return int(self._run("SELECT count(fingerprint) FROM fits").fetchone()[0])
 
     def put_row(self, row: FitRow) -> None:
-        values = row.fingerprint, row.variables, pickle.dumps(row)
-        self._run("INSERT OR REPLACE INTO rows VALUES (?, ?, ?)", values)
+        values = row.fingerprint, row.variables, _signature(row), pickle.dumps(row)
+        self._run("INSERT OR REPLACE INTO rows VALUES (?, ?, ?, ?)", values)
+
+    def has_verdict(self, fingerprint: str | None = None) -> bool:
+        """Tell whether this fit, or by default any fit, has been judged."""
+        query = "SELECT 1 FROM fits JOIN rows USING (fingerprint) WHERE variable_count IS NOT NULL"
+        if fingerprint is None:
+            return bool(self._run(query).fetchone())
+        return bool(self._run(f"{query} AND fingerprint = ?", [fingerprint]).fetchone())
+
+    def has_same_draws(self, row: FitRow) -> bool:
+        """Tell whether the fit of an earlier row has been found under another name."""
+        query = "SELECT 1 FROM rows JOIN fits USING (fingerprint) WHERE signature = ?"
+        return bool(self._run(query, [_signature(row)]).fetchone())
 
     def put_variables(self, fingerprint: str | None, packed: str | None, count: int | None) -> None:
         if packed and self._per_variable:
             values = fingerprint, count, packed
             self._run("INSERT OR REPLACE INTO variables VALUES (?, ?, ?)", values)
+
+    def count_variables(self, fingerprint: str | None) -> int:
+        query = "SELECT coalesce(max(variable_count), 0) FROM variables WHERE fingerprint = ?"
+        return int(self._run(query, [fingerprint]).fetchone()[0])
+
+    def variables_of(self, fingerprint: str | None) -> str | None:
+        query = "SELECT packed FROM variables WHERE fingerprint = ?"
+        found = self._run(query, [fingerprint]).fetchone()
+        return found[0] if found else None
 
     def count_pending(self) -> int:
         return int(self._run(f"SELECT count(*) {_PENDING}", [self._per_variable]).fetchone()[0])
@@ -75,38 +122,34 @@ class Ledger:
             last = page[-1][0]
             yield from (pickle.loads(fit) for _, fit in page)
 
-    def rows(self) -> Iterator[FitRow]:
-        query = "SELECT fit, row FROM fits CROSS JOIN rows USING (fingerprint) ORDER BY fits.rowid"
-        for fit, row in (map(pickle.loads, pair) for pair in self._run(query)):
-            # A row that came from CSV has lost the control characters of its path.
-            is_exact = (row.path, row.files) == (fit.path, fit.files)
-            yield row if is_exact else replace(row, path=fit.path, files=fit.files)
+    def rows(self) -> Iterator[tuple[int, FitRow]]:
+        """Yield each row with its place."""
+        query = "SELECT place, row FROM fits CROSS JOIN rows USING (fingerprint) ORDER BY place"
+        return ((place, pickle.loads(row)) for place, row in self._run(query))
 
-    def variables(self) -> Iterator[VariableRow]:
-        query = "SELECT packed FROM variables WHERE fingerprint = ? AND variable_count = ?"
-        for row in self.rows():
-            for (packed,) in self._run(query, [row.fingerprint, row.variables]):
-                yield from unpack_rows(packed, row)
-
-    def _location(self, path: str) -> str:
+    def location(self, path: str) -> bytes:
         """Resolve links to folders only. Files of separate fits may be links into one store."""
+        path = path.rstrip("/") or path
         folder, name = (path, "") if os.path.isdir(path) else os.path.split(path)  # noqa: PTH112
-        if "\0" not in folder:
-            # Resolving asks about every folder above, which neighbouring fits share.
-            parent, own = os.path.split(folder)
-            is_plain = own not in ("", ".", "..") and not os.path.islink(folder)  # noqa: PTH114
-            real = f"{self._real_parent(parent).rstrip('/')}/{own}"
-            folder = real if is_plain else os.path.realpath(folder)
-        return ascii((folder, name))
+        return as_key(f"{self._real_folder(folder).rstrip('/')}/{name}".rstrip("/"))
+
+    def _resolved(self, folder: str) -> str:
+        if "\0" in folder:
+            return folder
+        # Resolving asks about every folder above, which neighbouring fits share.
+        parent, own = os.path.split(folder)
+        is_plain = own not in ("", ".", "..") and not os.path.islink(folder)  # noqa: PTH114
+        real = f"{self._real_parent(parent).rstrip('/')}/{own}"
+        return real if is_plain else os.path.realpath(folder)
 
 
-@contextmanager
-def open_ledger(per_variable: bool) -> Iterator[Ledger]:
-    # Given no name, SQLite makes a temporary file that even a kill does not leave behind.
-    with closing(sqlite3.connect("")) as database:
-        try:
-            yield Ledger(database, per_variable)
-        except sqlite3.OperationalError as error:
-            raise WriteError(
-                f"cannot write a scratch file: {error}; set TMPDIR to a folder with room"
-            ) from error
+def span_below(location: bytes) -> tuple[bytes, bytes]:
+    """Give the bounds between which the locations within a folder sort."""
+    return location + b"/", location + b"/\xff"
+
+
+def _signature(row: FitRow) -> str | None:
+    """What stays the same when a fit is moved."""
+    if row.modified is None or row.min_ess_bulk is None:
+        return None
+    return f"{row.modified} {row.size} {row.min_ess_bulk:.9g}"

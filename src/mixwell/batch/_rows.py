@@ -66,8 +66,20 @@ class FitRow:
         What the draws cost, as in `Report.efficiency`, where the sampler recorded it.
     gradients : int or None
     calibration : dict or None
-        With `truth`: the lists `variable`, `truth`, `rank`, `quantile`, `mean`, `sd` and `ess`,
-        and the settings `alpha` and `fixed`.
+        With `truth`: the lists `variable`, `truth`, `rank`, `quantile`, `mean`, `sd`, `ess`,
+        `ties`, `width` and `covered`, and the settings `alpha` and `fixed`.
+    suggested_settings : dict or None
+        What to set for a rerun, in the sampler's own words, as in `Report.suggested_settings`.
+    archived : bool
+        The row is kept from an earlier batch, and its files are gone or can no longer be read.
+    version : str or None
+        The version of mixwell that judged it.
+    options : dict or None
+        The options that it was judged under, where they differ from the defaults.
+    modified, size : float, int or None
+        When its files were last written, in seconds since 1970, and their bytes.
+    replicate : str or None
+        Equal in rows whose files show them to be attempts at one replicate.
     """
 
     path: str
@@ -104,6 +116,13 @@ class FitRow:
     ess_per_second: float | None = None
     ess_per_gradient: float | None = None
     calibration: dict[str, Any] | None = field(default=None, hash=False)
+    suggested_settings: dict[str, Any] | None = field(default=None, hash=False)
+    archived: bool = False
+    version: str | None = None
+    options: dict[str, Any] | None = field(default=None, hash=False)
+    modified: float | None = None
+    size: int | None = None
+    replicate: str | None = None
 
 
 @dataclass(frozen=True)
@@ -176,6 +195,7 @@ def fit_row(
         suggested_burnin=report.suggested_burnin,
         **vars(report.efficiency),
         calibration=calibration,
+        suggested_settings=report.suggested_settings,
     )
 
 
@@ -210,10 +230,11 @@ def pack_rows(rows: Iterable[VariableRow]) -> str:
     return json.dumps(list(map(attrgetter(*_PACKED), rows)))
 
 
-def unpack_rows(packed: str, fit: FitRow) -> Iterator[VariableRow]:
+def unpack_rows(packed: str, path: str, fingerprint: str | None) -> Iterator[VariableRow]:
     for cells in json.loads(packed):
-        named = dict(zip(_PACKED, cells, strict=True))
-        yield VariableRow(fit.path, fingerprint=fit.fingerprint, **named)
+        # The journal of 0.1.0 lacks the last two.
+        named = dict(zip(_PACKED, cells, strict=False))
+        yield VariableRow(path, fingerprint=fingerprint, **named)
 
 
 def _column(summary: Summary, name: str) -> NDArray[Any]:

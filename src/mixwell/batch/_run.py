@@ -2,31 +2,34 @@
 
 from __future__ import annotations
 
-import os
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from mixwell._base.errors import InputError
-from mixwell._base.files import PathLike, Paths, as_paths
+from mixwell._base.files import PathLike, Paths, as_path, as_paths
 from mixwell._base.help import shared_help
-from mixwell._base.text import counted, some_of
+from mixwell._base.text import some_of
 from mixwell._base.types import Names
 from mixwell._base.version import version
 from mixwell._verdict.limits import LimitOptions
-from mixwell.batch import _arguments, _resume
-from mixwell.batch._cluster import Cluster, DaskClient
-from mixwell.batch._fits import SEARCH_HELP, Fit, Search, Shard
+from mixwell.batch import _arguments
+from mixwell.batch._archive import Archive
+from mixwell.batch._cluster import DaskClient
+from mixwell.batch._conditions import Conditions
+from mixwell.batch._fits import SEARCH_HELP, Search, Shard
 from mixwell.batch._job import Job
-from mixwell.batch._journal import Journal, open_journal
-from mixwell.batch._ledger import Ledger, open_ledger
-from mixwell.batch._local import Machine
-from mixwell.batch._rows import FitRow, VariableRow
-from mixwell.batch._tables import write_rows
+from mixwell.batch._journal import open_journal
+from mixwell.batch._ledger import Ledger
+from mixwell.batch._measuring import check_fields
+from mixwell.batch._roll import open_roll
+from mixwell.batch._scratch import open_scratch
+from mixwell.batch._stages import Stages
+from mixwell.batch._study_files import study_paths, write_study
+from mixwell.batch._tables import is_result_file, read_results
 from mixwell.batch._totals import Totals
-from mixwell.io._discovery.runs import NO_DRAWS
 from mixwell.io._options import Progress
 
 
@@ -34,7 +37,7 @@ from mixwell.io._options import Progress
 def check_fits(
     roots: Paths,
     *,
-    out: PathLike,
+    out: PathLike | None = None,
     per_variable: PathLike | None = None,
     reuse: Paths = (),
     shard: str | None = None,
@@ -42,6 +45,11 @@ def check_fits(
     ignore: Names = (),
     truth: PathLike | None = None,
     fixed_truth: bool = False,
+    by: str | None = None,
+    baseline: str | None = None,
+    study: Paths = (),
+    expect: PathLike | None = None,
+    prune: bool = False,
     scheduler: str | DaskClient | None = None,
     scheduler_file: PathLike | None = None,
     wait: float = 30,
@@ -57,13 +65,15 @@ def check_fits(
 
     A fit that cannot be read, a run that left none and a doubt about grouping each get an
     `unreadable` row with the reason. Calling again, after an interruption or not, reads only the
-    fits whose files or options have changed.
+    fits whose files or options have changed, and keeps the rows of fits whose files are gone.
+    Given result files in place of the roots, it gives the totals and the study of their rows.
 
     Parameters
     ----------
     $search
     out : path
         The result file, `.jsonl`, `.csv` or `.parquet`. It appears, or changes, only when whole.
+        It is needed unless the roots are result files.
     per_variable : path, optional
         A second file, with one row for each variable of each fit.
     reuse : path or iterable of paths
@@ -75,6 +85,19 @@ def check_fits(
         it the batch also tests calibration, as `mixwell.sbc.check` does.
     fixed_truth : bool
         The truths were not drawn from the prior. Give coverage and bias, and no test.
+    by : str, optional
+        Names the conditions at the end of the fits' paths, as in `"{size}/{method}/*"`, for
+        `Totals.study`. Values of `{method}` are compared on the replicates that they share, and of
+        fits that differ only in `{attempt}` the newest counts.
+    baseline : str, optional
+        The method that the others are compared with. By default the first in order.
+    study : path or iterable of paths
+        Files for the table of the study: `.csv` or `.parquet` for all of it, and `.md` or `.tex`
+        for its chief figures.
+    expect : path, optional
+        A text file with the path of a planned fit on each line. One that is not found gets a row.
+    prune : bool
+        Drop the stored rows of fits whose files are gone.
     scheduler : str or distributed.Client, optional
         The Dask cluster to run on. By default the batch runs on this machine.
     scheduler_file : path, optional
@@ -101,7 +124,13 @@ def check_fits(
     Raises
     ------
     InputError
-        If there is no fit at all, or if an output names a file that is not this batch's.
+        If there is no fit at all, if no fit can meet an option, or if an output names a file that
+        is not this batch's. Nothing is written then.
+
+    Warns
+    -----
+    UserWarning
+        Before it judges stored fits again under other options.
 
     Examples
     --------
@@ -109,104 +138,75 @@ def check_fits(
     >>> totals = mixwell.batch.check_fits(folder, out="results.csv")
     >>> totals.failed, totals.worst[0].divergences
     (1, 59)
+    >>> study = mixwell.batch.check_fits("results.csv", by="{model}").study
+    >>> study.to_pandas()[["model", "fits", "passed"]].values.tolist()
+    [['eight_schools_centered', 1, 0]]
     """
     search = Search.checked(roots, pattern, ignore, limits.get("chains"), truth)
     if fixed_truth and truth is None:
         raise InputError("fixed_truth is given without truth; name the file of true values")
-    others = list(map(Path, as_paths(reuse, "reuse")))
-    outputs, part = _arguments.output_paths(out, per_variable), Shard.parse(shard)
+    others, part = list(map(Path, as_paths(reuse, "reuse"))), Shard.parse(shard)
     engine = _arguments.choose_engine(scheduler, scheduler_file, wait, threads, memory)
     options = _arguments.diagnose_options(variables, exclude, burnin, limits)
-    job = Job(options, version(), str(Path.cwd()), per_variable is not None, bool(fixed_truth))
+    chosen = _arguments.chosen_options(options, search.truth, bool(fixed_truth))
+    plan = None if expect is None else as_path(expect, "expect")
+    check_fields(conditions := Conditions(by, baseline))
+
+    if search.roots and all(map(is_result_file, search.roots)):
+        given: dict[str, Any] = {
+            "out": out,
+            "per_variable": per_variable,
+            "reuse": others,
+            "shard": shard,
+        }
+        given |= {"pattern": pattern, "ignore": search.ignore, "expect": plan, "prune": prune}
+        return _of_stored(search.roots, [*chosen, *filter(given.get, given)], conditions, study)
+    if out is None:
+        raise InputError("there is no --out; name a result file, or give one in place of the roots")
+    outputs = _arguments.output_paths(out, per_variable)
+    tables = study_paths(study, [*outputs, *others])
+    if tables and part.total > 1:
+        raise InputError("a shard holds only some fits; give study to the batch that joins them")
+    job = Job(
+        options, version(), str(Path.cwd()), per_variable is not None, chosen, bool(fixed_truth)
+    )
     with ExitStack() as stack:
         journals = [stack.enter_context(open_journal(output)) for output in outputs]
-        ledger = stack.enter_context(open_ledger(job.per_variable))
-        run = _Run(job, ledger, journals, progress or (lambda done, total: None))
-        run.find(search, part)
-        run.resume(list(map(Path, search.roots)), others)
+        database = stack.enter_context(open_scratch())
+        ledger = Ledger(database, job.per_variable)
+        archive = Archive(database, ledger, chosen, search.ignore, bool(prune))
+        run = Stages(job, search, part, ledger, archive, journals, progress or (lambda *_: None))
+        run.find(others, plan, may_lack_roots=not prune)
+        run.resume(others)
+        run.add_planned(plan)
+        run.refuse_what_none_can_meet(conditions)
         run.check(engine)
-        return run.publish(is_whole=part.total == 1)
+        run.publish()
+        with open_roll(archive.rows(), conditions) as roll:
+            extras = {"is_whole": part.total == 1, "wants_table": bool(tables)}
+            totals = Totals.of(roll, str(outputs[0]), run.reused, run.notes, run.skipped, **extras)
+    return _with_tables(totals, tables)
 
 
-class _Run:
-    def __init__(
-        self, job: Job, ledger: Ledger, journals: Sequence[Journal], progress: Progress
-    ) -> None:
-        self._job, self._ledger, self._journals, self._progress = job, ledger, journals, progress
-        self._out, *self._per_variable = (journal.output for journal in journals)
-        self._total = self._reused = 0
-        self._notes: list[str] = []
-        self._skipped = Counter[str]()
-
-    def find(self, search: Search, shard: Shard) -> None:
-        found, roots = 0, set(search.roots)
-        for fit in self._fits(search):
-            is_ours = shard.holds(fit)
-            if self._ledger.add(self._job.stamped(fit) if is_ours else fit):
-                found += not (fit.problem == NO_DRAWS and fit.path in roots)
-                self._total += is_ours
-                self._progress(0, self._total)
-        if not found:
-            raise InputError(
-                f"there are no fits under {some_of(search.roots) or 'an empty list of roots'}; "
-                "--list says why each file is skipped"
-            )
-        if not self._total:
-            self._notes.append(f"This shard holds none of the {counted(found, 'fit')} found.")
-
-    def _fits(self, search: Search) -> Iterator[Fit]:
-        named, left_out = set(search.roots), []
-        # An output with anything in it is told from an input by its content.
-        empty = [
-            j.output for j in self._journals if j.output.is_file() and not j.output.stat().st_size
-        ]
-        for fit in search.entries():
-            if not isinstance(fit, Fit):
-                self._skipped[fit.reason] += 1
-                left_out += [fit.path] if fit.path in named else []
-                continue
-            for file in fit.files if empty and not fit.problem else ():
-                if any(os.path.realpath(file) == os.path.realpath(output) for output in empty):
-                    raise InputError(f"{file} is among the files to check; write to another file")
-            yield fit
-        if left_out:
-            self._notes.append(f"Left out, as they are not draws: {some_of(left_out)}.")
-
-    def resume(self, roots: Sequence[Path], others: Sequence[Path]) -> None:
-        ledger, coverage = self._ledger, _resume.Coverage(self._ledger, roots)
-        for path in others:
-            _resume.take_file(ledger, path)
-        _resume.take_rows(ledger, coverage.earlier_rows(self._out, FitRow))
-        for path in self._per_variable:
-            _resume.take_variables(ledger, coverage.earlier_rows(path, VariableRow))
-        _resume.take_entries(ledger, self._journals[0].entries())
-        self._reused = self._total - ledger.count_pending()
-        if coverage.gone:
-            self._notes.append(
-                f"Dropped {counted(coverage.gone, 'earlier row')} whose fit is gone or regrouped, "
-                f"starting with {coverage.first_gone}."
-            )
-
-    def check(self, engine: Machine | Cluster) -> None:
-        self._progress(self._reused, self._total)
-        if not (count := self._total - self._reused):
-            return
-        with closing(engine.check(self._job, self._ledger.pending(), count)) as results:
-            for done, checked in enumerate(results, self._reused + 1):
-                row = checked.row
-                if row.verdict != "unreadable":
-                    self._journals[0].append(checked)
-                self._ledger.put_row(row)
-                self._ledger.put_variables(row.fingerprint, checked.variables, row.variables)
-                self._progress(done, self._total)
-
-    def publish(self, *, is_whole: bool) -> Totals:
-        for journal in self._journals:
-            journal.check_output_is_untouched()
-        for path in self._per_variable:
-            write_rows(path, VariableRow, self._ledger.variables())
-        write_rows(self._out, FitRow, self._ledger.rows())
-        rows, skipped = self._ledger.rows(), dict(self._skipped.most_common())
-        return Totals.of(
-            rows, str(self._out), self._reused, self._notes, skipped, is_whole=is_whole
+def _of_stored(files: list[str], refused: list[str], by: Conditions, study: Paths) -> Totals:
+    if refused:
+        option = refused[0].replace("_", "-")
+        raise InputError(
+            f"{files[0]} holds verdicts that are already given, so --{option} "
+            "does not apply; leave it out, or give the fits' folders"
         )
+    tables = study_paths(study, list(map(Path, files)))
+    with open_roll(chain.from_iterable(map(read_results, files)), by) as roll:
+        totals = Totals.of(roll, ", ".join(files), wants_table=bool(tables))
+    if not totals.fits:
+        raise InputError(f"there is no fit in {some_of(files)}; give a batch's rows")
+    return _with_tables(totals, tables)
+
+
+def _with_tables(totals: Totals, paths: list[Path]) -> Totals:
+    if totals.study is None or not paths:
+        return totals
+    for path in paths:
+        write_study(totals.study, path)
+    note = f"The table is in {', '.join(map(str, paths))}."
+    return replace(totals, notes=(*totals.notes, note))

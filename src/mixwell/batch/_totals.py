@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import Any, Literal
 
 from mixwell._base import text
-from mixwell._base.errors import InputError
 from mixwell._base.strict_json import dumps
+from mixwell._diagnostics.results import Outcome
 from mixwell.batch._cells import json_cells
 from mixwell.batch._formats import FORMATS
+from mixwell.batch._measuring import pooled_calibration, study_of
+from mixwell.batch._roll import Roll
 from mixwell.batch._rows import SCHEMA, FitRow, badness
-from mixwell.batch._truths import from_cell
-from mixwell.sbc._calibration import Calibration, calibration_of
-from mixwell.sbc._ranks import LEVELS
+from mixwell.batch._study import Study
+from mixwell.sbc._calibration import Calibration
 
 _SHOWN = 5
 
@@ -28,7 +29,7 @@ class Totals:
     out : str
         The result file, which `read_results` reads, or the page that `write_index` wrote.
     passed, failed, unreadable : int
-        Fits with each verdict.
+        Fits with each verdict. Of several attempts at one replicate, only the newest counts.
     warned : int
         Those that passed with warnings.
     reused : int
@@ -45,7 +46,12 @@ class Totals:
     skipped : dict of str to int
         For each reason, the files that are in no row.
     calibration : mixwell.sbc.Calibration or None
-        With `truth`, the test of all the fits that were read. A shard has none.
+        With `truth`, the test of all the fits that were read. A shard has none, and with `by` or
+        `study` each condition is tested in `study` instead.
+    archived : int
+        Fits that count by their stored rows, because their files are gone.
+    study : Study or None
+        With `by` or `study`, the results in each condition.
     """
 
     out: str
@@ -60,44 +66,47 @@ class Totals:
     next_steps: dict[str, int] = field(default_factory=dict)
     skipped: dict[str, int] = field(default_factory=dict)
     calibration: Calibration | None = None
+    archived: int = 0
+    study: Study | None = None
 
     @classmethod
     def of(
         cls,
-        rows: Iterable[FitRow],
+        roll: Roll,
         out: str,
         reused: int = 0,
         notes: Iterable[str] = (),
         skipped: Mapping[str, int] | None = None,
         *,
         is_whole: bool = True,
+        wants_table: bool = False,
     ) -> "Totals":
-        verdicts, codes, steps, warned = Counter[str](), Counter[str](), Counter[str](), 0
-        study, settings = [], set()
+        verdicts, codes, steps = Counter[str](), Counter[str](), Counter[str]()
+        warned = archived = 0
+        options: list[object] = []
         unreadable: list[FitRow] = []
         failed: list[FitRow] = []
-        for row in rows:
+        for _, row in roll.rows():
             verdicts[row.verdict] += 1
+            archived += row.archived
             codes.update(dict.fromkeys(row.failures, 1))
             if row.verdict != "pass" and row.next_step:
                 steps[row.next_step] += 1
-            if cell := row.calibration:
-                study.append((row.path, row.verdict == "pass", from_cell(cell)))
-                settings.add((cell["fixed"], cell["alpha"]))
+            if row.verdict == "unreadable":
+                unreadable = [*unreadable, row][:_SHOWN]
+                continue
+            if row.options is not None and row.options not in options:
+                options = [*options, row.options][:2]
             if row.verdict == "fail":
                 failed = sorted([*failed, row], key=badness, reverse=True)[:_SHOWN]
-            elif row.verdict == "unreadable":
-                unreadable = [*unreadable, row][:_SHOWN]
-            elif row.warnings:
-                warned += 1
-        calibration = None
-        if study and is_whole:
-            if len(settings) > 1 or len(study) < verdicts["pass"] + verdicts["fail"]:
-                raise InputError("the rows differ in --truth, --fixed-truth or --alpha; part them")
-            [(fixed, alpha)] = settings
-            calibration = calibration_of(study, LEVELS, alpha, fixed=fixed)
-        elif study:
-            notes = (*notes, "Calibration is tested by the batch that joins the shards.")
+            else:
+                warned += bool(row.warnings)
+        notes = [*notes, *roll.notes]
+        if len(options) > 1:
+            notes.append("The fits were not all judged alike; the column options says how.")
+        if not is_whole and roll.truth_settings():
+            notes.append("Calibration is tested by the batch that joins the shards.")
+        has_table = is_whole and (wants_table or roll.by.text is not None)
         return cls(
             out=out,
             passed=verdicts["pass"],
@@ -110,7 +119,9 @@ class Totals:
             notes=tuple(notes),
             next_steps=dict(steps.most_common()),
             skipped=dict(skipped or {}),
-            calibration=calibration,
+            calibration=pooled_calibration(roll) if is_whole and not has_table else None,
+            archived=archived,
+            study=study_of(roll) if has_table else None,
         )
 
     @property
@@ -122,8 +133,14 @@ class Totals:
         """The worst verdict of any fit, or "fail" if a test of calibration did not pass."""
         if self.unreadable:
             return "unreadable"
-        study = self.calibration
-        return "fail" if self.failed or not (study is None or study.ok or study.fixed) else "pass"
+        return "fail" if self.failed or self.calibration_outcome not in (None, "pass") else "pass"
+
+    @property
+    def calibration_outcome(self) -> Outcome | None:
+        """That of `calibration` or of `study`, or None if the truths are fixed or absent."""
+        if self.calibration is not None and not self.calibration.fixed:
+            return self.calibration.outcome
+        return None if self.study is None else self.study.outcome
 
     @property
     def ok(self) -> bool:
@@ -135,9 +152,9 @@ class Totals:
     def to_json(self) -> str:
         """Return the attributes as strict JSON, with `schema`, `verdict` and `fits`."""
         head: dict[str, Any] = {"schema": SCHEMA, "verdict": self.verdict, "fits": self.fits}
-        study = None if self.calibration is None else self.calibration.to_dict()
-        worst = list(map(json_cells, self.worst))
-        return dumps(head | vars(self) | {"worst": worst, "calibration": study})
+        parts = {"calibration": self.calibration, "study": self.study}
+        plain = {name: None if part is None else part.to_dict() for name, part in parts.items()}
+        return dumps(head | vars(self) | {"worst": list(map(json_cells, self.worst))} | plain)
 
     def __repr__(self) -> str:
         return "\n".join(map(text.printable, self._lines()))
@@ -158,9 +175,14 @@ class Totals:
             yield from (_with_path(row) for row in self.worst if row.verdict == "unreadable")
             if self.unreadable > _SHOWN:
                 yield f"and {self.unreadable - _SHOWN:,} more"
-        if self.calibration is not None:
-            yield from ["", *repr(self.calibration).splitlines()]
+        for part in (self.calibration, self.study):
+            yield from () if part is None else ["", *repr(part).splitlines()]
         yield ""
+        if self.archived:
+            yield (
+                f"Archived, as they are no longer found: {text.counted(self.archived, 'fit')}. "
+                "They count as they were judged, until --prune drops them."
+            )
         if self.skipped:
             reasons = ", ".join(f"{count:,} ({reason})" for reason, count in self.skipped.items())
             yield f"Skipped files: {reasons}. --list names them."

@@ -18,6 +18,10 @@ from mixwell.sbc._truth import by_name, matched
 _MAX_BYTES = 16 << 20
 # A row holds their ranks, and a line of a result file has a limit.
 _MAX_VARIABLES = 50_000
+FIGURES = Ranked._fields[1:]
+# Rows of 0.2.0 lack these.
+_ADDED = ("ties", "width", "covered")
+_RANKS = frozenset([*range(LEVELS), None])
 
 
 def read_truth(path: str, whole: Draws, chosen: Draws, options: Mapping[str, Any]) -> FloatArray:
@@ -64,17 +68,21 @@ def as_cell(placed: Ranked, alpha: float, fixed: bool) -> dict[str, Any]:
     return dict(zip(Ranked._fields, columns, strict=True)) | {"alpha": alpha, "fixed": fixed}
 
 
-def from_cell(cell: Mapping[str, Any]) -> Ranked:
-    """Raise KeyError, TypeError or ValueError for what `as_cell` did not write."""
+def from_cell(cell: Mapping[str, Any]) -> tuple[tuple[str, ...], FloatArray]:
+    """Give the variables, and their `FIGURES` as (figure, variable).
+
+    Raise KeyError, TypeError or ValueError for what `as_cell` did not write.
+    """
     names = tuple(cell["variable"])
-    placed = Ranked(names, *np.array([cell[field] for field in Ranked._fields[1:]], dtype=float))
-    known = placed.rank[~np.isnan(placed.rank)]
+    unknown = [np.nan] * len(names)
+    lists = [cell.get(name, unknown) if name in _ADDED else cell[name] for name in FIGURES]
+    table = np.array(lists, dtype=float)
     if not (
-        all(isinstance(name, str) for name in names)
-        and placed.rank.shape == (len(set(names)),) == (len(names) or -1,)
-        and ((known >= 0) & (known < LEVELS) & (known == known.round())).all()
+        set(map(type, names)) == {str}
+        and table.shape == (len(FIGURES), len(set(names))) == (len(FIGURES), len(names))
+        and _RANKS.issuperset(cell["rank"])
         and 0 < cell["alpha"] < 1
         and isinstance(cell["fixed"], bool)
     ):
         raise ValueError
-    return placed
+    return names, table

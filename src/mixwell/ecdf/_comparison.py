@@ -22,7 +22,7 @@ from mixwell._diagnostics.entry import checked_draws, chosen_draws, require_size
 from mixwell._diagnostics.results import Judged, Outcome, ResultsByName, one_or_all
 from mixwell._diagnostics.statistics import TAIL_ESS, Statistic, compute
 from mixwell._draws.draws import Draws
-from mixwell.ecdf._band import DEFAULT_POINTS, SEARCH_HELP, Bands, CountLaw, Method, Search
+from mixwell.ecdf._band import DEFAULT_POINTS, SEARCH_HELP, Bands, CountLaw, Counts, Method, Search
 from mixwell.io._inputs import DrawsLike, as_draws
 
 Thin: TypeAlias = Literal["auto", "ess"] | int
@@ -238,6 +238,13 @@ def uniformity(
         results.append(_judge(counts[np.newaxis], law, step, alpha))
     p_values = [result.p_value for result in results]
     return one_or_all(draws, results, p_values, alpha, search.least_p_value(1))
+
+
+def uniformity_of_counts(counts: Counts, alpha: float) -> list[EcdfTest]:
+    """Test ranks that are given as their number at each level, shaped (variable, level)."""
+    law_of = _laws(1, counts.shape[1], Search.checked(alpha, "auto", None, 0, None))
+    below = np.pad(counts.cumsum(axis=1), [(0, 0), (1, 0)]).astype(np.float64)
+    return [_judge(row[np.newaxis], law_of(int(row[-1])), 1, alpha) for row in below]
 
 
 def _laws(chains: int, points: int | None, search: Search) -> Callable[[int], CountLaw]:

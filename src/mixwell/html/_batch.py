@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -13,7 +13,11 @@ from pathlib import Path
 from mixwell._base.errors import InputError
 from mixwell._base.files import PathLike, Paths, as_paths
 from mixwell._base.text import some_of
+from mixwell.batch._conditions import Conditions
+from mixwell.batch._measuring import check_fields
+from mixwell.batch._roll import open_roll
 from mixwell.batch._rows import FitRow, badness
+from mixwell.batch._study import Study
 from mixwell.batch._tables import read_results
 from mixwell.batch._totals import Totals
 from mixwell.html._page import MAX_ROWS, Column, Row, Table, check_output, write_page
@@ -37,7 +41,14 @@ _COUNTS = {
 }
 
 
-def write_index(results: Paths, path: PathLike, *, title: str | None = None) -> Totals:
+def write_index(
+    results: Paths,
+    path: PathLike,
+    *,
+    title: str | None = None,
+    by: str | None = None,
+    baseline: str | None = None,
+) -> Totals:
     """Write a page that lists the fits of a batch, worst first, each with its findings.
 
     The fits themselves are not read, and need not be on this machine. If the batch was given true
@@ -51,6 +62,11 @@ def write_index(results: Paths, path: PathLike, *, title: str | None = None) -> 
         Its name must end in `.html`. The file appears, or changes, only when whole.
     title : str, optional
         By default the names of the result files.
+    by : str, optional
+        Names the conditions at the end of the fits' paths, as in `"{size}/{method}/*"`. The page
+        then plots the results in each, and tests calibration in each.
+    baseline : str, optional
+        The `{method}` that the others are compared with. By default the first in order.
 
     Returns
     -------
@@ -64,19 +80,17 @@ def write_index(results: Paths, path: PathLike, *, title: str | None = None) -> 
     """
     files = list(dict.fromkeys(map(Path, as_paths(results, "results"))))
     check_output(path, files)
+    check_fields(conditions := Conditions(by, baseline))
     codes: Counter[tuple[str, str]] = Counter()
     worst: list[FitRow] = []
-
-    def fits() -> Iterator[FitRow]:
-        """Pass each fit on to be counted, keeping only those that may reach the table."""
-        for fit in chain.from_iterable(map(read_results, files)):
+    with open_roll(chain.from_iterable(map(read_results, files)), conditions) as roll:
+        totals = Totals.of(roll, os.fspath(path))
+        for _, fit in roll.rows():
             codes.update(dict.fromkeys(_labels(fit), 1))
             worst.append(fit)
+            # Only the fits that may reach the table are kept.
             if len(worst) == 2 * MAX_ROWS:
                 worst[:] = sorted(worst, key=_worst_first)[:MAX_ROWS]
-            yield fit
-
-    totals = Totals.of(fits(), os.fspath(path))
     if not worst:
         raise InputError(f"there is no fit in {some_of(files) or 'results'}; give a batch's rows")
     write_page(
@@ -84,14 +98,15 @@ def write_index(results: Paths, path: PathLike, *, title: str | None = None) -> 
         "batch.html",
         title=title or some_of([file.name for file in files]),
         totals=totals,
-        study=None if totals.calibration is None else _study(totals.calibration),
+        pooled=None if totals.calibration is None else _pooled(totals.calibration),
+        study=None if totals.study is None else _by_condition(totals.study),
         codes=sorted(codes.items(), key=lambda entry: (entry[0][0], -entry[1])),
         table=_fit_table(sorted(worst, key=_worst_first)[:MAX_ROWS], totals.fits),
     )
     return totals
 
 
-def _study(calibration: Calibration) -> dict[str, object]:
+def _pooled(calibration: Calibration) -> dict[str, object]:
     # Only a page with pictures needs matplotlib.
     from mixwell import plot
     from mixwell.html._pictures import as_svg
@@ -105,6 +120,12 @@ def _study(calibration: Calibration) -> dict[str, object]:
         "header": header,
         "rows": rows,
     }
+
+
+def _by_condition(study: Study) -> dict[str, object]:
+    from mixwell.html._study import content_of
+
+    return content_of(study)
 
 
 def _status(fit: FitRow) -> str:
@@ -140,7 +161,12 @@ def _fit_row(fit: FitRow, fields: Iterable[str]) -> Row:
     details = [*zip(severities, fit.messages, strict=False), *(("note", n) for n in fit.notes)]
     if fit.verdict == "unreadable":
         details.insert(0, ("unreadable", fit.reason or ""))
-    else:
+    if fit.suggested_settings:
+        settings = (f"{name}={value}" for name, value in fit.suggested_settings.items())
+        details.append(("rerun with", ", ".join(settings)))
+    if fit.archived:
+        details.append(("archived", f"No longer found. Judged by mixwell {fit.version or '-'}."))
+    elif fit.verdict != "unreadable":
         details.append(("plots", shlex.join(["mixwell", "report", "-o", "fit.html", *_named(fit)])))
     step = "" if fit.verdict == "pass" else fit.next_step or ""
     cells = [fit.path, fit.verdict, *figures, step, codes]

@@ -177,7 +177,8 @@ def _combination(draws: Draws, finding: Finding) -> Draws:
     return Draws(white @ np.linalg.svd(means, full_matrices=False)[2][0], ["combination"])
 
 
-def as_svg(draw: Callable[..., object]) -> str:
+def as_svg(draw: Callable[..., object], height: float | None = None, left: float = 0.145) -> str:
+    """`height` is in inches, and `left` is the share of the width that is left for labels."""
     # A bare Figure needs no display, and leaves pyplot's figures and backend alone.
     from matplotlib import style
     from matplotlib.figure import Figure
@@ -186,10 +187,11 @@ def as_svg(draw: Callable[..., object]) -> str:
     with style.context(["default", _SETTINGS]), warnings.catch_warnings():
         # The browser draws the text, with its own fonts.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure(figsize=_panels.PANEL_INCHES)
+        width, usual = _panels.PANEL_INCHES
+        figure, margin = Figure(figsize=(width, height or usual)), 0.15 * usual / (height or usual)
         draw(ax=(ax := figure.add_subplot()))
         # Fixed margins take half the time of a layout engine. A colour bar needs a wider one.
-        figure.subplots_adjust(0.145, 0.15, 0.86 if ax.child_axes else 0.97, 0.85)
+        figure.subplots_adjust(left, margin, 0.86 if ax.child_axes else 0.97, 1 - margin)
         figure.savefig(output, format="svg", dpi=160, transparent=True, metadata=_NO_METADATA)
     element = re.search(r'<svg [^>]*(viewBox="[^"]*")[^>]*>(.*)', output.getvalue(), re.DOTALL)
     assert element is not None

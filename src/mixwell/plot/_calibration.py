@@ -8,6 +8,7 @@ import numpy as np
 
 from mixwell._base.errors import InputError
 from mixwell._draws.draws import Draws
+from mixwell.ecdf import EcdfTest
 from mixwell.plot import _panels, _style
 from mixwell.plot._panels import Panels, Variables
 from mixwell.sbc._calibration import Calibration, p_text
@@ -53,15 +54,20 @@ def calibration(result: Calibration, *, variables: Variables = None, ax: Panels 
         columns = _panels.named_columns(ranks, variables, room or _panels.MAX_PANELS)
     axes = _panels.axes_for(len(columns), ax)
     for panel, column in zip(axes, columns, strict=False):
-        _draw(panel, result, result.names[column], result["coverage_90"][column])
-        _style.finish(panel, result.names[column])
+        name = result.names[column]
+        draw_ranks(panel, name, result.tests.get(name), result["coverage_90"][column])
     return _panels.returned(axes, ax)
 
 
-def _draw(ax: Axes, result: Calibration, name: str, coverage: float) -> None:
-    if (test := result.tests.get(name)) is None:
+def draw_ranks(ax: Axes, title: str, test: EcdfTest | None, coverage: float) -> None:
+    if test is None:
         _style.remark(ax, "Not tested: the truth is fixed")
-        return
+    else:
+        _draw_test(ax, test, coverage)
+    _style.finish(ax, title)
+
+
+def _draw_test(ax: Axes, test: EcdfTest, coverage: float) -> None:
     _style.band(ax, test.z, test.lower_difference, test.upper_difference, "band")
     _style.limit(ax, 0, linestyle="-", linewidth=0.5)
     colour, place = (_style.RED, "outside") if test.outside else (_style.BLUE, "inside")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import compress
 from typing import TYPE_CHECKING, Any
@@ -11,24 +11,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixwell._base import text
-from mixwell._base.errors import InputError
 from mixwell._base.extras import require
 from mixwell._base.strict_json import json_numbers
 from mixwell._base.text import counted, shorten, some_of
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics.results import Judged, Outcome
-from mixwell._draws.draws import Draws
-from mixwell.ecdf import EcdfTest, uniformity
-from mixwell.sbc._figures import figures_of, what_is_off
+from mixwell.ecdf import EcdfTest
+from mixwell.sbc._figures import figures_of
 from mixwell.sbc._ranks import Ranked
+from mixwell.sbc._tally import Tally, shared_level, worst_first
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# With fewer, a shift of half an sd often goes unseen.
-MIN_FITS = 50
-# A fit with few effective draws has a blurred rank, and more such fits than this can hide a fault.
-_MAX_SHORT_SHARE = 0.1
 _SHOWN = 12
 _COLUMNS = {
     "coverage_50": ".2f",
@@ -50,13 +45,15 @@ class Calibration(Judged):
     ----------
     outcome : {"pass", "fail", "inconclusive"}
         It fails if the ranks of any variable are not uniform. It is inconclusive with fewer than
-        50 fits, with too few effective draws in over a tenth of them, or with nothing to test.
+        50 fits, with too few effective draws in over a tenth of them, with fits that have no rank,
+        with truths that repeat as on a grid, or with nothing to test.
     problems : dict of str to str
         For each variable that fails, worst first, what is off.
     names : tuple of str
         The variables that have a truth.
     ranks : ndarray, shape (fit, variable)
-        Whole numbers from 0 to `levels` - 1, or NaN where the draws hold a NaN.
+        Whole numbers from 0 to `levels` - 1, or NaN where the draws hold a NaN or a fit of a batch
+        lacks that truth.
     levels : int
     tests : dict of str to EcdfTest
         The ECDF of each variable's ranks, with its band. A truth that is fixed has none.
@@ -95,7 +92,7 @@ class Calibration(Judged):
 
     def worst_rows(self, count: int = 5) -> list[int]:
         """Give the positions of the variables with the smallest p-values, worst first."""
-        rows = _worst_first(self.figures)
+        rows = worst_first(self["p_value"], self["coverage_90"])
         return [int(row) for row in rows[:count]]
 
     def headline(self) -> str:
@@ -154,127 +151,45 @@ class Calibration(Judged):
         return "\n".join([self.headline(), *problems[:5], *more, "", table, *notes])
 
 
-def _worst_first(figures: dict[str, FloatArray]) -> NDArray[np.intp]:
-    return np.lexsort((-abs(figures["coverage_90"] - 0.9), figures["p_value"]))
-
-
 def p_text(p_value: float) -> str:
     return "<1e-9" if p_value < 1e-9 else text.number(p_value, ".2g")
 
 
 def calibration_of(
-    fits: Iterable[tuple[str, bool, Ranked]], levels: int, alpha: float, *, fixed: bool
+    fits: Ranked,
+    converged: NDArray[np.bool_],
+    levels: int,
+    alpha: float,
+    *,
+    fixed: bool,
+    unread: int = 0,
 ) -> Calibration:
-    """Judge a study from each fit's name, verdict and ranks."""
-    names, converged, table = _stacked(fits)
-    truth, ranks, quantile, mean, sd, ess = table
-    is_fixed, is_short = (truth == truth[0]).all(axis=0), ess < levels - 1
-    is_tested = ~is_fixed & ((~np.isnan(ranks)).sum(axis=0) > 1) & (not fixed)
-    tests = _tests(names, ranks, is_tested, levels, alpha)
-    figures = {
-        "p_value": np.array([tests[name].p_value if name in tests else np.nan for name in names]),
-        **figures_of(truth, quantile, mean, sd),
-        "short_fits": is_short.sum(axis=0),
+    """Judge a study from figures shaped (fit, variable). `unread` more fits gave none."""
+    tally = Tally(fits.variable, levels, fixed)
+    tally.add(fits)
+    tally.close()
+    outcome, tests, p_values, _, problems, doubts = tally.test(shared_level(alpha, [tally]), unread)
+    figures: dict[str, Any] = {
+        "p_value": p_values,
+        **figures_of(fits.truth, fits.quantile, fits.mean, fits.sd),
+        "short_fits": tally.short,
     }
-    problems = {
-        names[row]: what_is_off(
-            ranks[:, row], levels, figures["coverage_90"][row], figures["z_mean"][row]
-        )
-        for row in _worst_first(figures)
-        if is_tested[row] and tests[names[row]].outside
-    }
-    doubts = [] if fixed else list(_doubts(names, len(ranks), is_fixed, figures["short_fits"]))
-    notes = (*doubts, *_notes(names, converged, truth, fixed, is_fixed, is_short))
-    outcome: Outcome = "fail" if problems else "inconclusive" if doubts or fixed else "pass"
+    notes = (*doubts, *_notes(tally, converged, fits.ess < levels - 1))
+    names, ranks = fits.variable, fits.rank
     return Calibration(
         outcome, problems, names, ranks, levels, tests, figures, converged, alpha, fixed, notes
     )
 
 
-def _stacked(
-    fits: Iterable[tuple[str, bool, Ranked]],
-) -> tuple[tuple[str, ...], NDArray[np.bool_], FloatArray]:
-    """Give the variables, the verdicts, and `Ranked`'s figures as (figure, fit, variable)."""
-    names: tuple[str, ...] = ()
-    tables: list[FloatArray] = []
-    first, converged = "", []
-    for label, is_ok, (variables, *figures) in fits:
-        if not tables:
-            first, names = label, variables
-        table = np.array(figures)
-        if variables != names:
-            _require_all(label, variables, first, names)
-            _require_all(first, names, label, variables)
-            place = {name: column for column, name in enumerate(variables)}
-            table = table[:, [place[name] for name in names]]
-        converged.append(is_ok)
-        tables.append(table)
-    if not tables:
-        raise InputError("there are no fits; give at least one")
-    return names, np.array(converged), np.stack(tables, axis=1)
-
-
-def _require_all(label: str, names: Sequence[str], other: str, wanted: Sequence[str]) -> None:
-    present = set(names)
-    if missing := [name for name in wanted if name not in present]:
-        raise InputError(
-            f"{label} has no truth for {some_of(missing)}, but {other} has; "
-            "give every fit the same variables, or exclude these"
-        )
-
-
-def _tests(
-    names: Sequence[str], ranks: FloatArray, is_tested: NDArray[np.bool_], levels: int, alpha: float
-) -> dict[str, EcdfTest]:
-    share = alpha / max(int(is_tested.sum()), 1)
-    tests: dict[str, EcdfTest] = {}
-    counts = (~np.isnan(ranks)).sum(axis=0)
-    # Variables with equally many ranks share one band.
-    for count in np.unique(counts[is_tested]):
-        columns = is_tested & (counts == count)
-        known = np.sort(ranks[:, columns], axis=0)[np.newaxis, :count]
-        sample = Draws(known, list(compress(names, columns)))
-        found = uniformity(sample, levels=levels, alpha=share)
-        assert isinstance(found, dict)
-        tests |= found
-    return tests
-
-
-def _doubts(
-    names: Sequence[str], fits: int, is_fixed: NDArray[np.bool_], short: FloatArray
-) -> Iterator[str]:
-    """Yield the reasons why a test that finds nothing is no pass."""
-    if fits < MIN_FITS:
-        yield f"A pass needs at least {MIN_FITS} fits, and 200 or more find smaller faults."
-    if is_fixed.all() and fits > 1:
-        yield "Every fit has the same truth. Draw each from the prior, or declare them fixed."
-    if blurred := list(compress(names, ~is_fixed & (short > _MAX_SHORT_SHARE * fits))):
-        yield (
-            f"For {some_of(blurred)}, over {_MAX_SHORT_SHARE:.0%} "
-            "of the fits have too few effective draws to show a fault. Sample them better."
-        )
-
-
 def _notes(
-    names: Sequence[str],
-    converged: NDArray[np.bool_],
-    truth: FloatArray,
-    fixed: bool,
-    is_fixed: NDArray[np.bool_],
-    is_short: NDArray[np.bool_],
+    tally: Tally, converged: NDArray[np.bool_], is_short: NDArray[np.bool_]
 ) -> Iterator[str]:
-    repeats = len(truth) - len(np.unique(truth, axis=0))
-    if repeats and not fixed and (truth[:, ~is_fixed] % 1).any():
-        yield (
-            f"The truth of another fit is repeated in {counted(repeats, 'fit')}, which makes false "
-            "alarms likelier. Test each model apart, or declare the truths fixed."
-        )
-    if fixed:
+    if tally.fixed:
         yield "The truths are not drawn from the prior, so they give coverage and bias but no test."
-    elif is_fixed.any() and not is_fixed.all():
-        same = some_of(list(compress(names, is_fixed)))
+    elif tally.is_same.any() and not tally.is_same.all():
+        same = some_of(list(compress(tally.names, tally.is_same)))
         yield f"Not tested, as every fit has the same truth: {same}."
     if failed := int((~converged).sum()):
         yield f"Kept in, as leaving them out would bias the study: {counted(failed, 'failed fit')}."
-    if not fixed and (short := int(is_short.any(axis=1).sum())):
+    if not tally.fixed and (short := int(is_short.any(axis=1).sum())):
         yield f"Ranked among fewer draws, for lack of effective ones: {counted(short, 'fit')}."

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any, Unpack, overload
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from mixwell._base.arguments import generator, whole_number
 from mixwell._base.errors import InputError, warn
@@ -216,7 +216,37 @@ def check(
                 raise InputError(f"fit {index}: {error}") from None
             yield f"fit {index}", is_ok, ranked(draws, values, summary, levels, rng)
 
-    return calibration_of(placed(), levels, alpha, fixed=fixed)
+    return calibration_of(*_stacked(placed()), levels, alpha, fixed=fixed)
+
+
+def _stacked(fits: Iterable[tuple[str, bool, Ranked]]) -> tuple[Ranked, NDArray[np.bool_]]:
+    """Give the figures as (fit, variable), and the verdicts."""
+    names: tuple[str, ...] = ()
+    tables: list[FloatArray] = []
+    first, converged = "", []
+    for label, is_ok, (variables, *figures) in fits:
+        if not tables:
+            first, names = label, variables
+        table = np.array(figures)
+        if variables != names:
+            _require_all(label, variables, first, names)
+            _require_all(first, names, label, variables)
+            place = {name: column for column, name in enumerate(variables)}
+            table = table[:, [place[name] for name in names]]
+        converged.append(is_ok)
+        tables.append(table)
+    if not tables:
+        raise InputError("there are no fits; give at least one")
+    return Ranked(names, *np.stack(tables, axis=1)), np.array(converged)
+
+
+def _require_all(label: str, names: Sequence[str], other: str, wanted: Sequence[str]) -> None:
+    present = set(names)
+    if missing := [name for name in wanted if name not in present]:
+        raise InputError(
+            f"{label} has no truth for {some_of(missing)}, but {other} has; "
+            "give every fit the same variables, or exclude these"
+        )
 
 
 def _judged(

@@ -3,8 +3,10 @@
 from statistics import NormalDist
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mixwell._base.types import FloatArray
+from mixwell.sbc._moments import Moments
 
 INTERVALS = (50, 90, 95)
 # In standard errors. A failed test is put down to the plainer sign, and to any that is clear.
@@ -18,8 +20,8 @@ def figures_of(
     figures = {}
     with np.errstate(all="ignore"):
         for percent in INTERVALS:
-            is_inside = np.where(np.isnan(quantile), np.nan, abs(quantile - 0.5) <= percent / 200)
-            figures[f"coverage_{percent}"], figures[f"coverage_{percent}_se"] = _mean(is_inside)
+            inside = is_inside(quantile, percent)
+            figures[f"coverage_{percent}"], figures[f"coverage_{percent}_se"] = _mean(inside)
         figures["bias"], figures["bias_se"] = _mean(mean - truth)
         z = (truth - mean) / sd
         figures["z_mean"], figures["z_mean_se"] = _mean(z)
@@ -27,26 +29,28 @@ def figures_of(
     return figures
 
 
+def is_inside(quantile: FloatArray, percent: int) -> FloatArray:
+    """Give 1 where a central interval holds the truth, 0 where not, and NaN where unknown."""
+    return np.where(np.isnan(quantile), np.nan, abs(quantile - 0.5) <= percent / 200)
+
+
 def _mean(values: FloatArray) -> tuple[FloatArray, FloatArray]:
-    is_known = np.isfinite(values)
-    count = is_known.sum(axis=0)
-    mean = values.sum(axis=0, where=is_known) / count
-    variance = ((values - mean) ** 2).sum(axis=0, where=is_known) / (count - 1)
-    return mean, np.sqrt(variance / count)
+    moments = Moments(values)
+    return moments.mean, moments.error
 
 
 def _sd(values: FloatArray) -> tuple[FloatArray, FloatArray]:
-    count = np.isfinite(values).sum(axis=0)
-    variance, error = _mean((values - _mean(values)[0]) ** 2)
-    sd = np.sqrt(variance * count / (count - 1))
-    return sd, error / (2 * sd)
+    moments = Moments(values)
+    sd = np.sqrt(moments.variance)
+    return sd, Moments((values - moments.mean) ** 2).error / (2 * sd)
 
 
-def what_is_off(ranks: FloatArray, levels: int, coverage_90: float, z_mean: float) -> str:
-    """Describe ranks that are not uniform. Their normal scores tell a shift from a wrong scale."""
-    normal = NormalDist()
+def what_is_off(counts: NDArray[np.int64], coverage_90: float, z_mean: float) -> str:
+    """Describe ranks that are not uniform, from their number at each level."""
+    # Normal scores tell a shift from a wrong scale.
+    normal, levels = NormalDist(), len(counts)
     table = np.array([normal.inv_cdf((level + 0.5) / levels) for level in range(levels)])
-    scores = table[ranks[~np.isnan(ranks)].astype(np.intp)] / table.std()
+    scores = np.repeat(table / table.std(), counts)
     shift = scores.mean() * np.sqrt(len(scores)) / max(scores.std(), 1e-9)
     # The scores have bounds, so a large shift also squeezes them together.
     is_narrow = scores.std() > 1

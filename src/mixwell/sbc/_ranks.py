@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mixwell._base.types import Block, FloatArray
+from mixwell._diagnostics.statistics import Statistic, compute_all
 from mixwell._diagnostics.summary import Summary
 from mixwell._draws.draws import Draws
 
@@ -13,10 +14,11 @@ LEVELS = 100
 _TIMES_APART = 2
 # Stan has written as few as six digits, so a constant may differ from its truth by this share.
 _ROUNDING = 1e-5
+_INTERVAL = (Statistic("quantile", 0.025), Statistic("quantile", 0.975))
 
 
 class Ranked(NamedTuple):
-    """The variables of one fit that have a truth."""
+    """The variables that have a truth. Figures are (variable,), or (fit, variable) in a study."""
 
     variable: tuple[str, ...]
     truth: FloatArray
@@ -26,6 +28,12 @@ class Ranked(NamedTuple):
     mean: FloatArray
     sd: FloatArray
     ess: FloatArray
+    ties: FloatArray
+    """The share of all draws that equal the truth."""
+    width: FloatArray
+    """That of the central 95% interval."""
+    covered: FloatArray
+    """1 if that interval, with its ends, holds the truth, and 0 if not."""
 
 
 def ranked(
@@ -39,14 +47,14 @@ def ranked(
     else:
         ess = np.fmin(summary["ess_bulk"], summary["ess_tail"])[columns]
     ess = np.where(summary.is_constant[columns], draws.n_chains * draws.n_draws, np.nan_to_num(ess))
-    figures = np.empty((3, len(columns)))
+    figures = np.empty((6, len(columns)))
     chosen = draws if len(columns) == draws.n_variables else draws.take(columns)
     chance = rng.random((3, len(columns)))
     for part, block in chosen.blocks():
         figures[:, part] = _figures(block, truth[part], ess[part], levels, chance[:, part])
-    rank, quantile, ess = figures
+    rank, quantile, *others = figures
     names = tuple(draws.names[column] for column in columns)
-    return Ranked(names, truth, rank, quantile, mean, sd, ess)
+    return Ranked(names, truth, rank, quantile, mean, sd, *others)
 
 
 def _figures(
@@ -61,8 +69,11 @@ def _figures(
     with np.errstate(over="ignore"):
         bound = truth.astype(values.dtype)[:, np.newaxis]
     flags = np.array([values < bound, values == bound])
-    all_below, all_ties = flags.sum(axis=2)
-    quantile = (all_below + chance[0] * all_ties) / total
+    share_below, share_tied = flags.sum(axis=2) / total
+    quantile = share_below + chance[0] * share_tied
+    low, high = compute_all(Draws(block), _INTERVAL, 1)
+    with np.errstate(invalid="ignore"):
+        interval = [high - low, (low <= bound[:, 0]) & (bound[:, 0] <= high)]
 
     kept = np.clip(np.minimum(ess // _TIMES_APART, total), 1, levels - 1)
     steps, counts = np.arange(levels - 1), kept[:, np.newaxis]
@@ -73,4 +84,6 @@ def _figures(
     # A rank among fewer draws stands for a run of levels. Any one of them keeps it uniform.
     rank = np.where(kept < levels - 1, (rank + chance[2]) * levels // (kept + 1), rank)
     has_nan = np.isnan(lowest)
-    return np.where(has_nan, np.array([[np.nan], [np.nan], [0]]), [rank, quantile, ess])
+    figures = np.where(has_nan, np.nan, [rank, quantile, ess, share_tied, *interval])
+    figures[2, has_nan] = 0
+    return figures
