@@ -36,6 +36,7 @@ nav:
   - Input:
       - formats.md
       - objects.md
+      - r.md
       - large-fits.md
   - Many fits:
       - batch.md

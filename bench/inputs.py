@@ -18,12 +18,13 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
-import rdata
 import xarray as xr
 import zarr
+from isal import igzip
 
 import mixwell
 from bench.timing import best_cpu_seconds, print_table
+from tests.support import r_files
 
 SIZES = {"small": (4, 1000, 10), "large": (4, 1000, 800)}
 # nutpie's store has a chunk for every 16 draws of a chain, and about twenty statistics.
@@ -108,7 +109,7 @@ def write_nutpie(path, values):
 
 
 def write_rds(path, values):
-    rdata.write_rds(path, pd.DataFrame(columns(values)).astype(float), compression=None)
+    r_files.write_rds(path, r_files.data_frame(columns(values)), compress=True)
 
 
 # For each format: a file name, how to write it, and its library's bare read.
@@ -129,7 +130,7 @@ FILES = {
         lambda to, x: pq.write_table(pa.table(columns(x)), to),
         lambda at: pq.read_table(at, use_threads=False),
     ),
-    "rds": ("x.rds", write_rds, rdata.parser.parse_file),
+    "rds": ("x.rds", write_rds, lambda at: igzip.decompress(at.read_bytes())),
 }
 
 

@@ -87,3 +87,59 @@ def parse_number(bytes text, str decimal_mark=".", cbool with_strtod=False):
     if with_strtod:
         return value if parse_number_with_strtod(begin, end, ord(decimal_mark), value) else None
     return value if c_parse_number(begin, end, ord(decimal_mark), value) else None
+
+
+cdef extern from "io/r_objects.hpp" namespace "mixwell" nogil:
+    cdef struct RObject:
+        pass
+
+    cdef cppclass RObjects "std::vector<mixwell::RObject>":
+        const RObject* data()
+        size_t size()
+
+    cdef cppclass CRScanner "mixwell::RScanner":
+        CRScanner(int64_t start, size_t max_depth, size_t max_objects) except +
+        RScan scan(const uint8_t* bytes, size_t size) except +
+        int64_t position()
+        const RObjects& objects()
+
+    cdef enum class RScan:
+        pass
+
+    const size_t kStepBytes "mixwell::RScanner::kStepBytes"
+
+
+R_STEP_BYTES = kStepBytes
+cdef tuple R_SCANS = ("needs more", "done", "unknown type", "malformed", "too deep", "too many")
+
+
+cdef class RScanner:
+    """Lists the objects in a stream of R's serialisation, as in r_objects.hpp."""
+
+    cdef CRScanner* scanner
+
+    def __cinit__(self, uint32_t start, uint32_t max_depth, int32_t max_objects):
+        self.scanner = new CRScanner(start, max_depth, max_objects)
+
+    def __dealloc__(self):
+        del self.scanner
+
+    @property
+    def position(self):
+        return self.scanner.position()
+
+    def scan(self, const uint8_t[::1] window):
+        """Take some bytes from `position` on."""
+        require_that(<size_t>window.shape[0] >= kStepBytes, "the bytes of one step")
+        cdef RScan state
+        with nogil:
+            state = self.scanner.scan(&window[0], window.shape[0])
+        return R_SCANS[<int>state]
+
+    def objects(self):
+        cdef size_t size = self.scanner.objects().size() * sizeof(RObject)
+        fields = [(name, "i4") for name in ("type", "parent", "tag", "is_attribute")]
+        return np.frombuffer(
+            (<const char*>self.scanner.objects().data())[:size],
+            [*fields, ("start", "i8"), ("size", "i8")],
+        )

@@ -1,5 +1,5 @@
 wide_sources += files('rows.cpp')
-plain_sources += files('number.cpp')
+plain_sources += files('number.cpp', 'r_objects.cpp')
 
 from_chars_probe = '''
 #include <charconv>

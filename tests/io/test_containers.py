@@ -10,10 +10,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-import rdata
 import xarray as xr
 
 import mixwell
+from support.r_files import data_frame, write_rds
 from support.reading import assert_holds, normal, written
 
 pytestmark = pytest.mark.filterwarnings("ignore:::zarr")
@@ -70,7 +70,7 @@ CONTAINERS = {
     "Zarr": saved("a.zarr", lambda v, s, to: tree(v, s).to_zarr(to, consolidated=False)),
     "npz": saved("a.npz", lambda v, s, to: np.savez(to, **v, **s)),
     "JSON": saved("a.json", write_json),
-    "rds": saved("a.rds", lambda v, s, to: rdata.write_rds(to, frame(v, s).astype(float))),
+    "rds": saved("a.rds", lambda v, s, to: write_rds(to, data_frame(frame(v, s).astype(float)))),
 }
 # The names that each sampler gives to divergences, energy and step size.
 SPELLINGS = [

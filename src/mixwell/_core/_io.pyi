@@ -27,3 +27,13 @@ class RowParser:
 def parse_number(
     text: bytes, decimal_mark: str = ".", with_strtod: bool = False
 ) -> float | None: ...
+
+R_STEP_BYTES: int
+
+class RScanner:
+    position: int
+    def __init__(self, start: int, max_depth: int, max_objects: int) -> None: ...
+    def scan(
+        self, window: bytes | memoryview
+    ) -> Literal["needs more", "done", "unknown type", "malformed", "too deep", "too many"]: ...
+    def objects(self) -> NDArray[np.void]: ...

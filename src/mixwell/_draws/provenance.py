@@ -39,7 +39,7 @@ class Provenance:
         The chains are the walkers of one ensemble.
     sampler : str or None
         Which sampler made the draws, if the source shows it: "stan", "pymc", "nutpie", "numpyro",
-        "blackjax", "turing" or "emcee".
+        "blackjax", "turing", "emcee", "jags", "nimble" or "mcmcglmm".
     is_hamiltonian : bool
         The source is, or may be, HMC output, so that its divergences need checking.
     target_accept : float or None
@@ -48,7 +48,7 @@ class Provenance:
         Warm-up iterations per chain, if the source states them.
     interface : str or None
         The library through which the sampler was called, if it has its own names for the
-        sampler's settings: "cmdstanpy" or "pymc".
+        sampler's settings, such as "cmdstanpy", "pymc" or "brms".
     thin : int
         Iterations for each saved draw, if the source states them.
     is_adaptation_off : bool

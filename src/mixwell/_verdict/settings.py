@@ -1,6 +1,6 @@
 """Advice on a sampler's settings, in its own words and from the values that it recorded."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from mixwell._draws.provenance import Provenance
 
@@ -18,16 +18,23 @@ class Changes(NamedTuple):
 
 
 class _Names(NamedTuple):
-    """The keyword for each field of `Changes`, or None. A dot leads into a nested dict."""
+    """The keyword for each field of `Changes`, or None. A slash leads into a nested dict."""
 
     init: str | None
     warmup: str | None
     target_accept: str | None
     depth: str | None
     draws: str | None
+    length_counts: Literal["draws", "iterations", "iterations with warm-up"] = "iterations"
+    """What the keyword for draws counts. Thinning saves one draw for several iterations."""
 
 
 _PYMC = _Names(None, "tune", "target_accept", "max_treedepth", "draws")
+_RSTAN = _Names(
+    "init_r", "warmup", "control/adapt_delta", "control/max_treedepth", "iter",
+    "iterations with warm-up",
+)  # fmt: skip
+_JAGS_WRAPPER = _Names(None, "n.burnin", None, None, "n.iter", "iterations with warm-up")
 _PASSED_ON = "nuts_sampler_kwargs"
 # By `Provenance.sampler`, and then by `Provenance.interface`.
 _NAMES: dict[tuple[str | None, str | None], _Names] = {
@@ -35,17 +42,28 @@ _NAMES: dict[tuple[str | None, str | None], _Names] = {
     ("stan", "cmdstanpy"): _Names(
         "inits", "iter_warmup", "adapt_delta", "max_treedepth", "iter_sampling"
     ),
+    ("stan", "cmdstanr"): _Names(
+        "init", "iter_warmup", "adapt_delta", "max_treedepth", "iter_sampling"
+    ),
+    ("stan", "rstan"): _RSTAN,
+    # Its keyword for the start depends on its backend.
+    ("stan", "brms"): _RSTAN._replace(init=None),
+    ("stan", "rstanarm"): _RSTAN._replace(target_accept="adapt_delta"),
+    ("jags", "r2jags"): _JAGS_WRAPPER,
+    ("jags", "jagsui"): _JAGS_WRAPPER,
+    ("jags", "runjags"): _Names(None, "burnin", None, None, "sample", "draws"),
+    ("mcmcglmm", None): _Names(None, "burnin", None, None, "nitt", "iterations with warm-up"),
     ("pymc", None): _PYMC,
     ("nutpie", None): _PYMC._replace(depth="maxdepth"),
-    ("nutpie", "pymc"): _PYMC._replace(depth=f"{_PASSED_ON}.maxdepth"),
+    ("nutpie", "pymc"): _PYMC._replace(depth=f"{_PASSED_ON}/maxdepth"),
     ("numpyro", None): _Names(
         None, "num_warmup", "target_accept_prob", "max_tree_depth", "num_samples"
     ),
-    ("numpyro", "pymc"): _PYMC._replace(depth=f"{_PASSED_ON}.nuts_kwargs.max_tree_depth"),
+    ("numpyro", "pymc"): _PYMC._replace(depth=f"{_PASSED_ON}/nuts_kwargs/max_tree_depth"),
     ("blackjax", None): _Names(
         None, "num_steps", "target_acceptance_rate", "max_num_doublings", None
     ),
-    ("blackjax", "pymc"): _PYMC._replace(depth=f"{_PASSED_ON}.nuts_kwargs.max_num_doublings"),
+    ("blackjax", "pymc"): _PYMC._replace(depth=f"{_PASSED_ON}/nuts_kwargs/max_num_doublings"),
     ("turing", None): _Names(None, "n_adapts", None, "max_depth", None),
 }
 _UNKNOWN = _Names(None, None, None, None, None)
@@ -59,17 +77,30 @@ def _names(source: Provenance) -> _Names:
 
 def as_keywords(changes: Changes, source: Provenance) -> dict[str, Any]:
     """Spell the changes as the sampler takes them. Those that it has no name for are left out."""
-    if changes.draws:
-        changes = changes._replace(draws=changes.draws * source.thin)
     keywords: dict[str, Any] = {}
-    for name, value in zip(_names(source), changes, strict=True):
+    for name, value in zip(_names(source), _as_counted(changes, source), strict=False):
         if name and value:
-            *outer, last = name.split(".")
+            *outer, last = name.split("/")
             place = keywords
             for key in outer:
                 place = place.setdefault(key, {})
             place[last] = value
     return keywords
+
+
+def _as_counted(changes: Changes, source: Provenance) -> Changes:
+    """Turn saved draws into the length of a run, as the sampler counts it."""
+    counts = _names(source).length_counts
+    if counts == "draws":
+        return changes
+    if counts == "iterations":
+        return changes._replace(draws=changes.draws and changes.draws * source.thin)
+    if not (changes.draws or changes.warmup):
+        return changes
+    # Both are given, since these samplers would otherwise spend half of the total on warm-up.
+    warmup = changes.warmup or source.warmup_length or 0
+    draws = changes.draws or min(source.chain_lengths, default=USUAL_WARMUP)
+    return changes._replace(warmup=warmup, draws=warmup + draws * source.thin)
 
 
 def as_sentence(changes: Changes, source: Provenance, depth_now: int | None = None) -> str:
@@ -92,9 +123,11 @@ def as_sentence(changes: Changes, source: Provenance, depth_now: int | None = No
     ):
         if value:
             origin = f" from {now:,}" if now else ""
-            parts.append(f"raise {(name or plain).rpartition('.')[2]}{origin} to {value:,}")
+            parts.append(f"raise {(name or plain).rpartition('/')[2]}{origin} to {value:,}")
     if changes.draws:
         parts.append(f"run about {changes.draws:,} draws per chain")
+    if changes.warmup and names.length_counts == "iterations with warm-up":
+        parts.append(f"set {names.draws} to {_as_counted(changes, source).draws:,}")
     sentence = ", and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
     return sentence[:1].upper() + sentence[1:]
 

@@ -30,23 +30,27 @@ class Scratch:
         with self._lock:
             start, self._size = self._size, self._size + 8 * rows.size
         step = max(1, _PIECE_BYTES // (8 * len(rows)))
+        for first in range(0, rows.shape[1], step):
+            piece = np.ascontiguousarray(rows[:, first : first + step].T, np.float64)
+            self.write(start + 8 * len(rows) * first, piece.data.cast("B"))
+        return SavedRows(self, start, len(rows))
+
+    def write(self, offset: int, rest: memoryview) -> None:
         try:
-            descriptor, offset = self._descriptor(), start
-            for first in range(0, rows.shape[1], step):
-                piece = np.ascontiguousarray(rows[:, first : first + step].T, np.float64)
-                rest = piece.data.cast("B")
-                while rest:
-                    written = os.pwrite(descriptor, rest, offset)
-                    rest, offset = rest[written:], offset + written
+            while rest:
+                written = os.pwrite(self._descriptor(), rest, offset)
+                rest, offset = rest[written:], offset + written
         except OSError as error:
             raise WriteError(
                 f"the fit is larger than the memory budget, and {scratch_folder()} cannot take the "
                 f"rest: {error.strerror}. Raise the budget, or set TMPDIR to a folder with room"
             ) from error
-        return SavedRows(self, start, len(rows))
+
+    def read(self, offset: int, size: int) -> bytes:
+        return os.pread(self._descriptor(), size, offset)
 
     def load(self, offset: int, count: int) -> FloatArray:
-        return np.frombuffer(os.pread(self._descriptor(), 8 * count, offset))
+        return np.frombuffer(self.read(offset, 8 * count))
 
     def _descriptor(self) -> int:
         with self._lock:

@@ -25,5 +25,27 @@ save(draws, chains, file = "two_fits.RData")
 
 saveRDS(weight_draws(as_draws_df(draws), (1:40) / 40), "weighted.rds")
 saveRDS(as_draws_rvars(draws), "rvars.rds")
-# Like a real fit, it holds raw bytes, which the rdata package cannot parse.
-saveRDS(structure(list(fit = as.raw(1)), class = "brmsfit"), "brmsfit_shell.rds")
+saveRDS(draws, "ascii.rds", ascii = TRUE)
+
+# Every kind of object that lies beside draws, and that the reader must pass over.
+lazy <- (function(given, unused) environment())(stop("never run"))
+shared <- quote(f(x))
+code <- compiler::cmpfun(eval(call("function", NULL, call("{", shared, shared, quote(function(a) a ~ b)))))
+dots <- (function(...) environment())(1, two = 2)
+looped <- new.env()
+looped$self <- looped
+clutter <- list(
+  lazy, code, dots, looped, sum, `if`, as.raw(1:3), 1i, y ~ x, expression(1), quote(name), NA_character_,
+  new("externalptr"), asNamespace("stats"), .BaseNamespaceEnv, baseenv(), emptyenv(), globalenv(),
+  setClass("Point", list(x = "numeric"))(x = 1), pairlist(a = 1, 2), as.character(1:3), sort(c(2, 1))
+)
+huge <- 1:3e9
+save(clutter, huge, draws, looped, file = "clutter.RData")
+
+latin <- iconv("\u00b5", "UTF-8", "latin1")
+typed <- data.frame(
+  .chain = 1L, whole = c(5L, NA, -2L), flag = c(TRUE, FALSE, NA), steps = 3:1, sorted = sort(c(3, 1, 2)),
+  big = bit64::as.integer64(c("-7", NA, "4000000000000")), spelled = as.character(c(4L, 6L, 5L))
+)
+typed[[latin]] <- c(0.5, NaN, Inf)
+saveRDS(typed, "types.rds")
