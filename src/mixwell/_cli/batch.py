@@ -154,11 +154,14 @@ def _print_reruns(fits: Iterable[dict[str, Any]], form: str) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding, errors = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
         sys.stdout.reconfigure(encoding=encoding, errors=errors)
-    for fit in fits:
-        path = printable(fit["path"]) if sys.stdout.isatty() else fit["path"]
-        if form == "lines" and "\n" in path:
-            raise InputError(f"{path} has a line break in it; give --rerun-format null or json")
-        print(dumps(fit) if form == "json" else path, end="\0" if form == "null" else "\n")
+    items = [dumps(fit) if form == "json" else fit["path"] for fit in fits]
+    if sys.stdout.isatty():
+        items = list(map(printable, items))
+    ending = "\0" if form == "null" else "\n"
+    for item in items:
+        if ending in item:
+            raise InputError(f"{item} would read as two paths; give --rerun-format null or json")
+    sys.stdout.writelines(item + ending for item in items)
 
 
 def _list(args: argparse.Namespace) -> int:

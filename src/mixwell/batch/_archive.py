@@ -78,8 +78,8 @@ class Archive:
         return bool(self._run(query, [fingerprint]).fetchone())
 
     def offer_variables(self, path: str, fingerprint: str | None) -> None:
-        """Note variables that have no row, and are all that is left of their fit."""
-        if not (self._prune or self.holds(fingerprint) or self._ledger.fits_at([path])):
+        """Note variables that have no row, and may be all that is left of their fit."""
+        if not (self._prune or self.holds(fingerprint)):
             values = self._ledger.location(path), fingerprint, pickle.dumps(path)
             self._run("INSERT OR REPLACE INTO lone_variables VALUES (?, ?, ?)", values)
 
@@ -192,8 +192,10 @@ class Archive:
                 self._run("DELETE FROM lone_variables WHERE path = ?", [locate(row.path)])
                 yield from unpack_rows(packed, row.path, row.fingerprint)
         for fingerprint, name in self._run("SELECT fingerprint, name FROM lone_variables"):
-            packed = self._ledger.variables_of(fingerprint) or "[]"
-            yield from unpack_rows(packed, pickle.loads(name), fingerprint)
+            fits = self._ledger.fits_at([path := pickle.loads(name)])
+            if not any(self._ledger.has_verdict(fit.fingerprint) for fit in fits):
+                packed = self._ledger.variables_of(fingerprint) or "[]"
+                yield from unpack_rows(packed, path, fingerprint)
 
 
 def _parents(path: str) -> list[str]:

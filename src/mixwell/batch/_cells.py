@@ -12,7 +12,7 @@ from mixwell.batch._truths import from_cell
 
 Row = TypeVar("Row", FitRow, VariableRow)
 Kind: TypeAlias = Literal[
-    "name", "text", "verdict", "list", "int", "float", "flag", "object", "ranks"
+    "name", "text", "verdict", "list", "int", "float", "flag", "object", "ranks", "paths"
 ]
 Cells: TypeAlias = dict[str, Any]
 
@@ -34,7 +34,7 @@ COLUMNS: dict[type, dict[str, Kind]] = {
     row_type: {field.name: _KINDS[field.type] for field in fields(row_type)}
     for row_type in (FitRow, VariableRow)
 }
-COLUMNS[FitRow] |= {"calibration": "ranks", "exact_paths": "text"}
+COLUMNS[FitRow] |= {"calibration": "ranks", "exact_paths": "paths"}
 
 
 def stored_cells(row: FitRow | VariableRow) -> Cells:
@@ -66,13 +66,13 @@ def as_row(row_type: type[Row], cells: object) -> Row:
         raise ValueError(difference)
     values = {}
     for name, cell in cells.items():
+        parse, is_optional = _PARSERS[kinds[name]]
         try:
-            values[name] = _PARSERS[kinds[name]](cell)
-            if name == "exact_paths" and (exact := values.pop(name)):
-                exact = _list(json.loads(exact))
-                values |= {"path": exact[0], "files": exact[1:]}
+            values[name] = None if is_optional and (cell is None or cell == "") else parse(cell)
         except (TypeError, ValueError, OverflowError, LookupError, RecursionError):
             raise ValueError(f"its {name} cannot be {cell!r:.40}") from None
+    if exact := values.pop("exact_paths", None):
+        values |= {"path": exact[0], "files": exact[1:]}
     return row_type(**values)
 
 
@@ -120,18 +120,16 @@ def _ranks(cell: object) -> object:
     return content
 
 
-def _optional(parse: Callable[[Any], object]) -> Callable[[Any], object]:
-    return lambda cell: None if cell is None or cell == "" else parse(cell)
-
-
-_PARSERS: dict[Kind, Callable[[Any], Any]] = {
-    "name": _name,
-    "text": _optional(_name),
-    "verdict": _verdict,
-    "list": _list,
-    "int": _optional(int),
-    "float": _optional(float),
-    "flag": _flag,
-    "object": _optional(_object),
-    "ranks": _optional(_ranks),
+# Each kind's parser, and whether its cell may be empty.
+_PARSERS: dict[Kind, tuple[Callable[[Any], Any], bool]] = {
+    "name": (_name, False),
+    "text": (_name, True),
+    "verdict": (_verdict, False),
+    "list": (_list, False),
+    "int": (int, True),
+    "float": (float, True),
+    "flag": (_flag, False),
+    "object": (_object, True),
+    "ranks": (_ranks, True),
+    "paths": (lambda cell: _list(json.loads(cell)), True),
 }

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from mixwell._base.errors import InputError
+from mixwell._base.text import some_of
 from mixwell.batch._attempts import unstamped
 from mixwell.io._discovery.names import natural_order
 from mixwell.io._discovery.pattern import Pattern
@@ -51,15 +52,26 @@ class Conditions:
         return Placing(values, replicate, (*others, *map(_without_stamp, rest)))
 
     def require_match(self, fits: Iterable[tuple[str, Values]]) -> None:
-        first = None
+        """Refuse a pattern or a baseline that none of these paths and files bears out."""
+        unmatched, methods = None, set()
         for path, files in fits:
-            if self.place(path, files):
+            if (placing := self.place(path, files)) is None:
+                unmatched = unmatched or path
+            elif self.baseline in (None, method := self.method_of(placing.values)):
                 return
-            first = first or path
-        if first:
+            else:
+                methods.add(method)
+        if methods:
+            found = some_of(sorted(map(str, methods)), 8)
+            raise InputError(f"baseline is {self.baseline!r:.60}; the methods are {found}")
+        if unmatched:
             raise InputError(
-                f"by is {self.text!r:.80}, which matches the end of no fit's path, such as {first}"
+                f"by is {self.text!r:.80}, which matches the end of no fit's path, "
+                f"such as {unmatched}"
             )
+
+    def method_of(self, values: Values) -> str | None:
+        return values[self.fields.index(METHOD)] if METHOD in self.fields else None
 
 
 def _trimmed(text: str) -> str:

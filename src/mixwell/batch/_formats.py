@@ -3,6 +3,7 @@
 import csv
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -58,23 +59,24 @@ def _read_csv(path: Path, kinds: Kinds) -> Iterator[tuple[int, object]]:
     if header is None:
         return
     is_ours = not column_difference(header, kinds)
+    lists = [name for name in header if kinds.get(name) == "list"]
     for record in records:
         is_ours = True
         if len(record) != len(header):
             yield reader.line_num, None
-        pairs = zip(header, record, strict=False)
-        yield reader.line_num, {name: _from_csv(cell, kinds.get(name)) for name, cell in pairs}
+        plain = [_unguarded(cell) if cell[:1] == "'" else cell for cell in record]
+        cells: Cells = dict(zip(header, plain, strict=False))
+        for name in lists:
+            with suppress(ValueError, RecursionError):
+                cells[name] = [] if cells[name] == "[]" else json.loads(cells[name])
+        yield reader.line_num, cells
     if not is_ours:
         yield 1, None
 
 
-def _from_csv(cell: str, kind: Kind | None) -> object:
-    if kind == "list":
-        try:
-            return json.loads(cell)
-        except (ValueError, RecursionError):
-            return cell
-    return cell[1:] if cell.startswith("'") and spreadsheet_text(cell[1:]) == cell else cell
+def _unguarded(cell: str) -> str:
+    """Take off the mark that keeps a spreadsheet from reading text as a formula."""
+    return cell[1:] if spreadsheet_text(cell[1:]) == cell else cell
 
 
 def _write_csv(path: Path, kinds: Kinds, rows: Rows) -> None:

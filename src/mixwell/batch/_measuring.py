@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from mixwell._base.errors import InputError
-from mixwell._base.text import some_of
 from mixwell.batch._conditions import METHOD, Conditions, Values, in_order
 from mixwell.batch._performance import MEASURES, Difference, Figures, Performance, scores
 from mixwell.batch._roll import COSTS, Roll
@@ -106,13 +105,10 @@ def _with_errors(costs: Moments) -> Iterator[tuple[str, float]]:
 
 
 def _baseline(by: Conditions, conditions: list[Values]) -> str | None:
-    if METHOD not in by.fields:
+    methods = set(filter(None, map(by.method_of, conditions)))
+    if len(methods) < 2:
         return None
-    found = {values[by.fields.index(METHOD)] for values in conditions} - {""}
-    methods = sorted(found, key=lambda method: in_order((method,)))
-    if by.baseline is not None and by.baseline not in methods:
-        raise InputError(f"baseline is {by.baseline!r:.60}; the methods are {some_of(methods, 8)}")
-    return (by.baseline or methods[0]) if len(methods) > 1 else None
+    return by.baseline or min(methods, key=lambda method: in_order((method,)))
 
 
 def _measured(

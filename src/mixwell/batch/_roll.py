@@ -127,8 +127,9 @@ class Roll:
             keys = (as_key("\0".join(parts)) for parts in placing[1:])
             values = number, key, condition, *keys, age
             self._run("INSERT INTO placed VALUES (?, ?, ?, ?, ?, ?)", values)
-        if unmatched and len(self._conditions) == 1:
-            self.by.require_match([(first, ())])
+        named = self._run(query)
+        self.by.require_match((from_key(key), (from_key(file),)) for _, key, file, _ in named)
+        named.close()
         if unmatched:
             self.notes.append(
                 f"--by does not match {counted(unmatched, 'fit')}, starting with {first}. "

@@ -182,7 +182,7 @@ def check_fits(
         run.refuse_what_none_can_meet(conditions)
         run.check(engine)
         run.publish()
-        with open_roll(archive.rows(), conditions) as roll:
+        with open_roll(archive.rows(), conditions if part.total == 1 else None) as roll:
             extras = {"is_whole": part.total == 1, "wants_table": bool(tables)}
             totals = Totals.of(roll, str(outputs[0]), run.reused, run.notes, run.skipped, **extras)
     return _with_tables(totals, tables)

@@ -6,13 +6,16 @@ from contextlib import closing, contextmanager
 
 from mixwell._base.errors import WriteError
 
+# Large pages hold a row whole.
+_SETTINGS = "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA cache_size = -1024;"
+
 
 @contextmanager
 def open_scratch() -> Iterator[sqlite3.Connection]:
     # Given no name, SQLite makes a temporary file that even a kill does not leave behind.
     with closing(sqlite3.connect("")) as database:
         try:
-            database.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -512;")
+            database.executescript(_SETTINGS)
             yield database
         except sqlite3.OperationalError as error:
             raise WriteError(
