@@ -1,6 +1,6 @@
 project(
   'mixwell', 'cpp', 'cython',
-  version: '0.2.0',
+  version: '0.3.0',
   license: 'MIT',
   meson_version: '>=1.11',
   default_options: ['cpp_std=c++17', 'buildtype=release'],

@@ -12,7 +12,8 @@ RAISED = A > 1
 
 
 def split(names):
-    draws = mixwell.read(dict.fromkeys(["a", *names.split()], np.abs(A)))
+    # One value for each chain, 0 or 1, fits every statistic here.
+    draws = mixwell.read({"a": A} | dict.fromkeys(names.split(), np.indices(A.shape)[0]))
     return " ".join(draws.names[1:]), " ".join(draws.stats)
 
 
@@ -22,7 +23,7 @@ def split(names):
         ("energy step_size", "energy step_size", ""),
         ("energy diverging depth", "depth", "energy divergent"),
         ("depth maxdepth_reached", "", "tree_depth reached_max_tree_depth"),
-        ("energy step_size n_steps", "", "energy step_size n_steps"),
+        ("energy step_size n_steps", "energy step_size n_steps", ""),
         ("lp__ energy divergent__ other__", "lp__ energy", "divergent other"),
         ("tau_log__ Diverging", "tau_log__", "divergent"),
         (
@@ -31,6 +32,8 @@ def split(names):
             "divergent step_size",
         ),
         ("params/energy info/energy info/is_divergent", "params/energy", "energy divergent"),
+        ("posterior/energy posterior/diverging", "posterior/energy", "divergent"),
+        ("energy__ diverging energy", "energy", "energy divergent"),
         ("weight", "weight", ""),
         ("weight minuslogpost", "minuslogpost", "log_weight"),
     ],

@@ -124,12 +124,16 @@ def test_the_whole_data_path_tells_fits_apart():
     assert all(map(is_doubt, listed().values()))
 
 
-def test_data_beside_each_run_is_compared_by_content():
+def test_data_beside_each_run_may_or_may_not_be_the_same():
     make({f"job_{job}/out.csv": stan_chain(id=job) for job in CHAINS})
-    make({f"job_{job}/d.json": f'{{"y": {job}}}' for job in CHAINS})
-    assert list(listed().values()) == [1] * 4
-    make({f"job_{job}/d.json": '{"y": 0}' for job in CHAINS})
+    make({f"job_{job}/d.json": "{}" for job in CHAINS})
+    assert list(map(is_doubt, listed().values())) == [True] * 4
+    assert listed(pattern="job_{chain}/out.csv") == {"runs": 4}
+    make(
+        {f"job_{job}/out.csv": stan_chain("../d.json", id=job) for job in CHAINS} | {"d.json": "{}"}
+    )
     assert listed() == {"runs": 4}
+    assert mixwell.read("runs").n_chains == 4
 
 
 def test_names_and_data_that_disagree_are_a_doubt_unless_the_data_is_temporary():
@@ -173,12 +177,11 @@ def test_files_that_turn_out_to_hold_one_chain_each_do_not_pass():
     check_fits("runs", out="out.csv", threads=1)
     verdicts = Counter((row.path.split("/")[1], row.verdict) for row in read_results("out.csv"))
     assert verdicts == {
-        ("arrays", "unreadable"): 4,
+        ("arrays", "fail"): 1,
         ("tables", "unreadable"): 4,
         ("whole", "pass"): 4,
     }
-    totals = check_fits("runs/arrays", out="a.csv", pattern="samples_{chain}.npy", threads=1)
-    assert (totals.fits, totals.failed, totals.worst[0].chains) == (1, 1, 4)
+    assert mixwell.read("runs/arrays").shape == (4, 1000, 50)
 
 
 @pytest.mark.parametrize(
@@ -207,7 +210,6 @@ BAD_RUNS = {
     "xz": {f"run{c}.log.xz": lzma.compress(LOG.encode()) for c in CHAINS},
     "empty files": {f"run{c}.log": "" for c in CHAINS},
     "one empty file": {"deep/run.log": ""},
-    "plain tables": {f"run_{c}.csv": PLAIN for c in CHAINS},
     "an archive": {"chains.tar": "x"},
     "only its input": {"d.json": "{}"},
 }
@@ -238,17 +240,23 @@ def test_a_numbered_run_that_wrote_anything_but_draws_keeps_its_place():
 
 
 def test_illegible_logs_beside_good_ones_are_a_fit():
-    make({"a_1.log": LOG, "a_2.log": LOG, "b_1.log": "", "b_2.log": "\0", "stderr.log": ""})
+    make({"a_1.log": LOG, "a_2.log": LOG, "b_1.log": "", "b_2.log": "\0", "stderr.txt": ""})
     assert listed() == {"runs/a_1.log": 2, "runs/b_1.log": 2}
 
 
-def test_the_other_folders_of_a_project_get_no_row(good):
-    make({f"data/sim_{fit}.csv": PLAIN for fit in CHAINS} | {f"logs/{j}.out": "" for j in CHAINS})
+def test_only_folders_that_may_hold_a_run_get_a_row(good):
     make({f"good/chain_{chain}.log": "" for chain in CHAINS} | {"paper/main.tex": "x"})
-    make({f"good/predicted/y_{number}.csv": PLAIN for number in CHAINS})
-    Path("runs/plots").mkdir()
+    make({"good/data.csv": PLAIN, "logs/1.out": "Done\n"})
     Path("runs/good/checks").mkdir()
     assert listed() == {"runs/good": 4}
+    make({f"data/sim_{fit}.csv": PLAIN for fit in CHAINS})
+    assert listed() == {"runs/data": 4, "runs/good": 4}
+    assert listed(ignore="data") == {"runs/good": 4}
+
+
+def test_plain_tables_with_the_same_columns_do_not_pass_one_by_one():
+    make({"north.csv": PLAIN, "south.csv": PLAIN})
+    assert list(map(is_doubt, listed().values())) == [True] * 2
 
 
 def test_folders_beyond_the_depth_limit_get_a_row(good):
@@ -290,23 +298,54 @@ CONTENTS = st.sampled_from(
 )
 
 
+TREES = st.dictionaries(
+    st.tuples(st.lists(FOLDERS, max_size=3).map(tuple), STEMS, SUFFIXES), CONTENTS, max_size=14
+)
+
+
+def planted(top, tree):
+    files = []
+    for (folders, stem, suffix), content in tree.items():
+        files.append(path := written(Path(top, *folders, stem + suffix), content or ""))
+        if content is None:
+            path.unlink()
+            path.symlink_to("absent")
+    return files
+
+
+@pytest.mark.slow
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(TREES)
+def test_batch_and_check_agree_on_every_folder(tree):
+    def files_read(paths):
+        try:
+            return set(mixwell.read(paths).provenance.paths)
+        except mixwell.ReadError:
+            return None
+
+    with tempfile.TemporaryDirectory() as top:
+        planted(top, tree)
+        rows = list_fits(top).fits
+        for folder, _, _ in os.walk(top):
+            if "/." in folder:
+                continue
+            if judged := files_read(folder):
+                assert any(judged <= set(row.files) for row in rows), folder
+            match list_fits(folder).fits:
+                case [row] if row.path == folder or folder in map(os.path.dirname, row.files):
+                    assert judged == (None if row.problem else files_read(row.files)), folder
+
+
 @pytest.mark.slow
 @settings(max_examples=200, derandomize=True, deadline=None)
 @given(
-    st.dictionaries(
-        st.tuples(st.lists(FOLDERS, max_size=3).map(tuple), STEMS, SUFFIXES), CONTENTS, max_size=14
-    ),
+    TREES,
     st.sampled_from([None, None, "run{chain}.log", "chain{chain}/*"]),
     st.sampled_from(["", "*", "*/*"]),
 )
 def test_every_file_of_a_random_tree_is_accounted_for_once(tree, pattern, glob):
     with tempfile.TemporaryDirectory() as top:
-        files = []
-        for (folders, stem, suffix), content in tree.items():
-            files.append(path := written(Path(top, *folders, stem + suffix), content or ""))
-            if content is None:
-                path.unlink()
-                path.symlink_to("absent")
+        files = planted(top, tree)
         roots = [root for root in Path(top).glob(glob) if root.exists()] if glob else [Path(top)]
         listing = list_fits(roots, pattern=pattern)
     counted = Counter([*listing.skipped, *(file for fit in listing.fits for file in fit.files)])

@@ -333,11 +333,6 @@ def test_one_npy_file_per_chain(tmp_path):
     assert_holds(mixwell.read(pd.Series(sorted(tmp_path.iterdir()))), VALUES)
 
 
-def test_an_array_that_looks_transposed_gets_a_note(tmp_path):
-    np.save(tmp_path / "a.npy", normal(1000, 4))
-    assert "more chains than draws" in mixwell.read(tmp_path / "a.npy").provenance.notes[0]
-
-
 def test_the_axes_apply_to_a_file_of_bare_arrays(tmp_path):
     np.save(tmp_path / "a.npy", VALUES.swapaxes(0, 1))
     assert_holds(mixwell.read(tmp_path / "a.npy", chain_axis=1, draw_axis=0), VALUES)

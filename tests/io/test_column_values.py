@@ -31,18 +31,18 @@ def read(request, tmp_path):
 @pytest.mark.parametrize(
     ("before", "after", "note"),
     [
-        ({"k": 5000 + 100 * STEP}, {}, "k counts steps"),
-        ({}, {"Step": 10 * STEP}, "Step counts steps"),
-        ({}, {"elapsed": np.cumsum(np.abs(normal(80)))}, "elapsed is a clock"),
-        ({}, {"Wall time (s)": STEP // 2 * 0.5}, "is a clock"),
-        ({"index": STEP[::-1]}, {}, ""),
-        ({"iteration": STEP}, {"draw": np.arange(80)}, ""),
+        ({"k": 5000 + 100 * STEP}, {}, "k (row numbers)"),
+        ({}, {"Step": 10 * STEP}, "Step (row numbers)"),
+        ({}, {"elapsed": np.cumsum(np.abs(normal(80)))}, "elapsed (a clock)"),
+        ({}, {"Wall time (s)": STEP // 2 * 0.5}, "(s) (a clock)"),
+        ({"index": STEP**2}, {}, "index (row numbers)"),
+        ({"iteration": STEP}, {"draw": np.arange(80)}, "iteration, draw (row numbers)"),
     ],
 )
 def test_counters_and_clocks_are_no_variables(read, before, after, note):
     draws = read(before | {"chain": CHAIN, "mu": X.ravel()} | after)
     assert_holds(draws, X, ["mu"])
-    assert note in "".join(draws.provenance.notes)
+    assert note in repr(mixwell.summary(draws))
 
 
 @pytest.mark.parametrize(
@@ -53,6 +53,8 @@ def test_counters_and_clocks_are_no_variables(read, before, after, note):
         ("draw", STEP % 3, {"iteration": STEP}),
         ("state", normal(80, seed=1), {}),
         ("index", normal(80, seed=1), {}),
+        ("index", STEP[::-1], {}),
+        ("...1", STEP % 3, {}),
         ("time", np.abs(normal(80, seed=1)), {}),
         ("drift", STEP / 100, {}),
         ("runaway", STEP**2, {}),
@@ -77,11 +79,11 @@ def test_walkers_are_known_to_depend_on_each_other(read):
 
 
 def test_turings_internals_are_statistics(read):
-    internals = (
-        "n_steps is_accept acceptance_rate log_density hamiltonian_energy tree_depth step_size"
-    )
     columns = {"iteration": 501 + STEP, "chain": CHAIN, "a": X.ravel(), "lp": -X.ravel()}
-    columns |= dict.fromkeys([*internals.split(), "nom_step_size"], CHAIN / 4)
+    columns |= dict.fromkeys(["n_steps", "tree_depth"], 1 + STEP % 3)
+    columns |= dict.fromkeys(["log_density", "hamiltonian_energy"], -X.ravel())
+    columns |= dict.fromkeys(["step_size", "nom_step_size"], CHAIN / 4)
+    columns |= {"is_accept": STEP >= 0, "acceptance_rate": STEP / 39}
     draws = read(columns | {"numerical_error": 1.0 * (STEP == 7)})
     assert draws.names == ("a", "lp")
     assert draws.stats["divergent"].sum(axis=1).tolist() == [1, 1]
@@ -122,6 +124,12 @@ def test_text_in_the_first_rows_does_not_hide_a_column(read, count):
     rate = ["n/a"] * count + ["0.5"] * (80 - count)
     with pytest.raises(mixwell.MixwellError, match="rate"):
         read({"state": np.arange(80), "mu": X.ravel(), "rate": rate})
+
+
+def test_rows_are_not_sorted_by_a_parameter_that_has_a_keys_name(read):
+    counts = np.random.default_rng(0).choice(10**6, 80, replace=False)
+    with pytest.raises(mixwell.MixwellError, match="neither in order nor evenly spaced"):
+        read({"chain": CHAIN, "draw": counts, "mu": X.ravel()})
 
 
 def test_a_gap_in_the_step_numbers_is_recorded(read):
@@ -173,6 +181,22 @@ class TestColumnsOfArrays:
         pq.write_table(pa.table({"chain": CHAIN, "point": point}), tmp_path / "t.parquet")
         names = [f"point/b[{index}]" for index in range(6)]
         assert_holds(mixwell.read(tmp_path / "t.parquet"), self.values, names)
+
+    @pytest.mark.parametrize("kind", [pd.DataFrame, pa.table, pl.DataFrame])
+    def test_none_is_a_missing_draw(self, kind):
+        draws = mixwell.read(kind({"b": [[1.0, None], [3.0, 4.0]]}))
+        assert_holds(draws, [[[1, np.nan], [3, 4]]])
+
+    def test_text_does_not_hide_the_numbers_beside_it(self):
+        with pytest.raises(mixwell.InputError, match=r"b\[1\] holds the number 4"):
+            mixwell.read(pd.DataFrame({"b": [[1.0, "n/a"], [3.0, 4.0]]}))
+
+    @pytest.mark.parametrize("kind", [pd.DataFrame, pa.table, pl.DataFrame])
+    @pytest.mark.parametrize("name", ["diverging", "divergent__"])
+    @pytest.mark.parametrize("flags", [[[False], [True]], [[False, False], [False, True]]])
+    def test_flags_are_those_of_the_step_methods(self, kind, name, flags):
+        draws = mixwell.read(kind({"mu": [0.5, 1.5], name: flags}))
+        assert (draws.names, draws.stats["divergent"].tolist()) == (("mu",), [[False, True]])
 
     def test_complex_numbers_have_two_parts(self):
         draws = mixwell.read(pd.DataFrame({"chain": CHAIN, "z": X.ravel() * (1 + 2j)}))

@@ -17,7 +17,7 @@ def fits(root):
 
 
 def test_each_folder_of_sampler_output_is_one_fit():
-    found = [Path(fit[0]).parent for fit in find_fits(DATA)]
+    found = sorted(Path(fit[0]).parent for fit in find_fits(DATA))
     folders = sorted(filter(Path.is_dir, DATA.glob("*/*")))
     # One of them holds two models to compare.
     expected = sorted([*folders, DATA / "stan/log_lik"])
@@ -69,8 +69,10 @@ def test_side_files_are_skipped(tmp_path):
     }
     for name, content in {**side, "chain_1.csv": CHAIN}.items():
         written(tmp_path / name, content)
-    assert fits(tmp_path) == [["chain_1.csv"]]
-    assert mixwell.read(tmp_path).shape == (1, 5, 3)
+    assert fits(tmp_path) == [["chain_1.csv"], ["inputs/y.csv"]]
+    draws = mixwell.read(tmp_path)
+    assert draws.shape == (1, 5, 3)
+    assert "left out: console.txt, data.csv" in draws.provenance.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -87,7 +89,7 @@ def test_a_broken_file_surfaces_as_a_fit_that_is_refused(tmp_path, name, content
 def test_a_fit_whose_files_are_all_empty_surfaces_beside_a_good_one(tmp_path):
     for name, content in {"a_1.csv": CHAIN, "b_1.csv": "", "b_2.csv": ""}.items():
         written(tmp_path / name, content)
-    assert fits(tmp_path) == [["a_1.csv"], ["b_1.csv", "b_2.csv"]]
+    assert sorted(fits(tmp_path)) == [["a_1.csv"], ["b_1.csv", "b_2.csv"]]
 
 
 def test_tables_with_their_own_chains_are_whole_fits(tmp_path):
@@ -101,7 +103,7 @@ def test_a_file_from_r_is_a_fit_only_where_nothing_else_is(tmp_path):
     for name in ("a/fit.RData", "a/data.rds", "b/fit.rds"):
         written(tmp_path / name, saved)
     written(tmp_path / "b/chain_1.csv", CHAIN)
-    assert fits(tmp_path) == [["a/fit.RData"], ["b/chain_1.csv"]]
+    assert fits(tmp_path) == [["a/data.rds"], ["a/fit.RData"], ["b/chain_1.csv"]]
 
 
 def test_generated_quantities_go_with_the_chains_that_they_name(tmp_path):

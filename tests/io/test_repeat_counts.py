@@ -49,7 +49,7 @@ def test_names_come_from_the_file_beside_it(tmp_path, chain, names_file):
     path = written(tmp_path / chain, ROWS)
     assert_holds(mixwell.read(tmp_path), EXPANDED, ["minuslogpost", "omega_b", "H0"])
     assert_holds(mixwell.read(tmp_path.iterdir()), EXPANDED)
-    assert side_files(identify(str(path))) == [str(tmp_path / names_file)]
+    assert side_files(*identify(str(path))[:2]) == (str(tmp_path / names_file),)
     written(tmp_path / names_file, "omega_b\n")
     assert "1 parameter" in refusal(path).cause
 
@@ -63,7 +63,7 @@ def test_a_sampler_that_sticks_in_the_tails_fails():
     x = normal(2000)
     frame = pd.DataFrame({"chain": np.repeat(range(4), 500), "x": x})
     assert mixwell.diagnose(frame).ok
-    sticky = mixwell.read(frame.assign(weight=np.where(np.abs(x) > 2.5, 150, 1)))
+    sticky = mixwell.read(frame.assign(weight=np.where(np.abs(x) > 2.5, 150, 1)), counts="weight")
     assert "low_ess" in [finding.code for finding in mixwell.diagnose(sticky).findings]
 
 
@@ -92,7 +92,14 @@ def test_cobayas_optimum_is_no_chain(tmp_path):
 @pytest.mark.parametrize("count", ["20000000", "1e308"])
 def test_counts_beyond_the_limit_are_refused(tmp_path, count):
     path = written(tmp_path / "run.1.txt", f"{HEADER}{count} 1 2 3\n{count} 4 5 6\n")
-    assert "limit of 20,000,000 draws" in refusal(path).cause
+    assert "the limit is 6,250,000; raise --memory" in refusal(path, memory="400MB").cause
+
+
+def test_the_limit_covers_the_whole_fit_and_follows_the_memory(tmp_path):
+    for chain in range(4):
+        written(tmp_path / f"run.{chain}.txt", f"{HEADER}250000 1 2 3\n250000 4 5 6\n")
+    assert "2e+06 draws, and the limit is 1,000,000" in refusal(tmp_path, memory="64MB").cause
+    assert mixwell.read(tmp_path, memory="128MB").shape == (4, 500_000, 3)
 
 
 @pytest.mark.parametrize(
@@ -100,7 +107,6 @@ def test_counts_beyond_the_limit_are_refused(tmp_path, count):
     [
         ("weight minuslogpost a", [0.5, 2.25, 1]),
         ("weight minuslogpost a", [0, 2, 1]),
-        ("importance_weight b a", [0.5, 2.25, 1]),
         ("weights b a", [0.5, 0.2, 0.3]),
         ("", [0.5, 0.2, 0.3]),
     ],
@@ -114,9 +120,8 @@ def test_other_weights_are_importance_weights(tmp_path, header, weights):
         mixwell.rhat(draws)
 
 
-@pytest.mark.parametrize("name", ["log_weight", ".log_weight"])
-def test_log_weights(tmp_path, name):
-    draws = mixwell.read(written(tmp_path / "t.csv", f"x,{name}\n1.5,-1\n2.5,-3\n"))
+def test_posteriors_log_weights(tmp_path):
+    draws = mixwell.read(written(tmp_path / "t.csv", "x,.log_weight\n1.5,-1\n2.5,-3\n"))
     assert (draws.names, draws.log_weights.tolist()) == (("x",), [[-1, -3]])
 
 

@@ -1,5 +1,7 @@
 """What Stan's settings and closing comments say about a whole run."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -40,6 +42,19 @@ def test_the_chains_of_each_process_are_counted(tmp_path):
     assert mixwell.read(write_process(tmp_path, [0, 1, 3, 4, 5], 6)).provenance.planned_chains == 6
     two = write_process(tmp_path, [0, 1], 2) + write_process(tmp_path, [2], 2, seed=2)
     assert mixwell.read(two).provenance.planned_chains == 4
+
+
+@pytest.mark.parametrize(
+    ("ids", "planned"),
+    [([1, 2, 4], 4), ([0, 2], 3), ([5, 6, 7], None), ([1, 1, 1], None), ([3], None)],
+)
+def test_a_gap_in_the_ids_is_a_lost_chain(tmp_path, ids, planned):
+    for chain, id in enumerate(ids):
+        text = re.sub(r"# id = .*", f"# id = {id}", stan.chain(X[chain], seed=chain))
+        written(tmp_path / f"chain_{chain}.csv", text)
+    report = mixwell.diagnose(tmp_path)
+    assert report.provenance.planned_chains == planned
+    assert ("chain_count" in {finding.code for finding in report.findings}) == bool(planned)
 
 
 @pytest.mark.parametrize("memory", [None, "2kB"])

@@ -18,7 +18,7 @@ def codes(x):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_swapped_axes_of_unmixed_draws_never_pass(seed):
-    assert codes(ar(0.99, 1, 1000, 200, seed=seed)[0])
+    assert codes(ar(0.99, 1, 1000, 200, seed=seed)[0, :, :, np.newaxis])
     assert codes(ar(0.99, 32, 2000, 3, seed=seed).swapaxes(0, 1))
 
 

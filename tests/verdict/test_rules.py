@@ -64,7 +64,7 @@ def test_chains_that_merge_fail_too(x):
 
 
 def test_short_discrete_chains_that_agree_by_chance_are_not_identical():
-    flips = np.random.default_rng(0).random((1024, 16)) < 0.5
+    flips = np.random.default_rng(0).random((1024, 16, 1)) < 0.5
     assert ("identical_chains", "fail") not in found(flips)
 
 
@@ -121,7 +121,7 @@ def test_the_chain_count_warns_or_is_required(x):
 
 
 def test_swapped_axes_are_pointed_out(x):
-    assert ("axis_order", "warn") in found(x[:, :, 0].T)
+    assert ("axis_order", "warn") in found(x.swapaxes(0, 1))
 
 
 @pytest.mark.parametrize(

@@ -125,7 +125,7 @@ def run(args: argparse.Namespace) -> int:
     names = ("out", "per_variable", "reuse", "shard", "scheduler", "scheduler_file", "wait")
     settings = {name: getattr(args, name) for name in (*names, "threads", "memory")}
     settings |= {name: getattr(args, name) for name in ("study", "expect", "prune")}
-    settings |= study(args) | options.selection(args) | options.limits(args)
+    settings |= study(args) | options.reading(args) | options.selection(args) | options.limits(args)
     progress = _Progress()
     try:
         with progress_bar("Checking fits") as progress.bar, warnings.catch_warnings():

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from mixwell._base.errors import InputError
-from mixwell._base.progress import progress_bar
 from mixwell._base.strict_json import dumps, json_numbers
 from mixwell._base.text import printable
 from mixwell._cli import FAIL, PASS, options
@@ -18,8 +17,8 @@ from mixwell._verdict.diagnose import diagnose
 from mixwell._verdict.finding import codes_of
 from mixwell._verdict.report import SCHEMA
 from mixwell.importance import Comparison, Loo, compare, loo
-from mixwell.io import read
-from mixwell.io._discovery import find_fits, group_files
+from mixwell.io._discovery.grouping import group_files
+from mixwell.io._discovery.walk import find_fits
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -67,7 +66,7 @@ def _fits(paths: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
         else:
             yield path, [path]
     for files in by_folder.values():
-        groups = [[found.path for found in each] for each in group_files(files, assume_draws=True)]
+        groups = [list(group.files) for group in group_files(files)[0]]
         if len(groups) < 2:
             groups = [files]
         # A file that belongs to no fit is read alone, and so refused aloud.
@@ -83,8 +82,7 @@ def _judged(
     name: str, paths: list[str], args: argparse.Namespace, limits: dict[str, Any]
 ) -> tuple[Loo, str]:
     """Return the estimate, in doubt if the fit fails its own verdict, and that verdict."""
-    with progress_bar("Reading") as progress:
-        draws = read(paths, memory=args.memory, threads=args.threads, progress=progress)
+    draws = options.read_whole(paths, args)
     try:
         result = loo(draws, variables=args.log_lik, burnin=args.burnin, threads=args.threads)
         report = diagnose(draws, threads=args.threads, **options.selection(args), **limits)

@@ -7,6 +7,7 @@ from typing import Any
 
 from mixwell._base.progress import progress_bar
 from mixwell._diagnostics.entry import chosen_draws
+from mixwell._draws.choices import Choices
 from mixwell._draws.draws import Draws
 from mixwell._verdict.limits import Limits
 from mixwell.io import read
@@ -34,6 +35,13 @@ def add_fit(parser: argparse.ArgumentParser) -> None:
 
 
 def add_selection(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("what the files leave open")
+    group.add_argument("--axes", metavar="NAMES", help="an array's axes, such as draw,variable")
+    group.add_argument("--split", type=int, metavar="N", help="N chains are laid end to end")
+    group.add_argument("--counts", metavar="COLUMN", help="how often each row counts, or none")
+    group.add_argument(
+        "--log-weights", metavar="COLUMN", help="the logs of importance weights, or none"
+    )
     group = parser.add_argument_group("what to judge")
     patterns: dict[str, Any] = {"action": "extend", "type": comma_list, "metavar": "NAMES"}
     group.add_argument(
@@ -84,6 +92,11 @@ def selection(args: argparse.Namespace) -> dict[str, Any]:
     return {"variables": args.variables, "exclude": args.exclude, "burnin": args.burnin}
 
 
+def reading(args: argparse.Namespace) -> dict[str, Any]:
+    """Return the arguments of `read` that `add_selection` stands for."""
+    return {name: getattr(args, name) for name in Choices._fields}
+
+
 def limits(args: argparse.Namespace) -> dict[str, Any]:
     """Return the arguments of `diagnose` that `add_limits` stands for, once checked."""
     return vars(Limits(**{field.name: getattr(args, field.name) for field in fields(Limits)}))
@@ -91,6 +104,10 @@ def limits(args: argparse.Namespace) -> dict[str, Any]:
 
 def read_fit(args: argparse.Namespace) -> Draws:
     """Read the chosen part of the fit that `add_fit` names."""
+    return chosen_draws(read_whole(args.paths, args), **selection(args))
+
+
+def read_whole(paths: list[str], args: argparse.Namespace) -> Draws:
     with progress_bar("Reading") as progress:
-        draws = read(args.paths, memory=args.memory, threads=args.threads, progress=progress)
-    return chosen_draws(draws, **selection(args))
+        resources = {"memory": args.memory, "threads": args.threads, "progress": progress}
+        return read(paths, **reading(args), **resources)

@@ -59,7 +59,7 @@ def _is_folder_of_fits(paths: list[str], error: ReadError) -> bool:
 
 
 def _index_of_folders(args: argparse.Namespace) -> Totals:
-    settings = study(args) | options.selection(args) | options.limits(args)
+    settings = study(args) | options.reading(args) | options.selection(args) | options.limits(args)
     with tempfile.TemporaryDirectory(prefix="mixwell-") as scratch:
         results = Path(scratch, "results.jsonl")
         with progress_bar("Checking fits") as progress:

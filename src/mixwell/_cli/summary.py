@@ -57,7 +57,8 @@ def run(args: argparse.Namespace) -> int:
         print(table.to_text(), "", *lines, sep="\n")
     else:
         _write_table(table, args.format)
-        print(_verdict_line(report), file=sys.stderr)
+        below = [*map(text.printable, table.remarks), _verdict_line(report)]
+        print(*below, sep="\n", file=sys.stderr)
     return PASS if report.ok else FAIL
 
 

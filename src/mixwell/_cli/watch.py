@@ -69,6 +69,7 @@ def run(args: argparse.Namespace) -> int:
         existing=args.existing,
         memory=args.memory,
         threads=args.threads,
+        **options.reading(args),
         **options.selection(args),
         **options.limits(args),
     )

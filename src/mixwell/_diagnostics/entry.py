@@ -62,4 +62,4 @@ def require_size(draws: Draws, method: str, *, chains: int = 1, length: int = 1)
 
 
 def axes_look_swapped(draws: Draws) -> bool:
-    return draws.provenance.has_bare_axes and draws.n_chains > 10 * draws.n_draws
+    return draws.provenance.guessed_dims > 0 and draws.n_chains > 10 * draws.n_draws

@@ -15,6 +15,7 @@ from mixwell._base.types import FloatArray
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS
 from mixwell._diagnostics.statistics import TAIL_ESS, Statistic
 from mixwell._draws.draws import Draws
+from mixwell._draws.roles import set_aside_notes
 
 COLUMNS = (
     *("mean", "sd", "q5", "median", "q95"),
@@ -33,6 +34,7 @@ STATISTICS = {
     },
 }
 
+WEIGHTED_NOTE = "Estimates, ESS and MCSE honour the importance weights; R-hat does not need them."
 _SHOWN_ROWS = 40
 
 
@@ -73,6 +75,9 @@ class Summary:
         there is nothing to say.
     is_constant : ndarray of bool
         For each variable, whether all its draws are the same.
+    remarks : tuple of str
+        Which columns were not read as variables, and whether the estimates are weighted. They
+        are printed below the table.
 
     Examples
     --------
@@ -87,9 +92,10 @@ class Summary:
         columns: Mapping[str, Column],
         notes: Sequence[str],
         is_constant: NDArray[np.bool_],
+        remarks: Sequence[str] = (),
     ) -> None:
         self._names, self._columns = names, dict(columns)
-        self.notes, self.is_constant = tuple(notes), is_constant
+        self.notes, self.is_constant, self.remarks = tuple(notes), is_constant, tuple(remarks)
 
     @classmethod
     def from_statistics(
@@ -118,7 +124,9 @@ class Summary:
                 notes[applies] = note
         # A view would keep alive every figure of a verdict, which are six times as many.
         columns = {name: Column(figures[name].copy(), name) for name in COLUMNS}
-        return cls(draws.name_source, columns, notes.tolist(), is_constant)
+        remarks = set_aside_notes(draws.provenance)
+        remarks += [] if draws.log_weights is None else [WEIGHTED_NOTE]
+        return cls(draws.name_source, columns, notes.tolist(), is_constant, remarks)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -140,7 +148,8 @@ class Summary:
         return self._columns[column].values
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Summary, (partial(tuple, self.names), self._columns, self.notes, self.is_constant)
+        names = partial(tuple, self.names)
+        return Summary, (names, self._columns, self.notes, self.is_constant, self.remarks)
 
     def row(self, name: str) -> dict[str, float]:
         """Return the figures of one variable."""
@@ -162,7 +171,7 @@ class Summary:
 
     def showing(self, columns: Mapping[str, Column]) -> "Summary":
         """Return the same rows with other columns."""
-        return Summary(self._names, columns, self.notes, self.is_constant)
+        return Summary(self._names, columns, self.notes, self.is_constant, self.remarks)
 
     def to_pandas(self) -> Any:
         """Return a DataFrame indexed by variable."""
@@ -213,7 +222,10 @@ class Summary:
         return header, [*body[:half], gap, *body[half:]]
 
     def __repr__(self) -> str:
-        return text.table(*self._abridged_cells())
+        return "\n".join([text.table(*self._abridged_cells()), *map(text.printable, self.remarks)])
 
     def _repr_html_(self) -> str:
-        return text.html_table(*self._abridged_cells())
+        from html import escape
+
+        remarks = (f"<p>{escape(remark)}</p>" for remark in self.remarks)
+        return "".join([text.html_table(*self._abridged_cells()), *remarks])

@@ -11,12 +11,17 @@ from numpy.typing import ArrayLike, NDArray
 from mixwell._base.errors import InputError
 
 _LARGEST_EXACT = 2**53
+# Nobody saves a chain shorter than this, so a shorter first axis holds chains.
+_FEWEST_DRAWS = 20
 
 
 def chains_first(
-    values: ArrayLike, label: str, chain_axis: int = 0, draw_axis: int = 1
+    values: ArrayLike, label: str, chain_axis: int | None = 0, draw_axis: int = 1
 ) -> NDArray[Any]:
-    """View `values` as (chain, draw, ...). A 1-D array is one chain. `label` names it in errors."""
+    """View `values` as (chain, draw, ...). `label` names it in errors.
+
+    A 1-D array is one chain, and so is one without a `chain_axis`.
+    """
     array = real_array(values, label)
     if array.ndim == 0:
         raise InputError(f"{label} is a single value; give an array of shape (chain, draw, ...)")
@@ -25,20 +30,27 @@ def chains_first(
     if type(chain_axis) is type(draw_axis) is int and (chain_axis, draw_axis) == (0, 1):
         return array
     check_axes(array.shape, label, chain_axis, draw_axis)
+    if chain_axis is None:
+        return np.moveaxis(array, draw_axis, 0)[np.newaxis]
     return np.moveaxis(array, (chain_axis, draw_axis), (0, 1))
 
 
-def check_axes(shape: tuple[int, ...], label: str, chain_axis: int, draw_axis: int) -> None:
-    for name, axis in (("chain_axis", chain_axis), ("draw_axis", draw_axis)):
+def check_axes(shape: tuple[int, ...], label: str, chain_axis: int | None, draw_axis: int) -> None:
+    for name, axis in (("chain_axis", chain_axis), ("draw_axis", draw_axis))[chain_axis is None :]:
         if not isinstance(axis, Integral) or not -len(shape) <= axis < len(shape):
             raise InputError(
                 f"{name} is {axis!r}, but {label} has shape {shape}; "
                 f"give an axis from 0 to {len(shape) - 1}"
             )
-    if chain_axis % len(shape) == draw_axis % len(shape):
+    if chain_axis is not None and chain_axis % len(shape) == draw_axis % len(shape):
         raise InputError(
             f"chain_axis ({chain_axis}) and draw_axis ({draw_axis}) are the same axis; give both"
         )
+
+
+def has_too_many_chains(chains: int, draws: int) -> bool:
+    """Tell whether an array is more likely to start with its draws than with its chains."""
+    return chains > 2 * draws and chains >= _FEWEST_DRAWS
 
 
 def common_size(arrays: Mapping[str, Any], label: Callable[[str], str]) -> tuple[int, ...]:

@@ -20,8 +20,8 @@ from mixwell._base.text import counted, describe_size, some_of
 from mixwell._base.types import Block, Columns, FloatArray
 from mixwell._draws.arrays import chains_first, real_array
 from mixwell._draws.names import containers, element_grid, element_names, find_columns, repeated
-from mixwell._draws.provenance import Provenance
-from mixwell._draws.sampler_stats import find_statistics, standardised, with_sampler
+from mixwell._draws.provenance import Naming, Provenance
+from mixwell._draws.sampler_stats import standardised, with_sampler
 from mixwell._draws.store import ArrayStore, Store
 
 
@@ -59,7 +59,7 @@ class Draws:
     names : sequence of str, optional
         One per scalar variable, in C order. By default `x[0]`, `x[1]` and so on. A function that
         returns the names puts off that work until they are needed. If nothing else is given,
-        columns with names such as `divergent__` move to `stats`.
+        `read` and every diagnostic look among them for statistics such as `divergent__`.
     stats : mapping of str to array_like, shape (chain, draw), optional
         Sampler statistics, under any sampler's names. The verdict reads those that become
         `divergent`, `energy`, `tree_depth`, `reached_max_tree_depth`, `step_size`, `n_steps`,
@@ -104,7 +104,7 @@ class Draws:
         self.name_source = _name_source(names, element_shape)
         listed = () if names is None or callable(names) else self.name_source()
         if listed and stats is None and provenance is None and arrange is _as_it_is:
-            stats = self._set_statistics_apart(listed)
+            provenance = Provenance(naming=Naming.PLAIN)
         given = {name: real_array(stat, f"stats[{name!r}]") for name, stat in (stats or {}).items()}
         self._check_sizes(given)
         self.stats = standardised(given) if given else given
@@ -113,19 +113,6 @@ class Draws:
         self.arrange = arrange
         self.surplus = dict(surplus or {})
         self.load_log_likelihood = load_log_likelihood
-
-    def _set_statistics_apart(self, names: Sequence[str]) -> dict[str, Block]:
-        def column(position: int) -> Block:
-            return next(whole.blocks(np.array([position])))[:, :, 0]
-
-        whole = self.store
-        found = find_statistics(names, column)
-        if not 0 < len(found) < len(names):
-            return {}
-        kept = np.delete(np.arange(len(names)), list(found))
-        self.store = whole.subset(kept, slice(None))
-        self.name_source = partial(_names_at, self.name_source, kept)
-        return {names[position]: column(position) for position in found}
 
     def _check_sizes(self, stats: Mapping[str, NDArray[Any]]) -> None:
         if not 0 < self.n_chains * self.n_draws <= _core.MAX_DRAWS_PER_VARIABLE:
@@ -252,11 +239,17 @@ class Draws:
         A pattern is a name (`theta[1]`), a container (`theta`), or either with `*` for any text.
         One that matches nothing is an error.
         """
-        columns = np.arange(self.n_variables)
+        columns, exclude = np.arange(self.n_variables), name_list(exclude or (), "exclude")
+        if held := self.provenance.still_judged:
+            # These are judged like variables, and so can be left out like them.
+            kept = tuple(name for name in held if variables is None and name not in exclude)
+            if kept != held:
+                rest = self.replace(provenance=replace(self.provenance, still_judged=kept))
+                return rest.select(variables, exclude=[n for n in exclude if n not in held])
         if variables is not None:
             columns = find_columns(self.names, name_list(variables, "variables"))
         if exclude:
-            excluded = find_columns(self.names, name_list(exclude, "exclude"))
+            excluded = find_columns(self.names, exclude)
             columns = columns[~np.isin(columns, excluded, kind="table")]
         return self.take(columns)
 

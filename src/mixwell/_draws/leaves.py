@@ -21,8 +21,8 @@ def is_tree(x: object) -> bool:
 
 def leaves(tree: object) -> list[tuple[str, Any]]:
     """List a tree's arrays, each under its keys, fields and positions joined by slashes."""
-    if (history := _blackjax_leaves(tree)) is not None:
-        return history
+    if is_blackjax(tree):
+        return _blackjax_leaves(tree)
     if _is_list(tree) and (chains := _stacked_chains(tree)) is not None:
         return chains
     return list(_walk(tree, ()))
@@ -95,19 +95,28 @@ def _stacked_chains(items: Any) -> list[tuple[str, Any]] | None:
     )
 
 
-def _blackjax_leaves(x: Any) -> list[tuple[str, Any]] | None:
+def is_blackjax(x: Any) -> bool:
+    """Tell BlackJAX's states, or its (states, info)."""
+    return _has_info(x) or (hasattr(x, "position") and hasattr(x, "logdensity"))
+
+
+def _has_info(x: Any) -> bool:
+    return _is_list(x) and len(x) == 2 and any(hasattr(x[1], field) for field in _INFO_FIELDS)
+
+
+def _blackjax_leaves(x: Any) -> list[tuple[str, Any]]:
     """Take the position, density and statistics from BlackJAX's states, or from (states, info)."""
     state, info = x, {}
-    if _is_list(x) and len(x) == 2 and any(hasattr(x[1], field) for field in _INFO_FIELDS):
+    if _has_info(x):
         state, info = x[0], dict(_branches(x[1], 0) or {})
     found: list[tuple[str, Any]] = []
     if hasattr(state, "position") and hasattr(state, "logdensity"):
         state, found = state.position, [("logdensity", state.logdensity)]
         size = np.shape(found[0][1])
-    elif info:
-        size = next(np.shape(info[field]) for field in _INFO_FIELDS if field in info)
     else:
-        return None
+        size = next(
+            np.shape(getattr(x[1], field)) for field in _INFO_FIELDS if hasattr(x[1], field)
+        )
     if "nonans" in info:
         info["is_divergent"] = np.logical_not(info.pop("nonans"))
     found = [*_walk(state, () if is_tree(state) else ("position",)), *found]

@@ -1,16 +1,17 @@
-"""The one table of what samplers record beside their draws, and of which names are weights."""
+"""The one table of what samplers record beside their draws."""
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from mixwell._base.errors import InputError
+from mixwell._draws import signatures
 from mixwell._draws.provenance import Provenance
 
 FLAGS = ("divergent", "reached_max_tree_depth")
@@ -31,6 +32,8 @@ _SPELLINGS = {
     "weight": "weights .weight importance_weight importance_weights",
 }
 _NAME_OF = {word: name for name, words in _SPELLINGS.items() for word in (name, *words.split())}
+FLAG_NAMES = tuple(word for word, name in _NAME_OF.items() if name in FLAGS)
+WEIGHT_NAMES = frozenset(word for word, name in _NAME_OF.items() if name in WEIGHTS)
 USED = frozenset(_SPELLINGS)
 """The statistics that mixwell reads. `Draws` turns `weight` into `log_weight`."""
 
@@ -38,9 +41,9 @@ USED = frozenset(_SPELLINGS)
 class _Sampler(NamedTuple):
     name: str | None
     signs: frozenset[str]
-    """Names that no model gives a parameter."""
+    """Names that show the sampler."""
     words: frozenset[str]
-    """Names that a parameter could have. They are statistics only beside a sign."""
+    """Names that are as likely a parameter's. They may be statistics only beside a sign."""
 
 
 def _sampler(name: str | None, signs: str, words: str) -> _Sampler:
@@ -82,22 +85,29 @@ _SAMPLERS = (
     ),
     _COMMON,
 )  # fmt: skip
-_SIGNS = frozenset().union(*(sampler.signs for sampler in _SAMPLERS))
-# So many of one sampler's plain words together are a sign too.
-_WORDS_FOR_A_SIGN = 3
 _HAMILTONIAN = frozenset({*FLAGS, "energy", "tree_depth", "n_steps"})
 
-PLAIN_WEIGHTS = frozenset({"weight", "weights"})
-_SURE_WEIGHTS = frozenset(word for word, name in _NAME_OF.items() if name in WEIGHTS)
-_SURE_WEIGHTS -= PLAIN_WEIGHTS
-# What Cobaya, GetDist and nested samplers write beside a column named weight.
-_BESIDE_WEIGHTS = frozenset(
-    {"minuslogpost", "minuslogprior", "-loglike", "-loglkl", "logl_birth", "logvol", "nlive"}
-)
-_KNOWN = _SIGNS.union(
-    _SURE_WEIGHTS, PLAIN_WEIGHTS, _BESIDE_WEIGHTS, *(sampler.words for sampler in _SAMPLERS)
-)
+_WORDS_BY_VALUES = {
+    signatures.anything: "energy hamiltonian_energy log_density",
+    signatures.is_fixed_in_each_chain: "step_size step_size_bar nom_step_size trajectory_length "
+    "largest_eigval smallest_eigval",
+    signatures.are_whole: "diverging divergent is_divergent numerical_error divergences n_steps "
+    "num_steps num_integration_steps tree_size tree_depth depth num_trajectory_expansions "
+    "index_in_trajectory",
+    signatures.are_flags: "reached_max_tree_depth reached_max_treedepth maxdepth_reached tune "
+    "tuning in_warmup accepted is_accept is_accepted is_adapt is_turning",
+    signatures.are_acceptances: "acceptance_rate accept_prob accept mean_tree_accept "
+    "mean_tree_accept_sym",
+    signatures.are_energy_errors: "energy_error max_energy_error hamiltonian_energy_error "
+    "max_hamiltonian_energy_error",
+    signatures.is_running_mean: "mean_accept_prob",
+    signatures.is_clock: "perf_counter_start",
+}
+PLAIN_WORDS = {word: fits for fits, words in _WORDS_BY_VALUES.items() for word in words.split()}
+"""For each name that is not reserved, the test that the statistic's values pass."""
 
+# posterior's weights, and PyMC's timings, which may have any values.
+_RESERVED = (".log_weight", ".weight", "perf_counter_diff", "process_time_diff")
 # Prefixes that say "statistic": PyMC's Zarr, NumPyro's nested fields, a flattened InferenceData.
 _DECLARED = re.compile(
     r"sampler_\d+__(.+)|(?:.*[./])?(?:hmc_state|adapt_state|sample_stats)[./](.+)"
@@ -106,50 +116,29 @@ _DECLARED = re.compile(
 )
 
 
-def find_statistics(
-    names: Sequence[str], values: Callable[[int], ArrayLike] | None = None
-) -> dict[int, str]:
-    """Find the statistics and weights among the scalars of a source that does not set them apart.
+def candidate_statistics(names: Mapping[int, str]) -> Iterator[tuple[int, signatures.Test | None]]:
+    """Find a sampler's names among some in lower case, each with the test that its values pass.
 
-    Return the standard name for each such position. `values` fetches the scalar at a position: a
-    column named `weight` is known by its company, or else by summing to one.
+    Reserved spellings come first, and need no test.
     """
-    found: dict[int, str] = {}
     by_parent: dict[str, dict[int, str]] = {}
-    for position, name in enumerate(names):
-        if name.endswith("]"):
-            continue
-        name = name.lower()
-        # This settles nearly every name of a wide table.
-        if name.isidentifier() and "__" not in name and name not in _KNOWN:
-            continue
-        parent, _, word = name.rpartition("/")
-        if "_" in name and _DECLARED.fullmatch(name):
-            found[position] = standard_name(name)
-        elif word in _KNOWN or word.endswith("__"):
+    for position, name in names.items():
+        parent, _, word = name.partition("[")[0].rpartition("/")
+        if word in _RESERVED or ("_" in name and _DECLARED.fullmatch(name)):
+            yield position, None
+        elif word in PLAIN_WORDS or word.endswith("__"):
             by_parent.setdefault(parent, {})[position] = word
-        elif _NAME_OF.get(field := word.rpartition(".")[2]) == "divergent" and field in _SIGNS:
-            found[position] = "divergent"
-    for words in by_parent.values():
+        elif "." in word and (field := word.rpartition(".")[2]) in ("diverging", "is_divergent"):
+            by_parent.setdefault(word, {})[position] = field
+    plain = []
+    for parent, words in by_parent.items():
         statistics = _statistics_among(set(words.values()))
         for position, word in words.items():
-            if word in statistics or (
-                word in PLAIN_WEIGHTS and values and _sums_to_one(np.asarray(values(position)))
-            ):
-                found[position] = standard_name(word)
-    return dict(sorted(found.items()))
-
-
-def find_statistic_arrays(
-    element_shapes: Mapping[str, Sequence[int]], values: Callable[[str], ArrayLike]
-) -> list[str]:
-    """Find the statistics and weights among named arrays, given the shape of one draw of each.
-
-    If there is nothing else, they are what the caller wants examined, and so count as variables.
-    """
-    names = [name for name, shape in element_shapes.items() if is_per_draw(name, shape)]
-    found = find_statistics(names, lambda position: values(names[position]))
-    return [names[position] for position in found] if len(found) < len(element_shapes) else []
+            if word in statistics and word.endswith("__"):
+                yield position, None
+            elif word in statistics and (parent != "posterior" or _NAME_OF.get(word) in FLAGS):
+                plain.append((position, PLAIN_WORDS[word]))
+    yield from plain
 
 
 def is_per_draw(name: str, element_shape: Sequence[int]) -> bool:
@@ -165,26 +154,12 @@ def one_per_draw(values: NDArray[Any]) -> NDArray[Any]:
 
 
 def _statistics_among(words: set[str]) -> set[str]:
-    statistics = words & (_SIGNS | _SURE_WEIGHTS)
-    for sampler in _SAMPLERS:
-        own = words & sampler.words
-        if words & sampler.signs or len(own) >= _WORDS_FOR_A_SIGN:
-            statistics |= own
+    present = (sampler.signs | sampler.words for sampler in _SAMPLERS if words & sampler.signs)
+    statistics = words & frozenset().union(*present)
     # Elsewhere two underscores end the name of a transformed variable, as in PyMC's `tau_log__`.
     if "lp__" in words or any(word.endswith("__") for word in statistics):
         statistics |= {word for word in words if word.endswith("__")} - {"lp__"}
-    if words & _BESIDE_WEIGHTS:
-        statistics |= words & PLAIN_WEIGHTS
     return statistics
-
-
-def _sums_to_one(values: NDArray[Any]) -> bool:
-    """Tell whether a (chain, draw) or flat array sums to one in all, or once for each chain."""
-    if values.size < 2 or not (values >= 0).all():
-        return False
-    by_chain = values.reshape(len(values) if values.ndim > 1 else 1, -1).sum(axis=1, dtype=float)
-    is_one = np.abs(np.append(by_chain.sum(), by_chain) - 1) < 1e-4
-    return bool(is_one[0] or is_one[1:].all())
 
 
 def _word(name: str) -> str:
@@ -192,6 +167,9 @@ def _word(name: str) -> str:
     while declared := _DECLARED.fullmatch(name):
         name = declared[1] or declared[2] or declared[3]
     word = name.rpartition("/")[2]
+    # A column of lists holds a flag for each step method.
+    if _NAME_OF.get(stem := word.partition("[")[0].removesuffix("__")) in FLAGS and "[" in word:
+        return stem
     return word if word in _NAME_OF else word.rpartition(".")[2]
 
 

@@ -1,8 +1,9 @@
 """Turning an array, or a tree of arrays, into `Draws`."""
 
 import math
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, lru_cache, partial
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
@@ -10,25 +11,46 @@ from numpy.typing import NDArray
 from mixwell._base.errors import InputError
 from mixwell._base.text import some_of
 from mixwell._draws.arrays import chains_first, common_size
+from mixwell._draws.choices import NO_CHOICES, USUAL_AXES, Choices
 from mixwell._draws.draws import Draws
-from mixwell._draws.leaves import is_tree, leaves
+from mixwell._draws.leaves import is_blackjax, is_tree, leaves
 from mixwell._draws.names import element_names, repeated
-from mixwell._draws.provenance import Provenance
-from mixwell._draws.sampler_stats import find_statistic_arrays, one_per_draw
+from mixwell._draws.provenance import Naming, Provenance
+from mixwell._draws.roles import assign_roles
+from mixwell._draws.sampler_stats import is_per_draw, one_per_draw
 from mixwell._draws.store import ArrayStore, JoinedStore
 
 _NamedShapes: TypeAlias = list[tuple[str, tuple[int, ...]]]
-_BARE = Provenance(has_bare_axes=True)
-# BlackJAX's states without their info, which is where any divergences were.
-_STATES = Provenance(has_bare_axes=True, sampler="blackjax", is_hamiltonian=True)
 
 
-def from_arrays(x: Any, chain_axis: int = 0, draw_axis: int = 1) -> Draws:
+def from_arrays(x: Any, choices: Choices = NO_CHOICES, naming: Naming = Naming.PLAIN) -> Draws:
     """Return an array or a tree of arrays as `Draws`."""
     if is_tree(x):
-        return _from_tree(x, chain_axis, draw_axis)
-    array = chains_first(x, "x", chain_axis, draw_axis)
-    return Draws(array, provenance=_BARE, arrange=partial(_in_shape, array.shape[2:]))
+        return _from_tree(x, choices, Naming.DECLARED if is_blackjax(x) else naming)
+    array = chains_first(x, "x", *(choices.axes or USUAL_AXES))
+    provenance = _bare(0 if choices.axes else array.ndim, Naming.SETTLED)
+    return Draws(array, provenance=provenance, arrange=partial(_in_shape, array.shape[2:]))
+
+
+@lru_cache(maxsize=64)
+def _bare(guessed_dims: int, naming: Naming) -> Provenance:
+    return Provenance(has_bare_axes=True, guessed_dims=guessed_dims, naming=naming)
+
+
+def take_statistics(
+    arrays: dict[str, Any],
+    load: Callable[[Any], NDArray[Any]],
+    provenance: Provenance,
+    choices: Choices,
+) -> tuple[dict[str, NDArray[Any]], Provenance]:
+    """Remove from some (chain, draw, ...) arrays those that are no variables, and give `stats`."""
+    names = [name if is_per_draw(name, each.shape[2:]) else "" for name, each in arrays.items()]
+    column = cache(lambda position: one_per_draw(load(arrays[names[position]])))
+    roles = assign_roles(names, column, provenance, choices)
+    stats = {key: column(position) for key, position in roles.stats.items()}
+    for position in roles.taken:
+        del arrays[names[position]]
+    return stats, roles.provenance
 
 
 def _in_shape(shape: tuple[int, ...], flat: NDArray[Any], axes: Sequence[str] = ()) -> Any:
@@ -36,23 +58,23 @@ def _in_shape(shape: tuple[int, ...], flat: NDArray[Any], axes: Sequence[str] = 
     return result[()] if result.ndim == 0 else result
 
 
-def _from_tree(tree: object, chain_axis: int, draw_axis: int) -> Draws:
-    named = leaves(tree)
-    arrays = {
-        name: chains_first(values, f"x[{name!r}]", chain_axis, draw_axis) for name, values in named
-    }
+def _from_tree(tree: object, choices: Choices, naming: Naming) -> Draws:
+    named, axes = leaves(tree), choices.axes or USUAL_AXES
+    arrays = {name: chains_first(values, f"x[{name!r}]", *axes) for name, values in named}
     if len(arrays) < len(named):
         _refuse_repeats([name for name, _ in named])
     _check_agreement(arrays)
-    elements = {name: array.shape[2:] for name, array in arrays.items()}
-    recorded = find_statistic_arrays(elements, arrays.__getitem__)
-    stats = {name: one_per_draw(arrays.pop(name)) for name in recorded}
-    shapes = [(name, elements[name]) for name in arrays]
+    dims = 0 if choices.axes else max(array.ndim for array in arrays.values())
+    stats, provenance = take_statistics(arrays, lambda array: array, _bare(dims, naming), choices)
+    if hasattr(tree, "logdensity_grad"):
+        # BlackJAX's states without their info, which is where any divergences were.
+        provenance = replace(provenance, sampler="blackjax", is_hamiltonian=True)
+    shapes = [(name, array.shape[2:]) for name, array in arrays.items()]
     return Draws(
         JoinedStore([ArrayStore(array) for array in arrays.values()]),
         partial(_names_of, shapes),
         stats=stats,
-        provenance=_STATES if hasattr(tree, "logdensity_grad") else _BARE,
+        provenance=provenance,
         arrange=partial(_in_shapes, shapes),
     )
 

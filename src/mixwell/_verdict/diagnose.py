@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from mixwell._base.errors import InputError
 from mixwell._base.help import shared_help
+from mixwell._base.text import some_of
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import Names
 from mixwell._diagnostics.entry import chosen_draws
@@ -23,6 +24,7 @@ from mixwell._verdict.causes import explain
 from mixwell._verdict.causes.case import Case
 from mixwell._verdict.figures import NESTED_COLUMNS, Efficiency
 from mixwell._verdict.gather import Gathered, gather
+from mixwell._verdict.guesses import doubted_statistics, refuse_doubtful_axes
 from mixwell._verdict.later_rows import raised_alarms
 from mixwell._verdict.limits import LimitOptions, Limits
 from mixwell._verdict.notes import notes
@@ -94,6 +96,23 @@ def judge(
     """Do the work of `diagnose`. The `extra` figures become further columns of the summary."""
     if draws.n_variables == 0:
         raise InputError("there is no variable to judge")
+    refuse_doubtful_axes(draws, limits)
+    report = _report(draws, limits, threads, extra)
+    is_in_doubt = report.ok and draws.provenance.still_judged
+    if is_in_doubt and not _report(doubted_statistics(draws), limits, threads, {}).ok:
+        names = some_of(draws.provenance.still_judged)
+        widened = doubted_statistics(draws, with_variables=True).with_notes(
+            f"Only its name says that {names} is no parameter, so it was judged too. "
+            "If it is the sampler's, you may exclude it."
+        )
+        if not (second := _report(widened, limits, threads, extra)).ok:
+            return second
+    return report
+
+
+def _report(
+    draws: Draws, limits: Limits, threads: int | None, extra: Mapping[str, Statistic]
+) -> Report:
     thread_count = resolve_threads(threads)
     gathered = gather(draws, limits, thread_count, extra)
     evidence, findings, remarks = gathered.evidence, [], []

@@ -24,6 +24,7 @@ from mixwell._diagnostics.summary import STATISTICS, Summary
 from mixwell._draws.arrays import check_axes, real_array
 from mixwell._draws.draws import Draws
 from mixwell._draws.leaves import is_tree, leaves
+from mixwell._draws.roles import COUNTS
 from mixwell._draws.trees import from_arrays
 from mixwell._verdict.codes import CODES
 from mixwell._verdict.diagnose import LIMITS_HELP, judge
@@ -31,6 +32,7 @@ from mixwell._verdict.evidence import Flags
 from mixwell._verdict.figures import WorstFigures, extremes
 from mixwell._verdict.finding import codes_of
 from mixwell._verdict.gather import Stack, gather
+from mixwell._verdict.guesses import doubted_statistics, refuse_doubtful_axes
 from mixwell._verdict.limits import LimitOptions, Limits
 from mixwell._verdict.report import Report
 from mixwell._verdict.rules import alarms
@@ -200,11 +202,20 @@ def diagnose_many(
         return _of_reports(list(map(judging.one, each_fit(x, chain_axis, draw_axis))))
     report = partial(judging.one_of, arrays)
     first, count = judging.chosen(from_arrays(_part(arrays, 0, 1))), _count(arrays)
+    refuse_doubtful_axes(first, settings)
     step = _GROUP_BYTES // (8 * max(math.prod(first.shape), 1))
-    is_special = settings.superchains or settings.joint or first.log_weights is not None
+    is_weighted = first.log_weights is not None or COUNTS in first.stats
+    is_special = settings.superchains or settings.joint or is_weighted
     if is_special or step < 2 or first.n_variables == 0:
         return _of_reports(list(map(report, range(count))))
-    groups = [judging.group(arrays, at, min(at + step, count)) for at in range(0, count, step)]
+    groups = []
+    for start in range(0, count, step):
+        fits = range(start, min(start + step, count))
+        draws = judging.chosen(from_arrays(_part(arrays, fits.start, fits.stop)))
+        # Values have a say in roles, so a name may be a statistic in some fits and not in others.
+        if draws.provenance.set_aside != first.provenance.set_aside:
+            return _of_reports(list(map(report, range(count))))
+        groups.append(judging.group(draws, fits, report))
     return Verdicts(np.concatenate([g.ok for g in groups]), report, groups, first.name_source)
 
 
@@ -300,8 +311,9 @@ class _Judging(NamedTuple):
     def one_of(self, arrays: Mapping[str | None, NDArray[Any]], fit: int) -> Report:
         return self.one(whole_fit(_part(arrays, fit, fit + 1)))
 
-    def group(self, arrays: Mapping[str | None, NDArray[Any]], start: int, stop: int) -> _Group:
-        fits, draws = stop - start, self.chosen(from_arrays(_part(arrays, start, stop)))
+    def group(self, draws: Draws, places: range, report: Callable[[int], Report]) -> _Group:
+        """Judge together the fits at `places`, whose chains follow one another in `draws`."""
+        fits = len(places)
         shape = fits, draws.n_chains // fits, draws.n_draws
         values = np.empty((fits, draws.n_variables, *shape[1:]))
         for columns, block in draws.blocks():
@@ -323,8 +335,10 @@ class _Judging(NamedTuple):
                 )
         # NaN may be the padding of a short chain, which only a fit of its own can have cut away.
         is_special = (evidence["is_finite"] == 0).any(axis=-1) | (draws.log_weights is not None)
+        if draws.provenance.still_judged:
+            is_special |= ~self.group(doubted_statistics(draws), places, report).ok
         for fit in np.flatnonzero(is_special).tolist():
-            ok[fit] = self.one_of(arrays, start + fit).ok
+            ok[fit] = report(places[fit]).ok
         figures = extremes(evidence.figures, evidence.concern, evidence.hmc)
         statistics = np.stack([for_summary[name] for name in STATISTICS], axis=1)
         return _Group(ok, ok & ~is_special, warnings, figures, statistics)

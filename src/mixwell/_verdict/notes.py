@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from mixwell._base.text import counted, printable, some_of
+from mixwell._diagnostics.summary import WEIGHTED_NOTE
 from mixwell._draws.provenance import Provenance
+from mixwell._draws.roles import set_aside_notes
 from mixwell._verdict.evidence import Evidence
 from mixwell._verdict.rules.run import unplanned_cut
 
@@ -14,14 +16,14 @@ def notes(evidence: Evidence) -> Iterator[str]:
     if evidence.hmc.divergences is None and source.is_hamiltonian:
         yield "This may be HMC output, but it does not record divergences: they were not checked."
     if evidence.weighted:
-        yield "Estimates, ESS and MCSE honour the importance weights; R-hat does not need them."
+        yield WEIGHTED_NOTE
     for figure, meaning in (
         ("is_constant", "Constant, and so not judged"),
         ("ess_is_capped", "Antithetic, so a cap set the bulk ESS or the MCSE"),
     ):
         if (flagged := evidence.reaching(figure, 1)) is not None:
             yield f"{meaning}: {some_of(evidence.worst_first(flagged, evidence[figure]))}."
-    yield from map(printable, source.notes)
+    yield from map(printable, (*set_aside_notes(source), *source.notes))
     if nesting := evidence.nesting:
         yield (
             f"Judged as {nesting.count} superchains of {evidence.chains // nesting.count} "

@@ -46,7 +46,7 @@ def second_opinion_of(draws: Draws, evidence: Evidence, threads: int) -> SecondO
     if sample.n_variables == 1:
         return SecondOpinion(note, rstar=classified)
     if sample.n_chains == 1:
-        sample = Draws(half_chains(sample.to_numpy()), sample.names)
+        sample = Draws(half_chains(sample.to_numpy()), sample.names, stats={})
     level = max(evidence.level("dependence"), _SMALLEST_LEVEL)
     return SecondOpinion(
         note, rstar=classified, dependence=dependence_test(sample, level, _SEED, threads)

@@ -17,7 +17,7 @@ from mixwell.batch._attempts import last_written
 from mixwell.batch._fits import Fit
 from mixwell.batch._ledger import Ledger, span_below
 from mixwell.batch._rows import FitRow, VariableRow, unpack_rows
-from mixwell.io._discovery.names import suffix_of
+from mixwell.io._file_names import suffix_of
 
 # `successor` is the fingerprint of the fit that now has the row's path or files.
 _TABLES = """

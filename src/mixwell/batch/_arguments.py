@@ -11,6 +11,7 @@ from mixwell._base.files import PathLike, as_path
 from mixwell._base.memory import resolve_memory
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import Names
+from mixwell._draws.choices import Choices
 from mixwell._draws.draws import burnin_count
 from mixwell._verdict.limits import LimitOptions, Limits
 from mixwell.batch._cluster import Cluster, DaskClient
@@ -44,6 +45,12 @@ def diagnose_options(
         "burnin": int(burnin) if burnin.isdecimal() else burnin,
         **{name: _plain(value) for name, value in settings.items()},
     }
+
+
+def reading_options(**given: Any) -> dict[str, Any]:
+    """Check arguments for `read`, and keep those that were given."""
+    Choices.checked(**given)
+    return {name: _plain(value) for name, value in given.items() if value is not None}
 
 
 def chosen_options(options: dict[str, Any], truth: str | None, fixed_truth: bool) -> dict[str, Any]:

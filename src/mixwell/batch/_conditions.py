@@ -7,8 +7,8 @@ from typing import NamedTuple
 from mixwell._base.errors import InputError
 from mixwell._base.text import some_of
 from mixwell.batch._attempts import unstamped
-from mixwell.io._discovery.names import natural_order
 from mixwell.io._discovery.pattern import Pattern
+from mixwell.io._file_names import natural_order
 
 METHOD, _ATTEMPT = "method", "attempt"
 Values = tuple[str, ...]

@@ -14,8 +14,12 @@ from mixwell._base.errors import InputError
 from mixwell._base.files import Paths, as_path, as_paths
 from mixwell._base.strict_json import dumps
 from mixwell._base.types import Names
-from mixwell.io._discovery import Gap, Group, Pattern, Skipped, survey
-from mixwell.io._discovery.names import common_folder
+from mixwell.io._discovery.grouping import Group
+from mixwell.io._discovery.listing import Gap, Skipped
+from mixwell.io._discovery.pattern import Pattern
+from mixwell.io._discovery.walk import survey
+from mixwell.io._file_names import common_folder
+from mixwell.io._source import side_files
 from mixwell.io._streams import system_error
 
 Files = tuple[str, ...]
@@ -141,14 +145,16 @@ class Search:
                 f"it may be one chain of the same fit as {_plain(group.neighbour)}; "
                 f"{_HOW_TO_SETTLE}, or give --chains 1 if each chain is a whole fit"
             )
-        if group.traits and group.traits.is_one_chain:
+        first = group.members[0]
+        if first.columns and not first.is_whole:
             problem = problem or if_alone
         truth = None
         if self.truth is not None:
             has_stem = group.stem and (self.pattern or name in files)
             label = group.stem if has_stem else Path(name).absolute().name
             truth = str(Path(common_folder(files), self.truth.replace("{fit}", label)))
-        return Fit(name, files, "", 0, problem, if_alone, truth, group.side_files, group.place)
+        beside = side_files(first.path, first.format)
+        return Fit(name, files, "", 0, problem, if_alone, truth, beside, group.place)
 
 
 def _plain(path: str) -> str:

@@ -1,7 +1,7 @@
 """Checking one fit of a batch."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +9,12 @@ import numpy as np
 from mixwell._base.errors import InputError, MixwellError, ReadError
 from mixwell._base.text import some_of
 from mixwell._diagnostics.entry import chosen_draws
+from mixwell._draws.choices import Choices
 from mixwell._draws.draws import Draws
 from mixwell._draws.names import matches
 from mixwell._verdict.diagnose import diagnose
 from mixwell._verdict.finding import Finding
+from mixwell._verdict.limits import Limits
 from mixwell._verdict.report import Report
 from mixwell.batch._attempts import last_written, replicate_of
 from mixwell.batch._fits import Fit, digest, file_states
@@ -25,6 +27,7 @@ from mixwell.sbc._ranks import LEVELS, ranked
 # An array of (draw, variable) reads as this many chains or more, and samplers seldom run so many.
 _SUSPECT_CHAINS = 100
 _SELECTION = ("variables", "exclude", "burnin")
+_LIMITS = frozenset(field.name for field in fields(Limits))
 _CHANGED = Finding(
     "incomplete",
     "fail",
@@ -39,7 +42,7 @@ class Checked(NamedTuple):
     row: FitRow
     variables: str | None = None
     is_unmet: bool = False
-    """Its draws were read, and it is the options that it cannot meet."""
+    """It may be the options that it cannot meet."""
 
 
 def unreadable(fit: Fit, reason: str) -> Checked:
@@ -49,7 +52,7 @@ def unreadable(fit: Fit, reason: str) -> Checked:
 
 @dataclass(frozen=True)
 class Job:
-    """What is the same for every fit. `options` are arguments of `diagnose`."""
+    """What is the same for every fit. `options` are arguments of `read` and `diagnose`."""
 
     options: dict[str, Any]
     version: str
@@ -89,7 +92,11 @@ class Job:
 
     def _checked(self, fit: Fit) -> Checked:
         before = file_states(fit.files)
-        whole = read(fit.files, memory=self.memory, threads=self.threads)
+        reading = {name: self.options[name] for name in Choices._fields if name in self.options}
+        try:
+            whole = read(fit.files, **reading, memory=self.memory, threads=self.threads)
+        except ReadError as error:
+            return unreadable(fit, str(error))._replace(is_unmet=bool(reading))
         if fit.problem_if_alone and _may_be_one_chain(whole):
             return unreadable(fit, f"{fit.path}: {fit.problem_if_alone}")
         try:
@@ -101,9 +108,10 @@ class Job:
 
     def _judged(self, fit: Fit, whole: Draws, before: tuple[str, int]) -> Checked:
         variables, exclude, burnin = (self.options[name] for name in _SELECTION)
-        lacking = [pattern for pattern in exclude if not matches(whole.names, pattern)]
+        judged = (*whole.names, *whole.provenance.still_judged) if exclude else ()
+        lacking = [pattern for pattern in exclude if not matches(judged, pattern)]
         draws = chosen_draws(whole, variables, [p for p in exclude if p not in lacking], burnin)
-        limits = {name: value for name, value in self.options.items() if name not in _SELECTION}
+        limits = {name: value for name, value in self.options.items() if name in _LIMITS}
         report = diagnose(draws, threads=self.threads, **limits)
         placed = calibration = None
         if fit.truth is not None:
@@ -119,7 +127,7 @@ class Job:
 
 
 def _may_be_one_chain(draws: Draws) -> bool:
-    is_bare = draws.provenance.has_bare_axes
+    is_bare = draws.provenance.guessed_dims > 0
     return draws.n_chains == 1 or (is_bare and draws.n_chains >= _SUSPECT_CHAINS)
 
 

@@ -11,7 +11,7 @@ from mixwell._base.text import counted, printable
 from mixwell._base.types import Names
 from mixwell.batch._fits import SEARCH_HELP, Fit, Search, Shard
 from mixwell.batch._rows import SCHEMA
-from mixwell.io._discovery.entries import split_by
+from mixwell.io._discovery.grouping import split_by
 
 
 class ListedFit(NamedTuple):

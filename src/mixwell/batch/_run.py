@@ -14,6 +14,7 @@ from mixwell._base.help import shared_help
 from mixwell._base.text import some_of
 from mixwell._base.types import Names
 from mixwell._base.version import version
+from mixwell._draws.choices import READING_HELP
 from mixwell._verdict.limits import LimitOptions
 from mixwell.batch import _arguments
 from mixwell.batch._archive import Archive
@@ -33,7 +34,7 @@ from mixwell.batch._totals import Totals
 from mixwell.io._options import Progress
 
 
-@shared_help(search=SEARCH_HELP)
+@shared_help(search=SEARCH_HELP, reading=READING_HELP)
 def check_fits(
     roots: Paths,
     *,
@@ -53,6 +54,10 @@ def check_fits(
     scheduler: str | DaskClient | None = None,
     scheduler_file: PathLike | None = None,
     wait: float = 30,
+    axes: str | None = None,
+    split: int | None = None,
+    counts: str | None = None,
+    log_weights: str | None = None,
     variables: Names | None = None,
     exclude: Names = (),
     burnin: int | str = 0,
@@ -104,6 +109,7 @@ def check_fits(
         The file that `dask scheduler --scheduler-file` writes, in place of `scheduler`.
     wait : float
         Seconds to wait for the scheduler, and for a worker whenever there is none.
+    $reading
     $selection
     $burnin
     threads : int, optional
@@ -148,6 +154,9 @@ def check_fits(
     others, part = list(map(Path, as_paths(reuse, "reuse"))), Shard.parse(shard)
     engine = _arguments.choose_engine(scheduler, scheduler_file, wait, threads, memory)
     options = _arguments.diagnose_options(variables, exclude, burnin, limits)
+    options |= _arguments.reading_options(
+        axes=axes, split=split, counts=counts, log_weights=log_weights
+    )
     chosen = _arguments.chosen_options(options, search.truth, bool(fixed_truth))
     plan = None if expect is None else as_path(expect, "expect")
     check_fields(conditions := Conditions(by, baseline))

@@ -22,7 +22,7 @@ from mixwell.batch._plan import NEVER_STARTED, planned_paths
 from mixwell.batch._resume import Intake, Roots, existing_rows, holds_variables, purged_roots
 from mixwell.batch._rows import FitRow, VariableRow
 from mixwell.batch._tables import read_results, write_rows
-from mixwell.io._discovery.runs import NO_DRAWS
+from mixwell.io._discovery.walk import NO_DRAWS
 from mixwell.io._options import Progress
 
 _UNCHANGED = "Nothing was written"

@@ -17,7 +17,7 @@ from mixwell._draws.provenance import Provenance
 from mixwell._draws.store import ArrayStore, JoinedStore
 from mixwell.io import _limits
 from mixwell.io._column_store import ragged_column
-from mixwell.io._columns import table_roles
+from mixwell.io._columns import table_fields
 from mixwell.io._combine import combine
 from mixwell.io._formats import PARQUET
 from mixwell.io._options import Options
@@ -33,7 +33,7 @@ def read(sources: Sequence[Source], options: Options) -> Draws:
 
 def has_chain_column(path: str) -> bool:
     with _open(path) as file, blaming(path):
-        return "chain" in table_roles(_stripped(file.schema_arrow.names), ()).keys
+        return "chain" in table_fields(_stripped(file.schema_arrow.names), ()).keys
 
 
 def from_table(table: Any, options: Options) -> Draws:

@@ -15,14 +15,14 @@ from mixwell._draws.names import repeated
 from mixwell._draws.provenance import Provenance
 from mixwell._draws.unequal import cut_to_shortest
 from mixwell.io import _limits
-from mixwell.io._columns import Roles
-from mixwell.io._discovery import list_folder
+from mixwell.io._columns import Fields
+from mixwell.io._discovery.listing import list_folder
 from mixwell.io._formats import CODA, TABLE
 from mixwell.io._header.layout import Header, Layout
 from mixwell.io._header.lines import content_start
 from mixwell.io._options import Options
 from mixwell.io._source import CODA_ENTRY, Source, coda_stem, identify, is_coda_index
-from mixwell.io._streams import open_stream, system_error
+from mixwell.io._streams import open_stream
 from mixwell.io._text.body import Body
 from mixwell.io._text.load import load
 
@@ -78,10 +78,7 @@ def _sorted_out(sources: Sequence[Source]) -> tuple[list[Source], list[Source], 
     indexes, chains = _split(sources)
     if not indexes or not chains:
         given = Path(sources[0].path)
-        try:
-            paths, _ = list_folder(str(given.parent))
-        except OSError as error:
-            raise system_error(str(given.parent), error) from None
+        paths = list_folder(str(given.parent)).files
         stem = coda_stem(given.name)
         beside = _split([identify(path) for path in paths if coda_stem(Path(path).name) == stem])
         indexes, chains = indexes or beside[0], chains or beside[1]
@@ -116,7 +113,7 @@ def _head(path: str, size: int = 1000) -> bytes:
 
 
 def _with_header(source: Source) -> Source:
-    layout = Layout(("the iteration", "the draw"), Roles((0, 1), {}, {}), " ", ".")
+    layout = Layout(("the iteration", "the draw"), Fields((0, 1), {}, {}), " ", ".")
     start = content_start(_head(source.path))
     return source._replace(header=Header(TABLE, layout, start, 0, has_names=False))
 

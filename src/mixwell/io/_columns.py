@@ -1,4 +1,4 @@
-"""What each column of a table of draws is for, going by its name."""
+"""What a table's header says: which columns lay out its rows, and what the others are called."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -7,42 +7,37 @@ from typing import NamedTuple
 from mixwell._base.errors import InputError
 from mixwell._base.text import shorten, some_of
 from mixwell._draws.names import repeated
-from mixwell._draws.sampler_stats import USED, find_statistics
+from mixwell._draws.roles import DRAW_NAMES, ROW_NAMES, STEP_NAMES, folded
+from mixwell._draws.sampler_stats import USED, candidate_statistics, standard_name
 
 _NUMBER_WORDS = ("id", "no", "no.", "num", "number", "idx", "index", "#")
 _WALKER_NAMES = ("walker", "walkers", "walker_id")
-# Earlier names win: posterior's `.draw` counts across chains, and its `.iteration` within them.
+# Earlier names win.
 _CHAIN_NAMES = (
     *(".chain", "chain__", "chain", "chains", *_WALKER_NAMES, "chainid", "replicate_id"),
     *(f"chain{gap}{word}" for gap in "_." for word in _NUMBER_WORDS),
 )
-DRAW_NAMES = (".iteration", "iter__", "iteration", "iter", "draw", ".draw", "draw__")
 _LONG_NAMES = {
     "variable": (".variable", "variable", "parameter", "param", "name", "term"),
     "value": (".value", "value"),
 }
-# In the first column these number the rows. Elsewhere they could be parameters.
-STEP_NAMES = ("state", "sample", "gen", "generation", "iteration", "step")
-_ROW_NAMES = ("", "unnamed:_0", "...1")
 # pandas writes an index without a name to Parquet as the last columns.
 _PANDAS_INDEX_NAMES = tuple(f"__index_level_{level}__" for level in range(3))
 # The seconds that a cycle took, the share of them spent on the topology, and the trees tried.
 _PHYLOBAYES_STATISTICS = ("time", "topo", "#treegen")
 
 _INDICES = re.compile(r"\.(\d+(?:\.\d+)*)(?=$|[.:])")
-# `chain2`, or what R makes of a (draw, chain, variable) array: `2.mu`, `X2.mu`, `chain:2.mu`.
-_OF_ONE_CHAIN = re.compile(r"(?i:chain[-_.: ]?(\d+)(\..+)?)|X?(\d+)(\.[^\W\d].*)")
 
 
-class Roles(NamedTuple):
+class Fields(NamedTuple):
     """Positions of the columns that are read. They are stored in the order of these fields.
 
-    Their values may yet show that a variable is a counter, or that a key is a variable.
+    The `variables` of a table are only candidates, until `assign_roles` has seen their values.
     """
 
     variables: Sequence[int]
     stats: dict[str, int]
-    """By the column's own name."""
+    """Those that the format declares, by the column's own name."""
     keys: dict[str, int]
     """Any of `chain` and `draw`, and for a long table `variable` and `value`."""
     notes: tuple[str, ...] = ()
@@ -59,13 +54,9 @@ class NoNumbersError(InputError):
     """A sound table of something other than draws."""
 
 
-def folded(column: str) -> str:
-    return column.lower().replace(" ", "_")
-
-
 def variable_names(columns: Sequence[str], positions: Sequence[int]) -> tuple[str, ...]:
     """Name the variables. Dots are indices only in Stan's output, which `lp__` gives away."""
-    names = tuple(columns[position] or f"var_{position}" for position in positions)
+    names = tuple(columns[at] or (f"var_{at}" if at else "Unnamed: 0") for at in positions)
     return stan_names(names) if "lp__" in names or "LP__" in names else names
 
 
@@ -89,7 +80,7 @@ def unnamed(count: int) -> list[str]:
     return [f"var_{index}" for index in range(count)]
 
 
-def stan_roles(columns: Sequence[str]) -> Roles:
+def stan_fields(columns: Sequence[str]) -> Fields:
     """Split the columns of a Stan file, in which any name without `__` is the model's own."""
     _check_distinct(columns)
     stats = {
@@ -98,7 +89,9 @@ def stan_roles(columns: Sequence[str]) -> Roles:
         if column.endswith("__") and column.lower() != "lp__"
     }
     taken = set(stats.values())
-    return Roles([position for position in range(len(columns)) if position not in taken], stats, {})
+    return Fields(
+        [position for position in range(len(columns)) if position not in taken], stats, {}
+    )
 
 
 def is_phylobayes(words: Collection[str]) -> bool:
@@ -107,38 +100,43 @@ def is_phylobayes(words: Collection[str]) -> bool:
     return any(all(word in words for word in sign) for sign in signs)
 
 
-def table_roles(columns: Sequence[str], text: Collection[int]) -> Roles:
-    """Assign the columns of a table. Those at the positions in `text` hold no numbers."""
+def table_fields(columns: Sequence[str], text: Collection[int]) -> Fields:
+    """Sort out the columns of a table. Those at the positions in `text` hold no numbers."""
     if not columns:
         raise InputError("the table has no columns")
     _check_distinct([column for column in columns if column])
     words = list(map(folded, columns))
     keys, unread = _find_keys(words, text)
-    # A name such as `Step size` is known too, but ArviZ's pairs have a space of their own.
-    spellings = [each if each[:1] == "(" else each.replace(" ", "_") for each in columns]
-    statistics = find_statistics(spellings)
+    stats = {}
     if is_phylobayes(words):
         keys.setdefault("draw", words.index("iter" if "iter" in words else "cycle"))
-        statistics |= {words.index(word): word for word in _PHYLOBAYES_STATISTICS if word in words}
-    taken = unread.union(keys.values())
-    variables, stats, left_out = [], {}, []
-    for position, column in enumerate(columns):
-        if position in taken:
-            continue
-        if position in text and statistics.get(position) in USED:
-            form = "0 and 1" if statistics[position] == "divergent" else "numbers"
-            raise InputError(f"the column {shorten(column, 40)} holds text; write it as {form}")
-        if position in text:
-            left_out.append(position)
-        elif position in statistics and spellings[position] not in stats:
-            stats[spellings[position]] = position
-        else:
-            variables.append(position)
-    _check_variables([columns[position] for position in variables], columns, "value" in keys)
+        stats = {word: words.index(word) for word in _PHYLOBAYES_STATISTICS if word in words}
+    taken = unread.union(keys.values(), stats.values())
+    variables = [at for at in range(len(columns)) if at not in taken and at not in text]
+    left_out = sorted(set(text) - taken)
+    recorded = dict(candidate_statistics(dict(enumerate(words))))
+    for position in left_out:
+        if position in recorded and (key := standard_name(words[position])) in USED:
+            name, form = (
+                shorten(columns[position], 40),
+                "0 and 1" if key == "divergent" else "numbers",
+            )
+            raise InputError(f"the column {name} holds text; write it as {form}")
+
+    def is_no_draw(position: int) -> bool:
+        return (position in recorded and recorded[position] is None) or not (position or words[0])
+
+    if "value" in keys and (others := [columns[at] for at in variables if at not in recorded]):
+        raise InputError(
+            f"it is a long table, but also has the columns {some_of(others)}; "
+            "keep only chain, draw, variable and value"
+        )
+    if "value" not in keys and all(map(is_no_draw, variables)):
+        raise NoNumbersError(f"no column holds draws; there are {some_of(columns, 5)}")
     named = [columns[position] for position in left_out if columns[position]]
     notes = (f"Columns without numbers were left out: {some_of(named)}.",) if named else ()
     has_walkers = "chain" in keys and words[keys["chain"]] in _WALKER_NAMES
-    return Roles(variables, stats, keys, notes, left_out, has_walkers)
+    return Fields(variables, stats, keys, notes, left_out, has_walkers)
 
 
 def _find_keys(words: Sequence[str], text: Collection[int]) -> tuple[dict[str, int], set[int]]:
@@ -163,29 +161,9 @@ def _find_keys(words: Sequence[str], text: Collection[int]) -> tuple[dict[str, i
         keys |= long
     unread = {each for each in draws if is_long or not words[each].isalpha()}
     unread.update(find(_PANDAS_INDEX_NAMES))
-    if words[0] in _ROW_NAMES or (words[0] == "index" and (is_long or 0 in text)):
+    if words[0] in ROW_NAMES and (is_long or 0 in text):
         unread.add(0)
     return keys, unread
-
-
-def _check_variables(names: Sequence[str], columns: Sequence[str], is_long: bool) -> None:
-    if is_long and names:
-        raise InputError(
-            f"it is a long table, but also has the columns {some_of(names)}; "
-            "keep only chain, draw, variable and value"
-        )
-    if not is_long and not names:
-        raise NoNumbersError(f"no column holds draws; there are {some_of(columns, 5)}")
-    if len(names) > 1 and all(map(_OF_ONE_CHAIN.fullmatch, names)):
-        parts = [match for name in names if (match := _OF_ONE_CHAIN.fullmatch(name))]
-        chains = {part[1] or part[3] for part in parts}
-        if len(chains) > 1 and len(chains) * len({part[2] or part[4] for part in parts}) == len(
-            names
-        ):
-            raise InputError(
-                "each column seems to hold one chain; stack the chains, and number them in a "
-                "column named chain (in R: posterior::as_draws_df)"
-            )
 
 
 def _check_distinct(columns: Sequence[str]) -> None:

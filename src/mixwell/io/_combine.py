@@ -13,7 +13,7 @@ from mixwell._base.text import some_of
 from mixwell._base.types import Columns
 from mixwell._draws.draws import Draws
 from mixwell._draws.provenance import Provenance
-from mixwell._draws.sampler_stats import FLAGS, PLAIN_WEIGHTS, find_statistics
+from mixwell._draws.sampler_stats import FLAGS
 from mixwell._draws.unequal import rows_of
 from mixwell.io._options import Options
 from mixwell.io._stores import ContinuedStore, StackedStore
@@ -39,9 +39,9 @@ def combine(parts: Sequence[Draws], options: Options) -> Draws:
             provenance=rows.provenance,
         )
         for position, (part, order, chain) in enumerate(chains)
-        if (rows := _rows_from(store.shape[1], part, chain, options)) is not None
+        if (rows := rows_from(store.shape[1], part, chain, options)) is not None
     }
-    joined = Draws(
+    return Draws(
         store,
         first.name_source,
         stats=_stack_stats(parts, store.shape[1]),
@@ -49,17 +49,6 @@ def combine(parts: Sequence[Draws], options: Options) -> Draws:
         surplus=surplus,
         load_log_likelihood=first.load_log_likelihood and partial(_log_likelihood, parts, options),
     )
-    return _with_shared_weights(joined)
-
-
-def _with_shared_weights(draws: Draws) -> Draws:
-    """Find a column of weights that sums to one only over all the files."""
-    for name in sorted(PLAIN_WEIGHTS.intersection(draws.names)):
-        weights = draws[name]
-        if draws.n_variables > 1 and find_statistics([name], [weights].__getitem__):
-            others = draws.take([at for at, other in enumerate(draws.names) if other != name])
-            return others.replace(stats={**draws.stats, name: weights})
-    return draws
 
 
 def _log_likelihood(parts: Sequence[Draws], options: Options) -> Draws | None:
@@ -67,7 +56,7 @@ def _log_likelihood(parts: Sequence[Draws], options: Options) -> Draws | None:
     return combine(found, options) if len(found) == len(parts) else None
 
 
-def _rows_from(start: int, part: Draws, chain: int, options: Options) -> Draws | None:
+def rows_from(start: int, part: Draws, chain: int, options: Options) -> Draws | None:
     """Return a chain's rows from `start` on, with those that its own file had already cut."""
     later = part.surplus.get(chain)
     if start == part.n_draws:
@@ -97,6 +86,7 @@ def _joint_provenance(parts: Sequence[Draws]) -> Provenance:
         chain_lengths=tuple(length for each in lengths for length in each),
         incomplete=tuple(text for each in found for text in each.incomplete),
         stopped_short=tuple(text for each in found for text in each.stopped_short),
+        set_aside=tuple(dict.fromkeys(column for each in found for column in each.set_aside)),
         warmup_dropped=max(each.warmup_dropped for each in found),
         warmup_unmarked=any(each.warmup_unmarked for each in found),
         dependent_walkers=any(each.dependent_walkers for each in found),

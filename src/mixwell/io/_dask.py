@@ -1,6 +1,7 @@
 """Dask arrays, which are diagnosed block by block wherever Dask runs them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,32 +12,31 @@ from mixwell._base.errors import InputError
 from mixwell._base.extras import require
 from mixwell._base.types import Block, Columns
 from mixwell._draws.arrays import chains_first
+from mixwell._draws.choices import USUAL_AXES, Choices
 from mixwell._draws.draws import Draws
-from mixwell._draws.provenance import Provenance
 from mixwell._draws.store import ArrayStore, Result, Store
 from mixwell._draws.trees import from_arrays
 from mixwell.io._options import Options
 from mixwell.io._stores import as_index
 
 
-def from_array(array: Any, chain_axis: int, draw_axis: int) -> Draws:
+def from_array(array: Any, choices: Choices) -> Draws:
     if np.isnan(array.shape).any():
         raise InputError("x is a Dask array of unknown size; call x.compute_chunk_sizes() first")
     # An array that takes no memory gets the checks, names and result shape of any other.
     stand_in = from_arrays(
         np.broadcast_to(np.zeros((), np.result_type(array.dtype, np.float32)), array.shape),
-        chain_axis,
-        draw_axis,
+        choices,
     )
-    moved = (
-        array[np.newaxis]
-        if array.ndim == 1
-        else np.moveaxis(array, (chain_axis, draw_axis), (0, 1))
-    )
+    chain_axis, draw_axis = (choices.axes or USUAL_AXES) if array.ndim > 1 else (None, 0)
+    if chain_axis is None:
+        moved = np.moveaxis(array, draw_axis, 0)[np.newaxis]
+    else:
+        moved = np.moveaxis(array, (chain_axis, draw_axis), (0, 1))
     return Draws(
         store_of([moved]),
         stand_in.name_source,
-        provenance=Provenance("Dask array", has_bare_axes=True),
+        provenance=replace(stand_in.provenance, format="Dask array"),
         arrange=stand_in.arrange,
     )
 

@@ -11,7 +11,7 @@ from mixwell.io._formats import CODA, FORMATS, STAN, TABLE
 from mixwell.io._header.getdist import NAMES_SUFFIX
 from mixwell.io._options import Options
 from mixwell.io._source import Source, identify, is_generated, is_zarr_folder, why_not_a_chain
-from mixwell.io._streams import NotDrawsError, system_error
+from mixwell.io._streams import NotDrawsError
 
 
 def read_files(paths: Sequence[str], options: Options) -> Draws:
@@ -45,16 +45,16 @@ def _sources_of(paths: Sequence[str]) -> tuple[list[Source], list[str]]:
     """Identify the files to read, and list the side files that a pattern such as `fit/*` caught."""
     sources: list[Source] = []
     refusals: list[ReadError] = []
-    companions = []
+    companions: list[str] = []
     for path in paths:
         try:
-            found = _sources_at(path, is_alone=len(paths) == 1)
+            found, beside = _sources_at(path, is_alone=len(paths) == 1)
         except NotDrawsError as error:
             if not path.endswith(".json"):
                 raise
             refusals.append(error)
             continue
-        companions += [] if found else [path]
+        companions += beside
         for source in found:
             cause = source.header and why_not_a_chain(source.header)
             if not cause or is_generated(source):
@@ -70,24 +70,25 @@ def _sources_of(paths: Sequence[str]) -> tuple[list[Source], list[str]]:
     return sources, [os.path.basename(path) for path in left_out]  # noqa: PTH119
 
 
-def _sources_at(path: str, *, is_alone: bool) -> list[Source]:
-    """Identify a file, or a folder's fit. A mere companion of other files gives nothing."""
+def _sources_at(path: str, *, is_alone: bool) -> tuple[list[Source], list[str]]:
+    """Identify a file, or a folder's fit. Also list what is left out as a mere companion."""
     if os.path.isdir(path) and not is_zarr_folder(path):  # noqa: PTH112
-        return _fit_in(path)
-    if is_alone:
-        return [identify(path)]
+        from mixwell.io._discovery.one_fit import fit_in
+
+        return fit_in(path)
     try:
         source = identify(path)
+        if is_alone or source.format == STAN or not _is_companion(path):
+            return [source], []
     except ReadError:
-        if _is_companion(path):
-            return []
-        raise
-    return [] if source.format != STAN and _is_companion(path) else [source]
+        if is_alone or not _is_companion(path):
+            raise
+    return [], [path]
 
 
 def _is_companion(path: str) -> bool:
     # Stan's files, given by name, need none of the search, which is slow to import.
-    from mixwell.io._discovery import is_our_output
+    from mixwell.io._discovery.found import is_our_output
 
     return path.endswith(NAMES_SUFFIX) or is_our_output(path)
 
@@ -97,28 +98,3 @@ def _check_has_chains(sources: Sequence[Source], paths: Sequence[str]) -> None:
         raise ReadError(paths[0], "neither it nor the other files hold draws")
     if all(map(is_generated, sources)):
         raise ReadError(sources[0].path, str(why_not_a_chain(sources[0].text_header)))
-
-
-def _fit_in(folder: str) -> list[Source]:
-    from mixwell.io._discovery import group_files, list_folder
-
-    try:
-        files, folders = list_folder(folder)
-    except OSError as error:
-        raise system_error(folder, error) from None
-    stores = [entry.path for entry in folders if is_zarr_folder(entry.path)]
-    groups = group_files(files + stores, assume_draws=True)
-    if not groups:
-        for path in files[:1]:
-            identify(path)
-        hint = "; for the fits in its subfolders, use mixwell batch" if folders else ""
-        raise ReadError(folder, f"the folder holds no files of draws{hint}")
-    fits = [[found.source or identify(found.path) for found in group] for group in groups]
-    if len(fits) > 1:
-        names = some_of([os.path.basename(fit[0].path) for fit in fits])  # noqa: PTH119
-        raise ReadError(
-            folder,
-            f"the folder holds {len(fits):,} fits ({names}); "
-            "name the files of one, or check them all with mixwell batch",
-        )
-    return fits[0]

@@ -71,7 +71,10 @@ def _with_scalar_cells(frame: Any) -> Any:
     pieces, done = [], 0
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind in "Oc" and (parts := _parts_of(frame.iloc[:, position])):
-            pieces += [frame.iloc[:, done:position], pd.DataFrame(parts, frame.index)]
+            pieces += [
+                frame.iloc[:, done:position],
+                pd.DataFrame(parts, frame.index).infer_objects(),
+            ]
             done = position + 1
     return pd.concat([*pieces, frame.iloc[:, done:]], axis=1) if pieces else frame
 
@@ -88,7 +91,7 @@ def _parts_of(column: Any) -> dict[str, Any]:
             cells = np.array(cells.tolist())
         except ValueError:
             raise ragged_column(name) from None
-    if cells.dtype.kind not in "biufc":
+    if cells.dtype.kind not in "biufc" and cells.ndim == 1:
         return {}
     names = element_names(name, [range(size) for size in cells.shape[1:]])
     parts = dict(zip(names, cells.reshape(len(cells), len(names)).T, strict=True))

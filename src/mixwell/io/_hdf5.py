@@ -104,6 +104,7 @@ def _read_netcdf(source: Source, file: Any, options: Options) -> Draws:
         else _variables(source, file, "sample_stats", _labelled.is_needed_statistic),
         {key: each[key] for each in attributes for key in _settings.KEYS if key in each},
         partial(_log_likelihood, source, options),
+        is_declared=posterior is not None,
     )
     return _labelled.from_file(fit, Provenance("NetCDF", (source.path,)), options)
 

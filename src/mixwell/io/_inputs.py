@@ -1,7 +1,7 @@
 """Turning whatever a user passes as `x` into `Draws`."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeAlias
 
@@ -12,7 +12,9 @@ from mixwell._base.errors import InputError, UnequalChainsWarning, warn
 from mixwell._base.files import as_paths
 from mixwell._base.text import counted
 from mixwell._base.threads import resolve_threads
+from mixwell._draws.choices import NO_CHOICES, Choices
 from mixwell._draws.draws import Draws
+from mixwell._draws.roles import COUNTS
 from mixwell._draws.trees import from_arrays
 from mixwell._draws.unequal import without_padding
 
@@ -95,10 +97,27 @@ def whole_fit(
 
 
 def _converted(x: Any, chain_axis: int, draw_axis: int, options: "Options | None") -> Draws:
-    if isinstance(x, Draws):
-        return x
+    choices = (options.choices if options else NO_CHOICES).with_axes(chain_axis, draw_axis)
+
+    def resolved() -> "Options":
+        # This and the readers load on first use, which keeps `import mixwell` quick.
+        from mixwell._base.memory import resolve_memory
+        from mixwell.io._options import Options
+
+        given = options or Options(resolve_memory(None), resolve_threads(None))
+        return given._replace(choices=choices)
+
+    draws = x if isinstance(x, Draws) else _of_any_kind(x, choices, resolved)
+    if draws.provenance.naming or COUNTS in draws.stats or any(choices[1:]):
+        from mixwell.io._settling import settled
+
+        return settled(draws, resolved())
+    return draws
+
+
+def _of_any_kind(x: Any, choices: Choices, options: Callable[[], "Options"]) -> Draws:
     if isinstance(x, np.ndarray) and x.dtype.kind not in "OU":
-        return from_arrays(x, chain_axis, draw_axis)
+        return from_arrays(x, choices)
     if isinstance(x, Iterator):
         x = _items_of(x)
     if isinstance(x, list | tuple) and any(hasattr(item, "columns") for item in x[:1]):
@@ -107,27 +126,15 @@ def _converted(x: Any, chain_axis: int, draw_axis: int, options: "Options | None
             "pandas.concat(x, keys=range(len(x)), names=['chain', 'draw'])"
         )
     if _is_paths(x):
-        return _from_files(as_paths(x, "paths"), (chain_axis, draw_axis), options)
+        from mixwell.io._dispatch import read_files
+
+        return read_files(as_paths(x, "paths"), options())
     if not isinstance(x, dict | list | tuple):
         from mixwell.io._objects import from_object
 
-        if (draws := from_object(x, chain_axis, draw_axis, options or _defaults())) is not None:
+        if (draws := from_object(x, options())) is not None:
             return draws
-    return from_arrays(x, chain_axis, draw_axis)
-
-
-def _from_files(paths: list[str], axes: tuple[int, int], options: "Options | None") -> Draws:
-    # The readers load on first use, which keeps `import mixwell` quick.
-    from mixwell.io._dispatch import read_files
-
-    return read_files(paths, (options or _defaults())._replace(axes=axes))
-
-
-def _defaults() -> "Options":
-    from mixwell._base.memory import resolve_memory
-    from mixwell.io._options import Options
-
-    return Options(resolve_memory(None), resolve_threads(None))
+    return from_arrays(x, choices)
 
 
 def _items_of(iterator: Iterator[Any]) -> list[Any]:

@@ -13,19 +13,20 @@ from mixwell._base.errors import InputError
 from mixwell._base.text import shorten, some_of
 from mixwell._base.types import Columns
 from mixwell._draws.arrays import common_size, require_exact
+from mixwell._draws.choices import Choices
 from mixwell._draws.draws import Draws
 from mixwell._draws.names import element_names, repeated
-from mixwell._draws.provenance import Provenance
+from mixwell._draws.provenance import Naming, Provenance
 from mixwell._draws.sampler_stats import (
     FLAGS,
     USED,
     WEIGHTS,
-    find_statistic_arrays,
     is_per_draw,
     one_per_draw,
     standard_name,
 )
 from mixwell._draws.store import JoinedStore
+from mixwell._draws.trees import take_statistics
 from mixwell._draws.unequal import rows_of, without_padding
 from mixwell.io import _limits
 from mixwell.io._options import Options
@@ -49,6 +50,8 @@ class Fit:
     stats: Group = field(default_factory=dict)
     attributes: Mapping[str, Any] = field(default_factory=dict)
     log_likelihood: Callable[[SampleAxes], Draws | None] | None = None
+    is_declared: bool = False
+    """`posterior` is the group of that name, and not a bare dataset that may hold anything."""
 
 
 def is_needed_statistic(name: str) -> bool:
@@ -60,7 +63,7 @@ def from_file(fit: Fit, provenance: Provenance, options: Options) -> Draws:
     """Load the posterior if it is within the budget, and otherwise read it when it is needed."""
     path = provenance.paths[0]
     with blaming(path):
-        return to_draws(fit, provenance, partial(_from_stored, path, options))
+        return to_draws(fit, provenance, partial(_from_stored, path, options), options.choices)
 
 
 def likelihood_from_file(group: Group, axes: SampleAxes, path: str, options: Options) -> Draws:
@@ -80,7 +83,7 @@ def fits_in_memory(arrays: Arrays, options: Options) -> bool:
     return sum(array.nbytes for array in arrays.values()) <= options.resident_bytes
 
 
-def to_draws(fit: Fit, provenance: Provenance, build: Build) -> Draws:
+def to_draws(fit: Fit, provenance: Provenance, build: Build, choices: Choices) -> Draws:
     arrays, size = _drawn_alike(fit.posterior)
     axes = SampleAxes(fit.posterior, size)
     stats, notes = _stats(fit.stats, axes)
@@ -90,11 +93,11 @@ def to_draws(fit: Fit, provenance: Provenance, build: Build) -> Draws:
         if name not in arrays and name != "draw" and "draw" in variable.dims
     ]:
         notes += (f"Variables that are not real numbers were left out: {some_of(left_out)}.",)
-    elements = {name: array.shape[2:] for name, array in arrays.items()}
-    for name in find_statistic_arrays(elements, lambda name: arrays[name].load()):
-        stats[f"posterior/{name}" if name in stats else name] = one_per_draw(
-            arrays.pop(name).load()
-        )
+    provenance = replace(provenance, naming=Naming.DECLARED if fit.is_declared else Naming.PLAIN)
+    if (choices := choices.unmet_by(stats)).overrules_weights:
+        stats = {name: each for name, each in stats.items() if standard_name(name) not in WEIGHTS}
+    found, provenance = take_statistics(arrays, Sliceable.load, provenance, choices)
+    stats |= {f"posterior/{name}" if name in stats else name: each for name, each in found.items()}
     in_warmup = stats.pop(_IN_WARMUP, None)
     draws = _built(arrays, fit.posterior, build).replace(
         stats=stats,

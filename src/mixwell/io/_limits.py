@@ -2,7 +2,7 @@
 
 from mixwell._base.errors import InputError, ReadError
 from mixwell._base.text import shorten
-from mixwell._base.types import Columns, FloatArray
+from mixwell._base.types import Columns
 
 MAX_LINE_BYTES = 128 << 20
 MAX_PREAMBLE_BYTES = 16 << 20
@@ -13,7 +13,9 @@ MAX_JSON_BYTES = 256 << 20
 # Draws compress a few times over, and even a fit of constants less than this.
 MAX_EXPANSION = 500
 UNCHECKED_EXPANSION_BYTES = 256 << 20
-MAX_REPEATED_DRAWS = 20_000_000
+# What one draw of a repeated row takes: its index, its value, and a kernel's room to rank it.
+BYTES_PER_REPEATED_DRAW = 64
+UNCHECKED_REPEATED_DRAWS = 1_000_000
 MAX_REPEATED_VALUES = 2_000_000_000
 # How many times their mean length the longest of a table's chains may be.
 MAX_UNEVENNESS = 20
@@ -48,13 +50,14 @@ def check_line(path: str, length: int, line: int) -> None:
         )
 
 
-def check_repeats(counts: FloatArray, variables: int) -> None:
+def check_repeats(total: float, variables: int, memory: int) -> None:
     """Refuse repeat counts that would make a huge fit of a small file."""
-    limit = min(MAX_REPEATED_DRAWS, MAX_REPEATED_VALUES // variables)
-    if counts.max() > limit or counts.sum() > limit:
+    in_memory = max(UNCHECKED_REPEATED_DRAWS, memory // BYTES_PER_REPEATED_DRAW)
+    if total > (limit := min(in_memory, MAX_REPEATED_VALUES // variables)):
+        cure = "raise --memory, or thin the chains" if limit == in_memory else "thin the chains"
         raise InputError(
-            f"its repeat counts add up to more than the limit of {limit:,} draws; "
-            "thin the chain, or name the column importance_weight if it holds such weights"
+            f"the fit's repeat counts add up to {total:.3g} draws, and the limit is {limit:,}; "
+            + cure
         )
 
 

@@ -9,7 +9,6 @@ from mixwell._base.text import counted, shorten
 from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws
 from mixwell._draws.provenance import Provenance
-from mixwell._draws.sampler_stats import find_statistics
 from mixwell._draws.unequal import cut_to_shortest
 from mixwell.io._row_order import order_by
 
@@ -17,10 +16,13 @@ from mixwell.io._row_order import order_by
 def spread(
     keys: Mapping[str, FloatArray],
     labels: Sequence[str],
-    stats: Mapping[str, FloatArray],
+    beside: Mapping[str, FloatArray],
     provenance: Provenance,
 ) -> Draws:
-    """Make a variable of each label. `keys["variable"]` holds positions in `labels`."""
+    """Make a variable of each label. `keys["variable"]` holds positions in `labels`.
+
+    The columns `beside` the values, each (1, row), repeat a sampler's statistic for each label.
+    """
     chains, chain = np.unique(keys["chain"], return_inverse=True)
     group, count = chain * len(labels) + keys["variable"], len(chains) * len(labels)
     if len(present := np.unique(group)) < count:
@@ -35,14 +37,8 @@ def spread(
             f"but {lengths[place, variable]:,} of {shorten(labels[variable], 40)}"
         )
     rows = order.padded().reshape(len(chains), len(labels), -1).transpose(0, 2, 1)
-    values = keys["value"]
-    statistics = find_statistics(labels, lambda column: values[rows[:, :, column]])
-    variables = [column for column in range(len(labels)) if column not in statistics]
-    padded = Draws(
-        values[rows[:, :, variables]],
-        [labels[column] for column in variables],
-        stats={name: stat[rows[:, :, 0]] for name, stat in stats.items()}
-        | {labels[column]: values[rows[:, :, column]] for column in statistics},
-        provenance=provenance,
-    )
+    values = keys["value"][rows]
+    if beside:
+        values = np.dstack([values, *(column[0, rows[:, :, 0]] for column in beside.values())])
+    padded = Draws(values, [*labels, *beside], provenance=provenance)
     return cut_to_shortest(padded, lengths[:, 0].tolist())

@@ -8,8 +8,9 @@ import numpy as np
 
 from mixwell._base.errors import InputError
 from mixwell._base.files import as_paths
+from mixwell._draws.choices import USUAL_AXES
 from mixwell._draws.draws import Draws
-from mixwell._draws.provenance import Provenance
+from mixwell._draws.provenance import Naming, Provenance
 from mixwell._draws.sampler_stats import standardised
 from mixwell._draws.trees import from_arrays
 from mixwell.io import _xarray
@@ -18,18 +19,19 @@ from mixwell.io._dispatch import read_files
 from mixwell.io._emcee import emcee_provenance
 from mixwell.io._frames import from_pandas, from_polars
 from mixwell.io._options import Options
+from mixwell.io._settling import settled
 from mixwell.io._source import identify
 
 
-def from_object(x: Any, chain_axis: int, draw_axis: int, options: Options) -> Draws | None:
+def from_object(x: Any, options: Options) -> Draws | None:
     """Return another library's fit as `Draws`, or None if `x` is not one."""
     kinds = {f"{kind.__module__.partition('.')[0]}.{kind.__name__}" for kind in type(x).__mro__}
     if "dask.Array" in kinds:
         from mixwell.io import _dask
 
-        return _dask.from_array(x, chain_axis, draw_axis)
-    # With the axes given, a frame is a plain array, such as one with a column for each chain.
-    if "pandas.DataFrame" in kinds and (chain_axis, draw_axis) != (0, 1):
+        return _dask.from_array(x, options.choices)
+    # With a chain axis given, a frame is a plain array, such as one with a column for each chain.
+    if "pandas.DataFrame" in kinds and (axes := options.choices.axes) and axes.chain is not None:
         return None
     convert = next((each for kind, each in _CONVERTERS.items() if kind in kinds), None)
     return convert(x, options) if convert else None
@@ -41,7 +43,8 @@ def _from_series(series: Any, options: Options) -> Draws | None:
         return None
     if all(name is None for name in series.index.names):
         raise InputError("x has an index of several levels; name them chain and draw")
-    draws = from_pandas(series.to_frame("x" if series.name is None else series.name), options)
+    frame = series.to_frame("x" if series.name is None else series.name)
+    draws = settled(from_pandas(frame, options), options)
     if draws.n_variables == 1:
         return draws.replace(arrange=from_arrays(np.zeros(1)).arrange)
     return draws
@@ -61,7 +64,8 @@ def _from_cmdstanpy(fit: Any, options: Options) -> Draws:
 def _from_numpyro(mcmc: Any, options: Options) -> Draws:
     if mcmc.last_state is None:
         raise InputError("x is a NumPyro MCMC that has not been run; call x.run(...) first")
-    samples = from_arrays(mcmc.get_samples(group_by_chain=True))
+    choices = options.choices._replace(axes=USUAL_AXES)
+    samples = from_arrays(mcmc.get_samples(group_by_chain=True), choices, Naming.DECLARED)
     fields = {
         name: np.asarray(values)
         for name, values in mcmc.get_extra_fields(group_by_chain=True).items()
@@ -82,6 +86,7 @@ def _from_numpyro(mcmc: Any, options: Options) -> Draws:
         is_hamiltonian=any(kind.__name__ == "HMC" for kind in type(kernel).__mro__),
         target_accept=getattr(kernel, "_target_accept_prob", None),
         warmup_length=int(mcmc.num_warmup),
+        set_aside=samples.provenance.set_aside,
     )
     return samples.replace(stats=stats, provenance=provenance)
 

@@ -1,9 +1,10 @@
-"""What a read may use: memory, threads and a progress callback."""
+"""What a read may use: memory, threads, a progress callback and the user's choices."""
 
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 from mixwell._base.memory import DEFAULT_MEMORY
+from mixwell._draws.choices import NO_CHOICES, Choices
 
 Progress: TypeAlias = Callable[[int, int], object]
 
@@ -14,8 +15,7 @@ class Options(NamedTuple):
     memory: int = DEFAULT_MEMORY
     threads: int = 1
     progress: Progress | None = None
-    axes: tuple[int, int] = (0, 1)
-    """Where chains and draws lie in a file of bare arrays."""
+    choices: Choices = NO_CHOICES
 
     def share(self, files: int) -> "Options":
         """Divide the budget between files."""

@@ -10,14 +10,19 @@ from mixwell._base.errors import InputError
 from mixwell._base.files import as_paths
 from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
+from mixwell._draws.choices import READING_HELP, Choices
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike, whole_fit
 
 
-@shared_help()
+@shared_help(reading=READING_HELP)
 def read(
     paths: DrawsLike,
     *,
+    axes: str | None = None,
+    split: int | None = None,
+    counts: str | None = None,
+    log_weights: str | None = None,
     chain_axis: int = 0,
     draw_axis: int = 1,
     memory: int | str | None = None,
@@ -33,6 +38,7 @@ def read(
     ----------
     paths : path, iterable of paths, or any other form of draws
         The fit's files or their folder, or any object that `diagnose` takes.
+    $reading
     $axes
     $memory
     $threads
@@ -59,7 +65,8 @@ def read(
     from mixwell._base.memory import resolve_memory
     from mixwell.io._options import Options
 
-    options = Options(resolve_memory(memory), resolve_threads(threads), progress)
+    choices = Choices.checked(axes, split, counts, log_weights)
+    options = Options(resolve_memory(memory), resolve_threads(threads), progress, choices)
     if isinstance(paths, list | tuple | set) and not paths:
         raise InputError("paths is empty; give a file, a folder or a list of files")
     if paths is None or np.isscalar(paths):

@@ -38,28 +38,18 @@ class RowOrder:
         index[self._is_draw] = self.rows
         return index
 
-    def by_chain(self, values: FloatArray) -> FloatArray:
-        """Arrange a column as (chain, draw), with zeros beyond each chain's end."""
-        return np.where(self._is_draw, values[self.padded()], 0)
-
     def steps(self, values: FloatArray) -> FloatArray:
         """Return a column's changes from one draw to the next, within chains."""
         with np.errstate(over="ignore"):
             return np.delete(np.diff(values[self.rows]), self.starts[1:] - 1)
 
-    def repeated(self, counts: FloatArray, variables: int) -> "RowOrder":
-        """Take each row as often as `counts` says."""
-        _limits.check_repeats(counts[self.rows], variables)
-        times = counts[self.rows].astype(np.intp)
-        return RowOrder(np.repeat(self.rows, times), np.add.reduceat(times, self.starts))
-
-    def lost_rows(self, draw: FloatArray) -> int:
-        """Count the rows that are missing from otherwise evenly numbered draws."""
+    def lost_rows(self, draw: FloatArray) -> int | None:
+        """Count the rows that are missing from evenly numbered draws. None if they are uneven."""
         if not len(steps := self.steps(draw)):
             return 0
         usual = np.sort(steps)[len(steps) // 2]
         if np.mean(steps == usual) < _MIN_SHARE_OF_USUAL_STEPS:
-            return 0
+            return None
         return int((steps[steps > usual] // usual - 1).sum())
 
 
@@ -73,7 +63,8 @@ def order_by(group: FloatArray, draw: FloatArray | None) -> RowOrder:
         first, second = rows[twice[0] : twice[0] + 2] + 1
         raise InputError(
             f"rows {first:,} and {second:,} are both draw {draw[first - 1]:g} of one chain; "
-            "a column named chain must tell the chains apart, and a parameter needs another name"
+            "a column named chain or --split must tell the chains apart, "
+            "and a parameter needs another name"
         )
     starts = np.flatnonzero(np.concatenate([[True], ~is_same_group]))
     return RowOrder(rows, np.diff(starts, append=len(rows)))

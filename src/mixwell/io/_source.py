@@ -111,10 +111,10 @@ def is_generated(source: Source) -> bool:
     return bool(source.header and source.header.run and source.header.run.method == GENERATED)
 
 
-def side_files(source: Source) -> list[str]:
+def side_files(path: str, format: str) -> tuple[str, ...]:
     """List the files that hold no draws, but that the reader of this one opens."""
-    names = names_file(source.path) if source.format == GETDIST else None
-    return [names] if names else []
+    names = names_file(path) if format == GETDIST else None
+    return (names,) if names else ()
 
 
 def why_not_a_chain(header: Header) -> str | None:

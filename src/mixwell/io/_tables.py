@@ -7,22 +7,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from mixwell._base.errors import InputError, ReadError
-from mixwell._base.text import counted, shorten
-from mixwell._base.types import Columns, FloatArray
+from mixwell._base.text import counted
+from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws
-from mixwell._draws.provenance import Provenance
-from mixwell._draws.sampler_stats import standard_name
+from mixwell._draws.provenance import Naming, Provenance
+from mixwell._draws.roles import Role
 from mixwell._draws.store import Store
-from mixwell._draws.unequal import cut_to_shortest, without_padding
+from mixwell._draws.unequal import cut_to_shortest
 from mixwell.io._column_store import Cells, ColumnStore, Numbers, arranged
-from mixwell.io._column_values import (
-    Use,
-    are_whole,
-    is_mostly_fractions,
-    may_be_no_variable,
-    use_of,
-)
-from mixwell.io._columns import NoNumbersError, Roles, table_roles, variable_names
+from mixwell.io._columns import Fields, table_fields, variable_names
 from mixwell.io._long_tables import spread
 from mixwell.io._options import Options
 from mixwell.io._row_order import RowOrder, latest_rows, order_by
@@ -30,21 +23,17 @@ from mixwell.io._stores import column_arrays
 
 # Columns from memory are gathered in blocks that stay in the processor's cache.
 _COPY_BYTES = 4 << 20
-_NOTES = {
-    Use.POSSIBLE_WEIGHT: "The column {} was judged as a variable. "
-    "If it holds the draws' weights, name it importance_weight.",
-    Use.COUNTER: "The column {} counts steps, so it was not judged.",
-    Use.CLOCK: "The column {} is a clock, so it was not judged.",
-    Use.WEIGHT: "The column {} sums to one, so it was read as the draws' weights.",
-}
+# Sorting by a parameter that has a key's name would turn back about half of the steps.
+_MAX_MOVED = 0.1
+_KEYS = {"chain": Role.CHAIN, "draw": Role.COUNTER}
 
 
 @dataclass(frozen=True)
 class Table:
     store: Store
-    """The rows as one chain, with the columns in `roles.order`."""
+    """The rows as one chain, with the columns in `fields.order`."""
     columns: Sequence[str]
-    roles: Roles
+    fields: Fields
     labels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For each key that is text, the labels that its codes stand for."""
 
@@ -63,9 +52,13 @@ def blaming(path: str | None) -> Iterator[None]:
 def table_to_draws(
     table: Table, provenance: Provenance, options: Options, *, may_resume: bool = False
 ) -> Draws:
-    """Group the rows by chain and order them by draw. `may_resume` lets step numbers go back."""
+    """Group the rows by chain and order them by draw. `may_resume` lets step numbers go back.
+
+    The other columns get their roles later, and by the rules for tables unless `provenance` has
+    a `naming` of its own.
+    """
     with blaming(next(iter(provenance.paths), None)):
-        return without_padding(_to_draws(table, provenance, options, may_resume))
+        return _to_draws(table, provenance, options, may_resume)
 
 
 def from_columns(
@@ -84,42 +77,64 @@ def from_columns(
     cells = {position: Cells(labels(position)) for position in text}
     decoded = {position: each.numbers for position, each in cells.items() if each.are_numbers}
     with blaming(next(iter(provenance.paths), None)):
-        roles = table_roles(columns, cells.keys() - decoded.keys())
-        for position in roles.text:
+        fields = table_fields(columns, cells.keys() - decoded.keys())
+        for position in fields.text:
             cells[position].check_no_numbers(columns[position])
     texts = {}
-    for role, position in roles.keys.items():
+    for role, position in fields.keys.items():
         if position in cells and position not in decoded:
             decoded[position], texts[role] = cells[position].codes, cells[position].labels
     block_bytes = options.block_bytes if provenance.paths else min(options.block_bytes, _COPY_BYTES)
-    store = ColumnStore(row_count, roles.order, numbers, decoded, block_bytes)
-    return table_to_draws(Table(store, columns, roles, texts), provenance, options)
+    store = ColumnStore(row_count, fields.order, numbers, decoded, block_bytes)
+    return table_to_draws(Table(store, columns, fields, texts), provenance, options)
 
 
 def _to_draws(table: Table, provenance: Provenance, options: Options, may_resume: bool) -> Draws:
-    roles, (_, row_count, width) = table.roles, table.store.shape
+    fields, (_, row_count, width) = table.fields, table.store.shape
     if row_count == 0:
         raise InputError("the table has no rows")
-    extras = [column[0] for column in column_arrays(table.store, len(roles.variables), width)]
-    stats = dict(zip(roles.stats, extras, strict=False))
-    keys = dict(zip(roles.keys, extras[len(stats) :], strict=True))
-    slots = list(range(len(roles.variables)))
-    for slot, role in enumerate(roles.keys, width - len(keys)):
-        if "value" not in keys and is_mostly_fractions(keys[role]):
+    count, positions = len(fields.variables), fields.order
+    extras = [column[0] for column in column_arrays(table.store, count, width)]
+    stats = dict(zip(fields.stats, extras, strict=False))
+    keys = dict(zip(fields.keys, extras[len(stats) :], strict=True))
+    slots = list(range(count))
+    for slot, role in enumerate(fields.keys, width - len(keys)):
+        # A parameter may have a key's name, while a key may have a damaged cell.
+        if (
+            "value" not in keys
+            and 2 * np.count_nonzero(keys[role] > np.floor(keys[role])) > row_count
+        ):
             slots.append(slot)
             del keys[role]
     _check_keys(keys, table.labels)
+    aside = [(table.columns[fields.keys[key]], role) for key, role in _KEYS.items() if key in keys]
+    aside += [(name, Role.STATISTIC) for name in stats]
     provenance = replace(
         provenance,
+        naming=provenance.naming or Naming.TABLE,
+        set_aside=tuple((name, role.value) for name, role in aside),
         warmup_unmarked=True,
-        dependent_walkers=roles.has_walkers and "chain" in keys,
-        notes=(*provenance.notes, *roles.notes),
+        dependent_walkers=fields.has_walkers and "chain" in keys,
+        notes=(*provenance.notes, *fields.notes),
     )
-    keys.setdefault("chain", np.zeros(row_count))
+    if "chain" not in keys:
+        # Draw numbers start again in each of the chains that were laid end to end.
+        chains = options.choices.split or 1
+        keys["chain"] = np.arange(row_count) * chains // row_count * (row_count % chains == 0)
+        may_resume &= chains == 1
+    names = variable_names(table.columns, [positions[slot] for slot in slots])
     if "value" in keys:
-        return spread(keys, table.labels["variable"], stats, provenance)
+        beside = zip(names, column_arrays(table.store, 0, count), strict=True)
+        return spread(keys, table.labels["variable"], dict(beside), provenance)
     order, provenance = _order_rows(keys, provenance, may_resume)
-    return _from_wide(table, slots, stats, order, provenance, options)
+    rows, kept = order.padded(), table.store.subset(np.array(slots), slice(None))
+    padded = Draws(
+        arranged(kept, rows, options.block_bytes),
+        names,
+        stats={name: stat[rows] for name, stat in stats.items()},
+        provenance=provenance,
+    )
+    return cut_to_shortest(padded, order.lengths.tolist())
 
 
 def _check_keys(keys: Mapping[str, FloatArray], labels: Mapping[str, Sequence[str]]) -> None:
@@ -148,53 +163,13 @@ def _order_rows(
     if replaced := len(draw) - len(order.rows):
         note = f"{source} was resumed: {counted(replaced, 'row')} replaced."
         provenance = replace(provenance, notes=(*provenance.notes, note))
-    if lost := order.lost_rows(draw):
+    lost = order.lost_rows(draw)
+    if lost is None and (order.steps(np.arange(len(draw), dtype=float)) < 0).mean() > _MAX_MOVED:
+        raise InputError(
+            "its draw numbers are neither in order nor evenly spaced; "
+            "sort the rows, or rename that column if it is a parameter"
+        )
+    if lost:
         loss = f"{source} lacks {counted(lost, 'row')}, going by its step numbers"
         provenance = replace(provenance, stopped_short=(*provenance.stopped_short, loss))
     return order, provenance
-
-
-def _from_wide(
-    table: Table,
-    slots: Sequence[int],
-    stats: Mapping[str, FloatArray],
-    order: RowOrder,
-    provenance: Provenance,
-    options: Options,
-) -> Draws:
-    """Set aside the stored columns at `slots` that prove to be no variables, and heed weights."""
-    positions, stats, notes = table.roles.order, dict(stats), list(provenance.notes)
-    weights = [name for name in stats if standard_name(name) == "weight"]
-    variables = list(slots)
-    for slot in slots if len(slots) > 1 else ():
-        name, is_first = table.columns[positions[slot]], positions[slot] == 0
-        if not (is_first or may_be_no_variable(name)):
-            continue
-        values = column_arrays(table.store, slot, slot + 1)[0][0]
-        use = use_of(name, values, order, is_first=is_first)
-        if use not in (Use.VARIABLE, Use.POSSIBLE_WEIGHT):
-            variables.remove(slot)
-        if use is Use.WEIGHT or use is Use.REPEATS:
-            weights.append(name)
-            stats[name] = values
-        if use in _NOTES:
-            notes.append(_NOTES[use].format(shorten(name, 40)))
-    if not variables:
-        raise NoNumbersError("no column holds draws; they count steps, time or weights")
-    if len(weights) > 1:
-        raise InputError(f"{weights[0]} and {weights[1]} both hold weights; keep one of them")
-    for name in weights:
-        if are_whole(values := stats.pop(name)) and values.min() >= 1:
-            order = order.repeated(values, len(variables))
-            provenance = replace(provenance, has_free_lengths=True)
-            notes.append(f"Each row was repeated as often as the column {shorten(name, 40)} says.")
-        else:
-            stats["weight"] = values
-    rows: Columns = order.padded()
-    padded = Draws(
-        arranged(table.store.subset(np.array(variables), slice(None)), rows, options.block_bytes),
-        variable_names(table.columns, [positions[slot] for slot in variables]),
-        stats={name: stat[rows] for name, stat in stats.items()},
-        provenance=replace(provenance, notes=tuple(notes)),
-    )
-    return cut_to_shortest(padded, order.lengths.tolist())

@@ -13,7 +13,7 @@ from mixwell._base.extras import require
 from mixwell._base.text import some_of
 from mixwell._draws.draws import Draws
 from mixwell._draws.provenance import Provenance
-from mixwell._draws.sampler_stats import find_statistics
+from mixwell._draws.sampler_stats import PLAIN_WORDS, USED, standard_name
 from mixwell._draws.store import JoinedStore, Store
 from mixwell.io import _labelled
 from mixwell.io._options import Options
@@ -51,6 +51,7 @@ def from_tree(tree: Any, options: Options) -> Draws:
         {} if stats is None else _group(stats),
         {**tree.attrs, **posterior.attrs, **getattr(stats, "attrs", {})},
         None if pointwise is None else partial(_log_likelihood, pointwise, options),
+        is_declared="posterior" in groups or tree.name == "posterior",
     )
     return _to_draws(fit, posterior, options)
 
@@ -67,7 +68,8 @@ def _to_draws(fit: _labelled.Fit, dataset: Any, options: Options) -> Draws:
     if "draw" in dataset.coords and dataset.variables["draw"].dims not in ((), ("draw",)):
         raise InputError("x has its chains and draws stacked in one dimension; call x.unstack()")
     with blaming(None):
-        return _labelled.to_draws(fit, Provenance("xarray"), partial(_build, dataset, options))
+        build = partial(_build, dataset, options)
+        return _labelled.to_draws(fit, Provenance("xarray"), build, options.choices)
 
 
 def _log_likelihood(group: Any, options: Options, axes: SampleAxes) -> Draws:
@@ -105,12 +107,16 @@ def _is_loaded(array: Any) -> bool:
 
 
 def _group(dataset: Any) -> dict[str, Variable]:
-    """Keep the variables, the labels of dimensions, and coordinates that are flags or weights."""
-    variables = dataset.variables
-    others = [key for key in dataset.coords if key not in dataset.dims]
-    recorded = find_statistics([*map(str, others)], lambda at: variables[others[at]].values)
-    skipped = {key for at, key in enumerate(others) if at not in recorded}
-    return {str(key): _variable(each) for key, each in variables.items() if key not in skipped}
+    """Keep the variables, the labels of dimensions, and coordinates that may be statistics."""
+    skipped = {
+        key
+        for key in dataset.coords
+        if key not in dataset.dims
+        and key not in PLAIN_WORDS
+        and standard_name(str(key)) not in USED
+    }
+    variables = dataset.variables.items()
+    return {str(key): _variable(each) for key, each in variables if key not in skipped}
 
 
 def _variable(array: Any) -> Variable:

@@ -145,6 +145,7 @@ def _read_store(source: Source, options: Options) -> Draws:
             {} if stats is None else store.variables("sample_stats", _labelled.is_needed_statistic),
             {key: value for node in nodes for key, value in node.attrs.items()},
             partial(_log_likelihood, source, options),
+            is_declared=posterior is not None,
         )
         return _labelled.from_file(fit, Provenance("Zarr", (source.path,)), options)
 

@@ -142,7 +142,7 @@ def dependence_test(draws: Draws, alpha: float, seed: Seed, threads: int | None)
     for pair in pairs:
         # The gap keeps the draws that chose a pair from counting against it.
         start = third + min(math.ceil(times[pair].max()), third)
-        rest = Draws(values[:, start:, pair], [draws.names[column] for column in pair])
+        rest = Draws(values[:, start:, pair], [draws.names[column] for column in pair], stats={})
         tests.append(
             rhat_inf(rest, directions="all", alpha=alpha / len(pairs), seed=rng, threads=threads)
         )

@@ -50,7 +50,7 @@ def calibration(result: Calibration, *, variables: Variables = None, ax: Panels 
     if variables is None:
         columns = result.worst_rows(room or _panels.WORST_FEW)
     else:
-        ranks = Draws(result.ranks[np.newaxis], result.names)
+        ranks = Draws(result.ranks[np.newaxis], result.names, stats={})
         columns = _panels.named_columns(ranks, variables, room or _panels.MAX_PANELS)
     axes = _panels.axes_for(len(columns), ax)
     for panel, column in zip(axes, columns, strict=False):

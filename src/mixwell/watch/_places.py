@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mixwell._base.errors import ReadError
-from mixwell._base.text import some_of
-from mixwell.io._discovery import Found, group_files, list_folder, natural_order
+from mixwell.io._discovery.found import Found, Kind
+from mixwell.io._discovery.grouping import group_files
+from mixwell.io._discovery.listing import list_folder
+from mixwell.io._discovery.one_fit import only_fit
+from mixwell.io._file_names import natural_order
 from mixwell.io._formats import FORMATS, TABLE
-from mixwell.io._source import is_generated
 from mixwell.io._streams import system_error
 
 # A console log beside the chains grows all the time, but has shown what it is by this size.
@@ -41,7 +43,7 @@ class Places:
         return sorted(matches, key=natural_order) or [path]
 
     def _in_folder(self, folder: str) -> list[str]:
-        files, known = list_folder(folder)[0], self._chains_in.get(folder, [])
+        files, known = list_folder(folder).files, self._chains_in.get(folder, [])
         # Recognising files costs a read of each, so it waits until one that is not a chain changes.
         listing = {file: 0 if file in known else Path(file).stat().st_size for file in files}
         if known:
@@ -51,37 +53,20 @@ class Places:
         return self._chains_in[folder]
 
 
-def _can_follow(found: Found) -> bool:
-    return found.source is not None and FORMATS[found.source.format].can_follow
-
-
-def _is_stan_table(found: Found) -> bool:
-    header = found.source.header if found.source else None
-    return header is not None and header.format == TABLE and "lp__" in header.layout.columns
-
-
 def _one_fit(folder: str, files: Sequence[str]) -> list[str]:
-    groups = group_files(files)
-    fits = [
-        [found.path for found in group if not (found.source and is_generated(found.source))]
-        for group in groups
-        if any(map(_can_follow, group))
-    ]
-    # Generated quantities without their fit leave nothing.
-    fits = [fit for fit in fits if fit]
-    if fits:
-        # A chain that has lost its comments reads as a table, and the others must not pass alone.
-        fits += [[group[0].path] for group in groups if all(map(_is_stan_table, group))]
-    elif others := [found.source for group in groups for found in group if found.source]:
+    # Files that are still empty say nothing yet, and a table may be the data of a run to come.
+    def is_telling(file: Found) -> bool:
+        return file.kind is Kind.DECLARED or (file.kind is Kind.PLAIN and file.format != TABLE)
+
+    if not (groups := [g for g in group_files(files)[0] if any(map(is_telling, g.members))]):
+        return []
+    members = only_fit(folder, groups).members
+    if not any(file.format and FORMATS[file.format].can_follow for file in members):
+        first = next(filter(is_telling, members))
         raise ReadError(
-            others[0].path,
+            first.path,
             f"only Stan CSV files, trace logs and GetDist chains can be followed, "
-            f"not {others[0].format}; use mixwell check, "
+            f"not {first.format}; use mixwell check, "
             "or give a pattern for the files that are to come",
         )
-    if len(fits) > 1:
-        names = some_of([Path(fit[0]).name for fit in fits])
-        raise ReadError(
-            folder, f"the folder holds {len(fits):,} fits ({names}); name the files of one"
-        )
-    return fits[0] if fits else []
+    return [file.path for file in members if not (file.run and file.run.fitted_params)]

@@ -14,6 +14,7 @@ from mixwell._base.help import shared_help
 from mixwell._base.memory import resolve_memory
 from mixwell._base.text import counted, printable
 from mixwell._base.threads import resolve_threads
+from mixwell._draws.choices import READING_HELP, ROWS_ARE_DRAWS, Choices
 from mixwell._verdict.limits import LimitOptions, Limits
 from mixwell._verdict.tuning import TUNING
 from mixwell.io._options import Options
@@ -29,7 +30,7 @@ DEFAULT_STALL = 3600.0
 _HEAD_START = 60
 
 
-@shared_help()
+@shared_help(reading=READING_HELP)
 class Watcher:
     """Follow a running sampler's files until they hold enough good draws.
 
@@ -57,6 +58,7 @@ class Watcher:
     memory : int or str, optional
         The most memory for draws, in bytes or as text such as `"2GB"`. The rest go to a temporary
         file.
+    $reading
     $selection
     $burnin
     $threads
@@ -82,6 +84,10 @@ class Watcher:
         fail_fast: bool = False,
         existing: bool = False,
         memory: int | str | None = None,
+        axes: str | None = None,
+        split: int | None = None,
+        counts: str | None = None,
+        log_weights: str | None = None,
         variables: str | Iterable[str] | None = None,
         exclude: str | Iterable[str] = (),
         burnin: int | str = 0,
@@ -105,7 +111,13 @@ class Watcher:
         self._timeout = math.inf if timeout is None else positive(timeout, "timeout")
         self._fail_fast = fail_fast
         self._since = -math.inf if existing else time.time() - _HEAD_START
-        self._resident_bytes = Options(resolve_memory(memory)).resident_bytes
+        choices = Choices.checked(axes, split, counts, log_weights)
+        if choices.split not in (None, 1) or choices.axes not in (None, ROWS_ARE_DRAWS):
+            raise InputError(
+                "a growing file holds one chain, with a row for each draw; "
+                "leave out axes and split, or use mixwell check when it has ended"
+            )
+        self._options = Options(resolve_memory(memory), choices=choices._replace(split=None))
         self._files: dict[str, GrowingFile] = {}
         self._changed_at: dict[str, float] = {}
         self._check: Check | None = None
@@ -165,7 +177,7 @@ class Watcher:
 
         before, known, paths = runs(), self._files, self._places.files()
         # More files may be to come.
-        share = self._resident_bytes / max(
+        share = self._options.resident_bytes / max(
             len(paths), self._target.limits.chains or TUNING.usual_chains
         )
         self._files = {
@@ -206,7 +218,7 @@ class Watcher:
         if not followers or not all(follower.n_draws for follower in followers):
             return None
         try:
-            draws = draws_so_far(followers)
+            draws = draws_so_far(followers, self._options)
         except ReadError as error:
             # A new run replaces the files of the old one by one.
             if is_finished or not any(file.restarts for file in self._files.values()):

@@ -1,242 +1,232 @@
-"""Grouping the files of one folder into fits, by what they say and then by their names."""
+"""Grouping files into fits: by Stan's header, and then by the chain's number in their names.
 
+What those leave open is a doubt, for the user to settle with a pattern.
+"""
+
+import os
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 from mixwell._base.text import some_of
-from mixwell.io._discovery.entries import Group, Traits, all_differ, split_by
 from mixwell.io._discovery.found import Found, Kind, examine, first_chain_label
-from mixwell.io._discovery.lone import is_temporary, settled
-from mixwell.io._discovery.names import Name, parse_name, relative_names, suffix_of
 from mixwell.io._discovery.pattern import Pattern
+from mixwell.io._file_names import common_folder, shape_of, suffix_of
 from mixwell.io._formats import CODA, PACKED_SUFFIX
-from mixwell.io._header.stan import GENERATED
-from mixwell.io._source import coda_stem, side_files
+from mixwell.io._header.stan import GENERATED, Run, have_own_ids
 
-_CONSOLE_IN_NAME = re.compile(r"stdout|stderr|console|slurm|nohup|error|(?:^|[-_.])err", re.I)
+Item = TypeVar("Item")
+# CmdStanPy and CmdStanR write data that they are given in memory to a file with a random name.
+_TEMPORARY = re.compile(r"(?:^|/)(?:R?tmp\w+/)(?:\w{8}|standata-\w+)\.json$|(?:^|/)tmp\w+\.json$")
+_USUAL_CHAINS = 4
 
 
-class File(NamedTuple):
-    found: Found
-    name: Name
+class Group(NamedTuple):
+    """The files of one fit."""
+
+    members: tuple[Found, ...]
+    stem: str = ""
+    """What their names share, without the suffix."""
+    doubt: str = ""
+    """Why they may not be one fit."""
+    neighbour: str = ""
+    """If it holds one chain, a file that may hold another chain of the same fit."""
+    name: str = ""
+    """Its folder if it has one to itself, or else its first file."""
+    place: int = 0
+    """Its rank in the order of the roots and names."""
 
     @property
-    def kind(self) -> Kind:
-        return self.found.kind
+    def files(self) -> tuple[str, ...]:
+        return tuple(file.path for file in self.members)
+
+    @property
+    def runs(self) -> list[Run]:
+        return [file.run for file in self.members if file.run and file.kind is Kind.DECLARED]
+
+    @property
+    def is_open(self) -> bool:
+        """Whether more of its chains could lie elsewhere."""
+        if len(runs := self.runs) > 1:
+            return len(runs) < _USUAL_CHAINS and have_own_ids(runs)
+        # A CODA chain comes with an index.
+        return bool(runs) or len(self.members) <= 1 + (self.members[0].format == CODA)
 
 
-class Sorted(NamedTuple):
-    groups: list[Group]
-    rest: list[File]
-    """The files that are in no group."""
-    copies: list[str]
-    """Compressed files whose plain twins were taken, as `gzip --keep` leaves them."""
-    found: dict[str, Found]
+def split_by(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+    """Put items with equal keys together, in the order of first sight."""
+    parts: dict[Hashable, list[Item]] = defaultdict(list)
+    for item in items:
+        parts[key(item)].append(item)
+    return list(parts.values())
 
 
-def group_files(paths: Sequence[str], *, assume_draws: bool = False) -> list[list[Found]]:
-    """Group one folder's files into fits. `assume_draws` falls back on plain numbers."""
-    groups, _, _, found = sort_files(paths, None, assume_draws=assume_draws)
-    return [[found[path] for path in group.files] for group in groups]
-
-
-def sort_files(paths: Sequence[str], pattern: Pattern | None, *, assume_draws: bool) -> Sorted:
-    order = {path: place for place, path in enumerate(paths)}
-    copies = {p: None for p in paths if (plain := PACKED_SUFFIX.sub("", p)) != p and plain in order}
-    pairs = zip(paths, relative_names(paths), strict=True)
-    files = [_file(path, name) for path, name in pairs if path not in copies]
+def group_files(
+    paths: Sequence[str], pattern: Pattern | None = None
+) -> tuple[list[Group], dict[str, Kind | None]]:
+    """Group one folder's files. Also give the kind of each other file, or None for a copy."""
+    order, top = {path: at for at, path in enumerate(paths)}, paths and common_folder(paths)
+    # `gzip --keep` leaves a copy beside each file.
+    copies = {path for path in paths if path != PACKED_SUFFIX.sub("", path) in order}
+    files = [examine(p, p.removeprefix(f"{top}/")) for p in paths if p not in copies]
     wanted = [file for file in files if file.kind is not Kind.OURS]
-    groups = list(_by_pattern(wanted, pattern)) if pattern else _by_content(wanted, assume_draws)
-    groups = [group._replace(place=order[group.files[0]]) for group in groups]
-    groups = settled(sorted(groups, key=lambda group: group.place))
-    groups = _with_generated(groups, files) or _not_mcmc(files, pattern)
-    taken = {path for group in groups for path in group.files}
-    rest = [file for file in files if file.found.path not in taken]
-    return Sorted(groups, rest, list(copies), {file.found.path: file.found for file in files})
-
-
-def _file(path: str, relative_name: str) -> File:
-    found = examine(path, relative_name)
-    if found.source and found.source.format == CODA:
-        relative_name = f"{coda_stem(relative_name)}chain0.txt"
-    return File(found, parse_name(relative_name))
-
-
-def _by_pattern(files: Sequence[File], pattern: Pattern) -> Iterator[Group]:
-    matches = [(fit, file) for file in files if (fit := pattern.fit_of(file.found.path))]
-    for part in split_by(matches, lambda match: match[0]):
-        chains = [file for _, file in part]
-        paths = tuple(file.found.path for file in chains)
-        yield Group(paths, stem=part[0][0][1], side_files=_side_files(chains))
-
-
-def _by_content(files: Sequence[File], assume_draws: bool) -> list[Group]:
-    families = [
-        each for part in split_by(files, lambda f: f.name.shape) for each in _namesakes(part)
-    ]
-    groups = [group for family, chain in families for group in _fits_among(family, chain)]
-    if groups:
-        return groups + list(_lost_runs(families, groups))
-    groups = [_group([file], None) for file in files if file.kind is Kind.OBJECT]
-    if groups or not assume_draws:
-        return groups
-    plain = (Kind.NUMBERS, Kind.WORDS)
-    parts = (([file for file in family if file.kind in plain], chain) for family, chain in families)
-    return [_group(part, chain) for part, chain in parts if part]
-
-
-def _namesakes(files: Sequence[File]) -> Iterator[tuple[list[File], int | None]]:
-    """Split files of one shape into those that differ only in the chain, and give its field."""
-    count = len(files[0].name.fields)
-    chain = next((file.name.chain for file in files if file.name.chain is not None), None)
-    if chain is None and count > 1:
-        chain = _field_of_ids(files)
-    if chain is None:
-        last = count - 1 if count else None
-        yield from ((part, last) for part in split_by(files, lambda f: f.name.without(count - 1)))
-        return
-    parts = split_by(files, lambda file: file.name.without(chain))
-    yield from ((part, chain) for part in parts if len(part) > 1)
-    # A number that is new in every file, such as that of a job, does not tell fits apart.
-    alone = [part[0] for part in parts if len(part) == 1]
-    unique = [f for f in range(count) if all_differ(file.name.fields[f] for file in alone)]
-    for part in split_by(alone, lambda file: file.name.without(chain, *unique)):
-        is_one_fit = all_differ(file.name.fields[chain] for file in part)
-        yield from [(part, chain)] if is_one_fit else (([file], chain) for file in part)
-
-
-def _field_of_ids(files: Sequence[File]) -> int | None:
-    """Find the number in the names that is Stan's id, if going by it mixes no data."""
-    runs = [(file.name, run) for file in files if (run := file.found.run)]
-    if len({run.id for _, run in runs}) < 2 or any(run.num_chains > 1 for _, run in runs):
-        return None
-    for field in reversed(range(len(runs[0][0].fields))):
-        if all(name.fields[field].lstrip("0") == str(run.id).lstrip("0") for name, run in runs):
-            fits = {(name.without(field), run.data) for name, run in runs}
-            return field if len(fits) == len(dict(fits)) else None
-    return None
-
-
-def _fits_among(family: Sequence[File], chain: int | None) -> Iterator[Group]:
-    """Split files whose names differ only in the chain number."""
-    whole = [file for file in family if file.kind is Kind.FIT]
-    chains = [file for file in family if file.kind is Kind.CHAINS]
-    if len(whole) > 1 and all_differ(first_chain_label(file.found) for file in whole):
-        whole, chains = [], [file for file in family if file.kind in (Kind.FIT, Kind.CHAINS)]
-    is_named_chains = any(file.name.chain is not None for file in chains)
-    parts = [chains] if is_named_chains else list(_runs(chains))
-    if len(parts) == 1 and not whole:
-        # A namesake that does not look like a chain is most likely a damaged one.
-        yield _group(family, chain)._replace(doubt=_conflict(chains))
-        return
-    yield from (_group(part, chain) for part in parts)
-    yield from (_group([file], None) for file in whole)
-    damaged = [file for file in family if file.kind in (Kind.BROKEN, Kind.UNCLEAR)]
-    if parts or whole:
-        yield from (_group([file], None) for file in damaged)
-    elif any(file.kind is Kind.BROKEN for file in family):
-        yield _group(damaged, chain)
-
-
-def _runs(chains: Sequence[File]) -> Iterator[list[File]]:
-    """Split chains by format, model and data, and then into runs that each count from one id."""
-
-    def posterior(file: File) -> object:
-        source, run = file.found.source, file.found.run
-        return source and source.format, run and (run.model, run.data)
-
-    for part in split_by(chains, posterior):
-        seeds = split_by(part, lambda file: file.found.run and file.found.run.seed)
-        ids = [{file.found.run and file.found.run.id for file in seed} for seed in seeds]
-        is_counted_again = sum(map(len, ids)) > len(set().union(*ids))
-        yield from seeds if is_counted_again and all(map(_is_whole_run, seeds)) else [part]
-
-
-def _is_whole_run(files: Sequence[File]) -> bool:
-    runs = [run for file in files if (run := file.found.run)]
-    return all_differ(run.id for run in runs) or 1 < len(runs) == runs[0].num_chains
-
-
-def _conflict(chains: Sequence[File]) -> str:
-    data = list(dict.fromkeys(run.data for file in chains if (run := file.found.run)))
-    if len(data) < 2 or all(map(is_temporary, data)):
-        return ""
-    return f"its files are named like the chains of one fit, but their data differ: {some_of(data)}"
-
-
-def _group(files: Sequence[File], chain: int | None) -> Group:
-    paths = tuple(file.found.path for file in files)
-    first = next((file for file in files if file.found.source), files[0])
-    stem = first.name.stem(chain if len(files) > 1 else first.name.chain)
-    if not (source := first.found.source):
-        return Group(paths, stem)
-    columns = hash(tuple(source.header.layout.columns)) if source.header else 0
-    is_one_chain = bool(source.header and "chain" not in source.header.layout.roles.keys)
-    traits = Traits(source.format, columns, first.found.run, is_one_chain, _ids(files))
-    # A CODA chain comes with an index.
-    is_alone = len(files) <= 1 + (source.format == CODA)
-    return Group(paths, stem, traits=traits, is_alone=is_alone, side_files=_side_files(files))
-
-
-def _ids(files: Sequence[File]) -> frozenset[int]:
-    runs = [run for file in files if (run := file.found.run) and run.id is not None]
-    # All the files of one process carry the id of its first chain.
-    starts = {(run.id or 0, min(run.num_chains, len(files))) for run in runs}
-    ids = frozenset(first + step for first, count in starts for step in range(count))
-    return ids if len(ids) == len(files) else frozenset()
-
-
-def _side_files(files: Sequence[File]) -> tuple[str, ...]:
-    source = files[0].found.source
-    return tuple(side_files(source)) if source else ()
-
-
-def _lost_runs(
-    families: Sequence[tuple[list[File], int | None]], groups: Sequence[Group]
-) -> Iterator[Group]:
-    """Take illegible files for a fit where other fits have their suffix."""
-    taken = {path for group in groups for path in group.files}
-    suffixes = set(map(suffix_of, taken))
-    for family, chain in families:
-        lost = [
-            file
-            for file in family
-            if file.kind is Kind.UNCLEAR
-            and (path := file.found.path) not in taken
-            and suffix_of(path) in suffixes
-            and not _CONSOLE_IN_NAME.search(path.rpartition("/")[2])
-        ]
-        if lost:
-            yield _group(lost, chain)
-
-
-def _with_generated(groups: list[Group], files: Sequence[File]) -> list[Group]:
-    """Add Stan's standalone generated quantities to the chains that they were made from."""
-    made = [(f.found.path, r) for f in files if (r := f.found.run) and r.method == GENERATED]
-    if not made:
-        return groups
-    runs = {file.found.path: file.found.run for file in files}
-    owners: dict[str, set[int]] = {}
-    for place, group in enumerate(groups):
+    if pattern:
+        matches = [(fit, file) for file in wanted if (fit := pattern.fit_of(file.path))]
+        parts = split_by(matches, lambda match: match[0])
+        groups = [Group(tuple(file for _, file in part), part[0][0][1]) for part in parts]
+    else:
+        groups = settled(_completed(list(_fits(wanted)), wanted))
+    kinds = dict.fromkeys(paths) | {file.path: file.kind for file in files}
+    for group in groups:
         for path in group.files:
-            for name in (path, run.output if (run := runs[path]) else path):
-                owners.setdefault(_bare_name(name), set()).add(place)
+            del kinds[path]
+    return sorted(groups, key=lambda group: order[group.members[0].path]), kinds
+
+
+def _fits(files: Sequence[Found]) -> Iterator[Group]:
+    """Plain numbers are a fit too, unless they lie beside one that declares itself."""
+    has_fit = any(file.kind is Kind.DECLARED for file in files)
+    draws = [
+        file
+        for file in files
+        if file.kind is Kind.DECLARED
+        or (file.kind is Kind.PLAIN and (file.name.is_chain or not has_fit))
+    ]
+    for part in split_by(draws, lambda file: file.name.is_chain or _posterior(file)):
+        lone = [_group([file]) for file in part]
+        joined = not part[0].name.is_chain and _by_header(lone)
+        yield from joined or map(_group, _by_number(part))
+
+
+def _posterior(file: Found) -> tuple[Hashable, ...]:
+    run = file.run
+    return (run.model, _data_of(run), file.columns) if run else (None, None, file.format)
+
+
+def _data_of(run: Run) -> str | None:
+    return None if _TEMPORARY.search(run.data.replace("\\", "/")) else run.data or None
+
+
+def _by_header(groups: Sequence[Group]) -> list[Group] | None:
+    """Join the chains of one model and data file that have different ids, or else of one seed."""
+
+    def counted(part: Sequence[Group]) -> bool:
+        runs = [run for group in part for run in group.runs]
+        return len(runs) > 1 and have_own_ids(runs)
+
+    if not counted(groups) or not _data_of(groups[0].runs[0]):
+        parts = split_by(groups, lambda group: (group.runs and group.runs[0].seed) or None)
+    else:
+        parts = [list(groups)]
+    if not all(map(counted, parts)):
+        return None
+    return [
+        _group([file for group in part for file in group.members])._replace(place=part[0].place)
+        if len(part) > 1
+        else part[0]
+        for part in parts
+    ]
+
+
+def _by_number(files: Sequence[Found]) -> Iterator[list[Found]]:
+    """Join the files whose names differ only in the chain's number."""
+    alone = []
+    for family in split_by(files, lambda file: file.name.family):
+        whole = [file for file in family if file.is_whole]
+        if len(whole) > 1 and _all_differ(map(first_chain_label, whole)):
+            whole = []
+        yield from ([file] for file in whole)
+        if len(chains := [file for file in family if not (whole and file.is_whole)]) > 1:
+            yield chains
+        else:
+            alone += chains
+    # Beside a chain's number, one that is new in every file, such as a job's, tells nothing.
+    for part in split_by(alone, lambda file: file.name.is_chain and shape_of(file.path)):
+        is_one_fit = part[0].name.is_chain and _all_differ(file.name.number for file in part)
+        yield from [part] if is_one_fit else ([file] for file in part)
+
+
+def _all_differ(values: Iterable[Hashable]) -> bool:
+    listed = list(values)
+    return len(listed) == len(set(listed) - {None})
+
+
+def _group(files: Sequence[Found]) -> Group:
+    name, runs = files[0].name, Group(tuple(files)).runs
+    data = list(dict.fromkeys(filter(None, map(_data_of, runs))))
+    doubt = f"its files are named like one fit's chains, but their data differ: {some_of(data)}"
+    stem = name.stem if len(files) > 1 or name.is_chain else _bare(files[0].path).rsplit(".", 1)[0]
+    return Group(tuple(files), stem, doubt if len(data) > 1 else "")
+
+
+def _completed(groups: list[Group], files: Sequence[Found]) -> list[Group]:
+    """Give each fit its damaged namesakes and generated quantities, and lost runs a group."""
+    owners: dict[str, set[int]] = defaultdict(set)
+    for at, group in enumerate(groups):
+        for file in group.members:
+            output = [_bare(file.run.output)] if file.run and file.run.output else []
+            family = [] if file.is_whole else [file.name.family]
+            for name in (_bare(file.path), *output, *family):
+                owners[name].add(at)
     taken = {path for group in groups for path in group.files}
-    for path, run in made:
-        if (
-            path not in taken
-            and len(places := owners.get(_bare_name(run.fitted_params), set())) == 1
-        ):
-            [place] = places
-            groups[place] = groups[place]._replace(files=(*groups[place].files, path))
-    return groups
+    broken = [file.path for file in files if file.kind is Kind.BROKEN]
+    suffixes, lost = set(map(suffix_of, (*taken, *broken))), []
+    for file in (file for file in files if file.path not in taken):
+        made_from = file.run and file.run.method == GENERATED and _bare(file.run.fitted_params)
+        if len(places := owners[made_from or file.name.family]) == 1:
+            [at] = places
+            groups[at] = groups[at]._replace(members=(*groups[at].members, file))
+        elif file.kind in (Kind.BROKEN, Kind.UNCLEAR) and suffix_of(file.path) in suffixes:
+            lost.append(file)
+    groups += map(_group, split_by(lost, lambda file: file.name.family))
+    others = [file for file in files if file.kind is Kind.NOT_MCMC]
+    return groups or ([_group(others)] if others else [])
 
 
-def _bare_name(path: str) -> str:
+def _bare(path: str) -> str:
     return PACKED_SUFFIX.sub("", path.replace("\\", "/").rpartition("/")[2])
 
 
-def _not_mcmc(files: Sequence[File], pattern: Pattern | None) -> list[Group]:
-    paths = tuple(file.found.path for file in files if file.kind is Kind.NOT_MCMC)
-    return [Group(paths)] if paths and not pattern else []
+def settled(groups: Sequence[Group]) -> list[Group]:
+    """Join the runs of few chains that belong together, and give each lone chain any neighbour.
+
+    One chain passes easily, so a file may not stand for a fit while another could be its sibling.
+    """
+    if len(groups) < 2 or not any(group.is_open for group in groups):
+        return list(groups)
+    few = [group for group in groups if group.is_open and group.runs]
+    joined = [group for group in groups if not (group.is_open and group.runs)]
+    joined += [group for part in split_by(few, _target) for group in _by_header(part) or part]
+    marks: dict[Hashable, dict[Hashable, str]] = defaultdict(dict)
+    for group in joined:
+        for tie, mark in _ties(group):
+            marks[tie].setdefault(mark, group.members[0].path)
+
+    def neighbour(group: Group) -> str:
+        others = (path for tie, own in _ties(group) for m, path in marks[tie].items() if m != own)
+        return group.neighbour or next(others, "")
+
+    return [
+        g._replace(neighbour=neighbour(g)) if g.is_open and len(g.runs) < 2 else g for g in joined
+    ]
+
+
+def _target(group: Group) -> Hashable:
+    """A data file that lies beside each run may hold other data for each."""
+    first = group.members[0]
+    beside = os.path.join(os.path.dirname(first.path), group.runs[0].data)  # noqa: PTH118, PTH120
+    return _posterior(first), os.path.isfile(beside) and os.path.realpath(beside)  # noqa: PTH113
+
+
+def _ties(group: Group) -> Iterator[tuple[Hashable, Hashable]]:
+    """Yield pairs. Two groups may be one fit if they agree in the first and not in the second."""
+    first = group.members[0]
+    if run := first.run:
+        yield _posterior(first), first.path
+        # Each node of a cluster may have had its own copy of the data.
+        yield (run.model, first.columns, "copies", _bare(run.data)), run.id
+    elif first.format:
+        yield (first.format, first.columns, shape_of(first.path)), first.path
+        if first.columns and not first.is_whole:
+            yield (first.columns, common_folder(group.files)), first.path

@@ -5,16 +5,31 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
+from typing import NamedTuple
 
-from mixwell.io._discovery.entries import Gap, Skipped
-from mixwell.io._discovery.names import natural_order, parse_name
 from mixwell.io._discovery.pattern import Pattern
+from mixwell.io._file_names import natural_order, parse_name
 from mixwell.io._formats import may_hold_draws
 from mixwell.io._source import is_zarr_folder
 
 MAX_DEPTH = 100
-OTHER_SUFFIX = "of another type"
 _FILE_SUFFIX = re.compile(r"\.[A-Za-z]\w{0,7}$")
+
+
+class Gap(NamedTuple):
+    """Something that looks like a run, and yields no fit."""
+
+    name: str
+    reason: str
+    files: tuple[str, ...] = ()
+    place: int = 0
+
+
+class Skipped(NamedTuple):
+    """A file, or a folder that is not entered, which is in no fit."""
+
+    path: str
+    reason: str
 
 
 class Links:
@@ -71,7 +86,6 @@ class Lister:
     ignore: Sequence[str] = ()
 
     def listing(self, folder: Folder) -> Listing:
-        """List `folder`, or raise OSError."""
         listing = Listing()
         below = self._add(folder, listing)
         opened = {each.path: each for each in below if self._is_for_a_chain(each.name)}
@@ -81,79 +95,74 @@ class Lister:
         listing.chain_folders = list(opened.values())
         waiting = listing.chain_folders[::-1]
         while waiting:
-            try:
-                waiting += reversed(self._add(inner := waiting.pop(), listing))
-            except OSError as error:
-                listing.gaps.append(unlistable(inner, error))
+            waiting += reversed(self._add(waiting.pop(), listing))
         return listing
 
     def _is_for_a_chain(self, name: str) -> bool:
         if self.pattern:
             return self.pattern.is_chain_folder(name)
-        return "chain" in name.lower() and parse_name(f"{name}/").chain is not None
+        return "chain" in name.lower() and parse_name(f"{name}/").is_chain
 
     def _add(self, folder: Folder, listing: Listing) -> list[Folder]:
         """Add the folder's own files, and return its subfolders."""
-        if folder.depth > MAX_DEPTH:
-            raise OSError(f"it lies more than {MAX_DEPTH} folders deep")
         listing.files += folder.files
-        below = (
-            self._scan(folder, folder.links, listing) if folder.links else folder.folders.values()
-        )
-        folders = []
-        for each in below:
-            if each.links and is_zarr_folder(each.path):
-                listing.files.append(each.path)
-            else:
-                folders.append(each)
-        return folders
+        try:
+            if folder.depth > MAX_DEPTH:
+                raise OSError(f"it lies more than {MAX_DEPTH} folders deep")
+            scanned = [*self._scan(folder, folder.links, listing)] if folder.links else []
+        except OSError as error:
+            listing.gaps.append(Gap(folder.path, (error.strerror or str(error)).lower()))
+            return []
+        below = [*scanned, *folder.folders.values()]
+        stores = {each.path: None for each in below if each.links and is_zarr_folder(each.path)}
+        listing.files += stores
+        return [each for each in below if each.path not in stores]
 
     def _scan(self, folder: Folder, links: Links, listing: Listing) -> Iterator[Folder]:
-        for entry in _entries(folder.path):
+        with os.scandir(folder.path) as found:
+            entries = sorted(found, key=lambda entry: natural_order(entry.name))
+        for entry in entries:
             if entry.name.startswith("."):
                 listing.skipped.append(Skipped(entry.path, "hidden"))
             elif any(PurePath(entry.path).match(glob) for glob in self.ignore):
                 listing.skipped.append(Skipped(entry.path, "ignored"))
-            elif _is_folder(entry):
+            elif os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():  # noqa: PTH112
                 if not entry.is_symlink() or links.is_new(entry.path):
                     yield Folder(entry.path, links, folder.depth + 1)
                 else:
                     listing.skipped.append(Skipped(entry.path, "linked twice"))
             elif may_hold_draws(entry.name) or (self.pattern and self.pattern.fit_of(entry.path)):
                 listing.files.append(entry.path)
-            elif _is_broken_link(entry) and not _FILE_SUFFIX.search(entry.name):
-                reason = f"it is a link to {Path(entry.path).readlink()}, which cannot be reached"
+            elif not _FILE_SUFFIX.search(entry.name) and not os.path.exists(entry):  # noqa: PTH110
+                reason = f"it is a link to {os.path.realpath(entry)}, which cannot be reached"
                 listing.gaps.append(Gap(entry.path, reason, (entry.path,)))
             else:
-                listing.skipped.append(Skipped(entry.path, OTHER_SUFFIX))
+                listing.skipped.append(Skipped(entry.path, "of another type"))
 
 
-def unlistable(folder: Folder, error: OSError) -> Gap:
-    return Gap(folder.path, (error.strerror or str(error)).lower())
+def list_folder(folder: str) -> Listing:
+    """List one folder. The files of folders such as `chain_1` and `chain_2` count as its own."""
+    return Lister().listing(Folder(folder, Links(folder)))
 
 
-def list_folder(folder: str) -> tuple[list[str], list[os.DirEntry[str]]]:
-    """Return the files that may hold draws, and the subfolders, each with numbers in order.
-
-    The files of folders such as `chain_1` and `chain_2` count as the folder's own.
-    """
-    listing = Lister().listing(Folder(folder, Links(folder)))
-    folders = [e for e in _entries(folder) if _is_folder(e) and not e.name.startswith(".")]
-    stores = {entry.path for entry in folders}
-    return [path for path in listing.files if path not in stores], folders
-
-
-def _entries(folder: str) -> list[os.DirEntry[str]]:
-    with os.scandir(folder) as listing:
-        return sorted(listing, key=lambda entry: natural_order(entry.name))
-
-
-def _is_folder(entry: os.DirEntry[str]) -> bool:
-    try:
-        return entry.is_dir()
-    except OSError:
-        return False
-
-
-def _is_broken_link(entry: os.DirEntry[str]) -> bool:
-    return entry.is_symlink() and not os.path.exists(entry.path)  # noqa: PTH110
+def trees(roots: Sequence[str]) -> list[Folder]:
+    """Hang the roots in one tree, since they too may be chains of one fit, or runs side by side."""
+    real_folders = {Path(root).resolve() for root in roots if Path(root).is_dir()}
+    top, apart, seen = Folder(""), [], set()
+    for root in map(Path, roots):
+        real = root.resolve() if root.is_dir() else root.parent.resolve() / root.name
+        above = next((folder for folder in real.parents if folder in real_folders), None)
+        if real in seen or (above and "/." not in f"/{real.relative_to(above)}"):
+            continue
+        seen.add(real)
+        if above:
+            apart.append(parent := Folder(str(root.parent)))
+        else:
+            parent = top
+            for folder in reversed(real.parents):
+                parent = parent.folders.setdefault(folder.name, Folder(str(folder)))
+        if real in real_folders:
+            parent.folders[real.name] = Folder(str(root), Links(str(root)))
+        else:
+            parent.files.append(str(root))
+    return [top, *apart]

@@ -1,30 +1,34 @@
 """Walking folders, so that every file ends in a fit, a gap or the count of skipped files."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import count, filterfalse
+from itertools import count
 from pathlib import Path
 
 from mixwell._base.files import PathLike
-from mixwell.io._discovery.entries import Entry, Gap, Group, Skipped
-from mixwell.io._discovery.grouping import sort_files
-from mixwell.io._discovery.listing import Folder, Links, Lister, Listing, unlistable
-from mixwell.io._discovery.lone import is_open, settled
-from mixwell.io._discovery.names import common_folder
+from mixwell._base.text import some_of
+from mixwell.io._discovery.found import Kind
+from mixwell.io._discovery.grouping import Group, group_files, settled
+from mixwell.io._discovery.listing import Folder, Gap, Lister, Listing, Skipped, trees
 from mixwell.io._discovery.pattern import Pattern
-from mixwell.io._discovery.runs import Remains, Siblings, is_usual_folder, name_shapes, numbered_gap
+from mixwell.io._file_names import common_folder, shape_of
 from mixwell.io._source import is_zarr_folder
+
+Entry = Group | Gap | Skipped
+NO_DRAWS = "there are no files of draws under it"
+_ARCHIVE = re.compile(r"\.(?:tar|tgz|tbz2?|txz|gz|bz2|xz|zst|lz4|lzma|z|7z|rar)$", re.IGNORECASE)
 
 
 def find_fits(root: PathLike) -> Iterator[tuple[str, ...]]:
     """Walk a tree, and yield the files of each fit in it.
 
-    Chain files are grouped by what they say (Stan's model, data, id and seed), and then by their
-    names. Side files and hidden files are skipped. A damaged file, a broken link or a folder that
-    cannot be listed is yielded for `read` to refuse. `mixwell.batch.list_fits` also gives the
-    doubts about the grouping, the runs that left no fit, and every skipped file.
+    Chain files are grouped by Stan's header, and then by the chain's number in their names. Side
+    files and hidden files are skipped. A damaged file, a broken link or a folder that cannot be
+    listed is yielded for `read` to refuse. `mixwell.batch.list_fits` also gives the doubts about
+    the grouping, the runs that left no fit, and every skipped file.
 
     Parameters
     ----------
@@ -45,15 +49,11 @@ def find_fits(root: PathLike) -> Iterator[tuple[str, ...]]:
     if is_zarr_folder(path) or not os.access(path, os.R_OK) or not Path(path).is_dir():
         yield (path,)
         return
-    walk, waiting = _Walk(Lister()), []
-    for entry in walk.whole(Folder(path, Links(path))):
+    for entry in survey([path]):
         if isinstance(entry, Group):
-            waiting.append((entry.place, entry.files))
+            yield entry.files
         elif isinstance(entry, Gap) and not os.access(entry.name, os.R_OK):
-            waiting.append((entry.place, (entry.name,)))
-        if waiting and not walk.has_held:
-            yield waiting.pop()[1]
-    yield from (files for _, files in sorted(waiting))
+            yield (entry.name,)
 
 
 def survey(
@@ -63,149 +63,119 @@ def survey(
 
     Groups and gaps come when they are settled, and `place` gives their order.
     """
-    folders = {root for root in roots if Path(root).is_dir()}
-    # Where only files are named, as by a shell pattern, the user has said that they are draws.
-    walk = _Walk(Lister(pattern, ignore), assume_draws=not folders)
-    for top in _trees(roots, folders):
-        yield from walk.whole(top)
+    walk = _Walk(Lister(pattern, ignore))
+    for top in trees(roots):
+        yield from (yield from walk.subtree(top)).skipped
+    for group in sorted(settled(walk.held), key=lambda group: group.place):
+        home = group.name or common_folder(group.files)
+        yield group._replace(name=group.name or (group.files[0] if home in walk.names else home))
+        walk.names.add(home)
 
 
-def _trees(roots: Sequence[str], folders: set[str]) -> list[Folder]:
-    """Hang the roots in one tree, since they too may be chains of one fit, or runs side by side."""
-    real_folders = {Path(root).resolve() for root in folders}
-    top, apart, seen = Folder(""), [], set()
-    for root in map(Path, roots):
-        is_folder = str(root) in folders
-        real = root.resolve() if is_folder else root.parent.resolve() / root.name
-        above = next((folder for folder in real.parents if folder in real_folders), None)
-        if real in seen or (above and "/." not in f"/{real.relative_to(above)}"):
-            continue
-        seen.add(real)
-        if above:
-            apart.append(parent := Folder(str(root.parent)))
-        else:
-            parent = top
-            for folder in reversed(real.parents):
-                parent = parent.folders.setdefault(folder.name, Folder(str(folder)))
-        if is_folder:
-            parent.folders[real.name] = Folder(str(root), Links(str(root)))
-        else:
-            parent.files.append(str(root))
-    return [top, *apart]
+def lost_chains(listing: Listing, groups: Sequence[Group]) -> list[str]:
+    """List the folders that are named like chains, and added nothing to a fit."""
+    paths = [*(file for group in groups for file in group.files), *(g.name for g in listing.gaps)]
+    return [
+        folder.path
+        for folder in listing.chain_folders
+        if folder.links and not any(f"{path}/".startswith(f"{folder.path}/") for path in paths)
+    ]
 
 
 @dataclass
 class _Subtree:
     rows: int = 0
-    held: list[Group] = field(default_factory=list)
-    """Groups whose other chains may yet turn up in other folders."""
-    remains: Remains = field(default_factory=Remains)
-    """With no rows, all the files, for the folder above to account for."""
+    skipped: list[Skipped] = field(default_factory=list)
+    """With no rows, all its files, for the folder above to account for."""
     shapes: set[str] = field(default_factory=set)
+    """Those of the names of its own files."""
+
+    def gap(self, folder: str, place: int, advice: str = "") -> Gap:
+        lost = [
+            Path(p).name
+            for p, why in self.skipped
+            if why == Kind.UNCLEAR.value or _ARCHIVE.search(p)
+        ]
+        reason = (
+            f"its files are empty, damaged or packed in a way that is not read: {some_of(lost)}"
+        )
+        files = tuple(each.path for each in self.skipped)
+        return Gap(folder, (reason if lost else NO_DRAWS) + advice, files, place)
+
+    def is_like(self, runs: set[str] | None) -> bool:
+        """Tell whether it may be a lost run, given the shapes of the files of any beside it."""
+        if any(each.reason == Kind.UNCLEAR.value for each in self.skipped):
+            return True
+        is_packed = any(_ARCHIVE.search(each.path) for each in self.skipped)
+        return runs is not None and bool(not self.skipped or is_packed or self.shapes & runs)
 
 
 class _Walk:
-    def __init__(self, lister: Lister, *, assume_draws: bool = False) -> None:
-        self._lister, self._assume_draws = lister, assume_draws
-        self._places = count(1)
-        self.has_held = False
+    def __init__(self, lister: Lister) -> None:
+        self._lister, self._places = lister, count(1)
+        self.names: set[str] = set()
+        self.held: list[Group] = []
+        """Groups whose other chains may yet turn up in other folders."""
 
-    def whole(self, top: Folder) -> Iterator[Entry]:
-        tree = yield from self._subtree(top, is_aside=False)
-        yield from tree.held
-        yield from tree.remains.skipped
+    def subtree(self, folder: Folder) -> Generator[Entry, None, _Subtree]:
+        place, pattern = next(self._places), self._lister.pattern
+        listing = self._lister.listing(folder)
+        groups, rest = group_files(listing.files, pattern)
+        names = (Path(path).name for path in listing.files if rest.get(path) is not Kind.OURS)
+        tree = _Subtree(len(groups), listing.skipped, set(map(shape_of, names)))
+        for path, kind in rest.items():
+            reason = "copied and compressed" if kind is None else kind.value
+            tree.skipped.append(
+                Skipped(path, "outside the pattern" if pattern and kind else reason)
+            )
+        yield from self._named(groups, folder)
+        for lost in lost_chains(listing, groups):
+            inside = {each for each in tree.skipped if each.path.startswith(f"{lost}/")}
+            tree.skipped = [each for each in tree.skipped if each not in inside]
+            reason = "it is named like a chain, but holds no draws; see --pattern"
+            listing.gaps.append(Gap(lost, reason, tuple(sorted(each.path for each in inside))))
+        tree.rows += len(listing.gaps)
+        yield from (gap._replace(place=next(self._places)) for gap in listing.gaps)
+        yield from self._children(listing.folders, tree)
+        if tree.rows:
+            yield from tree.skipped
+        elif folder.is_root:
+            yield tree.gap(folder.path, place)
+        else:
+            return tree
+        return _Subtree(max(tree.rows, 1), shapes=tree.shapes)
 
-    def _subtree(self, folder: Folder, is_aside: bool) -> Generator[Entry, None, _Subtree]:
-        place = next(self._places)
-        try:
-            listing = self._lister.listing(folder)
-        except OSError as error:
-            yield unlistable(folder, error)._replace(place=place)
-            return _Subtree(rows=1)
-        pattern = self._lister.pattern
-        groups, rest, copies, _ = sort_files(
-            listing.files, pattern, assume_draws=self._assume_draws
-        )
-        skipped = [*listing.skipped, *(Skipped(path, "copied and compressed") for path in copies)]
-        remains = Remains.of(rest, skipped, "outside the pattern" if pattern else "")
-        tree = _Subtree(remains=remains, shapes=name_shapes(listing.files))
-        for group in _named(groups, folder):
-            tree.rows, group = tree.rows + 1, group._replace(place=next(self._places))
-            if is_open(group):
-                tree.held.append(group)
-                self.has_held = True
+    def _named(self, groups: Sequence[Group], folder: Folder) -> Iterator[Group]:
+        homes = [common_folder(group.files) or "." for group in groups]
+        sharing = Counter(homes)
+        for group, home in zip(groups, homes, strict=True):
+            first = group.files[0]
+            is_one_file = len(group.files) == 1 and (folder.depth == 0 or Path(first).is_dir())
+            name = first if sharing[home] > 1 or is_one_file else home
+            group = group._replace(name=name, place=next(self._places))
+            self.names.add(name)
+            if group.is_open and not self._lister.pattern:
+                # Their headers would be much to hold for a whole study.
+                light = tuple(file._replace(source=None) for file in group.members)
+                self.held.append(group._replace(members=light))
             else:
                 yield group
-        for gap in (*listing.gaps, *_lost_chains(listing, groups, remains)):
-            tree.rows += 1
-            yield gap._replace(place=next(self._places))
-        # What lies below a single fit is most likely that fit's other output.
-        yield from self._children(listing.folders, tree, is_aside or len(groups) == 1)
-        if not tree.rows:
-            may_be_run = folder.links and not is_aside and not pattern
-            own = numbered_gap(folder.path, rest, remains) if may_be_run else None
-            if not (own := own or (remains.gap(folder.path) if folder.is_root else None)):
-                return tree
-            yield own._replace(place=place)
-            return _Subtree(rows=1)
-        yield from remains.skipped
-        tree.remains = Remains()
-        return tree
 
-    def _children(
-        self, folders: Sequence[Folder], tree: _Subtree, is_aside: bool
-    ) -> Iterator[Entry]:
-        siblings, fitless = Siblings(), []
+    def _children(self, folders: Sequence[Folder], tree: _Subtree) -> Iterator[Entry]:
+        """A folder without a fit gets a row if it resembles the runs beside it."""
+        names, runs, fitless = set(), None, []
         for folder in folders:
-            place, is_usual = next(self._places), folder.depth > 0 and is_usual_folder(folder.name)
-            below = yield from self._subtree(folder, is_aside or is_usual)
+            place = next(self._places)
+            below = yield from self.subtree(folder)
             tree.rows += below.rows
-            tree.held += below.held
-            if below.rows:
-                siblings.add(folder.name, below.rows, below.shapes)
-            else:
-                fitless.append((folder, below.remains, place))
-        for folder, remains, place in fitless:
-            if folder.links and (gap := siblings.gap(folder.path, remains)):
+            if not below.rows:
+                fitless.append((folder, below, place))
+                continue
+            names.add(shape_of(folder.name))
+            runs = below.shapes.union(runs or ()) if below.rows == 1 else runs
+        for folder, below, place in fitless:
+            if folder.links and names and (shape_of(folder.name) in names or below.is_like(runs)):
                 tree.rows += 1
-                yield gap._replace(place=place)
+                yield below.gap(folder.path, place, "; if it is no run, leave it out with --ignore")
             else:
-                tree.remains.add(remains)
-        if folders and len(tree.held) > 1:
-            groups = settled(tree.held)
-            tree.rows -= len(tree.held) - len(groups)
-            own_folder = common_folder(groups[0].files) if tree.rows == 1 else ""
-            groups = [g._replace(name=g.name or own_folder or g.files[0]) for g in groups]
-            tree.held = list(filter(is_open, groups))
-            yield from filterfalse(is_open, groups)
-
-
-def _named(groups: Sequence[Group], folder: Folder) -> Iterator[Group]:
-    homes = [common_folder(group.files) or "." for group in groups]
-    sharing = Counter(homes)
-    for group, home in zip(groups, homes, strict=True):
-        first = group.files[0]
-        is_one_file = len(group.files) == 1 and (folder.depth == 0 or Path(first).is_dir())
-        yield group._replace(name=first if sharing[home] > 1 or is_one_file else home)
-
-
-def _lost_chains(listing: Listing, groups: Sequence[Group], remains: Remains) -> list[Gap]:
-    """Give a gap for each chain's folder that added nothing to a fit, and move its files there."""
-    if not listing.chain_folders:
-        return []
-    paths = [*(file for group in groups for file in group.files), *(g.name for g in listing.gaps)]
-    used = {folder for path in map(Path, paths) for folder in (path, *path.parents)}
-    lost = {
-        Path(folder.path): list[str]()
-        for folder in listing.chain_folders
-        if Path(folder.path) not in used and folder.links and not is_usual_folder(folder.name)
-    }
-    kept = []
-    for skipped in remains.skipped:
-        if home := next((above for above in Path(skipped.path).parents if above in lost), None):
-            lost[home].append(skipped.path)
-        else:
-            kept.append(skipped)
-    remains.skipped = kept
-    reason = "it is named like a chain, but nothing in it is known to be draws; see --pattern"
-    return [Gap(str(folder), reason, tuple(files)) for folder, files in lost.items()]
+                tree.skipped += below.skipped

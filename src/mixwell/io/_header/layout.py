@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mixwell import _core
-from mixwell.io._columns import Roles, variable_names
+from mixwell.io._columns import Fields, variable_names
 from mixwell.io._header.stan import Run, is_diagnostic_file
 
 
@@ -17,31 +17,33 @@ class Layout:
     def __init__(
         self,
         columns: Sequence[str],
-        roles: Roles,
+        fields: Fields,
         separator: str,
         decimal_mark: str,
         *,
         text: Collection[int] = (),
         empty_is_nan: bool = False,
     ) -> None:
-        self.columns, self.roles, self.separator = columns, roles, separator
+        self.columns, self.fields, self.separator = columns, fields, separator
         self.decimal_mark = decimal_mark
-        order = roles.order
+        order = fields.order
         self.width = len(order)
         self.labels = {
-            role: order.index(position) for role, position in roles.keys.items() if position in text
+            role: order.index(position)
+            for role, position in fields.keys.items()
+            if position in text
         }
         """The keys that are text, and the columns in which their codes are stored."""
         slots = np.full(len(columns), _core.UNREAD_FIELD)
-        slots[list(roles.text)] = _core.TEXT_FIELD
+        slots[list(fields.text)] = _core.TEXT_FIELD
         slots[order] = np.arange(self.width)
         for role, slot in self.labels.items():
-            slots[roles.keys[role]] = _core.FIRST_LABEL_FIELD - slot
+            slots[fields.keys[role]] = _core.FIRST_LABEL_FIELD - slot
         self.parser = _core.RowParser(slots, separator, decimal_mark, empty_is_nan)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        return variable_names(self.columns, self.roles.variables)
+        return variable_names(self.columns, self.fields.variables)
 
     @cached_property
     def is_stan_diagnostics(self) -> bool:

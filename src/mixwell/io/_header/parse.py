@@ -5,12 +5,9 @@ from functools import lru_cache
 from itertools import islice
 
 from mixwell._base.errors import InputError, ReadError
+from mixwell._draws.roles import STEP_NAMES
 from mixwell.io import _limits
-from mixwell.io._columns import (
-    STEP_NAMES,
-    NoNumbersError,
-    stan_roles,
-)
+from mixwell.io._columns import NoNumbersError, stan_fields
 from mixwell.io._formats import STAN
 from mixwell.io._header import dialect
 from mixwell.io._header.layout import Header, Layout
@@ -92,7 +89,7 @@ def _sampler_header(path: str, head: bytes, line: Line) -> Header | None:
 @lru_cache(maxsize=2)
 def _stan_layout(row: str, separator: str, decimal_mark: str) -> Layout:
     columns = dialect.without_padding(dialect.split(row, separator))
-    return Layout(columns, stan_roles(columns), separator, decimal_mark)
+    return Layout(columns, stan_fields(columns), separator, decimal_mark)
 
 
 def _decimal_mark_after(head: bytes, line: Line, separator: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from mixwell import _core
@@ -117,12 +118,30 @@ def dimensions(comments: bytes) -> int | None:
     )
 
 
+def _processes(runs: Sequence[Run]) -> list[tuple[int, int, int]]:
+    """Give each process's first id, the chains that it ran, and the files that it left."""
+    files = Counter((run.id or 0, run.num_chains, run.seed, run.output) for run in runs)
+    return sorted((first, chains, count) for (first, chains, _, _), count in files.items())
+
+
+def have_own_ids(runs: Sequence[Run]) -> bool:
+    """Tell whether no two chains have one id, as those of one fit do not."""
+    processes = _processes(runs)
+    return (
+        all(run.id is not None for run in runs)
+        and all(count <= chains for _, chains, count in processes)
+        and all(one[0] + one[1] <= other[0] for one, other in pairwise(processes))
+    )
+
+
 def planned_chains(runs: Sequence[Run]) -> int | None:
-    """Count the chains of the processes that wrote these files, if any ran several."""
-    if all(run.num_chains == 1 for run in runs):
-        return None
-    files = Counter((run.num_chains, run.seed, run.output) for run in runs)
-    return sum(-(-count // chains) * chains for (chains, _, _), count in files.items())
+    """Count the chains that were run, if the ids have a gap or a process ran several."""
+    processes = _processes(runs)
+    if have_own_ids(runs):
+        planned = processes[-1][0] + processes[-1][1] - processes[0][0]
+    else:
+        planned = sum(-(-count // chains) * chains for _, chains, count in processes)
+    return planned if planned > len(runs) or any(run.num_chains > 1 for run in runs) else None
 
 
 def is_diagnostic_file(variables: Sequence[str]) -> bool:

@@ -5,15 +5,9 @@ from itertools import islice
 
 from mixwell._base.errors import ReadError
 from mixwell._base.text import shorten
+from mixwell._draws.roles import STEP_NAMES, folded
 from mixwell.io import _limits
-from mixwell.io._columns import (
-    STEP_NAMES,
-    Roles,
-    folded,
-    is_phylobayes,
-    table_roles,
-    unnamed,
-)
+from mixwell.io._columns import Fields, is_phylobayes, table_fields, unnamed
 from mixwell.io._formats import GETDIST, TABLE, TRACE_LOG
 from mixwell.io._header import dialect, getdist
 from mixwell.io._header.layout import Header, Layout
@@ -119,25 +113,25 @@ def _header_of(
             columns[position] = f"column {position + 1}"
         elif not any(row[position] for row in body if position < len(row)):
             text.add(position)
-    roles = table_roles(columns, text)
-    format = _format_of(path, columns, roles, separator)
+    fields = table_fields(columns, text)
+    format = _format_of(path, columns, fields, separator)
     # Files with semicolons come from places where a point separates thousands.
     if (mark == "," or separator == ";") and (doubt := dialect.thousands_doubt(body, mark)):
         notes += (doubt,)
-    roles = roles._replace(notes=roles.notes + notes)
-    layout = Layout(columns, roles, separator, mark, text=text, empty_is_nan=format == TABLE)
+    fields = fields._replace(notes=fields.notes + notes)
+    layout = Layout(columns, fields, separator, mark, text=text, empty_is_nan=format == TABLE)
     is_ragged = len({len(row) for row in body[:-1]}) > 1
     return Header(format, layout, offset, head.count(b"\n", 0, offset), is_ragged=is_ragged)
 
 
-def _format_of(path: str, columns: Sequence[str], roles: Roles, separator: str) -> str:
+def _format_of(path: str, columns: Sequence[str], fields: Fields, separator: str) -> str:
     """Tell a file to which a sampler adds one chain's rows from a table that someone saved."""
-    if separator not in " \t" or roles.keys.keys() - {"draw"}:
+    if separator not in " \t" or fields.keys.keys() - {"draw"}:
         return TABLE
     if getdist.is_chain(path, columns):
         return GETDIST
     has_steps = columns[0].lower() in STEP_NAMES or is_phylobayes(list(map(folded, columns)))
-    return TRACE_LOG if separator == "\t" and has_steps and "draw" in roles.keys else TABLE
+    return TRACE_LOG if separator == "\t" and has_steps and "draw" in fields.keys else TABLE
 
 
 def _names_in_comment(preamble: bytes, separator: str, width: int) -> list[str] | None:

@@ -9,9 +9,7 @@ from mixwell._base.errors import InputError
 from mixwell._base.text import some_of
 from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws
-from mixwell._draws.provenance import Provenance
-from mixwell._draws.sampler_stats import find_statistics
-from mixwell._draws.unequal import without_padding
+from mixwell._draws.provenance import Naming, Provenance
 from mixwell.io._combine import combine
 from mixwell.io._limits import check_columns
 from mixwell.io._options import Options
@@ -19,7 +17,6 @@ from mixwell.io._r.chains import Chain, from_matrix
 from mixwell.io._r.classes import SAVE_THE_FIT, Fit
 from mixwell.io._r.content import Content, ContentStore
 from mixwell.io._r.objects import RObject
-from mixwell.io._stores import column_arrays
 from mixwell.io._tables import from_columns
 
 
@@ -32,7 +29,9 @@ def to_draws(fit: Fit, content: Content, options: Options) -> Draws:
     parts = [_from_chains([each], content, fit.provenance, options) for each in fit.chains]
     joined = combine(parts, options)
     lengths = joined.provenance.chain_lengths
-    return joined.replace(provenance=replace(fit.provenance, chain_lengths=lengths))
+    return joined.replace(
+        provenance=replace(fit.provenance, chain_lengths=lengths, naming=Naming.DECLARED)
+    )
 
 
 def _from_chains(
@@ -41,20 +40,13 @@ def _from_chains(
     names, length = chains[0].names, chains[0].length
     check_columns(provenance.paths[0], len(names))
     starts = np.stack([chain.starts for chain in chains], axis=1)
-    reserved = [at for at, name in enumerate(names) if name[:1] == "." or name[-2:] == "__"]
-    places = [reserved[at] for at in find_statistics([names[at] for at in reserved])]
-    variables = np.delete(np.arange(len(names)), places)
-    if not len(variables):
-        raise InputError(f"it holds no variables, only {some_of(names, 5)}")
-    statistics = ContentStore(content, starts[places], length, options.block_bytes)
-    values = column_arrays(statistics, 0, len(places))
-    draws = Draws(
-        ContentStore(content, starts[variables], length, options.block_bytes),
-        [names[at] or f"var_{at}" for at in variables.tolist()],
-        stats={names[at]: stat for at, stat in zip(places, values, strict=True)},
-        provenance=replace(provenance, chain_lengths=(length,) * len(chains)),
+    return Draws(
+        ContentStore(content, starts, length, options.block_bytes),
+        [name or f"var_{at}" for at, name in enumerate(names)],
+        provenance=replace(
+            provenance, chain_lengths=(length,) * len(chains), naming=Naming.DECLARED
+        ),
     )
-    return without_padding(draws)
 
 
 def _from_table(table: RObject, provenance: Provenance, options: Options) -> Draws:
@@ -84,7 +76,11 @@ def _from_table(table: RObject, provenance: Provenance, options: Options) -> Dra
     draws = from_columns(
         columns.names, texts, columns.length, numbers, texts.__getitem__, provenance, options
     )
-    if draws.n_chains == 1 and not draws.stats and _may_pool_chains(table, columns.names):
+    if (
+        draws.n_chains == 1
+        and "divergent__" not in draws
+        and _may_pool_chains(table, columns.names)
+    ):
         raise InputError(
             "its rows come from several chains that it does not tell apart, and may be shuffled; "
             f"{SAVE_THE_FIT}"

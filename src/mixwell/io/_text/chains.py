@@ -103,8 +103,8 @@ def _from_stan(
 ) -> Draws:
     layout = bodies[0].header.layout
     store = padded_store([body.rows for body in bodies], options.block_bytes, array)
-    count = len(layout.roles.variables)
-    stats = dict(zip(layout.roles.stats, column_arrays(store, count, layout.width), strict=True))
+    count = len(layout.fields.variables)
+    stats = dict(zip(layout.fields.stats, column_arrays(store, count, layout.width), strict=True))
     lengths = [body.rows.count for body in bodies]
     if not has_one_limit and "treedepth__" in stats:
         limits = np.array([[_depth_limit(body) or np.inf] for body in bodies])
@@ -163,5 +163,5 @@ def _from_table(body: Body, options: Options) -> Draws:
         incomplete=(shortfall,) if shortfall else (),
         stopped_short=(loss,) if loss else (),
     )
-    table = Table(store, header.layout.columns, header.layout.roles, labels)
+    table = Table(store, header.layout.columns, header.layout.fields, labels)
     return table_to_draws(table, provenance, options, may_resume=header.format == TRACE_LOG)

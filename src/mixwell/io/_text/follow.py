@@ -10,10 +10,13 @@ from mixwell.io._header.layout import Header
 from mixwell.io._header.parse import parse_header
 from mixwell.io._limits import check_line
 from mixwell.io._options import Options
+from mixwell.io._settling import settled
 from mixwell.io._source import check_is_text, why_not_a_chain
 from mixwell.io._text.body import Body
 from mixwell.io._text.chains import to_draws
 from mixwell.io._text.rows import Rows
+
+_DEFAULTS = Options()
 
 
 class Follower:
@@ -70,7 +73,7 @@ class Follower:
         return self.body is not None and self.body.has_timing
 
 
-def draws_so_far(followers: Sequence[Follower]) -> Draws:
+def draws_so_far(followers: Sequence[Follower], options: Options = _DEFAULTS) -> Draws:
     """Return the chains as `read` would, cut to the shortest. Later feeds do not change them.
 
     Raises `ReadError` if a file has no draws yet, or if the files' variables differ.
@@ -78,4 +81,5 @@ def draws_so_far(followers: Sequence[Follower]) -> Draws:
     for follower in followers:
         if follower.body is None:
             raise ReadError(follower.path, "it ends before the header row")
-    return to_draws([follower.body for follower in followers if follower.body], Options())
+    bodies = [follower.body for follower in followers if follower.body]
+    return settled(to_draws(bodies, options), options)
