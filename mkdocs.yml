@@ -40,6 +40,7 @@ nav:
       - large-fits.md
   - Many fits:
       - batch.md
+      - study.md
       - calibration.md
   - Before and during a run:
       - predict.md

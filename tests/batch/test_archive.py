@@ -79,6 +79,18 @@ def test_a_purge_changes_nothing_but_the_mark(study, purged, archived, suffix):
     assert {row.version for row in expected} == {mixwell.__version__}
 
 
+def test_a_purge_does_not_hide_the_crashed_run_beside_it(make_fit):
+    Path("runs/a/rep2").mkdir(parents=True)
+    Path("runs/a/rep2/chain_1.csv").touch()
+    make_fit("runs/a/rep1")
+    make_fit("runs/b/rep1", seed=2)
+    assert batch().unreadable == 1
+    remove("runs/a/rep1")
+    for _ in range(2):
+        totals = batch()
+        assert (totals.passed, totals.unreadable) == (2, 1)
+
+
 def test_pruning_drops_the_row_and_its_variables(study):
     batch()
     remove("runs/rep_b")

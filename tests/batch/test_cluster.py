@@ -61,7 +61,10 @@ def test_a_cluster_that_loses_a_worker_gives_exactly_the_local_rows(
     make_fit("runs/crashes")
     make_fit("runs/broken")
     Path("runs/broken/chain_3.csv").write_bytes(b"\0")
-    local = check_fits("runs", out="local.csv", per_variable="local.jsonl", threads=1)
+    Path("truth.json").write_text('{"mu": 0}')
+    study = {"truth": "../../truth.json", "fixed_truth": True}
+    outputs = {"out": "local.csv", "per_variable": "local.jsonl", "study": "local.parquet"}
+    local = check_fits("runs", **outputs, **study, threads=1)
     assert (local.passed, local.failed, local.unreadable) == (60, 30, 2)
 
     with Client(dask.address, set_as_default=False) as client:
@@ -75,15 +78,18 @@ def test_a_cluster_that_loses_a_worker_gives_exactly_the_local_rows(
                 victim.kill()
                 killed_at.append(done)
 
-        outputs = {"out": "dask.csv", "per_variable": "dask.jsonl"}
-        check_fits("runs", **outputs, scheduler=client, progress=kill_while_busy)
+        outputs = {"out": "dask.csv", "per_variable": "dask.jsonl", "study": "dask.parquet"}
+        check_fits("runs", **outputs, **study, scheduler=client, progress=kill_while_busy)
         assert 20 <= killed_at[0] < 92
         assert len(client.nthreads()) == 1
         assert until(lambda: not psutil.Process(survivor.pid).children())
     assert Path("dask.csv").read_text() == Path("local.csv").read_text()
     assert Path("dask.jsonl").read_text() == Path("local.jsonl").read_text()
+    assert Path("dask.parquet").read_bytes() == Path("local.parquet").read_bytes()
+    assert local.study.columns()["estimates"] == [90]
 
     command = [sys.executable, "-m", "mixwell", "batch", "runs", "--out", "command.csv"]
+    command += ["--truth", study["truth"], "--fixed-truth"]
     result = subprocess.run(
         [*command, "--scheduler-file", dask.file], env=dask.environment, capture_output=True
     )

@@ -54,23 +54,25 @@ def number_within(value: float, error: float) -> str:
     return f"{rounded:.{size - place}e}" if rounded else f"0e{place:+03}"
 
 
-def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """Align cells in columns: the first to the left, the others to the right."""
+def table(header: Sequence[str], rows: Sequence[Sequence[str]], labels: int = 1) -> str:
+    """Align cells in columns: the first `labels` to the left, the others to the right."""
     lines = [[printable(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(_aligned(line, widths)).rstrip() for line in lines)
+    return "\n".join("  ".join(_aligned(line, widths, labels)).rstrip() for line in lines)
 
 
-def _aligned(cells: Sequence[str], widths: Sequence[int]) -> list[str]:
-    return [cells[0].ljust(widths[0]), *map(str.rjust, cells[1:], widths[1:])]
+def _aligned(cells: Sequence[str], widths: Sequence[int], labels: int) -> list[str]:
+    left = map(str.ljust, cells[:labels], widths)
+    return [*left, *map(str.rjust, cells[labels:], widths[labels:])]
 
 
-def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]], labels: int = 1) -> str:
     """Render cells as a pipe table, in which they stay text."""
     lines = [[_markdown_text(cell) for cell in row] for row in (header, *rows)]
     widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, [":".ljust(widths[0], "-"), *(":".rjust(width, "-") for width in widths[1:])])
-    return "\n".join(f"| {' | '.join(_aligned(line, widths))} |" for line in lines)
+    rules = _aligned([":"] * len(widths), widths, labels)
+    lines.insert(1, [rule.replace(" ", "-") for rule in rules])
+    return "\n".join(f"| {' | '.join(_aligned(line, widths, labels))} |" for line in lines)
 
 
 def _markdown_text(text: str) -> str:
@@ -78,10 +80,10 @@ def _markdown_text(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|$&~^@]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
 
 
-def latex_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+def latex_table(header: Sequence[str], rows: Sequence[Sequence[str]], labels: int = 1) -> str:
     """Render cells as a tabular with the rules of booktabs, in which they stay text."""
     lines = [" & ".join(map(_latex_text, row)) + r" \\" for row in (header, *rows)]
-    start = rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}"
+    start = rf"\begin{{tabular}}{{{'l' * labels}{'r' * (len(header) - labels)}}}"
     return "\n".join(
         [start, r"\toprule", lines[0], r"\midrule", *lines[1:], r"\bottomrule", r"\end{tabular}"]
     )

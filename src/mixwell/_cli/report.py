@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mixwell._base.errors import InputError, ReadError
 from mixwell._base.extras import require
+from mixwell._base.files import Paths
 from mixwell._base.progress import progress_bar
 from mixwell._base.text import printable
 from mixwell._cli import STATUS_OF_VERDICT, options
@@ -30,12 +31,14 @@ def run(args: argparse.Namespace) -> int:
     limits, is_study = options.limits(args), any(study(args).values())
     check_output(args.out, args.paths)
     if is_result_file(args.paths[0]):
-        if is_study or args.variables or args.exclude or args.burnin or limits != vars(Limits()):
+        selected = args.variables or args.exclude or args.burnin
+        grouped = args.pattern or args.ignore or args.truth or args.fixed_truth
+        if grouped or selected or any(options.reading(args).values()) or limits != vars(Limits()):
             raise InputError(
                 f"{args.paths[0]} holds verdicts that are already given; "
                 "pass the options that change them to mixwell batch"
             )
-        return _announce(write_index(args.paths, args.out, title=args.title))
+        return _announce(_index(args.paths, args, args.title))
 
     require("matplotlib", "plot", "the HTML report")
     if is_study:
@@ -71,7 +74,11 @@ def _index_of_folders(args: argparse.Namespace) -> Totals:
                 progress=progress,
                 **settings,
             )
-        return write_index(results, args.out, title=args.title or ", ".join(args.paths))
+        return _index([results], args, args.title or ", ".join(args.paths))
+
+
+def _index(results: Paths, args: argparse.Namespace, title: str | None) -> Totals:
+    return write_index(results, args.out, title=title, by=args.by, baseline=args.baseline)
 
 
 def _announce(totals: Totals) -> int:

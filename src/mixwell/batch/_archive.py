@@ -62,7 +62,7 @@ class Archive:
             # What made a fit unreadable may have passed: a missing library, a killed process.
             if has_verdict:
                 self._ledger.put_row(replace(row, archived=False) if row.archived else row)
-            return
+                return
         key = self._ledger.location(row.path), has_verdict
         query = "SELECT row FROM stored WHERE path = ? AND has_verdict = ?"
         for (pickled,) in self._run(query, key).fetchall():
@@ -94,28 +94,31 @@ class Archive:
 
     def settle(self) -> None:
         """Find what has become of each row's fit. What a purge has left of one is not judged."""
-        last, reached = 0, 0
-        query = "SELECT id, place, saved, row FROM stored WHERE id > ? ORDER BY id LIMIT 64"
-        while page := self._run(query, [last]).fetchall():
-            for last, place, saved, pickled in page:
-                row = pickle.loads(pickled)
-                fits = self._ledger.fits_at([row.path, *row.files])
-                reached = fits[0].place if fits else max(place, reached)
-                if not self._prune:
-                    fits = self._without_remains(row, fits, row.modified or saved)
-                successor = fits[0].fingerprint if fits else None
-                update = "UPDATE stored SET place = ?, successor = ?, is_kept = ? WHERE id = ?"
-                self._run(update, [reached, successor, self._is_kept(row, fits), last])
+        reached = 0
+        for number, place, saved, row in self._stored():
+            fits = self._ledger.fits_at([row.path, *row.files])
+            reached = fits[0].place if fits else max(place, reached)
+            self._run("UPDATE stored SET place = ? WHERE id = ?", [reached, number])
+            if not self._prune and self._has_lost_files(row, fits):
+                # Folders above that are now without draws look like runs that left no fit.
+                fits += [fit for fit in self._ledger.fits_at(_parents(row.path)) if fit.problem]
+                for fit in fits:
+                    if self._is_remnant(fit, row, row.modified or saved):
+                        self._ledger.set_aside(fit)
+        for number, _, _, row in self._stored():
+            fits = self._ledger.fits_at([row.path, *row.files])
+            values = fits[0].fingerprint if fits else None, self._is_kept(row, fits), number
+            self._run("UPDATE stored SET successor = ?, is_kept = ? WHERE id = ?", values)
 
-    def _without_remains(self, row: FitRow, fits: list[Fit], written: float) -> list[Fit]:
-        if not self._has_lost_files(row, fits):
-            return fits
-        # Folders above that are now without draws look like runs that left no fit.
-        above = [fit for fit in self._ledger.fits_at(_parents(row.path)) if fit.problem]
-        remains = [fit for fit in fits + above if self._is_remnant(fit, row, written)]
-        for fit in remains:
-            self._ledger.remove(fit)
-        return [fit for fit in fits if fit not in remains]
+    def _stored(self) -> Iterator[tuple[int, int, float, FitRow]]:
+        """Yield a page at a time, so that the table may change meanwhile."""
+        query, last = (
+            "SELECT id, place, saved, row FROM stored WHERE id > ? ORDER BY id LIMIT 64",
+            0,
+        )
+        while page := self._run(query, [last]).fetchall():
+            last = page[-1][0]
+            yield from ((*cells, pickle.loads(row)) for *cells, row in page)
 
     def _has_lost_files(self, row: FitRow, fits: Sequence[Fit]) -> bool:
         if row.verdict == "unreadable":
@@ -145,7 +148,8 @@ class Archive:
             return has_verdict and is_ours and not self._prune
         is_there = all(map(os.path.exists, row.files))
         if not has_verdict and is_there:
-            return False
+            # A crashed run must not vanish among the remains of its purged neighbours.
+            return any(map(self._ledger.is_set_aside, row.files[:1]))
         if (is_there or not has_verdict) and self._is_ignored(row):
             return self._drop(row, "that --ignore leaves out")
         self.has_lost_fits |= not (is_there or self._prune)

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from mixwell._base.errors import ReadError
-from mixwell.batch._fits import Files, Fit, _statuses, digest
+from mixwell.batch._fits import Files, Fit, digest, statuses
 from mixwell.io._header.stan import parse_run
 from mixwell.io._streams import open_stream
 
@@ -18,7 +18,7 @@ _HEADER_BYTES = 1 << 13
 
 def last_written(files: Files) -> tuple[float | None, int]:
     """Give the time of the newest of the files that exist, and their total size."""
-    found = [status for _, status in _statuses(files) if status]
+    found = [status for _, status in statuses(files) if status]
     return max((s.st_mtime for s in found), default=None), sum(s.st_size for s in found)
 
 

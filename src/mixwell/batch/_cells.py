@@ -64,7 +64,7 @@ def as_row(row_type: type[Row], cells: object) -> Row:
         )
     if cells.keys() != kinds.keys() and (difference := column_difference(cells, kinds)):
         raise ValueError(difference)
-    values = {}
+    values: dict[str, Any] = {}
     for name, cell in cells.items():
         parse, is_optional = _PARSERS[kinds[name]]
         try:

@@ -70,6 +70,12 @@ class Conditions:
                 f"such as {unmatched}"
             )
 
+    def label(self, values: Values) -> str:
+        """Name a condition for people. A bare number needs its field beside it."""
+        pairs = zip(self.fields, values, strict=True)
+        words = [f"{name} {value}" if NUMBER.fullmatch(value) else value for name, value in pairs]
+        return ", ".join(filter(None, words)) or ("other fits" if values else "all fits")
+
     def method_of(self, values: Values) -> str | None:
         return values[self.fields.index(METHOD)] if METHOD in self.fields else None
 

@@ -164,7 +164,7 @@ def _plain(path: str) -> str:
 def file_states(files: Files) -> tuple[str, int]:
     """Return a digest that changes whenever one of the files does, and their total size."""
     states, size = hashlib.sha256(), 0
-    for file, status in _statuses(files):
+    for file, status in statuses(files):
         # A copy can keep size and modification time, but no program can set the change time.
         state = status and (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         states.update(ascii((file, state)).encode())
@@ -172,7 +172,7 @@ def file_states(files: Files) -> tuple[str, int]:
     return states.hexdigest(), size
 
 
-def _statuses(files: Files) -> Iterator[tuple[str, os.stat_result | None]]:
+def statuses(files: Files) -> Iterator[tuple[str, os.stat_result | None]]:
     for file in files:
         status = _status(file)
         if status and stat.S_ISDIR(status.st_mode):

@@ -50,8 +50,12 @@ class Ledger:
             self._run("INSERT OR IGNORE INTO files VALUES (?, ?)", (file, fit.place))
         return True
 
-    def remove(self, fit: Fit) -> None:
+    def set_aside(self, fit: Fit) -> None:
         self._run("DELETE FROM fits WHERE place = ?", [fit.place])
+
+    def is_set_aside(self, file: str) -> bool:
+        query = "SELECT 1 FROM files WHERE file = ? AND place NOT IN (SELECT place FROM fits)"
+        return bool(self._run(query, [self.location(file)]).fetchone())
 
     def next_place(self) -> int:
         return int(self._run("SELECT coalesce(max(place), 0) + 1 FROM files").fetchone()[0])

@@ -61,7 +61,7 @@ def study_of(roll: Roll) -> Study:
 
     def condition(values: Values) -> Condition:
         if values not in measured:
-            return Condition(values, counts[values], (), {}, None)
+            return Condition(values, roll.by.label(values), counts[values], (), {}, None)
         tally, figures = measured[values]
         test = None if fixed else tally.test(level, counts[values]["fits"] - tally.fits)
         if test:
@@ -71,7 +71,7 @@ def study_of(roll: Roll) -> Study:
             other = (*values[:place], baseline, *values[place + 1 :])
             if other != values and other in measured:
                 figures |= _difference(roll, values, other, len(tally.names))
-        return Condition(values, counts[values], tally.names, figures, test)
+        return Condition(values, roll.by.label(values), counts[values], tally.names, figures, test)
 
     found = tuple(map(condition, conditions))
     return Study(roll.by.fields, found, baseline, None if fixed else alpha)

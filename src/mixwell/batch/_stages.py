@@ -119,7 +119,7 @@ class Stages:
             # The rows of the fits that a folder lacks say more than one for the empty folder.
             for fit in ledger.fits_at(map(str, Path(path).parents)):
                 if fit.problem and not fit.files:
-                    ledger.remove(fit)
+                    ledger.set_aside(fit)
             self._found += self._add(
                 Fit(path, (), problem=NEVER_STARTED, place=ledger.next_place())
             )

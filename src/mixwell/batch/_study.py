@@ -22,22 +22,25 @@ if TYPE_CHECKING:
 
 PASSED_ONLY, DIFFERENCE = "_passed_only", "_difference"
 STEPS = tuple(step for step in get_args(NextStep) if step != "none")
-Cells = tuple[list[str], list[list[str]]]
 _SHOWN_ROWS, _SHOWN_PROBLEMS = 40, 5
+
+
+class Cells(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
+    labels: int
+    """How many columns hold names, before those of figures."""
 
 
 class Condition(NamedTuple):
     values: Values
+    label: str
     counts: dict[str, Any]
     """The pass rate, next steps and cost."""
     names: tuple[str, ...]
     figures: Figures
     """Each has a value for each of `names`."""
     test: RankTest | None
-
-    @property
-    def label(self) -> str:
-        return ", ".join(filter(None, self.values)) or "other fits" if self.values else "all fits"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -129,8 +132,8 @@ class Study:
         return text.latex_table(*self._paper_cells())
 
     def _paper_cells(self) -> Cells:
-        header, rows = self.variable_cells()
-        return (header, rows) if rows else self.condition_cells()
+        cells = self.variable_cells()
+        return cells if cells.rows else self.condition_cells()
 
     def condition_cells(self) -> Cells:
         """Give a header, and each condition's pass rate, cost and next steps, as text."""
@@ -150,12 +153,13 @@ class Study:
             ]
             for condition in self.conditions
         ]
-        return [*self.fields, "fits", "pass_rate", *costs, *tested, "next steps"], rows
+        header = [*self.fields, "fits", "pass_rate", *costs, *tested, "next steps"]
+        return Cells(header, rows, len(self.fields))
 
     def variable_cells(self, most: int | None = None) -> Cells:
         """Give a header, and the measures of each variable in each condition, as text."""
         header = ["variable", *self.fields, "of", "fits", *MEASURES]
-        return header, list(islice(self._variable_rows(), most))
+        return Cells(header, list(islice(self._variable_rows(), most)), len(self.fields) + 2)
 
     def _variable_rows(self) -> Iterator[list[str]]:
         places: dict[str, list[tuple[Condition, int]]] = {}
@@ -166,7 +170,7 @@ class Study:
             for condition, row in found:
                 figures = {figure: values[row] for figure, values in condition.figures.items()}
                 kinds = [("all", figures["estimates"], "")]
-                if 0 < (passed := figures[f"estimates{PASSED_ONLY}"]) < figures["estimates"]:
+                if (passed := figures[f"estimates{PASSED_ONLY}"]) < figures["estimates"]:
                     kinds.append(("passed only", passed, PASSED_ONLY))
                 if figures.get("pairs"):
                     kinds.append((f"minus {self.baseline}", figures["pairs"], DIFFERENCE))
@@ -203,9 +207,8 @@ class Study:
 
     def __repr__(self) -> str:
         parts = [_abridged(*self.condition_cells())]
-        header, rows = self.variable_cells(_SHOWN_ROWS + 1)
-        if rows:
-            parts.append(f"{_abridged(header, rows)}\nMonte Carlo errors are in brackets.")
+        if (cells := self.variable_cells(_SHOWN_ROWS + 1)).rows:
+            parts.append(f"{_abridged(*cells)}\nMonte Carlo errors are in brackets.")
         if headline := self.headline():
             remarks = [*self.problem_lines()[:_SHOWN_PROBLEMS], *self.notes()[:_SHOWN_PROBLEMS]]
             parts.append("\n".join([headline, *map(text.printable, remarks)]))
@@ -224,12 +227,14 @@ def _with_error(figures: dict[str, Any], name: str) -> str:
     """Write a figure to the second digit of its error."""
     value, error = float(figures[name]), float(figures[f"{name}_se"])
     if not (math.isfinite(value) and 1e-300 < error < math.inf):
-        return text.number(value, ".3g")
+        return text.number(value, ".3g") + (" (0)" if error == 0 else "")
+    if 10 <= error < 1e6:
+        return f"{value:z.0f} ({error:.0f})"
     unit = max(error, abs(value) * 1e-9) / 100 * 1.0001
     return f"{text.number_within(value, unit)} ({text.number_within(error, unit)})"
 
 
-def _abridged(header: list[str], rows: list[list[str]]) -> str:
+def _abridged(header: list[str], rows: list[list[str]], labels: int) -> str:
     cells = [[text.shorten(cell, 60) for cell in row] for row in rows[:_SHOWN_ROWS]]
     more = "\nThere are more rows, which --study FILE writes." if len(rows) > _SHOWN_ROWS else ""
-    return text.table(header, cells) + more
+    return text.table(header, cells, labels) + more

@@ -20,13 +20,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _PLOTTED_VARIABLES, _PLOTTED_CONDITIONS, _PLOTTED_TESTS, _ROWS = 4, 60, 6, 2000
-_LABEL_WIDTH, _ERRORS = 26, 1.96
-# Each measure's title, and the value that it should have.
-_MEASURES = {
-    "bias": ("Bias", 0),
-    "rmse": ("RMSE", None),
-    "coverage_95": ("Coverage of 95% intervals", 0.95),
-}
+_LABEL_WIDTH, _ERRORS = 34, 1.96
+_SHARES = ("pass_rate", "coverage_95")
+_MEASURES = {"bias": "bias", "rmse": "RMSE", "coverage_95": "coverage of 95% intervals"}
+_TARGETS = {"bias": 0, "coverage_95": 0.95}
 _OF_CONDITIONS = {
     "pass_rate": "Share of fits that pass",
     "ess_per_gradient": "ESS per gradient",
@@ -39,14 +36,14 @@ Point = tuple[float, float, float]
 def content_of(study: Study) -> dict[str, object]:
     shown = study.conditions[:_PLOTTED_CONDITIONS]
     names = _most_biased(shown)
-    header, rows = study.variable_cells(_ROWS + 1)
+    cells = study.variable_cells(_ROWS + 1)
     return {
         "result": study,
         "conditions": study.condition_cells(),
         "overview": list(_overview(study, shown)),
         "measures": [svg for name in names[:_PLOTTED_VARIABLES] for svg in _of(name, study, shown)],
-        "variables": (header, rows[:_ROWS]),
-        "has_more_rows": len(rows) > _ROWS,
+        "variables": cells._replace(rows=cells.rows[:_ROWS]),
+        "has_more_rows": len(cells.rows) > _ROWS,
         "has_more_plots": len(names) > _PLOTTED_VARIABLES or len(shown) < len(study.conditions),
         "tests": list(islice(_failed_tests(study), _PLOTTED_TESTS)),
     }
@@ -67,14 +64,14 @@ def _overview(study: Study, conditions: Sequence[Condition]) -> Iterator[str]:
     for name, title in _OF_CONDITIONS.items():
         points = [(each.counts[name], each.counts[f"{name}_se"], np.nan) for each in conditions]
         if any(np.isfinite(point[0]) for point in points):
-            yield _picture(study, conditions, points, title, None)
+            yield _picture(study, conditions, points, title, name)
 
 
 def _of(variable: str, study: Study, conditions: Sequence[Condition]) -> Iterator[str]:
     having = [condition for condition in conditions if variable in condition.names]
-    for name, (title, target) in _MEASURES.items():
+    for name, title in _MEASURES.items():
         points = [_point(each, each.names.index(variable), name) for each in having]
-        yield _picture(study, having, points, f"{shorten(variable, 20)}: {title}", target)
+        yield _picture(study, having, points, f"{shorten(variable, 20)}: {title}", name)
 
 
 def _point(condition: Condition, row: int, name: str) -> Point:
@@ -89,7 +86,7 @@ def _picture(
     conditions: Sequence[Condition],
     points: Sequence[Point],
     title: str,
-    target: float | None,
+    figure: str,
 ) -> str:
     labels = [shorten(condition.label, _LABEL_WIDTH) for condition in conditions]
     colours = [_colour(study, condition) for condition in conditions]
@@ -97,18 +94,19 @@ def _picture(
     def draw(ax: Axes) -> None:
         table, unit = _style.within_range(np.array(points, dtype=float), "")
         for row, ((value, error, passed), colour) in enumerate(zip(table, colours, strict=True)):
-            ax.plot([value - _ERRORS * error, value + _ERRORS * error], [row, row], color=colour)
+            ends = np.array([value - _ERRORS * error, value + _ERRORS * error])
+            ax.plot(ends.clip(0, 1) if figure in _SHARES else ends, [row, row], color=colour)
             ax.plot(value, row, "o", color=colour, markersize=5)
             ax.plot(passed, row, "D", color=colour, markersize=6, markerfacecolor="none")
-        if target is not None and not unit:
-            _style.limit(ax, target, vertical=True)
+        if figure in _TARGETS:
+            _style.limit(ax, _TARGETS[figure], vertical=True)
         ax.set_yticks(range(len(labels)), labels, **_style.USER_TEXT)
         ax.set(ylim=(len(labels) - 0.5, -0.5), xlabel=unit)
         ax.locator_params("x", nbins=4)
         _style.finish(ax, "")
         ax.figure.suptitle(title, x=0.02, ha="left", size=10.5, weight="bold", **_style.USER_TEXT)
 
-    return as_svg(draw, 1.2 + 0.2 * len(labels), 0.06 + 0.016 * max(map(len, labels)))
+    return as_svg(draw, 1.2 + 0.2 * len(labels), 0.05 + 0.0135 * max(map(len, labels)))
 
 
 def _colour(study: Study, condition: Condition) -> str:
