@@ -143,6 +143,7 @@ def test_rows_of_other_roots_are_not_overwritten(make_fit, monkeypatch):
 def test_results_under_a_root_are_not_taken_for_fits(make_fit, suffix):
     make_fit("runs/a")
     options = {"out": f"runs/mcmc.{suffix}", "per_variable": f"runs/a/draws_summary.{suffix}"}
+    options |= {"by": "{name}", "study": f"runs/study.{suffix}"}
     batch(**options)
     assert batch(**options).reused == 1
     assert batch(reuse=options["out"]).reused == 1

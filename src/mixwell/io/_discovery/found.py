@@ -17,7 +17,11 @@ from mixwell.io._source import Source, coda_stem, identify, why_not_a_chain
 from mixwell.io._streams import NotDrawsError, library_errors, open_stream
 
 _PEEK_BYTES = 1 << 20
-_OUR_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?(?:path|variable),[^\n]*,schema[,\r\n]")
+_OUR_HEADER = re.compile(
+    rb"(?:\xef\xbb\xbf)?(?:path|variable),[^\n]*,schema[,\r\n]"
+    rb"|[^\n]*variable,fits,passed,unreadable,pass_rate,"
+)
+_OUR_COLUMNS = ({"path", "fingerprint", "schema"}, {"variable", "fits", "passed", "pass_rate"})
 
 
 class Kind(Enum):
@@ -111,7 +115,7 @@ def is_our_output(path: str) -> bool:
         if suffix_of(path) == "parquet":
             with library_errors(path, _formats.PARQUET):
                 columns = require("pyarrow.parquet", "io", "Parquet").read_schema(path).names
-            return {"path", "fingerprint", "schema"} <= set(columns)
+            return any(ours.issubset(columns) for ours in _OUR_COLUMNS)
         with open_stream(path) as stream:
             return bool(_OUR_HEADER.match(stream.read(4096)))
     return False
