@@ -2,11 +2,13 @@ import gzip
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import mixwell
 from mixwell.io import find_fits
 from support import stan_files as stan
+from support.r_files import data_frame, write_rds
 from support.reading import DATA, normal, refusal, written
 
 CHAIN = stan.chain(normal(5, 2))
@@ -98,12 +100,18 @@ def test_tables_with_their_own_chains_are_whole_fits(tmp_path):
     assert fits(tmp_path) == [["sim1.csv"], ["sim2.csv"]]
 
 
-def test_a_file_from_r_is_a_fit_only_where_nothing_else_is(tmp_path):
-    saved = (DATA / "r/array.rds").read_bytes()
-    for name in ("a/fit.RData", "a/data.rds", "b/fit.rds"):
-        written(tmp_path / name, saved)
+def test_a_file_from_r_is_known_by_its_class_and_not_by_its_name(tmp_path):
+    fit = (DATA / "r_fits/stanfit.rds").read_bytes()
+    for name in ("a/real_data.rds", "a/fit1.rds", "a/fit2.rds", "b/fit.rds"):
+        written(tmp_path / name, fit)
+    written(tmp_path / "a/fit3.rds", b"")
+    written(tmp_path / "a/cut.rds", fit[:9000])
+    written(tmp_path / "a/table.csv", "x,y\n1,2\n3,4\n")
+    write_rds(tmp_path / "a/draws.rds", data_frame({"y": np.arange(3.0)}))
+    write_rds(tmp_path / "a/posterior.rds", {"seed": 1})
     written(tmp_path / "b/chain_1.csv", CHAIN)
-    assert fits(tmp_path) == [["a/data.rds"], ["a/fit.RData"], ["b/chain_1.csv"]]
+    in_a = [[f"a/{name}.rds"] for name in ("cut", "fit1", "fit2", "fit3", "real_data")]
+    assert fits(tmp_path) == [*in_a, ["b/chain_1.csv"], ["b/fit.rds"]]
 
 
 def test_generated_quantities_go_with_the_chains_that_they_name(tmp_path):

@@ -44,6 +44,7 @@ def test_weights():
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
+        ("ascii.rds", "without ascii = TRUE"),
         ("two_fits.RData", "2 fits (draws, chains)"),
     ],
 )
@@ -106,6 +107,21 @@ def test_chains_may_differ_in_length_and_in_the_order_of_their_variables(tmp_pat
     np.testing.assert_array_equal(whole_chain(draws, 0), first)
     np.testing.assert_array_equal(whole_chain(draws, 1), second[:, ::-1])
     assert draws.provenance.chain_lengths == (30, 50)
+
+
+@pytest.mark.parametrize("kind", ["mcmc", "draws_matrix", "draws_df"])
+def test_all_in_a_draws_object_is_a_variable_but_for_reserved_spellings(tmp_path, kind):
+    names = ["...1", "weight", "warmup", "energy", "divergent__"]
+    values = np.c_[
+        np.arange(30), np.arange(30) % 3 + 1, np.arange(30) < 5, normal(30), np.zeros(30)
+    ]
+    columns = dict(zip(names, values.T, strict=True)) | {".chain": np.ones(30)}
+    saved = (
+        r.data_frame(columns, kind) if kind == "draws_df" else r.matrix(values, names, class_=kind)
+    )
+    draws = mixwell.read(r.write_rds(tmp_path / "a.rds", saved))
+    assert_holds(draws, [values[:, :4]], names[:4])
+    assert list(draws.stats) == ["divergent"]
 
 
 def test_files_of_one_chain_each_make_one_fit(tmp_path):

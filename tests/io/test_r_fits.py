@@ -63,9 +63,9 @@ def test_stans_parameters_and_log_likelihood_are_found(name):
     ("name", "cause"),
     [
         ("extract", "shuffled"),
-        ("extract_frame", "may be shuffled"),
+        ("extract_frame", "and shuffled"),
         ("sims_list", "shuffled"),
-        ("sims_matrix", "may be shuffled"),
+        ("sims_matrix", "and shuffled"),
         ("stan_matrix", "several chains"),
         ("stan_summary", "table of summaries"),
         ("stanfit_vb", "variational method"),
@@ -74,6 +74,11 @@ def test_stans_parameters_and_log_likelihood_are_found(name):
 )
 def test_what_would_mislead_is_refused(name, cause):
     assert cause in refusal(FOLDER / f"{name}.rds").cause
+
+
+def test_chains_laid_end_to_end_are_read_once_they_are_counted():
+    whole = mixwell.read(FOLDER / "stanfit.rds")["mu"]
+    assert_holds(mixwell.read(FOLDER / "stan_matrix.rds", split=4), whole)
 
 
 def test_the_samples_hold_no_compiled_model_and_no_path():

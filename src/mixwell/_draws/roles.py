@@ -32,22 +32,22 @@ COUNTS = ".counts"
 # Earlier names win: posterior's `.draw` counts across chains, and its `.iteration` within them.
 DRAW_NAMES = (".iteration", "iter__", "iteration", "iter", "draw", ".draw", "draw__")
 STEP_NAMES = ("state", "sample", "gen", "generation", "iteration", "step")
-ROW_NAMES = ("", "unnamed:_0", "...1", "index")
+ROW_NAMES = ("", "unnamed:_0", "...1", "index", "_index")
 _UNNAMED_FIRST = "var_0"
 # More than any sampler records.
 _MOST_NAMED = 40
 _COUNTER_NAMES = frozenset(
-    (*DRAW_NAMES, *STEP_NAMES, "cycle", "sweep", "steps", "samples", "i", "n", "t", "id")
+    (*DRAW_NAMES, *STEP_NAMES, "cycle", "sweep", "steps", "samples", "i", "n", "t", "id", "_index")
 )
 _CLOCK_NAME = re.compile(
     r"(?:(?:wall|cpu|run|elapsed|total)[_.]?)?(?:time(?:stamp)?|clock|elapsed|secs?|seconds|hours)"
     r"(?:[_.]*\(?(?:s|ms|sec|seconds|elapsed)\)?)?"
 )
-_COUNT_NAMES = ("weight", "weights", "multiplicity")
+_COUNT_NAMES = ("weight", "weights", "multiplicity", "_frequency")
 _WEIGHT_NAMES = WEIGHT_NAMES.union(_COUNT_NAMES)
-# What Cobaya, GetDist and nested samplers write beside a column named weight.
+# What Cobaya, GetDist and Stata write beside their repeat counts.
 _BESIDE_WEIGHTS = frozenset(
-    {"minuslogpost", "minuslogprior", "-loglike", "-loglkl", "logl_birth", "logvol", "nlive"}
+    {"minuslogpost", "minuslogprior", "-loglike", "-loglkl", "_logposterior"}
 )
 
 
@@ -58,6 +58,7 @@ class Role(Enum):
     CHAIN = "the chain"
     COUNTER = "row numbers"
     CLOCK = "a clock"
+    WARMUP = "a mark of warm-up"
     COUNTS = "repeat counts"
     WEIGHTS = "importance weights"
     LOG_WEIGHTS = "logs of importance weights"

@@ -9,12 +9,13 @@ from mixwell._base.text import shorten, some_of
 from mixwell._draws.names import repeated
 from mixwell._draws.roles import DRAW_NAMES, ROW_NAMES, STEP_NAMES, folded
 from mixwell._draws.sampler_stats import USED, candidate_statistics, standard_name
+from mixwell.io._warmup_rows import is_nonmem
 
 _NUMBER_WORDS = ("id", "no", "no.", "num", "number", "idx", "index", "#")
 _WALKER_NAMES = ("walker", "walkers", "walker_id")
 # Earlier names win.
 _CHAIN_NAMES = (
-    *(".chain", "chain__", "chain", "chains", *_WALKER_NAMES, "chainid", "replicate_id"),
+    *(".chain", "chain__", "chain", "chains", *_WALKER_NAMES, "chainid", "replicate_id", "_chain"),
     *(f"chain{gap}{word}" for gap in "_." for word in _NUMBER_WORDS),
 )
 _LONG_NAMES = {
@@ -44,6 +45,9 @@ class Fields(NamedTuple):
     text: Sequence[int] = ()
     """The columns that are left out, which is safe only while they hold no number."""
     has_walkers: bool = False
+    is_nonmem: bool = False
+    names_rows: bool = False
+    """Its rows have names and its columns have none, so each row may be a variable."""
 
     @property
     def order(self) -> list[int]:
@@ -94,6 +98,10 @@ def stan_fields(columns: Sequence[str]) -> Fields:
     )
 
 
+def has_chain_name(columns: Sequence[str]) -> bool:
+    return not set(map(folded, columns)).isdisjoint(_CHAIN_NAMES)
+
+
 def is_phylobayes(words: Collection[str]) -> bool:
     """Recognise a trace by its `folded` column names."""
     signs = (("topo", "iter", "time", "loglik"), ("#treegen", "cycle", "time"))
@@ -136,7 +144,7 @@ def table_fields(columns: Sequence[str], text: Collection[int]) -> Fields:
     named = [columns[position] for position in left_out if columns[position]]
     notes = (f"Columns without numbers were left out: {some_of(named)}.",) if named else ()
     has_walkers = "chain" in keys and words[keys["chain"]] in _WALKER_NAMES
-    return Fields(variables, stats, keys, notes, left_out, has_walkers)
+    return Fields(variables, stats, keys, notes, left_out, has_walkers, is_nonmem(columns))
 
 
 def _find_keys(words: Sequence[str], text: Collection[int]) -> tuple[dict[str, int], set[int]]:

@@ -36,7 +36,7 @@ FORMATS = {
     JSON: Format("_posteriordb", ("json.zip",), ("json", "zip")),
     R: Format(
         "_r",
-        shared_suffixes=("rds", "rdata", "rda"),
+        ("rds", "rdata", "rda"),
         signatures=(b"X\n\0\0\0", b"RDX2\n", b"RDX3\n"),
         unpacks_itself=True,
     ),
@@ -47,7 +47,9 @@ GZIP_START, ZIP_START = b"\x1f\x8b", b"PK\x03\x04"
 OTHER_PACKINGS = (*(b"BZh%d1AY&SY" % level for level in range(1, 10)), b"\xfd7zXZ", b"(\xb5/\xfd")
 PACKED_SUFFIX = re.compile(r"\.(?:gz|bz2|xz|zst)$", re.IGNORECASE)
 
-_BINARY_STARTS = (*OTHER_PACKINGS, *(each for row in FORMATS.values() for each in row.signatures))
+# R can also write its objects as text, which starts much as a table may.
+_HIDING_STARTS = (*OTHER_PACKINGS, b"A\n", b"RDA")
+_BINARY_STARTS = (*_HIDING_STARTS, *(each for row in FORMATS.values() for each in row.signatures))
 _EXPECTED = tuple(f".{suffix}" for row in FORMATS.values() for suffix in row.suffixes)
 _SHARED = tuple(f".{suffix}" for row in FORMATS.values() for suffix in row.shared_suffixes)
 
@@ -67,9 +69,9 @@ def binary_format(path: str, head: bytes) -> str | None:
     if not head.startswith(_BINARY_STARTS):
         return None
     for name, row in FORMATS.items():
-        is_packed = row.unpacks_itself and head.startswith(OTHER_PACKINGS)
+        is_hidden = row.unpacks_itself and head.startswith(_HIDING_STARTS)
         if head.startswith(row.signatures) or (
-            is_packed and path.lower().rpartition(".")[2] in row.shared_suffixes
+            is_hidden and path.lower().rpartition(".")[2] in row.suffixes
         ):
             return name
     return None

@@ -17,6 +17,7 @@ from mixwell._draws.draws import Draws
 from mixwell._draws.roles import COUNTS
 from mixwell._draws.trees import from_arrays
 from mixwell._draws.unequal import without_padding
+from mixwell.io._not_draws import as_other_method
 
 if TYPE_CHECKING:
     from mixwell.io._options import Options
@@ -108,7 +109,9 @@ def _converted(x: Any, chain_axis: int, draw_axis: int, options: "Options | None
         return given._replace(choices=choices)
 
     draws = x if isinstance(x, Draws) else _of_any_kind(x, choices, resolved)
-    if draws.provenance.naming or COUNTS in draws.stats or any(choices[1:]):
+    source = draws.provenance
+    is_refused = source.set_aside and as_other_method(dict(source.set_aside))
+    if source.naming or is_refused or COUNTS in draws.stats or any(choices[1:]):
         from mixwell.io._settling import settled
 
         return settled(draws, resolved())

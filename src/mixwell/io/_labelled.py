@@ -37,7 +37,7 @@ from mixwell.io._tables import blaming
 from mixwell.io._variables import SAMPLE_DIMS, Group, SampleAxes, drawn, labels_of
 
 # PyMC's Zarr store holds the warm-up among the draws, under this flag, until its run ends.
-_IN_WARMUP = "in_warmup"
+_IN_WARMUP, _MCLMC_WEIGHTS = "in_warmup", "log_weight"
 
 Arrays: TypeAlias = Mapping[str, Sliceable]
 Build: TypeAlias = Callable[[Arrays, Callable[[], Sequence[str]]], Draws]
@@ -94,6 +94,7 @@ def to_draws(fit: Fit, provenance: Provenance, build: Build, choices: Choices) -
     ]:
         notes += (f"Variables that are not real numbers were left out: {some_of(left_out)}.",)
     provenance = replace(provenance, naming=Naming.DECLARED if fit.is_declared else Naming.PLAIN)
+    is_asked_to_weigh = choices.log_weights == _MCLMC_WEIGHTS
     if (choices := choices.unmet_by(stats)).overrules_weights:
         stats = {name: each for name, each in stats.items() if standard_name(name) not in WEIGHTS}
     found, provenance = take_statistics(arrays, Sliceable.load, provenance, choices)
@@ -110,6 +111,8 @@ def to_draws(fit: Fit, provenance: Provenance, build: Build, choices: Choices) -
     draws = draws.replace(
         provenance=with_settings(draws.provenance, fit.attributes, records_depth_limit=has_flag)
     )
+    if draws.provenance.sampler == "nutpie" and _MCLMC_WEIGHTS in stats and not is_asked_to_weigh:
+        draws = _without_weights(draws)
     if in_warmup is not None and in_warmup.any():
         draws = _after_warmup(draws, int(np.count_nonzero(in_warmup, axis=1).max()))
     return without_padding(
@@ -199,6 +202,14 @@ def _stats(group: Group, axes: SampleAxes) -> tuple[dict[str, NDArray[Any]], tup
             raise InputError(f"{shorten(name, 40)} in sample_stats has several weights for a draw")
     mismatches = [axes.mismatch("sample_stats", size) for size in sizes if rows_for(size) is None]
     return found, tuple(f"Sampler statistics were left out: {each}." for each in mismatches[:1])
+
+
+def _without_weights(draws: Draws) -> Draws:
+    """nutpie 0.16 documents MCLMC's log weight as minus the energy change, but records plus."""
+    stats = {name: stat for name, stat in draws.stats.items() if name != _MCLMC_WEIGHTS}
+    return draws.replace(stats=stats).with_notes(
+        "nutpie's log_weight was not applied, since its sign is in doubt."
+    )
 
 
 def _after_warmup(draws: Draws, warmup: int) -> Draws:

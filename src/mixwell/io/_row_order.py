@@ -15,6 +15,8 @@ _FEW_RESUMPTIONS = 2
 _MIN_ROWS_BETWEEN_RESUMPTIONS = 10
 _MAX_REPLACED_SHARE = 1 / 3
 _MIN_SHARE_OF_USUAL_STEPS = 0.9
+# What C's %g and C++'s streams print by default.
+_PRINTED_DIGITS = 6
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,13 @@ class RowOrder:
         with np.errstate(over="ignore"):
             return np.delete(np.diff(values[self.rows]), self.starts[1:] - 1)
 
+    def has_stray_rows(self, draw: FloatArray) -> bool:
+        """Tell whether sorting moved rows whose numbers lie far from those of all the others."""
+        steps = self.steps(draw)
+        if not (self.steps(np.arange(len(draw), dtype=float)) < 0).any():
+            return False
+        return bool(steps.max() > len(draw) * np.median(steps))
+
     def lost_rows(self, draw: FloatArray) -> int | None:
         """Count the rows that are missing from evenly numbered draws. None if they are uneven."""
         if not len(steps := self.steps(draw)):
@@ -68,6 +77,17 @@ def order_by(group: FloatArray, draw: FloatArray | None) -> RowOrder:
         )
     starts = np.flatnonzero(np.concatenate([[True], ~is_same_group]))
     return RowOrder(rows, np.diff(starts, append=len(rows)))
+
+
+def are_rounded(group: FloatArray, draw: FloatArray) -> bool:
+    """Tell whether step numbers rise, but have so few digits that neighbours tie."""
+    if (largest := draw.max()) < 10**_PRINTED_DIGITS:
+        return False
+    steps = order_by(group, None).steps(draw)
+    unit = 10.0 ** (len(f"{largest:.0f}") - _PRINTED_DIGITS)
+    is_coarse = (draw[draw >= unit * 10 ** (_PRINTED_DIGITS - 1)] % unit == 0).all()
+    # One step that a resumed run wrote again hardly lowers the mean.
+    return bool(is_coarse and len(steps) and steps.min() == 0 and 0 < steps.mean() < 0.99 * unit)
 
 
 def latest_rows(steps: FloatArray) -> RowOrder:

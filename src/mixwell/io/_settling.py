@@ -18,6 +18,7 @@ from mixwell._draws.unequal import without_padding
 from mixwell.io import _limits
 from mixwell.io._column_store import arranged
 from mixwell.io._combine import combine, rows_from
+from mixwell.io._not_draws import as_other_method
 from mixwell.io._options import Options
 from mixwell.io._stores import PickedRows, column_arrays
 from mixwell.io._tables import blaming
@@ -30,6 +31,10 @@ def settled(draws: Draws, options: Options) -> Draws:
     """Give columns their roles if they have none yet, and apply the user's choices."""
     choices, source = options.choices, draws.provenance
     with blaming(next(iter(source.paths), None)):
+        if cause := as_other_method(
+            {*dict(source.set_aside), *(draws.names if source.naming else ())}
+        ):
+            raise InputError(cause)
         # Named arrays get their roles as they are read.
         draws = _with_roles(draws, choices.unmet_by({*dict(source.set_aside), *draws.stats}))
         if source.naming is Naming.TABLE:

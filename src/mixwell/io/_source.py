@@ -17,11 +17,12 @@ from mixwell.io._formats import (
     ZIP_START,
     binary_format,
 )
-from mixwell.io._header.getdist import names_file
+from mixwell.io._header.getdist import files_beside
 from mixwell.io._header.layout import Header
 from mixwell.io._header.lines import content_start
 from mixwell.io._header.parse import parse_header
 from mixwell.io._header.stan import GENERATED
+from mixwell.io._not_draws import as_summaries
 from mixwell.io._streams import NotDrawsError, open_stream
 
 _FIRST_BYTES = 8192
@@ -38,8 +39,14 @@ _JSON = re.compile(rb'[\s\[]*+\{\s*+["}]')
 _JSON_CHAINS = re.compile(rb'\s*+\[\s*+\{\s*+"(?:[^"\\]|\\.)*+"\s*+:\s*+\[')
 CODA_ENTRY = re.compile(rb"([^\s\d#]\S*+)[ \t]++(\d{1,15})[ \t]++(\d{1,15})")
 _CODA_CHAIN = re.compile(rb"\s*+(?:\d++[ \t]++[-+.\w]++[ \t\r]*+\n\s*+){3}")
-_CODA_NAME = re.compile(r"(?:(?:chain|coda)\d+\.txt|\.out)(?:\.gz)?$", re.IGNORECASE)
-_CODA_PART = re.compile(r"(?:index|chain)?\d*\.\w+(?:\.gz)?$", re.IGNORECASE)
+_CODA_NAME = re.compile(
+    r"(?:(?:chain\d+|coda\d+|codachain[^/]*)\.txt|\.out)(?:\.gz)?$", re.IGNORECASE
+)
+# Users add a suffix to JAGS's names, as in CODAchain1_trial.txt.
+_CODA_PART = re.compile(
+    r"(?:(?<=coda)(?:index|chain)(?:_?\d+)?([^/]*?)|(?:index|chain)?\d*)\.\w+(?:\.gz)?$",
+    re.IGNORECASE,
+)
 
 
 class Source(NamedTuple):
@@ -103,7 +110,7 @@ def is_coda_index(head: bytes) -> bool:
 
 def coda_stem(path: str) -> str:
     """Return what the paths of a CODA index and its chains have in common."""
-    return _CODA_PART.sub("", path)
+    return _CODA_PART.sub(r"\1", path)
 
 
 def is_generated(source: Source) -> bool:
@@ -113,12 +120,11 @@ def is_generated(source: Source) -> bool:
 
 def side_files(path: str, format: str) -> tuple[str, ...]:
     """List the files that hold no draws, but that the reader of this one opens."""
-    names = names_file(path) if format == GETDIST else None
-    return (names,) if names else ()
+    return files_beside(path) if format == GETDIST else ()
 
 
 def why_not_a_chain(header: Header) -> str | None:
-    """Explain what else a file that Stan wrote is, if it is not a chain."""
+    """Explain what else a text file is, if it is not a chain."""
     if header.run and header.run.method == GENERATED:
         return f"it is the output of Stan's {GENERATED} method; give it with the chains of its fit"
     if header.run and header.run.method != "sample":
@@ -126,9 +132,7 @@ def why_not_a_chain(header: Header) -> str | None:
         return f"it is the output of Stan's {method} method, not MCMC draws (method = sample)"
     if header.run and header.layout.is_stan_diagnostics:
         return "it is Stan's diagnostic_file of momenta and gradients; give the output file"
-    if header.format == TABLE and {"Mean", "MCSE", "StdDev"} <= set(header.layout.columns[:5]):
-        return "it is a table from stansummary, not draws; give the chains' files"
-    return None
+    return as_summaries(header.layout.columns) if header.format == TABLE else None
 
 
 def _binary_format(path: str, head: bytes) -> str | None:

@@ -5,26 +5,30 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mixwell._base.errors import InputError, ReadError
 from mixwell._base.text import counted
 from mixwell._base.types import FloatArray
+from mixwell._draws import signatures
 from mixwell._draws.draws import Draws
 from mixwell._draws.provenance import Naming, Provenance
-from mixwell._draws.roles import Role
+from mixwell._draws.roles import Role, folded
 from mixwell._draws.store import Store
 from mixwell._draws.unequal import cut_to_shortest
+from mixwell.io import _not_draws, _warmup_rows
 from mixwell.io._column_store import Cells, ColumnStore, Numbers, arranged
-from mixwell.io._columns import Fields, table_fields, variable_names
+from mixwell.io._columns import Fields, table_fields, unnamed, variable_names
 from mixwell.io._long_tables import spread
 from mixwell.io._options import Options
-from mixwell.io._row_order import RowOrder, latest_rows, order_by
+from mixwell.io._row_order import RowOrder, are_rounded, latest_rows, order_by
 from mixwell.io._stores import column_arrays
 
 # Columns from memory are gathered in blocks that stay in the processor's cache.
 _COPY_BYTES = 4 << 20
 # Sorting by a parameter that has a key's name would turn back about half of the steps.
 _MAX_MOVED = 0.1
+_SAMPLE_ROWS = 50
 _KEYS = {"chain": Role.CHAIN, "draw": Role.COUNTER}
 
 
@@ -77,7 +81,11 @@ def from_columns(
     cells = {position: Cells(labels(position)) for position in text}
     decoded = {position: each.numbers for position, each in cells.items() if each.are_numbers}
     with blaming(next(iter(provenance.paths), None)):
-        fields = table_fields(columns, cells.keys() - decoded.keys())
+        if cause := _not_draws.as_summaries(columns):
+            raise InputError(cause)
+        fields = table_fields(columns, words := cells.keys() - decoded.keys())
+        labels_of = [cells[position].codes[:_SAMPLE_ROWS].tolist() for position in words]
+        fields = fields._replace(names_rows=_not_draws.may_be_transposed(columns, labels_of))
         for position in fields.text:
             cells[position].check_no_numbers(columns[position])
     texts = {}
@@ -93,6 +101,8 @@ def _to_draws(table: Table, provenance: Provenance, options: Options, may_resume
     fields, (_, row_count, width) = table.fields, table.store.shape
     if row_count == 0:
         raise InputError("the table has no rows")
+    if options.choices.axes is None:
+        _check_orientation(table)
     count, positions = len(fields.variables), fields.order
     extras = [column[0] for column in column_arrays(table.store, count, width)]
     stats = dict(zip(fields.stats, extras, strict=False))
@@ -113,7 +123,7 @@ def _to_draws(table: Table, provenance: Provenance, options: Options, may_resume
         provenance,
         naming=provenance.naming or Naming.TABLE,
         set_aside=tuple((name, role.value) for name, role in aside),
-        warmup_unmarked=True,
+        warmup_unmarked=not provenance.warmup_dropped,
         dependent_walkers=fields.has_walkers and "chain" in keys,
         notes=(*provenance.notes, *fields.notes),
     )
@@ -122,19 +132,64 @@ def _to_draws(table: Table, provenance: Provenance, options: Options, may_resume
         chains = options.choices.split or 1
         keys["chain"] = np.arange(row_count) * chains // row_count * (row_count % chains == 0)
         may_resume &= chains == 1
-    names = variable_names(table.columns, [positions[slot] for slot in slots])
     if "value" in keys:
+        names = variable_names(table.columns, [positions[slot] for slot in slots])
         beside = zip(names, column_arrays(table.store, 0, count), strict=True)
         return spread(keys, table.labels["variable"], dict(beside), provenance)
+    sampled, slots, provenance = _after_warmup(table, keys, slots, provenance)
+    keys = {role: values[sampled] for role, values in keys.items()}
     order, provenance = _order_rows(keys, provenance, may_resume)
-    rows, kept = order.padded(), table.store.subset(np.array(slots), slice(None))
+    rows, kept = (
+        np.arange(row_count)[sampled][order.padded()],
+        table.store.subset(np.array(slots), slice(None)),
+    )
     padded = Draws(
         arranged(kept, rows, options.block_bytes),
-        names,
+        variable_names(table.columns, [positions[slot] for slot in slots]),
         stats={name: stat[rows] for name, stat in stats.items()},
         provenance=provenance,
     )
     return cut_to_shortest(padded, order.lengths.tolist())
+
+
+def _check_orientation(table: Table) -> None:
+    """Refuse a table whose layout shows in its cells, but that no header declares."""
+    if table.fields.names_rows:
+        raise InputError(
+            "its rows have names and its columns have none, so each row may be a variable; "
+            "give --axes variable,draw if so, or else --axes draw,variable"
+        )
+    if list(table.columns[:2]) != unnamed(2) or list(table.fields.variables[:2]) != [0, 1]:
+        return
+    [chain], steps = column_arrays(table.store, 0, 2)
+    chains = signatures.runs_counted(steps, is_named=False)
+    if chains > 1 and signatures.is_fixed_in_each_chain(chain.reshape(chains, -1)):
+        raise InputError(
+            "its first two columns seem to number the chains and their steps; "
+            "add a header row that names them chain and iteration"
+        )
+
+
+def _after_warmup(
+    table: Table, keys: Mapping[str, FloatArray], slots: list[int], provenance: Provenance
+) -> tuple[slice | NDArray[np.bool_], list[int], Provenance]:
+    """Pick the rows that are draws, and set aside a column that marks the others."""
+    if table.fields.is_nonmem and "draw" in keys:
+        is_draw = keys["draw"] > 0
+        is_warmup = ~is_draw & (keys["draw"] > _warmup_rows.NONMEM_SUMMARIES)
+    else:
+        names = [table.columns[position] for position in table.fields.order]
+        slot = next((at for at in slots if folded(names[at]) in _warmup_rows.FLAG_NAMES), None)
+        if slot is None or len(slots) == 1 or provenance.naming is not Naming.TABLE:
+            return slice(None), slots, provenance
+        [[flags]] = column_arrays(table.store, slot, slot + 1)
+        if not _warmup_rows.flags_warmup(flags, keys["chain"]):
+            return slice(None), slots, provenance
+        is_draw, is_warmup, slots = flags == 0, flags == 1, [at for at in slots if at != slot]
+        aside = (*provenance.set_aside, (names[slot], Role.WARMUP.value))
+        provenance = replace(provenance, set_aside=aside)
+    count = _warmup_rows.longest_warmup(is_warmup, is_draw, keys["chain"])
+    return is_draw, slots, replace(provenance, warmup_dropped=count, warmup_unmarked=False)
 
 
 def _check_keys(keys: Mapping[str, FloatArray], labels: Mapping[str, Sequence[str]]) -> None:
@@ -157,12 +212,17 @@ def _order_rows(
 ) -> tuple[RowOrder, Provenance]:
     """Find each chain's rows, and record any that were replaced or lost."""
     draw, source = keys.get("draw"), next(iter(provenance.paths), "the table")
-    if draw is None:
+    if draw is None or are_rounded(keys["chain"], draw):
         return order_by(keys["chain"], None), provenance
     order = latest_rows(draw) if may_resume else order_by(keys["chain"], draw)
     if replaced := len(draw) - len(order.rows):
         note = f"{source} was resumed: {counted(replaced, 'row')} replaced."
         provenance = replace(provenance, notes=(*provenance.notes, note))
+    if order.has_stray_rows(draw):
+        raise InputError(
+            "its step numbers run backwards to numbers far from the rest; "
+            "remove any rows that are not draws, or else sort the rows"
+        )
     lost = order.lost_rows(draw)
     if lost is None and (order.steps(np.arange(len(draw), dtype=float)) < 0).mean() > _MAX_MOVED:
         raise InputError(

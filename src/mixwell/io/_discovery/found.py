@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mixwell._base.errors import MissingExtraError, ReadError
 from mixwell._base.extras import require
 from mixwell.io import _formats
-from mixwell.io._file_names import Name, parse_name, suffix_of
+from mixwell.io._file_names import Name, parse_name, shape_of, suffix_of
 from mixwell.io._header import dialect
 from mixwell.io._header.parse import starts_like_a_trace_log
 from mixwell.io._header.stan import Run
@@ -49,14 +49,17 @@ class Found(NamedTuple):
     source: Source | None = None
 
 
-def examine(path: str, relative_name: str) -> Found:
-    """`relative_name` includes any folder that the file has as one of several chains."""
+def examine(path: str, relative_name: str, r_fits: set[str]) -> Found:
+    """`relative_name` includes any folder that the file has as one of several chains.
+
+    `r_fits` gathers the shapes of the names of the folder's fits from R.
+    """
     name = parse_name(relative_name)
     try:
         source = identify(path)
         if source.format != _formats.STAN and is_our_output(path):
             return Found(path, name, Kind.OURS)
-        kind, is_whole = _nature_of(source)
+        kind, is_whole = _nature_of(source, r_fits)
     except MissingExtraError:
         return Found(path, name, Kind.DECLARED, is_whole=not name.is_chain)
     except ReadError as error:
@@ -68,7 +71,7 @@ def examine(path: str, relative_name: str) -> Found:
     return Found(path, name, kind, source.format, is_whole, run, columns, source)
 
 
-def _nature_of(source: Source) -> tuple[Kind, bool]:
+def _nature_of(source: Source, r_fits: set[str]) -> tuple[Kind, bool]:
     """Tell whether a file says that it holds draws, and whether it may hold several chains."""
     if header := source.header:
         if why_not_a_chain(header):
@@ -88,9 +91,28 @@ def _nature_of(source: Source) -> tuple[Kind, bool]:
         from mixwell.io._numpy import holds_one_chain
 
         is_declared, is_whole = False, not holds_one_chain(source)
+    elif source.format == _formats.R:
+        return _kind_of_r_file(source, r_fits), True
     else:
-        is_declared, is_whole = source.format != _formats.R, source.format != _formats.CODA
+        is_declared, is_whole = True, source.format != _formats.CODA
     return Kind.DECLARED if is_declared else Kind.PLAIN, is_whole
+
+
+def _kind_of_r_file(source: Source, r_fits: set[str]) -> Kind:
+    """Only the end of an R file gives its class, so a fit's namesakes are taken for fits unread."""
+    from mixwell.io._r import declares_draws
+
+    if (shape := shape_of(source.path)) not in r_fits:
+        try:
+            if not declares_draws(source):
+                return Kind.PLAIN
+        except NotDrawsError:
+            return Kind.NOT_MCMC
+        except ReadError:
+            # It gets a row, which says what is wrong with it.
+            return Kind.DECLARED
+        r_fits.add(shape)
+    return Kind.DECLARED
 
 
 def _kind_of_refused(error: ReadError) -> Kind:

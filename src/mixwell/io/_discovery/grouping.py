@@ -69,7 +69,8 @@ def group_files(
     order, top = {path: at for at, path in enumerate(paths)}, paths and common_folder(paths)
     # `gzip --keep` leaves a copy beside each file.
     copies = {path for path in paths if path != PACKED_SUFFIX.sub("", path) in order}
-    files = [examine(p, p.removeprefix(f"{top}/")) for p in paths if p not in copies]
+    r_fits: set[str] = set()
+    files = [examine(p, p.removeprefix(f"{top}/"), r_fits) for p in paths if p not in copies]
     wanted = [file for file in files if file.kind is not Kind.OURS]
     if pattern:
         matches = [(fit, file) for file in wanted if (fit := pattern.fit_of(file.path))]

@@ -15,7 +15,8 @@ _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _HUNDREDS = re.compile(r"-?[1-9]\d\d")
 # Such cells are numbers in a form that is not understood, and must not pass for text.
-_NUMBER_LIKE = re.compile(r"[-+(\u2212$€£]*+[.,'\s]*+\d[\d.,'\s]*+[-%)]?|#[A-Z/0]+[!?]?")
+# BayesTraits' model string, such as '0 0 1, is not one.
+_NUMBER_LIKE = re.compile(r"(?!'\S+\s)[-+(\u2212$€£]*+[.,'\s]*+\d[\d.,'\s]*+[-%)]?|#[A-Z/0]+[!?]?")
 _SPACED_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3} \d{3}(?!\d)")
 _WORD = re.compile(r'[^\s,;|"]+')
 _TELLING_CHARACTERS = 200
@@ -31,6 +32,12 @@ def table_separator(lines: Sequence[str]) -> str:
     typical = lines[-1] if len(lines) <= 3 else sorted(lines, key=len)[len(lines) // 2]
     separator, on_top = separator_of(typical), separator_of(lines[0])
     if separator == "," and on_top in ";\t":
+        return on_top
+    # A column of text may hold another separator, but then the header lacks it.
+    if (
+        on_top not in (separator, " ")
+        and len({len(split(each, on_top)) for each in lines[:-1]}) == 1 < len(lines) - 1
+    ):
         return on_top
     if separator == "\t" and (width := filled_cells(typical, "\t")) > filled_cells(lines[0], "\t"):
         return " " if filled_cells(lines[0], " ") == width == filled_cells(typical, " ") else "\t"

@@ -12,6 +12,7 @@ from mixwell.io._formats import GETDIST, TABLE, TRACE_LOG
 from mixwell.io._header import dialect, getdist
 from mixwell.io._header.layout import Header, Layout
 from mixwell.io._header.lines import SAMPLE_BYTES, Line, content_lines
+from mixwell.io._not_draws import may_be_transposed
 from mixwell.io._streams import NotDrawsError
 
 _ROWS_THAT_START_A_TABLE = 3
@@ -118,7 +119,10 @@ def _header_of(
     # Files with semicolons come from places where a point separates thousands.
     if (mark == "," or separator == ";") and (doubt := dialect.thousands_doubt(body, mark)):
         notes += (doubt,)
-    fields = fields._replace(notes=fields.notes + notes)
+    labels = [[row[at] for row in body if at < len(row)] for at in text]
+    fields = fields._replace(
+        notes=fields.notes + notes, names_rows=may_be_transposed(columns, labels)
+    )
     layout = Layout(columns, fields, separator, mark, text=text, empty_is_nan=format == TABLE)
     is_ragged = len({len(row) for row in body[:-1]}) > 1
     return Header(format, layout, offset, head.count(b"\n", 0, offset), is_ragged=is_ragged)

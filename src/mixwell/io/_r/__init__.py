@@ -34,3 +34,9 @@ def _read_file(source: Source, options: Options) -> Draws:
             fit.provenance, format=source.format, paths=(source.path,), notes=notes
         )
         return to_draws(fit._replace(provenance=provenance), content, options)
+
+
+def declares_draws(source: Source) -> bool:
+    """Tell a fit from a plain table, which may be anything. Other content is refused."""
+    with blaming(source.path):
+        return only_fit(source.path, saved_objects(Content(source, Options()))).is_declared

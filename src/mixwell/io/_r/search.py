@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from mixwell._base.errors import InputError, ReadError
 from mixwell._base.text import shorten, some_of
+from mixwell.io._columns import has_chain_name
 from mixwell.io._r.chains import from_array
 from mixwell.io._r.classes import SAVE_THE_FIT, Fit, Reader, list_of_chains, mcmc, reader_of, table
 from mixwell.io._r.limits import MAX_SEARCHED
@@ -103,7 +104,7 @@ def _reader_of_chains(chains: RObject) -> Reader | None:
 def _plain(name: str, candidate: RObject) -> Found | None:
     """Recognise an object without a class of draws, but whose variables have names."""
     if "data.frame" in candidate.classes:
-        return Found(name, candidate, table, is_declared=".chain" in candidate.names)
+        return Found(name, candidate, table, is_declared=has_chain_name(candidate.names))
     read: Reader | None = None
     if _is_matrix(candidate):
         read = table

@@ -10,6 +10,7 @@ from mixwell._base.text import some_of
 from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws
 from mixwell._draws.provenance import Naming, Provenance
+from mixwell.io._columns import has_chain_name
 from mixwell.io._combine import combine
 from mixwell.io._limits import check_columns
 from mixwell.io._options import Options
@@ -29,9 +30,7 @@ def to_draws(fit: Fit, content: Content, options: Options) -> Draws:
     parts = [_from_chains([each], content, fit.provenance, options) for each in fit.chains]
     joined = combine(parts, options)
     lengths = joined.provenance.chain_lengths
-    return joined.replace(
-        provenance=replace(fit.provenance, chain_lengths=lengths, naming=Naming.DECLARED)
-    )
+    return joined.replace(provenance=replace(parts[0].provenance, chain_lengths=lengths))
 
 
 def _from_chains(
@@ -44,7 +43,7 @@ def _from_chains(
         ContentStore(content, starts, length, options.block_bytes),
         [name or f"var_{at}" for at, name in enumerate(names)],
         provenance=replace(
-            provenance, chain_lengths=(length,) * len(chains), naming=Naming.DECLARED
+            provenance, naming=Naming.DECLARED, chain_lengths=(length,) * len(chains)
         ),
     )
 
@@ -73,24 +72,22 @@ def _from_table(table: RObject, provenance: Provenance, options: Options) -> Dra
     def numbers(positions: Sequence[int]) -> FloatArray:
         return np.asarray(store.load(np.array(positions, np.intp))[0].T)
 
-    draws = from_columns(
+    if not options.choices.split and _may_pool_chains(table, columns.names):
+        raise InputError(
+            f"its rows may be several chains, and shuffled; {SAVE_THE_FIT}, "
+            "or give --split if they are chains laid end to end"
+        )
+    if "draws_df" in table.classes:
+        provenance = replace(provenance, naming=Naming.DECLARED)
+    return from_columns(
         columns.names, texts, columns.length, numbers, texts.__getitem__, provenance, options
     )
-    if (
-        draws.n_chains == 1
-        and "divergent__" not in draws
-        and _may_pool_chains(table, columns.names)
-    ):
-        raise InputError(
-            "its rows come from several chains that it does not tell apart, and may be shuffled; "
-            f"{SAVE_THE_FIT}"
-        )
-    return draws
 
 
 def _may_pool_chains(table: RObject, names: Sequence[str]) -> bool:
     """Recognise what as.matrix, rstan::extract and JAGS's sims.matrix make of a fit."""
-    if any("chain" in name.lower() for name in names):
+    # Neither keeps the sampler's statistics, as a CSV file of one chain does.
+    if has_chain_name(names) or "accept_stat__" in names:
         return False
     is_rstan = "lp__" in names or "parameters" in table.attribute("dimnames").names
     return is_rstan or (not table.is_list and "deviance" in names)

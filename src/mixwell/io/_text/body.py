@@ -9,13 +9,14 @@ from mixwell._base.errors import ReadError
 from mixwell._base.text import counted, shorten
 from mixwell._base.types import FloatArray
 from mixwell.io._column_store import mixed_column
-from mixwell.io._formats import TABLE
-from mixwell.io._header import stan
+from mixwell.io._formats import GETDIST, TABLE
+from mixwell.io._header import getdist, stan
 from mixwell.io._header.layout import Header
 from mixwell.io._header.lines import SKIPPED_LINES
 from mixwell.io._text.rows import Rows
 
 _SPREADSHEET_ERROR = re.compile(rb"#(?:N/A|NUM!|DIV/0!|VALUE!|NAME\?|REF!)")
+_SECOND_TABLE = "a second table starts; give each $ESTIMATION record its own file, with FILE="
 
 
 class Body:
@@ -59,6 +60,8 @@ class Body:
             if stop == "comment":
                 done += self._read_comments(text[done:])
             elif stop != "full":
+                if self.header.layout.fields.is_nonmem and bytes(text[done : done + 5]) == b"TABLE":
+                    raise ReadError(self.path, _SECOND_TABLE, self.lines + 1)
                 raise ReadError(self.path, self._explain(stop, rest, *field), self.lines + 1)
 
     def finish(self, tail: bytes) -> None:
@@ -112,11 +115,16 @@ class Body:
             if self.has_timing and self.seconds is None:
                 self.seconds = stan.total_seconds(comments)
             if stan.WARMUP_END in comments and not self.warmup_is_marked:
-                self.warmup_rows += self.rows.count
-                self.rows.clear()
-                self.warmup_is_marked, self._warmup_left = True, 0
+                self._end_warmup()
+        elif self.header.format == GETDIST and getdist.ADAPTATION_MARK in comments:
+            self._end_warmup()
         self.lines += comments.count(b"\n")
         return len(comments)
+
+    def _end_warmup(self) -> None:
+        self.warmup_rows += self.rows.count
+        self.rows.clear()
+        self.warmup_is_marked, self._warmup_left = True, 0
 
     def _encode_labels(self, text: memoryview, rows: FloatArray) -> None:
         for role, slot in self.header.layout.labels.items():
@@ -134,6 +142,12 @@ class Body:
         expected = f"{model} has {len(layout.columns):,}"
         if stop == "too few":
             return f"the row has {counted(field, 'value')}, but {expected}"
+        run = self.header.run
+        if stop == "too many" and run and run.method == stan.GENERATED and run.num_chains > 1:
+            return (
+                "the row has more values than names, since with num_chains CmdStan 2.39 writes the "
+                "parameters too; run generate_quantities once for each chain"
+            )
         if stop == "too many":
             return f"the row has too many values; {expected}"
         column = shorten(layout.columns[field], 40)

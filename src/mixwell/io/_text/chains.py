@@ -11,12 +11,12 @@ from mixwell._draws.draws import Draws
 from mixwell._draws.provenance import Provenance
 from mixwell._draws.unequal import cut_to_shortest
 from mixwell.io._combine import check_same_variables, combine
-from mixwell.io._formats import TRACE_LOG
+from mixwell.io._formats import GETDIST, TRACE_LOG
 from mixwell.io._header.stan import planned_chains
 from mixwell.io._options import Options
 from mixwell.io._source import Source, is_generated
 from mixwell.io._stores import column_arrays
-from mixwell.io._text import generated
+from mixwell.io._text import generated, getdist
 from mixwell.io._text.body import Body
 from mixwell.io._text.load import load
 from mixwell.io._text.rows import padded_store
@@ -86,6 +86,8 @@ def to_draws(bodies: Sequence[Body], options: Options, array: FloatArray | None 
 
 def _why_empty(body: Body) -> str:
     run = body.header.run
+    if body.warmup_is_marked and not run:
+        return "there are no draws after the last update of the proposal"
     if not run:
         return "there are no whole rows below the header"
     if body.has_timing:
@@ -162,6 +164,8 @@ def _from_table(body: Body, options: Options) -> Draws:
         (body.path,),
         incomplete=(shortfall,) if shortfall else (),
         stopped_short=(loss,) if loss else (),
+        warmup_dropped=body.warmup_rows,
     )
     table = Table(store, header.layout.columns, header.layout.fields, labels)
-    return table_to_draws(table, provenance, options, may_resume=header.format == TRACE_LOG)
+    draws = table_to_draws(table, provenance, options, may_resume=header.format == TRACE_LOG)
+    return getdist.as_declared(draws, body.path, options) if header.format == GETDIST else draws
