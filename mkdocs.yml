@@ -37,6 +37,7 @@ nav:
       - formats.md
       - objects.md
       - r.md
+      - roles.md
       - large-fits.md
   - Many fits:
       - batch.md
