@@ -197,7 +197,7 @@ def test_what_a_released_file_lacks_is_missing_and_not_wrong():
 
     rows = list(read_results(RELEASED / "0.2.0/calibration.jsonl"))
     second = check_fits(RELEASED / "0.2.0/calibration.jsonl", by="{all}/*").study.columns()
-    errors = [row.calibration["mean"][0] - 4 for row in rows]
+    errors = [cell["mean"][0] - 4 for cell in pd.DataFrame(rows)["calibration"]]
     assert (second["bias"][0], second["coverage_95"]) == (pytest.approx(np.mean(errors)), [1, 1])
     assert second["width_95"] == second["width_95_se"] == [None, None]
     newer = stored_row("runs/new", np.random.default_rng(0), ("mu", "tau"))

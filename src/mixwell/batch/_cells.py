@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias, TypeVar, get_args
 from mixwell._base.strict_json import dumps, json_number
 from mixwell._base.text import some_of
 from mixwell.batch._rows import SCHEMA, FitRow, VariableRow
-from mixwell.batch._truths import from_cell
+from mixwell.batch._truths import ParsedCell
 
 Row = TypeVar("Row", FitRow, VariableRow)
 Kind: TypeAlias = Literal[
@@ -65,12 +65,12 @@ def as_row(row_type: type[Row], cells: object) -> Row:
     if cells.keys() != kinds.keys() and (difference := column_difference(cells, kinds)):
         raise ValueError(difference)
     values: dict[str, Any] = {}
-    for name, cell in cells.items():
-        parse, is_optional = _PARSERS[kinds[name]]
-        try:
+    try:
+        for name, cell in cells.items():
+            parse, is_optional = _PARSERS[kinds[name]]
             values[name] = None if is_optional and (cell is None or cell == "") else parse(cell)
-        except (TypeError, ValueError, OverflowError, LookupError, RecursionError):
-            raise ValueError(f"its {name} cannot be {cell!r:.40}") from None
+    except (TypeError, ValueError, OverflowError, LookupError, RecursionError):
+        raise ValueError(f"its {name} cannot be {cell!r:.40}") from None
     if exact := values.pop("exact_paths", None):
         values |= {"path": exact[0], "files": exact[1:]}
     return row_type(**values)
@@ -101,7 +101,7 @@ def _verdict(cell: object) -> object:
 def _list(cell: object) -> tuple[str, ...]:
     if not isinstance(cell, list):
         raise TypeError
-    return tuple(map(_name, cell))
+    return tuple(map(_name, cell)) if cell else ()
 
 
 def _flag(cell: object) -> bool:
@@ -115,11 +115,6 @@ def _object(cell: object) -> dict[str, Any]:
     return content
 
 
-def _ranks(cell: object) -> object:
-    from_cell(content := _object(cell))
-    return content
-
-
 # Each kind's parser, and whether its cell may be empty.
 _PARSERS: dict[Kind, tuple[Callable[[Any], Any], bool]] = {
     "name": (_name, False),
@@ -130,6 +125,6 @@ _PARSERS: dict[Kind, tuple[Callable[[Any], Any], bool]] = {
     "float": (float, True),
     "flag": (_flag, False),
     "object": (_object, True),
-    "ranks": (_ranks, True),
+    "ranks": (lambda cell: ParsedCell(_object(cell)), True),
     "paths": (lambda cell: _list(json.loads(cell)), True),
 }

@@ -18,7 +18,7 @@ from mixwell.batch._attempts import stamp_of, unstamped
 from mixwell.batch._conditions import Conditions, Placing, Values, in_order
 from mixwell.batch._rows import FitRow
 from mixwell.batch._scratch import as_key, from_key, open_scratch
-from mixwell.batch._truths import FIGURES, from_cell
+from mixwell.batch._truths import FIGURES, ParsedCell
 from mixwell.sbc._ranks import Ranked
 
 COSTS = ("seconds", "gradients", "ess_per_second", "ess_per_gradient")
@@ -60,10 +60,10 @@ class Roll:
     def _add(self, number: int, row: FitRow) -> None:
         layout = None
         if cell := row.calibration:
-            names, table = from_cell(cell)
-            layout = self._layouts.setdefault(names, len(self._layouts))
+            parsed = cell if isinstance(cell, ParsedCell) else ParsedCell(cell)
+            layout = self._layouts.setdefault(parsed.names, len(self._layouts))
             self._settings[row.archived].add((cell["fixed"], cell["alpha"]))
-            self._run("INSERT INTO figures VALUES (?, ?)", (number, table.tobytes()))
+            self._run("INSERT INTO figures VALUES (?, ?)", (number, parsed.table.tobytes()))
         file = row.files[0] if row.files else row.path
         stamp = stamp_of(file)
         values = (
@@ -76,7 +76,9 @@ class Roll:
             *(float(cost) if (cost := getattr(row, name)) is not None else None for name in COSTS),
         )
         self._run(f"INSERT INTO fits VALUES ({', '.join('?' * len(values))})", values)
-        self._run("INSERT INTO rows VALUES (?, ?)", (number, pickle.dumps(row)))
+        # Only fits that did not pass are shown whole, and ranks are most of a row.
+        cells = vars(row) | {"calibration": None} if row.verdict == "pass" else vars(row)
+        self._run("INSERT INTO rows VALUES (?, ?)", (number, pickle.dumps(tuple(cells.values()))))
 
     def _keep_newest(self) -> None:
         earlier = self._drop_all_but("is_live || hex(age)", "fits", "path")
@@ -137,9 +139,12 @@ class Roll:
             )
 
     def rows(self) -> Iterator[tuple[str, FitRow]]:
-        """Yield the rows in their first order, each with the name of its replicate."""
+        """Yield the rows in their first order, each with the name of its replicate.
+
+        Those that passed come without their `calibration`.
+        """
         for name, row in self._run("SELECT name, row FROM placed JOIN rows USING (id) ORDER BY id"):
-            yield from_key(name), pickle.loads(row)
+            yield from_key(name), FitRow(*pickle.loads(row))
 
     def conditions(self) -> list[Values]:
         return sorted(self._conditions, key=in_order)

@@ -68,7 +68,18 @@ def as_cell(placed: Ranked, alpha: float, fixed: bool) -> dict[str, Any]:
     return dict(zip(Ranked._fields, columns, strict=True)) | {"alpha": alpha, "fixed": fixed}
 
 
-def from_cell(cell: Mapping[str, Any]) -> tuple[tuple[str, ...], FloatArray]:
+class ParsedCell(dict[str, Any]):
+    """A stored cell that has been checked, with the arrays that checking it gave."""
+
+    def __init__(self, cell: Mapping[str, Any]) -> None:
+        super().__init__(cell)
+        self.names, self.table = _arrays(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+def _arrays(cell: Mapping[str, Any]) -> tuple[tuple[str, ...], FloatArray]:
     """Give the variables, and their `FIGURES` as (figure, variable).
 
     Raise KeyError, TypeError or ValueError for what `as_cell` did not write.
