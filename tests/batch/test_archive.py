@@ -91,6 +91,19 @@ def test_a_purge_does_not_hide_the_crashed_run_beside_it(make_fit):
         assert (totals.passed, totals.unreadable) == (2, 1)
 
 
+@pytest.mark.parametrize(
+    ("stem", "counted"), [("sim{}_chain", 3), ("m-2027010112000{}", 1)], ids=["fits", "attempts"]
+)
+def test_fits_that_take_turns_in_one_folder_all_keep_their_rows(make_fit, stem, counted):
+    for number in range(3):
+        remove("runs/*")
+        make_fit("runs", seed=number, stem=stem.format(number))
+        totals = batch()
+    rows, variables = stored()
+    assert (len(rows), len(variables), totals.fits) == (3, 6, counted)
+    assert sorted(row.archived for row in rows) == [False, True, True]
+
+
 def test_pruning_drops_the_row_and_its_variables(study):
     batch()
     remove("runs/rep_b")

@@ -13,17 +13,17 @@ from typing import Any
 
 from mixwell._base.strict_json import dumps
 from mixwell._base.text import counted, shorten
-from mixwell.batch._attempts import last_written
+from mixwell.batch._attempts import last_written, unstamped
 from mixwell.batch._fits import Fit
 from mixwell.batch._ledger import Ledger, span_below
 from mixwell.batch._rows import FitRow, VariableRow, unpack_rows
 from mixwell.io._file_names import suffix_of
 
-# `successor` is the fingerprint of the fit that now has the row's path or files.
+# `file` is the first of its files. `successor` is the fingerprint of the fit that now has them.
 _TABLES = """
 CREATE TABLE stored (
-    id INTEGER PRIMARY KEY, path, has_verdict, fingerprint, place, saved, successor, is_kept, row,
-    UNIQUE (path, has_verdict)
+    id INTEGER PRIMARY KEY, file, has_verdict, fingerprint, place, saved, successor, is_kept, row,
+    UNIQUE (file, has_verdict)
 );
 CREATE INDEX stored_by_fingerprint ON stored (fingerprint);
 CREATE TABLE lone_variables (path PRIMARY KEY, fingerprint, name);
@@ -63,8 +63,8 @@ class Archive:
             if has_verdict:
                 self._ledger.put_row(replace(row, archived=False) if row.archived else row)
                 return
-        key = self._ledger.location(row.path), has_verdict
-        query = "SELECT row FROM stored WHERE path = ? AND has_verdict = ?"
+        key = self._ledger.location(row.files[0] if row.files else row.path), has_verdict
+        query = "SELECT row FROM stored WHERE file = ? AND has_verdict = ?"
         for (pickled,) in self._run(query, key).fetchall():
             # A batch that was stopped for its wrong options must not have the last word.
             earlier = pickle.loads(pickled)
@@ -86,7 +86,7 @@ class Archive:
     def has_row_at(self, path: str) -> bool:
         """Tell whether a kept row is for this fit, or for one within this folder."""
         location = self._ledger.location(path)
-        query = "SELECT 1 FROM stored WHERE is_kept AND (path = ? OR path BETWEEN ? AND ?)"
+        query = "SELECT 1 FROM stored WHERE is_kept AND (file = ? OR file BETWEEN ? AND ?)"
         return bool(self._run(query, [location, *span_below(location)]).fetchone())
 
     def is_empty(self) -> bool:
@@ -106,16 +106,26 @@ class Archive:
                     if self._is_remnant(fit, row, row.modified or saved):
                         self._ledger.set_aside(fit)
         for number, _, _, row in self._stored():
-            fits = self._ledger.fits_at([row.path, *row.files])
+            fits = self._successors(number, row)
             values = fits[0].fingerprint if fits else None, self._is_kept(row, fits), number
             self._run("UPDATE stored SET successor = ?, is_kept = ? WHERE id = ?", values)
 
+    def _successors(self, number: int, row: FitRow) -> list[Fit]:
+        fits = self._ledger.fits_at([row.path, *row.files])
+        if not fits or row.verdict == "unreadable" or fits[0].problem:
+            return fits
+        if sharing := self._ledger.fits_at(row.files or [row.path]):
+            return sharing
+        # Other files have taken its folder. Unless they are a second attempt, they are another fit.
+        if _namesake(fits[0].files) != _namesake(row.files):
+            renamed = pickle.dumps(replace(row, path=row.files[0]))
+            self._run("UPDATE stored SET row = ? WHERE id = ?", [renamed, number])
+        return []
+
     def _stored(self) -> Iterator[tuple[int, int, float, FitRow]]:
         """Yield a page at a time, so that the table may change meanwhile."""
-        query, last = (
-            "SELECT id, place, saved, row FROM stored WHERE id > ? ORDER BY id LIMIT 64",
-            0,
-        )
+        query = "SELECT id, place, saved, row FROM stored WHERE id > ? ORDER BY id LIMIT 64"
+        last = 0
         while page := self._run(query, [last]).fetchall():
             last = page[-1][0]
             yield from ((*cells, pickle.loads(row)) for *cells, row in page)
@@ -204,6 +214,10 @@ class Archive:
 
 def _parents(path: str) -> list[str]:
     return list(map(str, Path(path).parents))
+
+
+def _namesake(files: Sequence[str]) -> str:
+    return unstamped(Path(files[0]).name)
 
 
 def _archived(row: FitRow) -> FitRow:

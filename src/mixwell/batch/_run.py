@@ -162,13 +162,9 @@ def check_fits(
     check_fields(conditions := Conditions(by, baseline))
 
     if search.roots and all(map(is_result_file, search.roots)):
-        given: dict[str, Any] = {
-            "out": out,
-            "per_variable": per_variable,
-            "reuse": others,
-            "shard": shard,
-        }
-        given |= {"pattern": pattern, "ignore": search.ignore, "expect": plan, "prune": prune}
+        given: dict[str, Any] = {"out": out, "per_variable": per_variable, "reuse": others}
+        given |= {"shard": shard, "pattern": pattern, "ignore": search.ignore}
+        given |= {"expect": plan, "prune": prune}
         return _of_stored(search.roots, [*chosen, *filter(given.get, given)], conditions, study)
     if out is None:
         raise InputError("there is no --out; name a result file, or give one in place of the roots")

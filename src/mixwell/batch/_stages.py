@@ -120,9 +120,8 @@ class Stages:
             for fit in ledger.fits_at(map(str, Path(path).parents)):
                 if fit.problem and not fit.files:
                     ledger.set_aside(fit)
-            self._found += self._add(
-                Fit(path, (), problem=NEVER_STARTED, place=ledger.next_place())
-            )
+            lost = Fit(path, (), problem=NEVER_STARTED, place=ledger.next_place())
+            self._found += self._add(lost)
         if not is_related:
             raise InputError(
                 f"{plan} names no path under {some_of(self._search.roots)}; "
@@ -146,9 +145,8 @@ class Stages:
             self.notes.append(f"This shard holds none of the {counted(self._found, 'fit')} found.")
         if self._search.truth is not None and not archive.knows_truth:
             truths = (fit.truth for fit in ledger.fits() if fit.truth)
-            if (first := next(truths, None)) and not any(
-                map(os.path.exists, chain([first], truths))
-            ):
+            first = next(truths, None)
+            if first and not any(map(os.path.exists, chain([first], truths))):
                 raise InputError(
                     f"no fit has its file of true values, such as {first}. {_UNCHANGED}"
                 )
