@@ -101,7 +101,7 @@ def _refuse_a_column_for_each_chain(names: tuple[str, ...]) -> None:
         cure = "give --axes draw,chain, or " if len(variables) == 1 else ""
         raise InputError(
             f"each column seems to hold one chain; {cure}stack the chains, and number them in a "
-            "column named chain (in R: posterior::as_draws_df)"
+            "column named chain. In R, save the array itself with saveRDS"
         )
 
 
