@@ -20,8 +20,10 @@ RESULTS = [
     for suffix in ("jsonl", "csv", "parquet")
     for path in sorted(release.glob(f"*.{suffix}"))
 ]
-# What an example needs since its release, because it relied on a false pass. The changelog says so.
+# What an example needs since its release, since it relied on a false pass or on a cause that
+# now has a name. The changelog says so.
 UPGRADES = {
+    "docs/concepts.md": ("report.findings[0]", "report.findings[1]"),
     "docs/methods/joint.md": ("assert mixwell.diagnose(x).ok", "assert not mixwell.diagnose(x).ok"),
     "docs/watch.md": ("timeout=60)", "timeout=60, existing=True)"),
 }

@@ -40,7 +40,12 @@ def test_the_cause_of_a_real_failure_comes_first_with_its_symptoms_under_it(fit,
 
 def test_the_neck_of_a_funnel_is_named_with_its_region():
     draws = mixwell.read(mixwell.example("eight_schools_centered"))
-    finding = mixwell.diagnose(draws).findings[0]
+    cause, finding, *_ = mixwell.diagnose(draws).findings
+    assert (cause.code, cause.variables[:2], finding.cause) == (
+        "funnel",
+        ("tau", "theta[1]"),
+        "funnel",
+    )
     edge = float(re.search(r"tau is (\S+) or less", finding.message)[1])
     assert np.mean(draws["tau"][draws.stats["divergent"]] <= edge) == pytest.approx(0.75, abs=0.03)
     assert finding.variables == ("tau",)
@@ -67,7 +72,7 @@ def test_separate_modes_are_listed_with_their_chains_and_density(rng):
     fit = {"lp__": -3 * mode + ar1(rng, 0.3, (6, 500)), "a": 9 * mode + ar1(rng, 0.3, (6, 500))}
     finding = mixwell.diagnose(fit).findings[0]
     assert (finding.code, finding.variables, finding.chains) == ("separate_modes", ("a",), (2, 5))
-    assert re.search(r"in chains 2, 5 \(lp__ -[23]\.", finding.message)
+    assert re.search(r"in chains 2, 5 \(log density -[23]\.", finding.message)
 
 
 @pytest.mark.parametrize("change", [lambda z: z + 1.5, lambda z: 3 * z, lambda z: z.clip(None, 1)])
@@ -86,9 +91,11 @@ def test_a_slow_variable_and_functions_of_it_are_no_ridge(rng):
     assert report.next_step == "run_longer"
 
 
-def test_an_ess_that_does_not_grow_is_not_told_to_run_longer(rng):
-    reports = [mixwell.diagnose(rng.normal(size=(4, 1000)).cumsum(axis=1)) for _ in range(10)]
-    assert sum(report.next_step == "change_model" for report in reports) >= 8
+def test_a_tiny_ess_is_told_to_run_longer_with_a_caveat(rng):
+    for _ in range(5):
+        report = mixwell.diagnose(ar1(rng, 0.999, (4, 1000)))
+        assert report.next_step == "run_longer"
+        assert "only a rough guide" in report.findings[0].advice
 
 
 @pytest.mark.parametrize(

@@ -151,6 +151,18 @@ def accepting(rate):
     return forged(others={"acceptance": np.full((1, 4), rate)})
 
 
+def diverging(at_an_end=0, count=4, energy_rank=None, variables=1):
+    """Some of the divergences lie at the low end of a variable, and the others at its centre."""
+    x = noise(4, 5000, variables)
+    order, flags = np.argsort(x[:, :, 0], axis=None), np.zeros(20_000, bool)
+    flags[order[:at_an_end]] = flags[order[10_000 : 10_000 + count - at_an_end]] = True
+    recorded = {"divergent": flags}
+    if energy_rank:
+        ranks = np.random.default_rng(1).permutation(20_000) / 20_000
+        recorded["energy"] = np.where(flags, energy_rank, ranks)
+    return evidence_of(Draws(x, stats={k: v.reshape(4, -1) for k, v in recorded.items()}))
+
+
 def echoing(echo, error=0.01):
     return forged(1, parts={"echo": joint.Echo(np.array([echo]), np.array([9]), error)})
 
@@ -285,6 +297,15 @@ BOUNDARIES = [
     ("high_rhat fail", lambda: nested(8, 100), lambda: nested(8, 99)),
     ("high_rhat fail", lambda: nested(32, 200), lambda: nested(34, 200)),
     ("identical_superchains fail", lambda: alike(0.9e-6), lambda: alike(1.1e-6)),
+    # Two of two at either end of one of 5 or 7 variables have the chances 0.025 and 0.035.
+    (
+        "divergences fail",
+        lambda: diverging(2, 2, variables=5),
+        lambda: diverging(2, 2, variables=7),
+    ),
+    ("divergences fail", lambda: diverging(10, 20), lambda: diverging(9, 20)),
+    ("divergences fail", lambda: diverging(0, 1, 0.027), lambda: diverging(0, 1, 0.033)),
+    ("divergences fail", lambda: diverging(0, 20, 0.14), lambda: diverging(0, 20, 0.16)),
     ("low_acceptance warn", lambda: accepting(0.09), lambda: accepting(0.11)),
     ("high_acceptance warn", lambda: accepting(0.61), lambda: accepting(0.59)),
 ]

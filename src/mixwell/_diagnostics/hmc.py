@@ -84,10 +84,15 @@ def checks_of(stats: Mapping[str, NDArray[Any]], max_tree_depth: int | None) -> 
     if max_tree_depth is not None and "tree_depth" in stats:
         at_limit = stats["tree_depth"] >= max_tree_depth
     return HmcChecks(
-        divergences=np.count_nonzero(stats["divergent"], axis=-1) if "divergent" in stats else None,
-        max_treedepth_hits=None if at_limit is None else np.count_nonzero(at_limit, axis=-1),
+        divergences=_counts(stats["divergent"]) if "divergent" in stats else None,
+        max_treedepth_hits=None if at_limit is None else _counts(at_limit),
         ebfmi=_ebfmi(stats["energy"]) if "energy" in stats else None,
     )
+
+
+def _counts(flags: NDArray[np.bool_]) -> NDArray[np.intp]:
+    # Most fits have none, and that is far quicker to see.
+    return np.count_nonzero(flags, axis=-1) if flags.any() else np.zeros(flags.shape[:-1], np.intp)
 
 
 @shared_help()
@@ -131,9 +136,9 @@ def ebfmi(energy: ArrayLike, *, chain_axis: int = 0, draw_axis: int = 1) -> Floa
 def _ebfmi(energy: NDArray[Any]) -> FloatArray:
     with np.errstate(all="ignore"):
         shifted = np.subtract(energy, energy[..., :1], dtype=np.float64, order="C")
-        steps = np.square(np.diff(shifted)).sum(axis=-1)
-        deviations = np.square(shifted - shifted.mean(axis=-1, keepdims=True)).sum(axis=-1)
-        return np.asarray(steps / deviations)
+        steps = shifted[..., 1:] - shifted[..., :-1]
+        shifted -= np.add.reduce(shifted, -1, keepdims=True) / shifted.shape[-1]
+        return np.asarray(np.add.reduce(steps * steps, -1) / np.add.reduce(shifted * shifted, -1))
 
 
 def divergence_places(draws: Draws, threads: int | None) -> FloatArray:

@@ -34,7 +34,9 @@ _SPELLINGS = {
 _NAME_OF = {word: name for name, words in _SPELLINGS.items() for word in (name, *words.split())}
 FLAG_NAMES = tuple(word for word, name in _NAME_OF.items() if name in FLAGS)
 WEIGHT_NAMES = frozenset(word for word, name in _NAME_OF.items() if name in WEIGHTS)
-USED = frozenset(_SPELLINGS)
+ACCEPTANCES = ("accept_stat", "acceptance_rate", "accept_prob", "mean_tree_accept")
+"""What samplers call a draw's mean acceptance probability."""
+USED = frozenset({*_SPELLINGS, *ACCEPTANCES, "accepted", "lp", "logp", "potential_energy"})
 """The statistics that mixwell reads. `Draws` turns `weight` into `log_weight`."""
 
 

@@ -19,7 +19,6 @@ from mixwell._diagnostics.statistics import Statistic
 from mixwell._diagnostics.summary import Summary
 from mixwell._diagnostics.weights import LOG_WEIGHTS_HELP, with_log_weights
 from mixwell._draws.draws import Draws
-from mixwell._verdict.alarm import finding_of
 from mixwell._verdict.causes import explain
 from mixwell._verdict.causes.case import Case
 from mixwell._verdict.figures import NESTED_COLUMNS, Efficiency
@@ -80,8 +79,8 @@ def diagnose(
     >>> mixwell.diagnose(x).ok
     True
     >>> report = mixwell.diagnose(mixwell.example("eight_schools_centered"))
-    >>> report.findings[0].code, report.findings[0].variables, report.next_step
-    ('divergences', ('tau',), 'change_model')
+    >>> report.findings[0].code, report.findings[0].variables[0], report.next_step
+    ('funnel', 'tau', 'change_model')
     """
     settings = Limits.from_keywords(limits)
     draws = with_log_weights(
@@ -115,22 +114,15 @@ def _report(
 ) -> Report:
     thread_count = resolve_threads(threads)
     gathered = gather(draws, limits, thread_count, extra)
-    evidence, findings, remarks = gathered.evidence, [], []
-    for alarm in raised_alarms(draws, evidence, thread_count):
-        if (severity := alarm.severity(limits.strict)) == "note":
-            remarks.append(alarm.words().message)
-        else:
-            findings.append(finding_of(alarm.code, alarm.words(), severity == "fail"))
-    if any(finding.severity == "fail" for finding in findings):
-        # Beside a failure, "within chance" would reassure about the very variables at fault.
-        remarks.clear()
-    explanation = explain(findings, Case(draws, evidence, thread_count))
+    evidence = gathered.evidence
+    raised = raised_alarms(draws, evidence, thread_count)
+    explanation = explain(raised, Case(draws, evidence, thread_count))
     return Report(
         findings=explanation.findings,
         summary=_summary(draws, gathered, extra),
         chains=draws.n_chains,
         draws=draws.n_draws,
-        notes=(*notes(evidence), *remarks),
+        notes=(*notes(evidence), *explanation.notes),
         hmc=HmcChecks(*[None if each is None else each[0] for each in vars(evidence.hmc).values()]),
         provenance=draws.provenance,
         limits=limits,
@@ -139,6 +131,7 @@ def _report(
         suggested_draws=explanation.changes.draws,
         suggested_settings=as_keywords(explanation.changes, draws.provenance),
         suggested_burnin=explanation.suggested_burnin,
+        computed=tuple(evidence.computed),
     )
 
 

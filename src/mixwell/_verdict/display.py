@@ -31,14 +31,21 @@ class Page(NamedTuple):
         ]
         return ["worst variables", *self.header[1:]], rows
 
-    def folded(self) -> list[tuple[Finding, list[Finding]]]:
-        """Pair each finding that no other explains with those that it explains."""
-        codes = {finding.code for finding in self.findings}
-        return [
-            (finding, [other for other in self.findings if other.cause == finding.code])
-            for finding in self.findings
-            if finding.cause not in codes
-        ]
+
+def folded(findings: Sequence[Finding]) -> list[tuple[Finding, list[Finding], str]]:
+    """Give each finding that no other explains, those that it explains, and the advice to show.
+
+    Neighbours with one remedy give it once. A failure has one course of action: the first.
+    """
+    codes = {finding.code for finding in findings}
+    leads = [finding for finding in findings if finding.cause not in codes]
+    entries, is_settled = [], False
+    for finding, following in zip_longest(leads, leads[1:]):
+        is_shown = not is_settled and (not following or following.advice != finding.advice)
+        is_settled |= is_shown and leads[0].severity == "fail"
+        symptoms = [other for other in findings if other.cause == finding.code]
+        entries.append((finding, symptoms, finding.advice if is_shown else ""))
+    return entries
 
 
 def one_for_each_container(names: Sequence[str], worst_rows: list[int]) -> dict[int, int]:
@@ -75,14 +82,12 @@ def _wrapped(label: str, body: str, width: int) -> list[str]:
 
 def _entries(page: Page, width: int) -> Iterator[tuple[str, list[str]]]:
     """Yield the lines of each finding and remark, with what to call it if there is no room."""
-    folded = page.folded()
-    for (finding, symptoms), following in zip_longest(folded, folded[1:]):
+    for finding, symptoms, advice in folded(page.findings):
         lines = _wrapped(finding.severity, finding.message, width)
         for symptom in symptoms:
             lines += _wrapped("", f"Hence {symptom.code}: {symptom.message}", width)
-        # Neighbours with one remedy give it once.
-        if not following or following[0].advice != finding.advice:
-            lines += _wrapped("", f"Try: {finding.advice}", width)
+        if advice:
+            lines += _wrapped("", f"Try: {advice}", width)
         yield ", ".join(f"{f.code} ({f.severity})" for f in (finding, *symptoms)), lines
     for note in page.notes:
         yield "note", _wrapped("note", note, width)
@@ -115,14 +120,13 @@ def _layouts(page: Page, width: int) -> Iterator[list[str]]:
 
 
 def as_html(page: Page) -> str:
-    def item(finding: Finding, symptoms: list[Finding]) -> str:
+    def item(finding: Finding, symptoms: list[Finding], advice: str) -> str:
         hence = "".join(f"<br>Hence {f.code}: {text.html_text(f.message)}" for f in symptoms)
-        return (
-            f"<li><b>{finding.severity}</b>: {text.html_text(finding.message)}{hence}"
-            f"<br><i>Try: {text.html_text(finding.advice)}</i></li>"
-        )
+        remedy = f"<br><i>Try: {text.html_text(advice)}</i>" if advice else ""
+        message = text.html_text(finding.message)
+        return f"<li><b>{finding.severity}</b>: {message}{hence}{remedy}</li>"
 
-    items = [item(*pair) for pair in page.folded()]
+    items = [item(*each) for each in folded(page.findings)]
     remarks = [*page.notes, *([f"Cost: {page.efficiency}."] if page.efficiency else [])]
     items += [f"<li>{text.html_text(remark)}</li>" for remark in remarks]
     worst = text.html_table(*page.table(200))

@@ -5,7 +5,7 @@ So one rule serves `diagnose` and `diagnose_many`. Only its words may assume a s
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics import tails
-from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS
+from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS, MIN_EBFMI
 from mixwell._diagnostics.hmc import HmcChecks
 from mixwell._diagnostics.weights import Weighted
 from mixwell._draws.provenance import Provenance
@@ -22,8 +22,10 @@ from mixwell._verdict import chance
 from mixwell._verdict.duplicates import Twins
 from mixwell._verdict.joint import Joint
 from mixwell._verdict.limits import Limits
+from mixwell._verdict.necks import Gathering
+from mixwell._verdict.parameters import known_as_derived
 from mixwell._verdict.table import FigureTable
-from mixwell._verdict.tuning import SHARES, Mode
+from mixwell._verdict.tuning import MEASURES, SHARES, Mode
 
 if TYPE_CHECKING:
     from mixwell.multivariate._classifier import RStar
@@ -81,7 +83,8 @@ class SecondOpinion(NamedTuple):
     dependence: "JointRhatInf | None" = None
 
 
-@dataclass(frozen=True)
+# Freezing it would cost a small fit 3% of its time.
+@dataclass
 class Evidence:
     """One fit, or several of one shape. `evidence["rhat"]` is a figure of each variable.
 
@@ -95,6 +98,13 @@ class Evidence:
         Figures of a whole fit, unless its chains are judged in superchains.
     sampled_draws : int
         The draws behind the counts in `hmc`, with those that were cut from longer chains.
+    gatherings : mapping of int to Gathering
+        For each fit whose divergences are too few to fail it by their number.
+    has_metropolis_step : bool
+        Some variables were updated by proposals, beside any that HMC moves.
+    computed : set of int
+        The variables of one fit that a look at its draws has shown to be functions of others. The
+        search for causes fills it. It orders the names in a message, and decides nothing.
     """
 
     chains: int
@@ -109,11 +119,15 @@ class Evidence:
     hmc: HmcChecks
     sampled_draws: int
     acceptance: FloatArray | None
+    gatherings: Mapping[int, Gathering]
+    low_energy_acceptance: FloatArray | None
+    has_metropolis_step: bool
     looks_swapped: bool
     mode: Mode
     weighted: Weighted | None = None
     nesting: Nesting | None = None
     second_opinion: SecondOpinion | None = None
+    computed: set[int] = field(default_factory=set)
 
     def __getitem__(self, name: str) -> FloatArray:
         return self.figures[name]
@@ -130,9 +144,27 @@ class Evidence:
     def names(self) -> Sequence[str]:
         return self.name_source()
 
+    @cached_property
+    def is_known_as_derived(self) -> Flags:
+        means, is_constant = self["mean"][0], self["is_constant"][0] == 1
+        return known_as_derived(self.names, self.provenance, means, is_constant)
+
+    def is_derived(self) -> Flags:
+        """Mark the variables of one fit that are no parameters, as far as is known by now."""
+        flagged = self.is_known_as_derived.copy()
+        flagged[list(self.computed)] = True
+        return flagged
+
+    def ranked(self, flagged: Flags, badness: FloatArray) -> NDArray[np.intp]:
+        """Give one fit's flagged variables by falling `badness`, with the parameters first."""
+        columns = ranked(flagged, badness)
+        if len(columns) < 2:
+            return columns
+        return columns[np.argsort(self.is_derived()[columns], kind="stable")]
+
     def worst_first(self, flagged: Flags, badness: FloatArray) -> tuple[str, ...]:
-        """Name one fit's flagged variables, by falling `badness`."""
-        return tuple(map(self.names.__getitem__, ranked(flagged, badness).tolist()))
+        """Name those variables."""
+        return tuple(map(self.names.__getitem__, self.ranked(flagged, badness).tolist()))
 
     @property
     def size(self) -> int:
@@ -163,6 +195,19 @@ class Evidence:
         flagged[list(self.twins)] = True
         return flagged
 
+    @cached_property
+    def has_low_ebfmi(self) -> Flags:
+        """By the usual limit, since the user's own only warns."""
+        ebfmi = self.hmc.ebfmi
+        return np.zeros(len(self.varying), bool) if ebfmi is None else in_any(ebfmi < MIN_EBFMI)
+
+    @property
+    def may_have_neck(self) -> Flags:
+        """Mark the fits that are worth searching for a funnel, even if they pass."""
+        if (accepted := self.low_energy_acceptance) is None:
+            return self.has_low_ebfmi
+        return self.has_low_ebfmi | (accepted < MEASURES.neck_acceptance)
+
     def level(self, test: str) -> float:
         """Give the share of healthy fits that `test` may fail."""
         return self.limits.alpha * SHARES[self.mode][test]
@@ -179,8 +224,9 @@ class Evidence:
         chi_square = self.figures.take("rhat_bulk", "rhat_folded", "peak_chi_square")
         # Counts of a rare event are too skewed for R-hat; the test of shape is made for them.
         is_skewed = self["q5"] == self["q95"]
-        rhats = np.where(is_skewed, 0, chi_square[:2])
-        chi_square[:2] = chance.rhat_chi_square(rhats, self.chains, self.draws)
+        chi_square[:2] = chance.rhat_chi_square(chi_square[:2], self.chains, self.draws)
+        if np.count_nonzero(is_skewed):
+            chi_square[:2, is_skewed] = 0
         if self.chains == 1:
             chi_square[2] = 0
         times = self.figures.take("time_bulk", "time_folded", "peak_time")

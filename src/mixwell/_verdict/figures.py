@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics.hmc import HmcChecks
 from mixwell._draws.draws import Draws
+from mixwell._verdict.parameters import by_concern
 
 NESTED_COLUMNS = ("rhat_nested", "ess_nested")
 
@@ -55,7 +56,10 @@ class WorstFigures:
 
 
 def extremes(
-    columns: Mapping[str, FloatArray], concern: FloatArray, hmc: HmcChecks
+    columns: Mapping[str, FloatArray],
+    concern: FloatArray,
+    is_derived: NDArray[np.bool_],
+    hmc: HmcChecks,
 ) -> dict[str, NDArray[Any]]:
     """Reduce the figures of one fit, or of each of many, to those of `WorstFigures`."""
     is_judged = concern > -np.inf
@@ -63,7 +67,7 @@ def extremes(
     lacks_figure = np.isnan(np.array([columns[name] for name in needed])).any(axis=0)
     figures = {
         "undefined": (lacks_figure & is_judged).sum(axis=-1),
-        "worst_row": np.where(is_judged.any(axis=-1), concern.argmax(axis=-1), -1),
+        "worst_row": np.where(is_judged.any(axis=-1), by_concern(concern, is_derived)[..., 0], -1),
     }
     for name in ("rhat", "rhat_inf", "ess_bulk", "ess_tail", *NESTED_COLUMNS):
         if name in columns:

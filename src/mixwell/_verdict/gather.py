@@ -16,7 +16,7 @@ from mixwell._diagnostics.statistics import Statistic, compute_all
 from mixwell._diagnostics.summary import STATISTICS as SUMMARY_STATISTICS
 from mixwell._diagnostics.weights import weigh, without_weights
 from mixwell._draws.draws import Draws
-from mixwell._verdict import chance, joint
+from mixwell._verdict import chance, joint, necks
 from mixwell._verdict.duplicates import ChainLabels, identical_chains, label_fits
 from mixwell._verdict.evidence import Evidence, Flags
 from mixwell._verdict.limits import Limits
@@ -166,6 +166,10 @@ def gather(
 
     means = table[len(rows) : len(planned)]
     whole = joint.figures(draws, figures, varying, kept, means, threads) if mode == "long" else None
+    sampled = chains * length + sum(cut.n_draws for cut in draws.surplus.values())
+    few = (
+        _with_few_divergences(hmc, limits.few_divergences(sampled)) if "divergent" in stats else []
+    )
     accepted = stats.get("random_walk_accepted")
     evidence = Evidence(
         chains=chains,
@@ -178,13 +182,21 @@ def gather(
         twins=identical_chains(labels),
         joint=whole,
         hmc=hmc,
-        sampled_draws=chains * length + sum(cut.n_draws for cut in draws.surplus.values()),
+        sampled_draws=sampled,
         acceptance=None if accepted is None else accepted.mean(axis=-1),
+        gatherings=necks.gatherings(draws, kept.whole, figures, stats, few),
+        low_energy_acceptance=necks.low_energy_acceptance(stats),
+        has_metropolis_step="accepted" in stats,
         looks_swapped=axes_look_swapped(draws),
         mode=mode,
         weighted=weighted,
     )
     return Gathered(_with_requested(evidence, draws, threads), for_summary)
+
+
+def _with_few_divergences(hmc: HmcChecks, most: int) -> list[int]:
+    assert hmc.divergences is not None
+    return [fit for fit, each in enumerate(hmc.divergences.tolist()) if 0 < sum(each) <= most]
 
 
 def _mode(draws: Draws, limits: Limits) -> Mode:

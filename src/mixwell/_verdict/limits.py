@@ -66,7 +66,8 @@ class Limits:
         Fail on warnings too, and let chance excuse no figure that is beyond its limit.
     max_divergences : int or str
         Fail on more divergences than this, and warn of fewer. A count, or a percentage of the
-        draws such as "0.1%".
+        draws such as "0.1%". Fewer also fail if they gather in one place or come with a low E-BFMI,
+        unless this limit is above the default.
     """
 
     min_ess: float = MIN_ESS
@@ -102,6 +103,11 @@ class Limits:
                 f"max_divergences is {given!r}; give a count such as 0 or a percentage such as 0.1%"
             )
         return rule if isinstance(rule, int) else draws * rule[0] // rule[1]
+
+    def few_divergences(self, draws: int) -> int:
+        """Give the most that pass only if scattered. A raised limit is taken at its word."""
+        allowed = self.divergences_allowed(draws)
+        return 0 if self.strict or allowed > _DEFAULTS.divergences_allowed(draws) else allowed
 
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, Any]) -> "Limits":

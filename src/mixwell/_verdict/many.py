@@ -339,6 +339,6 @@ class _Judging(NamedTuple):
             is_special |= ~self.group(doubted_statistics(draws), places, report).ok
         for fit in np.flatnonzero(is_special).tolist():
             ok[fit] = report(places[fit]).ok
-        figures = extremes(evidence.figures, evidence.concern, evidence.hmc)
+        figures = extremes(evidence.figures, evidence.concern, evidence.is_derived(), evidence.hmc)
         statistics = np.stack([for_summary[name] for name in STATISTICS], axis=1)
-        return _Group(ok, ok & ~is_special, warnings, figures, statistics)
+        return _Group(ok, ok & ~is_special & ~evidence.may_have_neck, warnings, figures, statistics)

@@ -15,9 +15,11 @@ from mixwell._diagnostics.summary import Summary
 from mixwell._draws.provenance import Provenance
 from mixwell._verdict import display
 from mixwell._verdict.codes import CODES, NextStep
+from mixwell._verdict.evidence import Flags
 from mixwell._verdict.figures import NESTED_COLUMNS, Efficiency, WorstFigures, extremes
 from mixwell._verdict.finding import Finding
 from mixwell._verdict.limits import Limits
+from mixwell._verdict.parameters import by_concern, known_as_derived
 
 SCHEMA = 1
 
@@ -51,6 +53,8 @@ class Report:
     suggested_settings : dict
         The settings to change for a rerun, under the sampler's own names, such as
         `{"num_warmup": 1000, "adapt_delta": 0.99}`. Empty if there is nothing to set.
+    computed : tuple of int
+        The summary's rows that the search for causes found to be functions of other variables.
     """
 
     findings: tuple[Finding, ...]
@@ -66,6 +70,7 @@ class Report:
     suggested_draws: int | None = None
     suggested_burnin: int | None = None
     suggested_settings: dict[str, Any] = field(default_factory=dict)
+    computed: tuple[int, ...] = ()
 
     @property
     def ok(self) -> bool:
@@ -102,10 +107,18 @@ class Report:
         return tuple(self.summary.names[row] for row in np.flatnonzero(self.concern == -np.inf))
 
     @cached_property
+    def _is_derived(self) -> Flags:
+        summary, is_constant = self.summary, self.concern == -np.inf
+        flagged = known_as_derived(summary.names, self.provenance, summary["mean"], is_constant)
+        flagged[list(self.computed)] = True
+        return flagged
+
+    @cached_property
     def worst_figures(self) -> WorstFigures:
         """The largest R-hats, the least ESS, and the sampler's totals."""
         columns = {name: self.summary[name] for name in self.summary.columns}
-        return WorstFigures.of(extremes(columns, self.concern, self.hmc), self.summary.names)
+        figures = extremes(columns, self.concern, self._is_derived, self.hmc)
+        return WorstFigures.of(figures, self.summary.names)
 
     @property
     def least_ess(self) -> tuple[float, str | None]:
@@ -128,8 +141,12 @@ class Report:
         return self.ok
 
     def worst_rows(self, count: int = 5) -> list[int]:
-        """Give the summary's rows of most concern, worst first. Constant variables are left out."""
-        rows = np.argsort(-self.concern, kind="stable")[:count]
+        """Give the summary's rows of most concern, without the constant ones.
+
+        Those beyond a limit come first. Within each part, parameters come before what is computed
+        from them, such as `lp__`, `log_lik` and `y_rep`.
+        """
+        rows = by_concern(self.concern, self._is_derived)[:count]
         return list(rows[self.concern[rows] > -np.inf].tolist())
 
     def worst(self, count: int = 5) -> list[str]:

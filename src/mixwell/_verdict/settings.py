@@ -67,7 +67,10 @@ _NAMES: dict[tuple[str | None, str | None], _Names] = {
     ("turing", None): _Names(None, "n_adapts", None, "max_depth", None),
 }
 _UNKNOWN = _Names(None, None, None, None, None)
-USUAL_WARMUP, USUAL_TARGET, HIGHEST_TARGET, _USUAL_DEPTH = 1000, 0.8, 0.99, 10
+USUAL_WARMUP = USUAL_DRAWS = 1000
+USUAL_TARGET, _HIGHEST_TARGET, _USUAL_DEPTH = 0.8, 0.99, 10
+# nutpie tunes well in 300 iterations, and Stan has one window of 25 in 150.
+_SHORT_WARMUP = 300
 
 
 def _names(source: Provenance) -> _Names:
@@ -77,6 +80,8 @@ def _names(source: Provenance) -> _Names:
 
 def as_keywords(changes: Changes, source: Provenance) -> dict[str, Any]:
     """Spell the changes as the sampler takes them. Those that it has no name for are left out."""
+    if not any(changes):
+        return {}
     keywords: dict[str, Any] = {}
     for name, value in zip(_names(source), _as_counted(changes, source), strict=False):
         if name and value:
@@ -132,15 +137,21 @@ def as_sentence(changes: Changes, source: Provenance, depth_now: int | None = No
     return sentence[:1].upper() + sentence[1:]
 
 
+def has_short_warmup(source: Provenance) -> bool:
+    """A run that was not to adapt, as one that goes on from another, needs none."""
+    length = source.warmup_length
+    return length is not None and length < _SHORT_WARMUP and not source.is_adaptation_off
+
+
 def has_smallest_steps(source: Provenance) -> bool:
-    return (source.target_accept or 0) >= HIGHEST_TARGET
+    return (source.target_accept or 0) >= _HIGHEST_TARGET and not source.is_adaptation_off
 
 
 def smaller_steps(source: Provenance) -> Changes:
     """Give what shortens the steps. Nothing does if they aim at the highest target already."""
     if source.is_adaptation_off:
         return Changes(warmup=longer_warmup(source, 1))
-    return Changes() if has_smallest_steps(source) else Changes(target_accept=HIGHEST_TARGET)
+    return Changes() if has_smallest_steps(source) else Changes(target_accept=_HIGHEST_TARGET)
 
 
 def deeper_trees(source: Provenance, stated: int | None) -> tuple[int, int]:

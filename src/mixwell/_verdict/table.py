@@ -42,7 +42,7 @@ class FigureTable(_Rows):
 
     def take(self, *names: str) -> FloatArray:
         """Copy some rows."""
-        return self._values.take([self._rows[name] for name in names], axis=0)
+        return self._values.take(list(map(self._rows.__getitem__, names)), 0)
 
     def of_fit(self, fit: int) -> Mapping[str, FloatArray]:
         """View the figures of one fit, each with an entry for every variable."""

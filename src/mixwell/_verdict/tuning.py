@@ -77,13 +77,21 @@ class Tuning(NamedTuple):
     too_alike: float = 1e-6
     """Superchains are copies if every variable agrees with a smaller chance than this."""
 
+    gathering_level: float = 0.03
+    """Scattered divergences seem to gather, by each of two tests, in this share of the fits that
+    have a few. That is about 1% of non-centred hierarchies."""
+    gathered_share: float = 0.5
+    """They gather at one end of a variable if its outer 5% holds this share of them."""
+    low_energy_rank: float = 0.15
+    """They gather at low energy if their ranks have this geometric mean. Scattered, it is 0.37."""
+
     # Outside these rates a random walk has lost a fifth of its best efficiency, or more.
     least_acceptance: float = 0.1
     most_acceptance: float = 0.6
 
 
 class Measures(NamedTuple):
-    """The kernels are given these by name."""
+    """What is measured, and on how much of a fit. The kernels are given their part by name."""
 
     few_values: int = 10
     """More distinct values in one chain rule out a rare event as the cause of a constant one."""
@@ -95,6 +103,11 @@ class Measures(NamedTuple):
     """The tail against which a far draw is held is fitted to this many."""
     lightest_tail: float = 0.1
     """No tail is taken to have a smaller index than this, which is about a normal one's."""
+
+    neck_share: float = 0.01
+    neck_acceptance: float = 0.9
+    """A fit that passes is searched for a funnel if it accepts at under this share of its usual
+    rate, in the `neck_share` of its draws with the least energy. Sound fits accept more there."""
 
     # The tests of combinations see a sample of the fit, which bounds their time and memory.
     joint_variables: int = 100

@@ -15,6 +15,7 @@ from mixwell._base.types import Names
 from mixwell._diagnostics.entry import chosen_draws
 from mixwell._draws.draws import Draws
 from mixwell._verdict.diagnose import LIMITS_HELP, judge
+from mixwell._verdict.display import folded
 from mixwell._verdict.finding import Finding
 from mixwell._verdict.limits import LimitOptions, Limits
 from mixwell._verdict.report import Report
@@ -105,11 +106,7 @@ def write_report(
         title=title or _name_of(draws),
         report=report,
         size=describe_size(*draws.shape),
-        findings=[
-            (finding, [f for f in report.findings if f.cause == finding.code], pictures.of(finding))
-            for finding in report.findings
-            if not finding.cause
-        ],
+        findings=[(*entry, pictures.of(entry[0])) for entry in folded(report.findings)],
         overview=pictures.of_whole_fit(),
         extremes=_extremes(report),
         table=_variable_table(report),
@@ -145,8 +142,9 @@ def _variable_table(report: Report) -> Table:
     for finding in report.findings:
         for name in finding.variables:
             findings.setdefault(name, []).append(finding)
-    is_clear = np.array([name not in findings for name in summary.names])
-    order = np.lexsort((-report.concern, is_clear))[:MAX_ROWS].tolist()
+    is_clear = [name not in findings for name in summary.names]
+    worst = [*report.worst_rows(len(summary)), *np.flatnonzero(report.concern == -np.inf).tolist()]
+    order = sorted(worst, key=is_clear.__getitem__)[:MAX_ROWS]
     meanings = _meanings(report)
     _, cells = summary.cells(order, list(meanings))
     rows = []

@@ -20,6 +20,7 @@ from mixwell.plot._divergences import draw_pair, telling_columns
 _TRACE_AND_RANKS = ("trace", "rank_histogram")
 _PLOTS_OF_FINDING = {
     "divergences": ("pairs", "trace"),
+    "funnel": ("pairs", "trace"),
     "label_switching": ("pairs_by_chain", "trace"),
     "separate_modes": ("trace", "pairs_by_chain"),
     "ridge": ("pairs_by_chain", "trace"),
@@ -65,6 +66,9 @@ _CAPTIONS = {
 }
 _TRACE_CAPTIONS = {
     "divergences": "Ticks mark the divergences. A chain often sticks where they gather.",
+    "funnel": "A chain lingers at the narrow end of the scale, or stays away from it.",
+    "lost_chain": "A lost chain keeps to a band of its own.",
+    "short_warmup": "Chains that are still settling drift, or move at different speeds.",
     "label_switching": "Each chain keeps to the label that it began with.",
     "separate_modes": "Each band is a mode that its chains never leave.",
     "ridge": "The chains creep along the ridge, far more slowly than they move across it.",

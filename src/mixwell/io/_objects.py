@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,8 @@ def _from_arrow(table: Any, options: Options) -> Draws:
 
 def _from_cmdstanpy(fit: Any, options: Options) -> Draws:
     paths = fit.csv_files if hasattr(fit, "csv_files") else fit.runset.csv_files
-    return read_files(as_paths(paths, "x"), options)
+    draws = read_files(as_paths(paths, "x"), options)
+    return draws.replace(provenance=replace(draws.provenance, interface="cmdstanpy"))
 
 
 def _from_numpyro(mcmc: Any, options: Options) -> Draws:

@@ -1,6 +1,7 @@
-"""What to do about chains that mix badly for no cause that has a name."""
+"""The settings for a rerun, and what to do about chains that mix badly for no cause with a name."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS
 from mixwell._verdict import settings
 from mixwell._verdict.causes.case import Case
+from mixwell._verdict.causes.remedy import Remedy
 from mixwell._verdict.codes import CODES, NextStep
 from mixwell._verdict.evidence import Evidence
 from mixwell._verdict.finding import Finding
@@ -16,13 +18,12 @@ from mixwell._verdict.tuning import TUNING
 
 # A small ESS is noisy and tends to be too large, so the margin grows as it falls.
 _MARGIN, _NOISE_MARGIN = 1.4, 6.0
-# A healthy run's ESS doubles from its first half to the whole.
-_LEAST_GROWTH = 1.4
-# With this many effective draws, or in a run this short, a lack of growth is only noise.
-_SURE_ESS, _SHORT_RUN = 30, 200
+# An ESS below this says little about how long a run must be.
+_SURE_ESS = 30
 # Chains that each mix well and differ by this multiple of the limit need more than twice the run.
 _LASTING_SURPRISE, _MOST_SURPRISE = 2.0, 10.0
 _MANY_DEEP_TREES = 0.05
+_MOST_AFTER_RETUNING = 5
 
 
 def draws_for(evidence: Evidence, ess: float, least_factor: int = 2) -> int:
@@ -37,73 +38,124 @@ def draws_for(evidence: Evidence, ess: float, least_factor: int = 2) -> int:
     return math.ceil(needed / step) * step
 
 
-def planned(findings: list[Finding], case: Case) -> tuple[list[Finding], Changes]:
-    """Give the failures that a longer run usually cures the advice that fits this run."""
-    evidence = case.evidence
-    open_ones = [
-        finding
-        for finding in findings
-        if finding.severity == "fail"
-        and CODES[finding.code].next_step == "run_longer"
-        and finding.code != "joint_undecided"
-    ]
-    if not open_ones:
-        return findings, Changes()
-    nesting = evidence.nesting
-    least = float(
-        np.fmin.reduce(nesting.ess if nesting and not nesting.is_long else evidence.least_ess, None)
-    )
-    if evidence.joint and any(finding.code == "slow_combination" for finding in open_ones):
-        least = min(least, float(evidence.joint.slow_ess[0]))
-    first = open_ones[0]
-    if evidence.mode == "nested" or first.cause or first.code == "too_few_draws":
-        return findings, Changes(draws=draws_for(evidence, least))
-    step, advice, changes = _remedy(findings, case, least)
-    advised = [replace(f, advice=advice, next_step=step) if f in open_ones else f for f in findings]
-    return advised, changes
+def least_ess(by_code: Mapping[str, Finding], case: Case) -> float:
+    evidence, nesting = case.evidence, case.evidence.nesting
+    sizes = nesting.ess if nesting and not nesting.is_long else evidence.least_ess
+    least = float(np.fmin.reduce(sizes[0]))
+    if evidence.joint and "slow_combination" in by_code:
+        return min(least, float(evidence.joint.slow_ess[0]))
+    return least
 
 
-def _remedy(findings: list[Finding], case: Case, ess: float) -> tuple[NextStep, str, Changes]:
-    evidence, by_code = case.evidence, {finding.code: finding for finding in findings}
-    source, stated = evidence.provenance, evidence.limits.max_tree_depth
-    deep = by_code.get("tree_depth")
-    if deep and (deep.value or 0) > _MANY_DEEP_TREES * evidence.size:
-        depth, levels = settings.deeper_trees(source, stated)
-        changes = Changes(depth=depth, draws=draws_for(evidence, ess * 2**levels, least_factor=1))
-        return "retune", f"{settings.as_sentence(changes, source, stated)}.", changes
-    changes = Changes(draws=draws_for(evidence, ess))
-    longer = f"run about {changes.draws:,} draws per chain"
+def needs_more_draws(by_code: Mapping[str, Finding]) -> bool:
+    """Tell whether some failure is one that a longer run usually cures."""
+    return any(is_open(finding) for finding in by_code.values())
+
+
+def is_open(finding: Finding) -> bool:
+    is_slow = CODES[finding.code].next_step == "run_longer" and finding.code != "joint_undecided"
+    return is_slow and finding.severity == "fail"
+
+
+def retuned(by_code: Mapping[str, Finding], case: Case) -> Changes:
+    """Give every change of a setting that the findings call for, so that one rerun is enough."""
+    evidence, source, changes = case.evidence, case.draws.provenance, Changes()
+    ess, least_factor = least_ess(by_code, case), 2
+    if "divergences" in by_code:
+        changes = settings.smaller_steps(source)
+    elif (source.target_accept or 1) < settings.USUAL_TARGET:
+        changes = Changes(target_accept=settings.USUAL_TARGET)
+    # Smaller steps make for longer trajectories.
+    if (deep := by_code.get("tree_depth")) and (changes.target_accept or _is_often(deep, case)):
+        depth, levels = settings.deeper_trees(source, evidence.limits.max_tree_depth)
+        changes = changes._replace(depth=depth)
+        if not changes.target_accept:
+            ess, least_factor = ess * 2**levels, 1
+    if needs_more_draws(by_code):
+        changes = changes._replace(draws=draws_for(evidence, ess, least_factor))
+    # Smaller steps also reach places that mix more slowly, and an ESS can fall by half.
+    elif "divergences" in by_code and ess < 2 * _MARGIN * evidence.limits.min_ess:
+        changes = changes._replace(draws=draws_for(evidence, ess / 2))
+    changes = in_full(changes, case)
+    # An ESS this small comes from what the other changes are to cure, and says little of a rerun.
+    if changes.draws and ess < _SURE_ESS and (changes.warmup or changes.target_accept):
+        most = _MOST_AFTER_RETUNING * max(evidence.draws, settings.USUAL_DRAWS)
+        return changes._replace(draws=min(changes.draws, most))
+    return changes
+
+
+def in_full(changes: Changes, case: Case) -> Changes:
+    """After a trial run with a short warm-up, ask for no less than the usual lengths."""
+    if not settings.has_short_warmup(case.draws.provenance):
+        return changes
+    if (changes.draws or case.draws.n_draws) < settings.USUAL_DRAWS:
+        changes = changes._replace(draws=settings.USUAL_DRAWS)
+    return changes._replace(warmup=settings.USUAL_WARMUP)
+
+
+def for_finding(finding: Finding, by_code: Mapping[str, Finding], case: Case) -> Changes:
+    """Give the settings that go with the advice of a rule, where no cause has replaced it."""
+    source, stated = case.draws.provenance, case.evidence.limits.max_tree_depth
+    match finding.code:
+        case "high_rhat_nested" | "shared_drift":
+            return Changes(warmup=settings.longer_warmup(source))
+        case "tree_depth":
+            return Changes(depth=settings.deeper_trees(source, stated)[0])
+        case "stalled_chain" if "divergent" in case.draws.stats:
+            target = settings.smaller_steps(source).target_accept
+            return retuned(by_code, case)._replace(target_accept=target)
+    if needs_more_draws(by_code):
+        return Changes(draws=draws_for(case.evidence, least_ess(by_code, case)))
+    return Changes()
+
+
+def _is_often(deep: Finding, case: Case) -> bool:
+    return (deep.value or 0) > _MANY_DEEP_TREES * case.evidence.size
+
+
+def sentence(changes: Changes, case: Case) -> str:
+    depth = case.evidence.limits.max_tree_depth
+    return settings.as_sentence(changes, case.draws.provenance, depth)
+
+
+def for_slow_mixing(first: Finding, by_code: Mapping[str, Finding], case: Case) -> Remedy:
+    """Give the first failure, which a longer run usually cures, the advice that fits this run."""
+    if case.evidence.mode == "nested" or first.code == "too_few_draws":
+        return Remedy(first, for_finding(first, by_code, case))
+    step, advice, changes = _course(by_code, case)
+    return Remedy(replace(first, advice=advice, next_step=step), changes)
+
+
+def _course(by_code: Mapping[str, Finding], case: Case) -> tuple[NextStep, str, Changes]:
+    evidence, source, ess = case.evidence, case.draws.provenance, least_ess(by_code, case)
+    changes = retuned(by_code, case)
+    said = sentence(changes, case)
     if walk := by_code.get("low_acceptance") or by_code.get("high_acceptance"):
-        return "retune", f"{walk.advice.rstrip('.')}; or else {longer}.", changes
-    if (source.target_accept or 1) < settings.USUAL_TARGET:
-        changes = changes._replace(target_accept=settings.USUAL_TARGET)
-        return "retune", f"{settings.as_sentence(changes, source)}.", changes
+        return "retune", f"{walk.advice} Or else {said[0].lower()}{said[1:]}.", changes
+    if evidence.has_low_ebfmi[0] and not (changes.depth or changes.warmup):
+        advice = (
+            "Reparameterise the slowest of these, or give it a prior with lighter tails. With so "
+            "low an E-BFMI, a longer run can pass and still miss a tail."
+        )
+        return "change_model", advice, Changes()
+    is_lowered = (source.target_accept or 1) < settings.USUAL_TARGET
+    if changes.depth or is_lowered or evidence.has_low_ebfmi[0]:
+        return "retune", f"{said}.", changes
     if "short_chains" in by_code:
-        advice = f"{longer.capitalize()}, or start them in groups and use --superchains."
-        return "run_longer", advice, changes
+        return "run_longer", f"{said}, or start them in groups and use --superchains.", changes
     if "slow_combination" in by_code and ess < _SURE_ESS:
         advice = "Make that combination a parameter of its own, or update its variables together."
-        return (
-            "change_model",
-            f"{advice} It hardly moves, so no run length can be advised.",
-            Changes(),
-        )
+        return "change_model", f"{advice} It hardly moves, so no length can be advised.", Changes()
     if (surprise := _surprise_of_fast_chains(case)) > _LASTING_SURPRISE:
-        if any(finding.chains for finding in findings if CODES[finding.code].is_symptom):
+        if any(finding.chains for finding in by_code.values() if CODES[finding.code].is_symptom):
             changes = Changes(warmup=settings.longer_warmup(source))
-            advice = f"{settings.as_sentence(changes, source)}, and see whether it recurs."
-            return "retune", f"{advice} Do not just drop a chain: it may be the right one.", changes
-        draws = draws_for(evidence, ess, least_factor=math.ceil(2 * surprise))
-        advice = "Something moves far more slowly than the autocorrelations show."
-        return (
-            "run_longer",
-            f"{advice} Run {draws:,} draws per chain or more.",
-            Changes(draws=draws),
-        )
-    if not _is_growing(case):
-        advice = "Reparameterise, or add prior information. The ESS has not grown with the run,"
-        return "change_model", f"{advice} so a longer one is unlikely to help.", Changes()
-    return "run_longer", f"{longer.capitalize()}, or reparameterise.", changes
+            advice = "and see whether it recurs. Do not just drop a chain: it may be the right one."
+            return "retune", f"{sentence(changes, case)}, {advice}", changes
+        changes = changes._replace(draws=draws_for(evidence, ess, math.ceil(2 * surprise)))
+        advice = "or more: something moves far more slowly than the autocorrelations show."
+        return "run_longer", f"{sentence(changes, case)} {advice}", changes
+    doubt = " An ESS this small is only a rough guide. If it does not grow, reparameterise."
+    return "run_longer", f"{said}.{doubt * (ess < _SURE_ESS)}", changes
 
 
 def _surprise_of_fast_chains(case: Case) -> float:
@@ -112,14 +164,3 @@ def _surprise_of_fast_chains(case: Case) -> float:
     mixes_within = evidence.size / case["time_bulk"][worst] >= evidence.limits.min_ess
     surprise = evidence.agreement.surprise[0, worst]
     return float(np.minimum(surprise[mixes_within], _MOST_SURPRISE).max(initial=0))
-
-
-def _is_growing(case: Case) -> bool:
-    is_low = case["ess_bulk"][case.suspects] < _SURE_ESS
-    if case.draws.n_draws < _SHORT_RUN or not is_low.any():
-        return True
-    whole = case.figure("ess_bulk", case.sample)
-    half = case.sample.shape[1] // 2
-    parts = [case.figure("ess_bulk", part) for part in np.split(case.sample, [half], axis=1)]
-    growth = (whole / np.sqrt(parts[0] * parts[1]))[is_low]
-    return bool(np.mean(growth < _LEAST_GROWTH) <= 0.5)

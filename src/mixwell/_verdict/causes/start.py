@@ -15,9 +15,10 @@ from mixwell._draws.draws import Draws
 from mixwell._verdict import settings
 from mixwell._verdict.alarm import Words, finding_of
 from mixwell._verdict.causes.case import Case
+from mixwell._verdict.causes.remedy import Remedy
 from mixwell._verdict.causes.rerun import draws_for
 from mixwell._verdict.codes import CODES, NextStep
-from mixwell._verdict.evidence import Flags, ranked
+from mixwell._verdict.evidence import Flags
 from mixwell._verdict.finding import Finding
 from mixwell._verdict.rules.edges import has_bad_start
 
@@ -30,14 +31,16 @@ _BATCH = 5
 _BEYOND = 0.05
 # MSER tends to cut early, and the next run's start may last longer than this one's.
 _MARGINS = (2, 4)
+# A cut that cures nothing must raise the ESS this much. In a short run, a lesser gain is luck.
+_GAIN = 2
 
 
 class Burnin(NamedTuple):
-    """`total` counts what was dropped already. If that is no cure, a rerun needs `draws`."""
+    """`total` counts what was dropped already. It is a cure if the fit then passes."""
 
-    finding: Finding
+    remedy: Remedy
     total: int
-    draws: int | None
+    is_cure: bool
 
 
 class _Cut(NamedTuple):
@@ -58,15 +61,17 @@ def burnin(failures: Sequence[Finding], case: Case) -> Burnin | None:
     if (cut := _best_cut(case, is_sure=found is not None)) is None:
         return None
     left, rest = case.rejudge(case.draws.drop_burnin(cut.length), case.evidence.limits)
-    if not found and left - {"low_ess"}:
+    ess, before = (float(np.fmin.reduce(each.least_ess[0])) for each in (rest, case.evidence))
+    if not found and left and (left != {"low_ess"} or not ess >= _GAIN * before):
         return None
 
     names, total = found.variables if found else cut.names, rest.provenance.burnin_dropped
     in_all = f"more draws, {total:,} in all" if total > cut.length else "draws"
     drop = f"Drop {cut.length:,} {in_all} (--burnin {total})"
     message = f"The chains start far from where they settle, in {some_of(names)}."
-    needed = draws_for(rest, float(np.fmin.reduce(rest.least_ess[0]))) + total
+    needed = draws_for(rest, ess) + total
     step: NextStep = "run_longer"
+    changes = settings.Changes(draws=needed)
     advice = f"{drop}, and run about {needed:,} draws per chain."
     if not left:
         message = (
@@ -74,19 +79,22 @@ def burnin(failures: Sequence[Finding], case: Case) -> Burnin | None:
             f"first {counted(cut.length, 'draw')} of each chain."
         )
         step, advice = "drop_start", f"{drop}, or lengthen warm-up."
+        changes = settings.Changes()
     elif _CODE in left:
         step = "retune"
-        longer = settings.Changes(warmup=settings.longer_warmup(rest.provenance))
-        advice = settings.as_sentence(longer, rest.provenance) + ": the start lasts half the run."
+        changes = changes._replace(warmup=settings.longer_warmup(rest.provenance))
+        advice = settings.as_sentence(changes, rest.provenance) + ": the start lasts half the run."
     effect = (found.value, found.limit) if found else (None, None)
     finding = finding_of(_CODE, Words(message, advice, names, *effect, cut.chains))
-    return Burnin(replace(finding, next_step=step), total, needed if left else None)
+    return Burnin(Remedy(replace(finding, next_step=step), changes), total, not left)
 
 
 def _best_cut(case: Case, is_sure: bool) -> _Cut | None:
     """Give the shortest cut that leaves the worst variables with the fewest faults."""
     evidence, half = case.evidence, case.draws.n_draws // 2
-    worst = ranked(has_bad_start(evidence), evidence["start_effect"]) if is_sure else case.suspects
+    worst = case.suspects
+    if is_sure:
+        worst = evidence.ranked(has_bad_start(evidence), evidence["start_effect"])
     room = max(min(_PROBED_VARIABLES, _PROBED_VALUES // evidence.size), 1)
     probed = case.draws.take(worst[:room])
     values, margin = probed.per_variable(lambda block: block), 0 if is_sure else _BEYOND

@@ -21,7 +21,7 @@ _ALWAYS: tuple[Rule, ...] = (
     *(sampler.divergences, sampler.efficiency, sampler.random_walk, sampler.weights),
     *(values.non_finite, values.nothing_varies, values.stuck_chains, values.stalls),
     *(edges.start, edges.end, edges.cut_rows, edges.lone_draw, values.heavy_tails),
-    classifier.second_opinion,
+    *(values.frozen_integers, classifier.second_opinion),
 )
 _NESTED: tuple[Rule, ...] = (
     *(superchains.independence, superchains.agreement, superchains.drift),

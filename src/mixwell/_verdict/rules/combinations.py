@@ -5,6 +5,7 @@ among many combinations raises no false alarms.
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ from mixwell._verdict.alarm import Alarm, Words
 from mixwell._verdict.evidence import Evidence, in_any
 from mixwell._verdict.joint import BATCHES, Joint, batch_length
 from mixwell._verdict.rules import edges, mixing
-from mixwell._verdict.tuning import TUNING
+from mixwell._verdict.tuning import SHARES, TUNING
 
 # A variable is named if its loading is this share of the largest.
 _NAMED_SHARE = 0.4
@@ -78,8 +79,7 @@ def _differences(evidence: Evidence, joint: Joint) -> Iterator[Alarm]:
     if (spread := joint.spread) is None:
         return
     figures = np.array([spread.t, joint.shift_t, joint.correlation_t])
-    degrees = (BATCHES - 2) * evidence.chains
-    by_chance = np.array([[chance.t_limit(evidence.level(t), degrees)] for t in _DIFFERENCES])
+    by_chance = _by_chance(evidence.limits.alpha, evidence.chains)
     # The tolerance only raises a limit.
     if not np.count_nonzero(figures > by_chance):
         return
@@ -113,6 +113,13 @@ def _differences(evidence: Evidence, joint: Joint) -> Iterator[Alarm]:
         "slow_combination", in_sample, lambda: shift(1, joint.columns[0], joint.loadings[0, 1])
     )
     yield Alarm("unequal_correlation", in_pair, correlation)
+
+
+@lru_cache
+def _by_chance(alpha: float, chains: int) -> FloatArray:
+    """Give the limit of each test of `_DIFFERENCES`, as a column."""
+    levels = (alpha * SHARES["long"][test] for test in _DIFFERENCES)
+    return np.array([[chance.t_limit(level, (BATCHES - 2) * chains)] for level in levels])
 
 
 _RULES = (_lockstep, _slow, _differences)

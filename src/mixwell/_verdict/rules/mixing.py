@@ -51,9 +51,12 @@ def agreement(evidence: Evidence) -> Iterator[Alarm]:
         names, largest = evidence.worst_first(disagrees, rhat), rhat[disagrees].max()
         is_gross = largest > limits.rhat_fail
         why = f"the limit is {limits.rhat_fail:g}" if is_gross else "more than chance explains"
+        shown = number(largest, ".4g" if is_gross else ".5g")
+        if shown == f"{limits.rhat_fail:g}" and is_gross:
+            shown = f"just over {shown}"
         return Words(
             f"Chains disagree or drift in {counted(len(names), 'variable')}: {some_of(names)}. "
-            f"R-hat reaches {number(largest, '.4g' if is_gross else '.5g')}; {why}.",
+            f"R-hat reaches {shown}; {why}.",
             "Lengthen warm-up and the run; then look for modes or unidentified parameters.",
             names,
             largest,

@@ -14,26 +14,40 @@ from mixwell._verdict.tuning import TUNING
 
 
 def divergences(evidence: Evidence) -> Iterator[Alarm]:
-    if (by_chain := evidence.hmc.divergences) is None:
+    if (by_chain := evidence.hmc.divergences) is None or not np.count_nonzero(by_chain):
         return
     count, total = by_chain.sum(axis=-1), evidence.sampled_draws
     allowed = 0 if evidence.limits.strict else evidence.limits.divergences_allowed(total)
+    doubts = {fit: _doubt_about_few(evidence, fit) for fit in evidence.gatherings}
+    fails = count > allowed
+    fails[[fit for fit, doubt in doubts.items() if doubt]] = True
 
     def words() -> Words:
         found, source = int(count[0]), evidence.provenance
-        meaning = "Estimates may be biased." if found > allowed else "So few seldom bias estimates."
+        meaning = "Estimates may be biased." if fails[0] else "So few seldom bias estimates."
+        if doubt := doubts.get(0):
+            meaning = f"So few would pass, but they {doubt}, so a tail may be biased."
         return Words(
             f"{counted(found, 'divergence')} in {total:,} draws ({100 * found / total:.3g}%; "
             f"by chain: {some_of(by_chain[0].tolist(), 8)}). {meaning}",
             f"{settings.as_sentence(settings.smaller_steps(source), source) or 'Reparameterise'}.",
             value=found,
-            limit=allowed,
+            limit=0 if doubt else allowed,
             chains=np.flatnonzero(by_chain),
         )
 
-    if np.count_nonzero(count):
-        yield Alarm("divergences", count > allowed, words)
-        yield Alarm("divergences", (count > 0) & (count <= allowed), words, only_warns=True)
+    yield Alarm("divergences", fails, words)
+    yield Alarm("divergences", (count > 0) & ~fails, words, only_warns=True)
+
+
+def _doubt_about_few(evidence: Evidence, fit: int) -> str | None:
+    """Say why a fit's few divergences cannot be taken as harmless, if they cannot."""
+    at_an_end, at_low_energy = evidence.gatherings[fit]
+    if at_an_end * evidence.tested[fit] < TUNING.gathering_level:
+        return "are not scattered"
+    if at_low_energy < TUNING.gathering_level:
+        return "come where the energy is lowest"
+    return "come with a low E-BFMI" if evidence.has_low_ebfmi[fit] else None
 
 
 def efficiency(evidence: Evidence) -> Iterator[Alarm]:
@@ -65,7 +79,7 @@ def efficiency(evidence: Evidence) -> Iterator[Alarm]:
             lambda: Words(
                 f"E-BFMI is below {least:g} in chain {_listed(ebfmi, is_low)}: "
                 "the tails are explored slowly.",
-                "Reparameterise heavy-tailed and hierarchical terms, or lengthen warm-up.",
+                "Reparameterise the slowest variables, or give them priors with lighter tails.",
                 value=ebfmi[is_low].min(),
                 limit=least,
                 chains=np.flatnonzero(is_low),

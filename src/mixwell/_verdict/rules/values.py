@@ -8,7 +8,7 @@ import numpy as np
 from mixwell._base.text import counted, shorten, some_of
 from mixwell._verdict import chance
 from mixwell._verdict.alarm import Alarm, Words
-from mixwell._verdict.evidence import Evidence, Flags, in_any, ranked
+from mixwell._verdict.evidence import Evidence, Flags, in_any
 from mixwell._verdict.tuning import TUNING
 
 
@@ -76,7 +76,7 @@ def stuck_chains(evidence: Evidence) -> Iterator[Alarm]:
     is_certain = ((count == evidence.chains) & (evidence.draws > 1)) | (is_odd & is_long)
 
     def words(flagged: Flags, advice: str) -> Words:
-        column, names = ranked(flagged, count)[0], evidence.worst_first(flagged, count)
+        column, names = evidence.ranked(flagged, count)[0], evidence.worst_first(flagged, count)
         first, others = int(evidence["first_constant_chain"][0, column]), int(count[0, column]) - 1
         who = f"and {others} more never move" if others else "never moves"
         elsewhere = f"; the same holds in {counted(len(names) - 1, 'other variable')}"
@@ -97,6 +97,28 @@ def stuck_chains(evidence: Evidence) -> Iterator[Alarm]:
         yield Alarm("stuck_chain", in_any(doubtful), partial(words, doubtful, advice), True)
 
 
+def frozen_integers(evidence: Evidence) -> Iterator[Alarm]:
+    """All chains start an integer at one value, so one that cannot move looks like a constant.
+
+    The rate of acceptance does not tell, since tuning shrinks the proposals until most round to
+    no step at all. And the data may truly fix the integer, so this only warns.
+    """
+    if not (evidence.has_metropolis_step and evidence.most["is_constant"]):
+        return
+    flagged = (evidence["is_constant"] == 1) & (np.floor(evidence["lowest"]) == evidence["lowest"])
+
+    def words() -> Words:
+        names = evidence.worst_first(flagged, evidence["is_constant"])
+        return Words(
+            f"The fit has a Metropolis step, and no chain ever moves in {some_of(names)}. If that "
+            "is a sampled integer, it may be frozen at its start, and other estimates wrong.",
+            "Start each chain at another value and see whether they meet, or sum the integer out.",
+            names,
+        )
+
+    yield Alarm("stuck_chain", in_any(flagged), words, only_warns=True)
+
+
 def stalls(evidence: Evidence) -> Iterator[Alarm]:
     """A stall near the centre hardly moves R-hat or ESS, and passes for slow mixing."""
     if (is_long := evidence.reaching("stall_length", TUNING.stuck_draws)) is None:
@@ -104,7 +126,7 @@ def stalls(evidence: Evidence) -> Iterator[Alarm]:
     length, flagged = evidence["stall_length"], is_long & (evidence["constant_chains"] == 0)
 
     def words() -> Words:
-        column, names = ranked(flagged, length)[0], evidence.worst_first(flagged, length)
+        column, names = evidence.ranked(flagged, length)[0], evidence.worst_first(flagged, length)
         chain = int(evidence["stall_chain"][0, column])
         others = f"; so do {counted(len(names) - 1, 'other variable')}" if len(names) > 1 else ""
         return Words(
@@ -134,10 +156,11 @@ def heavy_tails(evidence: Evidence) -> Iterator[Alarm]:
 
     def words() -> Words:
         names, largest = evidence.worst_first(flagged, shape), shape[flagged].max()
+        has_prior = not evidence.is_derived()[flagged[0]].all()
         return Words(
             f"Heavy tails (Pareto k up to {largest:.2f}) in {some_of(names)}: "
             "the mean, sd and MCSE may mislead.",
-            "Report quantiles for these variables, or tighten their priors.",
+            f"Report quantiles for these variables{', or tighten their priors' * has_prior}.",
             names,
             largest,
             limit,

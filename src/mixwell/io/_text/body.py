@@ -29,6 +29,7 @@ class Body:
         self.warmup_is_marked = False
         self.has_timing = False
         self.seconds: float | None = None
+        self.dimensions: int | None = None
         self.ends_mid_row = False
         self.ends_without_newline = False
         self._has_unended_row = False
@@ -116,6 +117,7 @@ class Body:
                 self.seconds = stan.total_seconds(comments)
             if stan.WARMUP_END in comments and not self.warmup_is_marked:
                 self._end_warmup()
+            self.dimensions = self.dimensions or stan.dimensions(comments)
         elif self.header.format == GETDIST and getdist.ADAPTATION_MARK in comments:
             self._end_warmup()
         self.lines += comments.count(b"\n")

@@ -1,6 +1,7 @@
 """From parsed text files to `Draws`."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -134,6 +135,8 @@ def _stan_provenance(bodies: Sequence[Body], max_tree_depth: int | None) -> Prov
         notes.append(f"The chains name different data files: {some_of(data)}.")
     warmups = [run.warmup_length for _, run in runs if run.warmup_length is not None]
     seconds = tuple(body.seconds for body in bodies if body.seconds is not None)
+    # No name in a Stan program may end in two underscores.
+    declared = (name for name in bodies[0].header.layout.names if not name.endswith("__"))
     return Provenance(
         format=bodies[0].header.format,
         paths=tuple(body.path for body in bodies),
@@ -148,6 +151,9 @@ def _stan_provenance(bodies: Sequence[Body], max_tree_depth: int | None) -> Prov
         is_hamiltonian="stepsize__" in bodies[0].header.layout.columns,
         target_accept=min(filter(None, (run.target_accept for _, run in runs)), default=None),
         warmup_length=min(warmups, default=None),
+        thin=max(run.thin for _, run in runs),
+        is_adaptation_off=any(run.is_adaptation_off for _, run in runs),
+        parameters=tuple(islice(declared, bodies[0].dimensions or 0)),
         planned_chains=planned_chains([run for _, run in runs]),
         chain_seconds=seconds if len(seconds) == len(bodies) else (),
     )
