@@ -1,12 +1,15 @@
 """Tabulate how often the verdict fails healthy and faulty fits, beside its peers.
 
-Real runs need CmdStan, named by the variable CMDSTAN. They are kept in the work folder, so the
+Real runs need CmdStan, named by the variable CMDSTAN, and `natural` needs JAGS too.
+ They are kept in the work folder, so the
 same command resumes after an interruption, and judges them anew after a change to mixwell.
 """
 
 import argparse
 from pathlib import Path
 
+from bench.detection.natural import study as natural
+from bench.detection.natural.models import STUDIES, models
 from bench.detection.real import study as real
 from bench.detection.real import tables
 from bench.detection.real.cases import CASES
@@ -25,6 +28,11 @@ def run_real(options: argparse.Namespace) -> None:
         from bench.detection.real.picture import draw
 
         draw(outcomes).savefig(options.picture, dpi=110)
+
+
+def run_natural(options: argparse.Namespace) -> None:
+    chosen = models(not options.tuning, tuple(options.studies))
+    print(natural.report(list(natural.outcomes(chosen, options.work.resolve()))))
 
 
 def run_synthetic(options: argparse.Namespace) -> None:
@@ -49,6 +57,12 @@ def main(arguments: list[str] | None = None) -> None:
     own.add_argument("--peers", action="store_true", help="needs arviz-stats 1.3 or later")
     own.add_argument("--picture", type=Path, help="a PNG file to write")
     own.set_defaults(run=run_real)
+
+    own = studies.add_parser("natural")
+    own.add_argument("--work", type=Path, default=Path("build/detection"))
+    own.add_argument("--tuning", action="store_true", help="use the half that is not held out")
+    own.add_argument("--studies", nargs="+", default=STUDIES, help="the corpus's kinds of data set")
+    own.set_defaults(run=run_natural)
 
     own = study("synthetic", [*KINDS, *FAULTS, *RULES])
     sizes = list(synthetic.FITS)

@@ -75,6 +75,11 @@ CASES = {
     "centred hierarchy, fair data": borderline(
         partial(p.simulated_groups, tau=5, sigma=3.5, program="centred_groups"), is_held_out=True
     ),
+    "centred hierarchy, any data": borderline(
+        partial(p.groups_of_any_size, program="centred_groups"),
+        has_fresh_data=True,
+        fits={USUAL: 160, Plan(4, 3000): 100, Plan(4, 8000): 30},
+    ),
     "nearer stiff region": borderline(partial(p.stiff, edge=3.0), is_held_out=True),
     "slow tail, long run, Gibbs": borderline(
         p.abundance, is_held_out=True, fits={Plan(4, 8000): 200}

@@ -16,6 +16,8 @@ class Problem(NamedTuple):
     program: str
     data: dict[str, Any]
     means: Mapping[str, float]
+    tails: Mapping[str, tuple[float, float]] = {}
+    """The 5% and 95% quantiles, where they are known too."""
 
 
 def named(first: int = 1, **arrays: ArrayLike) -> dict[str, float]:
@@ -45,7 +47,8 @@ def groups(y: ArrayLike, sigma: ArrayLike, program: str = "groups") -> Problem:
     mass = special.softmax((fit - np.log(precision)) / 2 + prior).ravel()
     theta = mass @ (mu + tau**2 * weight * (y - mu))
     means = named(mu=mass @ mu[:, 0], tau=mass @ tau[:, 0], theta=theta, y_rep=theta)
-    return Problem(program, {"J": len(y), "y": y, "sigma": sigma}, means)
+    low, high = np.interp([0.05, 0.95], mass.cumsum() - mass / 2, tau[:, 0])
+    return Problem(program, {"J": len(y), "y": y, "sigma": sigma}, means, {"tau": (low, high)})
 
 
 def schools(rng: Generator, program: str = "groups") -> Problem:
@@ -60,6 +63,13 @@ def simulated_groups(rng: Generator, tau: float, sigma: float, program: str = "g
 
 def groups_of_any_spread(rng: Generator) -> Problem:
     return simulated_groups(rng, abs(rng.normal(0, 5)), 10)
+
+
+def groups_of_any_size(rng: Generator, program: str) -> Problem:
+    """6 to 40 groups, whose spread is 0.6 to 2.5 times the noise, so that some necks are mild."""
+    count, tau = round(6 * (40 / 6) ** rng.random()), 3 * rng.uniform(0.6, 2.5)
+    theta = rng.normal(rng.normal(0, 5), tau, count)
+    return groups(rng.normal(theta, 3), np.full(count, 3), program)
 
 
 def design(rng: Generator, rows: int, columns: int) -> NDArray:

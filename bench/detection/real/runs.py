@@ -27,10 +27,11 @@ class Plan:
     adapt_delta: float = 0.8
     max_depth: int = 10
     start: float = 0
+    init: float = 2
 
     @property
     def label(self) -> str:
-        return "-".join(map(str, vars(self).values()))
+        return "-".join(map(str, vars(self).values())).removesuffix("-2")
 
 
 def sample(problem: Problem, plan: Plan, folders: Sequence[Path], seed: int, work: Path) -> None:
@@ -73,7 +74,7 @@ def _cmdstan(problem: Problem, plan: Plan, folder: Path, seed: int, work: Path) 
     arguments = (
         f"sample num_chains={plan.chains} num_samples={plan.draws} num_warmup={plan.warmup} "
         f"adapt delta={plan.adapt_delta} algorithm=hmc engine=nuts max_depth={plan.max_depth} "
-        f"data file=data.json random seed={seed} output file=chain.csv refresh=0"
+        f"init={plan.init} data file=data.json random seed={seed} output file=chain.csv refresh=0"
     )
     subprocess.run(
         [_executable(work), *arguments.split()],

@@ -68,6 +68,25 @@ def by_divergent_share(outcomes: Sequence[Outcome]) -> list[dict[str, object]]:
     ]
 
 
+def by_hierarchy(outcomes: Sequence[Outcome]) -> list[dict[str, object]]:
+    """How well the passes know the tails of a scale."""
+    known = grouped(
+        (o for o in outcomes if o.tails_covered), lambda o: o.case.startswith("centred")
+    )
+    return [
+        {
+            "form": "centred" if is_centred else "non-centred",
+            "fits": len(part),
+            "passes": len(passed(part)),
+            "means": coverage(passed(part)),
+            "5% quantile": rate((o.tails_covered[0] for o in passed(part)), 1),
+            "95% quantile": rate((o.tails_covered[1] for o in passed(part)), 1),
+            "low E-BFMI, told to run longer": sum(o.is_told_only_to_run_longer for o in part),
+        }
+        for is_centred, part in known.items()
+    ]
+
+
 def by_advice(outcomes: Sequence[Outcome]) -> list[dict[str, object]]:
     followed = [outcome for outcome in outcomes if outcome.is_followed]
     return [
@@ -87,6 +106,7 @@ def report(outcomes: Sequence[Outcome]) -> str:
     tables = {f"{kind.capitalize()} models": by_model(part) for kind, part in kinds.items()} | {
         "Healthy models by shape": [row(shape, part, 1) for shape, part in shapes.items()],
         "Coverage by share of divergences": by_divergent_share(outcomes),
+        "Coverage in hierarchies that pass": by_hierarchy(outcomes),
         "Reruns as advised": by_advice(of_kind(outcomes, "healthy", "borderline", "faulty")),
     }
     return "\n\n".join(markdown(title, rows) for title, rows in tables.items() if rows)
