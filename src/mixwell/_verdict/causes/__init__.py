@@ -7,6 +7,8 @@ variables.
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from mixwell._verdict.alarm import Alarm, finding_of
 from mixwell._verdict.causes import chains, divergences, funnel, start
 from mixwell._verdict.causes.case import Case
@@ -42,7 +44,9 @@ def explain(raised: list[Alarm], case: Case) -> Explanation:
             remarks.append(alarm.words().message)
     findings.sort(key=lambda finding: (finding.severity != "fail", _RANK[finding.code]))
     if fails:
-        return _of_a_failure(findings, case)
+        # A failing fit may hold any values, and a figure that overflows only names no cause.
+        with np.errstate(all="ignore"):
+            return _of_a_failure(findings, case)
     if case.evidence.may_have_neck[0] and (found := funnel.funnels(case)):
         lead = finding_of("funnel", funnel.described(found, case), fails=False)
         findings = [lead, *(_under(lead, f) if f.code in SIDE_EFFECTS else f for f in findings)]

@@ -21,7 +21,7 @@ from mixwell._verdict.later_rows import raised_alarms
 from mixwell._verdict.limits import Limits
 from mixwell._verdict.parameters import LOG_DENSITIES
 
-_SUSPECTS = 32
+_SUSPECTS, _SHORTEST = 32, 50
 _MAX_VALUES, _MAX_DRAWS_PER_CHAIN = 1 << 20, 4000
 # An index in brackets, or a number that ends a name, as in mu1 and mu_2.
 _INDEX = re.compile(r"\[.*|[._]?\d+$")
@@ -41,6 +41,11 @@ class Case:
     def __getitem__(self, name: str) -> FloatArray:
         """Give a figure of each variable."""
         return np.asarray(self.evidence[name][0])
+
+    @property
+    def shows_shapes(self) -> bool:
+        """Whether each chain has enough draws to show where it lies and how it moves."""
+        return self.draws.n_draws >= _SHORTEST
 
     @cached_property
     def is_suspect(self) -> Flags:

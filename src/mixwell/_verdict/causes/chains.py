@@ -59,7 +59,7 @@ def differences(case: Case) -> Iterator[str]:
 
 def lost_chains(case: Case) -> NDArray[np.intp]:
     """List the chains that lie far below the best one in log density."""
-    if case.density is None or not np.isfinite(case.density).all():
+    if not case.shows_shapes or case.density is None or not np.isfinite(case.density).all():
         return np.zeros(0, np.intp)
     levels, sds = _levels(case.density), case.density[:, case.draws.n_draws // 2 :].std(axis=1)
     # A chain that sticks in the neck of a funnel is high and narrow, and makes no other lost.
@@ -117,7 +117,8 @@ def is_stopped(finding: Finding, case: Case) -> bool:
 
     Otherwise it only stays in one mode of a discrete variable, or in a place too narrow for it.
     """
-    chains = [chain - 1 for chain in finding.chains]
+    if not (chains := [chain - 1 for chain in finding.chains]):
+        return True
     divergent = case.draws.stats.get("divergent")
     if divergent is not None and divergent[chains].mean() > 1 / 2:
         return False

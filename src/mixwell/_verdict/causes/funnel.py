@@ -44,8 +44,7 @@ class Funnel(NamedTuple):
 
 def funnels(case: Case) -> list[Funnel]:
     """Find the funnels that trouble this fit, the narrowest first."""
-    troubled = list(_troubled_ends(case))
-    if not troubled:
+    if not (case.shows_shapes and (troubled := list(_troubled_ends(case)))):
         return []
     per_chain = max(_SAMPLED_DRAWS // case.draws.n_chains, 2)
     scales = case.read([scale for scale, _ in troubled], per_chain)[:, 1:]

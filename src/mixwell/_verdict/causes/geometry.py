@@ -11,7 +11,6 @@ from mixwell._verdict.causes.chains import have_unequal_densities
 from mixwell._verdict.evidence import ranked
 from mixwell._verdict.finding import Finding
 
-_SHORTEST = 50
 _MAX_CONTAINERS, _MAX_ELEMENTS = 4, 200
 # On a ridge, ranks are this closely tied. Ties any closer make one a function of the other.
 _RIDGE_CORRELATION, _SAME_RANKS = 0.98, 1 - 1e-7
@@ -26,7 +25,7 @@ _VAST, _ADRIFT, _NEVER_TURN = 1e9, 3, 0.1
 def cause(case: Case) -> Finding | None:
     """Give the first shape that fits, if any does."""
     evidence = case.evidence
-    if evidence.draws < _SHORTEST or len(case.suspects) == 0:
+    if not case.shows_shapes or len(case.suspects) == 0:
         return None
     if not (case["ess_bulk"][case.suspects] < MIN_ESS_TO_JUDGE * evidence.chains / 4).any():
         return None
