@@ -180,6 +180,14 @@ def test_the_search_for_a_fit_is_limited(tmp_path, monkeypatch):
     assert "first 50 objects" in refusal(r.write_rds(tmp_path / "a.rds", [None] * 50 + [ONE])).cause
 
 
+def test_the_objects_of_a_workspace_are_limited(tmp_path, monkeypatch):
+    monkeypatch.setattr("mixwell.io._r.objects.MAX_SEARCHED", 2)
+    assert (
+        "more than 2 objects"
+        in refusal(r.write_workspace(tmp_path / "a.rda", a=1, b=2, c=ONE)).cause
+    )
+
+
 def test_a_long_pairlist_is_not_deep(tmp_path):
     cells = (r.integers(2) + r.NULL) * (2 * limits.MAX_DEPTH) + r.NULL
     path = r.write_workspace(

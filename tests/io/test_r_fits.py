@@ -9,7 +9,7 @@ import pytest
 import mixwell
 from mixwell._verdict.settings import Changes, as_keywords, as_sentence
 from support import r_files as r
-from support.reading import DATA, assert_holds, normal, refusal
+from support.reading import DATA, assert_holds, normal, refusal, written
 
 FOLDER = DATA / "r_fits"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
@@ -79,6 +79,15 @@ def test_what_would_mislead_is_refused(name, cause):
 def test_chains_laid_end_to_end_are_read_once_they_are_counted():
     whole = mixwell.read(FOLDER / "stanfit.rds")["mu"]
     assert_holds(mixwell.read(FOLDER / "stan_matrix.rds", split=4), whole)
+
+
+def test_a_fit_of_cmdstanr_under_two_names_is_one_fit(tmp_path):
+    header, fit = np.split(
+        np.frombuffer(gzip.decompress((FOLDER / "cmdstanr.rds").read_bytes()), "u1"), [23]
+    )
+    first_reference = r.integers(1 << 8 | 255)
+    twice = written(tmp_path / "a.rds", header.tobytes() + r.item([fit.tobytes(), first_reference]))
+    assert mixwell.read(twice).shape == mixwell.read(FOLDER / "cmdstanr.rds").shape
 
 
 def test_the_samples_hold_no_compiled_model_and_no_path():

@@ -15,7 +15,7 @@ from mixwell._base.errors import InputError
 from mixwell._base.types import Columns, FloatArray
 from mixwell.io._formats import OTHER_PACKINGS
 from mixwell.io._r.content import DOUBLE, PIECE_BYTES, Content
-from mixwell.io._r.limits import MAX_DEPTH, MAX_OBJECTS
+from mixwell.io._r.limits import MAX_DEPTH, MAX_OBJECTS, MAX_SEARCHED
 
 
 class Type(IntEnum):
@@ -55,6 +55,10 @@ def saved_objects(content: Content) -> dict[str, "RObject"]:
         raise InputError("it is damaged, or was not written by R's saveRDS or save")
     index = _Index(content, start + (14 if version == 2 else 18 + encoding_size))
     root = RObject(index, 0).item(0)
+    if start and root.field_count > MAX_SEARCHED:
+        raise InputError(
+            f"its workspace has more than {MAX_SEARCHED:,} objects; save the fit alone"
+        )
     return root.fields if start else {"": root}
 
 
@@ -103,7 +107,7 @@ class RObject:
         self._index, self.content = index, index.content
         if position is not None and index.objects[position]["type"] == Type.REFERENCE:
             position = int(index.objects[position]["start"])
-        self._position = position
+        self.position = position
         self.type, self._start, self._size = int(Type.NULL), 0, 0
         if position is not None:
             self.type, _, _, _, self._start, self._size = index.objects[position].item()
@@ -112,9 +116,9 @@ class RObject:
         return self.type != Type.NULL
 
     def _children(self, is_attribute: bool = False) -> Columns:
-        if self._position is None:
+        if self.position is None:
             return np.empty(0, np.intp)
-        return self._index.children(self._position, is_attribute)
+        return self._index.children(self.position, is_attribute)
 
     def _tagged(self, is_attribute: bool) -> dict[str, int]:
         children = self._children(is_attribute)
@@ -149,7 +153,7 @@ class RObject:
         """The name of R's ALTREP class, whose state is the second child."""
         if self.type != Type.COMPACT_FORM:
             return ""
-        symbol = self._child(0)._child(0)._position
+        symbol = self._child(0)._child(0).position
         return "" if symbol is None else self._index.symbol(symbol)
 
     def _child(self, place: int) -> "RObject":
@@ -181,6 +185,10 @@ class RObject:
         if self.is_list:
             return dict(zip(self.names, self._items.tolist(), strict=False))
         return self._attributes if self.type == Type.S4 else self._tagged(is_attribute=False)
+
+    @property
+    def field_count(self) -> int:
+        return len(self._fields)
 
     @property
     def fields(self) -> dict[str, "RObject"]:

@@ -11,7 +11,7 @@ from mixwell._base.text import shorten, some_of
 from mixwell.io._columns import has_chain_name
 from mixwell.io._r.chains import from_array
 from mixwell.io._r.classes import SAVE_THE_FIT, Fit, Reader, list_of_chains, mcmc, reader_of, table
-from mixwell.io._r.limits import MAX_SEARCHED
+from mixwell.io._r.limits import MAX_CHAINS, MAX_SEARCHED
 from mixwell.io._r.objects import RObject, Type
 from mixwell.io._streams import NotDrawsError
 
@@ -66,9 +66,13 @@ def only_fit(path: str, objects: Mapping[str, RObject]) -> Found:
 def _declared_fits(objects: Mapping[str, RObject]) -> Iterator[Found]:
     """Search level by level, since users save a fit in a list with its data and settings."""
     queue = deque((name, each, 0, "") for name, each in objects.items())
-    room, has_found = MAX_SEARCHED, False
+    room, has_found, seen = MAX_SEARCHED, False, set()
     while queue:
         name, candidate, level, unknown_class = queue.popleft()
+        # An environment, such as CmdStanR's fit, is stored once however many names it has.
+        if candidate.position in seen:
+            continue
+        seen.add(candidate.position)
         if read := reader_of(candidate) or _reader_of_chains(candidate):
             has_found = True
             yield Found(name, candidate, read, unknown_class=unknown_class)
@@ -96,7 +100,7 @@ def _reader_of_chains(chains: RObject) -> Reader | None:
     if chains.classes or not chains.is_list or any(chains.names):
         return None
     read = reader_of(first := chains.item(0)) if _ONE_CHAIN & set(chains.item(0).classes) else None
-    if read and all(each.classes == first.classes for each in chains.items()):
+    if read and all(each.classes == first.classes for each in islice(chains.items(), MAX_CHAINS)):
         return partial(list_of_chains, read_chain=read)
     return None
 
