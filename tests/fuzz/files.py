@@ -63,6 +63,11 @@ SEEDS = {
     "phylobayes": b"#iter\ttime\ttopo\tloglik\n0\t3.5\t2\t-1.5\n1\t3.25\t1\t-2.5\n",
     "clock": b"k,walker,time,draw,weights\n"
     + b"".join(b"%d,1,%d.5,.1,1\n" % (n, n) for n in range(14)),
+    "warmup": b"chain,iter,warmup,a\n1,1,True,.5\n1,2,False,.6\n2,1,True,1\n2,1,False,2\n2,2,0,3\n",
+    "nonmem": b"TABLE NO. 1\n ITERATION A MCMCOBJ\n -1 1 2\n 1 3 4\n 2 5 6\n -1000000000 0 0\n",
+    "rounded": b"state\ta\n1e+07\t1\n1e+07\t2\n1.00001e+07\t3\n1.00001e+07\t4\n",
+    "tempered": b"# weight minuslogpost minuslogprior chi2\n2 1 2 4\n"
+    b"# After 1 accepted steps: update proposal\n1 2 4 8\n1 3 4 16\n",
     "json": b'[{"a": [1, 2.5], "b": [3, null]}, {"b": [1, 2], "a": [3, 4]}]',
 }
 

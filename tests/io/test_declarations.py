@@ -51,6 +51,14 @@ def test_a_temperature_is_taken_from_the_samplers_settings(tmp_path, name, setti
     )
 
 
+def test_tempered_chains_may_be_laid_end_to_end(tmp_path):
+    written(tmp_path / "run.properties.ini", "temperature=2\n")
+    path = written(
+        tmp_path / "run.txt", "# weight minuslogpost a\n" + lines([1, at, 5] for at in range(4))
+    )
+    assert mixwell.read(path, split=2).log_weights.tolist() == [[0, -1], [-2, -3]]
+
+
 def montepython(folder, rows):
     written(folder / "2026-01-01_9_.paramnames", "omega_b \t b\n100theta_s \t t\nH0 \t H\n")
     return written(folder / "2026-01-01_9__1.txt", rows)
@@ -145,6 +153,12 @@ def test_statas_rows_count_as_often_as_their_frequency(tmp_path):
     )
     draws = mixwell.read(written(tmp_path / "a.csv", text))
     assert (draws.names, draws["b"].tolist()) == (("_logposterior", "b"), [[5, 5, 6], [7, 8, 8]])
+
+
+def test_thinned_iterations_count_towards_the_cost():
+    folder = DATA / "stan/warmup_thin"
+    saved = mixwell.read(folder).stats["n_steps"].sum()
+    assert mixwell.diagnose(folder).efficiency.gradients == 3 * saved
 
 
 def test_nutpies_weights_for_mclmc_are_applied_only_on_request():

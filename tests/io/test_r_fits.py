@@ -23,6 +23,7 @@ def test_a_fit_gives_the_figures_of_posterior_and_its_packages_counts(name):
     for variable, figures in want["variables"].items():
         row = summary.row(variable)
         assert {key: row[key] for key in figures} == pytest.approx(figures, rel=1e-10)
+    assert not draws.provenance.set_aside
     hmc = mixwell.diagnose(draws).hmc
     if "divergences" in want:
         assert hmc.divergences.sum() == want["divergences"]

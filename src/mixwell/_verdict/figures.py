@@ -91,7 +91,8 @@ class Efficiency:
     seconds : float or None
         Run time with warm-up, summed over the chains.
     gradients : int or None
-        Leapfrog steps of the judged draws, each of which takes one gradient.
+        Leapfrog steps of the judged draws, each of which takes one gradient. The iterations that
+        thinning left out are taken to have cost as much as those that it saved.
     step_size : float or None
         The mean over the judged draws.
     ess_per_second, ess_per_gradient : float or None
@@ -113,6 +114,7 @@ class Efficiency:
             return _finite(least_ess / cost) if cost else None
 
         times, steps, sizes = draws.provenance.chain_seconds, total("n_steps"), total("step_size")
+        steps = steps and steps * draws.provenance.thin
         seconds = _finite(math.fsum(times)) if times else None
         return cls(
             seconds=seconds,

@@ -18,7 +18,7 @@ from mixwell._draws.provenance import Provenance
 
 LOG_DENSITIES = {
     **dict.fromkeys(("lp__", "lp", "logp", "log_density", "log_prob", "lnprob"), 1.0),
-    **dict.fromkeys(("log_posterior", "logpost", "posterior", "lnl"), 1.0),
+    **dict.fromkeys(("log_posterior", "log-posterior", "logpost", "posterior", "lnl"), 1.0),
     **dict.fromkeys(("minuslogpost", "potential_energy"), -1.0),
     "deviance": -0.5,
 }

@@ -10,7 +10,7 @@ from mixwell._base.text import some_of
 from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws
 from mixwell._draws.provenance import Naming, Provenance
-from mixwell.io._columns import has_chain_name
+from mixwell.io._columns import Fields, has_chain_name, stan_fields
 from mixwell.io._combine import combine
 from mixwell.io._limits import check_columns
 from mixwell.io._options import Options
@@ -39,9 +39,18 @@ def _from_chains(
     names, length = chains[0].names, chains[0].length
     check_columns(provenance.paths[0], len(names))
     starts = np.stack([chain.starts for chain in chains], axis=1)
+    store = ContentStore(content, starts, length, options.block_bytes)
+    # A Stan fit keeps its sampler's statistics apart, under the same names as its CSV files.
+    fields = (
+        stan_fields(names) if provenance.sampler == "stan" else Fields(range(len(names)), {}, {})
+    )
+    stats = store.load(np.array(list(fields.stats.values()), np.intp))
+    if not fields.variables:
+        raise InputError(f"it holds no variables, only {some_of(names, 5)}")
     return Draws(
-        ContentStore(content, starts, length, options.block_bytes),
-        [name or f"var_{at}" for at, name in enumerate(names)],
+        store.subset(np.array(fields.variables), slice(None)),
+        [names[at] or f"var_{at}" for at in fields.variables],
+        stats=dict(zip(fields.stats, stats.transpose(2, 0, 1), strict=True)),
         provenance=replace(
             provenance, naming=Naming.DECLARED, chain_lengths=(length,) * len(chains)
         ),

@@ -20,9 +20,9 @@ _ROUNDING = 1e-4
 
 def as_declared(chain: Draws, path: str, options: Options) -> Draws:
     """Give the posterior that one file's rows stand for, in the parameters' own units."""
-    density = chain["minuslogpost"][0]
+    density = chain["minuslogpost"]
     # A nested sampler's last, live points need not be in order.
-    if len(early := density[: len(density) // 2]) >= _SORTED_ROWS and _only_falls(early):
+    if len(early := density[0, : chain.n_draws // 2]) >= _SORTED_ROWS and _only_falls(early):
         raise ReadError(path, f"its rows are sorted by likelihood, so {NESTED}")
     if getdist.is_montepython(path):
         return _rescaled(chain, getdist.scales(path), options)
@@ -33,7 +33,8 @@ def as_declared(chain: Draws, path: str, options: Options) -> Draws:
     if options.choices.overrules_weights:
         return chain.with_notes(f"{note}, so the estimates are not those of the posterior.")
     # The column is already divided by the temperature.
-    weighted = chain.replace(stats={"log_weight": (1 - temperature) * density[np.newaxis]})
+    with np.errstate(over="ignore"):
+        weighted = chain.replace(stats={"log_weight": (1 - temperature) * density})
     return weighted.with_notes(f"{note}, so weights turn their estimates into the posterior's.")
 
 
@@ -46,7 +47,7 @@ def _implied_temperature(chain: Draws, density: FloatArray) -> float:
     if not {"minuslogprior", "chi2"}.issubset(chain.names):
         return 1
     with np.errstate(all="ignore"):
-        ratios = (chain["minuslogprior"][0] + chain["chi2"][0] / 2) / density
+        ratios = (chain["minuslogprior"] + chain["chi2"] / 2) / density
         usual = float(np.median(ratios))
         return usual if usual > 0 and np.mean(np.abs(ratios / usual - 1) < _ROUNDING) > 0.9 else 1
 
