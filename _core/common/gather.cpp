@@ -1,5 +1,7 @@
 #include "common/gather.hpp"
 
+#include "common/rounding.hpp"
+
 namespace mixwell::MIXWELL_ISA {
 namespace {
 
@@ -86,6 +88,7 @@ void Tiles::gather(size_t tile, double* out) const {
   });
   for (size_t i = 0; i < end(tile) - begin(tile); ++i) {
     std::memset(out + i * pitch_ + view_.chains * view_.draws, 0, kCacheLine);
+    level_rounding_error(out + i * pitch_, view_.chains * view_.draws, view_.is_float32);
   }
 }
 

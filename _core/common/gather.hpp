@@ -19,6 +19,7 @@ class Tiles {
   // Doubles from the start of one gathered variable to the next.
   size_t pitch() const { return pitch_; }
 
+  // Draws that differ by rounding alone come out equal; see rounding.hpp.
   void gather(size_t tile, double* out) const;
 
  private:

@@ -9,12 +9,6 @@
 
 namespace mixwell::MIXWELL_ISA {
 
-// The size of the draws over their span, which is infinite if they are all the same infinity.
-inline double narrowness(const Sorted& sorted) {
-  const double low = sorted.values[0], high = sorted.values[sorted.count - 1];
-  return low == high ? kInfinity : __builtin_fabs(high) / (high - low);
-}
-
 enum class Edge { kStart, kEnd };
 
 // An "effect" is how far some draws move the mean or raise the sd of the others, in their sds. A

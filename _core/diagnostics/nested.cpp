@@ -2,6 +2,7 @@
 #include "common/chains.hpp"
 #include "common/fold.hpp"
 #include "common/gather.hpp"
+#include "common/rounding.hpp"
 #include "diagnostics/chain_means.hpp"
 #include "diagnostics/kernels.hpp"
 
@@ -175,7 +176,7 @@ Figures figures_of(Superchains& groups, const ChainMeans& chains, size_t variabl
   return groups.figures([=](size_t chain) { return means[chain]; }, chains.within(variable));
 }
 
-// For one variable that is constant, non-finite, or too large or small to square.
+// For one variable that may be constant, or is non-finite, or too large or small to square.
 Figures rescaled_figures(Superchains& groups, const DrawsView& view) {
   const Tiles tiles(view, 1);
   Buffer<double> draws(tiles.pitch());
@@ -202,8 +203,11 @@ void raw_figures(const DrawsView& view, const int64_t* superchain_of, size_t sup
       chains.measure(some_variables(view, first, count), 1);
       for (size_t i = 0; i < count; ++i) {
         Figures figures = figures_of(groups, chains, i);
-        if (!(1e-100 < figures.variance && figures.variance < 1e100)) {
-          figures = rescaled_figures(groups, some_variables(view, first + i, 1));
+        const DrawsView one = some_variables(view, first + i, 1);
+        const double draw = view.is_float32 ? load<float>(one.data) : load<double>(one.data);
+        const double noise = 2 * rounding_of(view.is_float32) * draw;
+        if (!(max(1e-100, noise * noise) < figures.variance && figures.variance < 1e100)) {
+          figures = rescaled_figures(groups, one);
         }
         figures.write(out + first + i, view.variables);
       }

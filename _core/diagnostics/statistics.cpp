@@ -53,6 +53,16 @@ double drawn_quantile(const Sorted& sorted, double probability) {
   return sorted.values[std::llrint(probability * (sorted.count - 1))] + 0.0;
 }
 
+// A log probability may be minus infinity by construction.
+bool is_constant(Variable& x) {
+  if (x.range().is_finite) return x.range().is_constant();
+  const Chains chains = x.chains();
+  for (size_t i = 0; i < chains.size(); ++i) {
+    if (chains.values[i] != chains.values[0]) return false;
+  }
+  return true;
+}
+
 size_t non_finite_count(Variable& x) {
   const Chains chains = x.chains();
   size_t count = 0;
@@ -64,7 +74,7 @@ size_t non_finite_count(Variable& x) {
 // Requests are met in this order, so that each series is loaded once.
 constexpr Statistic kStatistics[] = {
     STATISTIC(is_finite, kAnything, x.range().is_finite),
-    STATISTIC(is_constant, kAnything, x.range().is_constant()),
+    STATISTIC(is_constant, kAnything, is_constant(x)),
     STATISTIC(non_finite_count, kAnything, non_finite_count(x)),
     STATISTIC(constant_chains, kVariation, constant_chains(x.chains())),
     STATISTIC(first_constant_chain, kVariation, first_constant_chain(x.chains())),
@@ -88,7 +98,6 @@ constexpr Statistic kStatistics[] = {
 
     STATISTIC(lowest, kNoNaN, quantile(x.sorted(), 0)),
     STATISTIC(highest, kNoNaN, quantile(x.sorted(), 1)),
-    STATISTIC(narrowness, kNoNaN, x.range().is_constant() ? kNaN : narrowness(x.sorted())),
     STATISTIC(median, kNoNaN, median(x.sorted())),
     STATISTIC(quantile, kNoNaN | kProbabilities, quantile(x.sorted(), p.first)),
     STATISTIC(drawn_quantile, kFinite | kProbabilities, drawn_quantile(x.sorted(), p.first)),

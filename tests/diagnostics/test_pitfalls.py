@@ -35,7 +35,7 @@ def test_a_non_finite_draw_spoils_its_own_variable_and_no_other(x, bad, where):
     spoilt = x.copy()
     spoilt[where] = bad
     table = mixwell.summary({"good": x, "bad": spoilt})
-    assert table.notes == ("", "non-finite")
+    assert table.notes == ("", "constant" if np.isinf(spoilt).all() else "non-finite")
     for name, expected in BASE.items():
         np.testing.assert_allclose(table[name], [expected, np.nan], rtol=1e-10)
 

@@ -95,12 +95,12 @@ def test_statistics_of_another_length_are_left_out_with_a_note(save, posterior):
 def test_statistics_that_are_not_used_are_not_read(tmp_path, posterior, sample_stats):
     groups = {
         "posterior": posterior,
-        "sample_stats": sample_stats.assign(lp=posterior.m[..., 0, 0]),
+        "sample_stats": sample_stats.assign(energy_error=posterior.m[..., 0, 0]),
     }
     path = save_zarr(
         tmp_path, {name: group.reset_coords(drop=True) for name, group in groups.items()}
     )
-    written(path / "sample_stats/lp/c/0/0", b"junk")
+    written(path / "sample_stats/energy_error/c/0/0", b"junk")
     assert list(mixwell.read(path).stats) == ["divergent"]
 
 

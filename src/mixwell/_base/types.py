@@ -11,6 +11,7 @@ Block: TypeAlias = NDArray[np.floating[Any]]
 Columns: TypeAlias = NDArray[np.intp]
 """Positions of variables, in increasing order."""
 FloatArray: TypeAlias = NDArray[np.float64]
+Flags: TypeAlias = NDArray[np.bool_]
 
 # In quotes, since naming `np.random` would load it with mixwell.
 Seed: TypeAlias = "int | np.random.Generator | None"

@@ -74,7 +74,7 @@ class Summary:
         "unreliable weights", "too short", "too few distinct draws" or "ESS capped". Empty if
         there is nothing to say.
     is_constant : ndarray of bool
-        For each variable, whether all its draws are the same.
+        For each variable, whether its draws are the same, up to rounding.
     remarks : tuple of str
         Which columns were not read as variables, and whether the estimates are weighted. They
         are printed below the table.
@@ -115,8 +115,8 @@ class Summary:
             # No chain is too short for the nested figures.
             "" if is_nested else "too short": is_short,
             "unreliable weights": not reliable_weights,
-            "constant": is_constant,
             "non-finite": figures["is_finite"] == 0,
+            "constant": is_constant,
         }
         notes = np.array([""], object).repeat(len(is_constant))
         for note, applies in causes.items():

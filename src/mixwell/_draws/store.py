@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from mixwell._base.types import Block, Columns, FloatArray
+from mixwell._base.types import Block, Columns
 
 Result = TypeVar("Result")
 
@@ -29,7 +29,10 @@ class Store(ABC):
 
     @abstractmethod
     def blocks(self, columns: Columns) -> Iterator[Block]:
-        """Yield the variables at `columns`, in order. A block stays valid after the next."""
+        """Yield the variables at `columns`, in order. A block stays valid after the next.
+
+        Variables that their source holds as float32 come so, since it bears on which are constant.
+        """
 
     def map_blocks(self, kernel: Callable[[Block], Result]) -> Iterable[Result]:
         """Apply `kernel` to blocks that cover every variable, in order, as results are taken."""
@@ -59,6 +62,7 @@ class ArrayStore(Store):
 
     def __init__(self, array: NDArray[Any]) -> None:
         self.shape = (array.shape[0], array.shape[1], math.prod(array.shape[2:]))
+        self.is_single = array.dtype.type is np.float32
         can_reshape = array.ndim < 4 or _variable_axes_merge(array)
         self._array = array.reshape(self.shape) if can_reshape else array
 
@@ -72,7 +76,7 @@ class ArrayStore(Store):
         for start in range(0, len(columns), width):
             position = np.unravel_index(columns[start : start + width], array.shape[2:])
             piece = array[np.s_[:, :] + position]
-            yield piece if is_native else piece.astype(np.float64)
+            yield piece.astype(np.float32 if self.is_single else np.float64, copy=False)
 
     def copy_to(self, out: Block) -> None:
         out[...] = self.flat()
@@ -107,15 +111,16 @@ def _gathered(parts: Sequence[Store]) -> list[Store]:
     """Put runs of small arrays together, so that a kernel sees many variables in one call."""
     variable_bytes = max(1, 8 * parts[0].shape[0] * parts[0].shape[1])
     runs: list[list[Any]] = []
-    room = 0
+    room, was_single = 0, False
     for part in parts:
         size = variable_bytes * part.shape[2]
         is_small = isinstance(part, ArrayStore) and size <= _SMALL_PART_BYTES
-        if not is_small or size >= room:
+        is_single = isinstance(part, ArrayStore) and part.is_single
+        if not is_small or size >= room or is_single != was_single:
             runs.append([])
             room = _GATHERED_BYTES if is_small else 0
         runs[-1].append(part)
-        room -= size
+        room, was_single = room - size, is_single
     return [run[0] if len(run) == 1 else _Gathered(run) for run in runs]
 
 
@@ -131,7 +136,8 @@ class _Gathered(Store):
         first = bisect_right(self._starts, columns[0]) - 1
         stop = bisect_right(self._starts, columns[-1])
         offset = self._starts[first]
-        out = new_block(*self.shape[:2], self._starts[stop] - offset)
+        dtype = np.float32 if self._parts[0].is_single else np.float64
+        out = new_block(*self.shape[:2], self._starts[stop] - offset, dtype)
         arrays = [part.flat() for part in self._parts[first:stop]]
         np.concatenate(arrays, axis=2, out=out, casting="unsafe")
         yield out if out.shape[2] == len(columns) else out[:, :, columns - offset]
@@ -140,9 +146,9 @@ class _Gathered(Store):
         return _Gathered([part.window(chains, draws) for part in self._parts])
 
 
-def new_block(chains: int, draws: int, variables: int) -> FloatArray:
+def new_block(chains: int, draws: int, variables: int, dtype: type = np.float64) -> NDArray[Any]:
     """Allocate a block in which each variable is contiguous, as kernels like best."""
-    return np.empty((variables, chains, draws)).transpose(1, 2, 0)
+    return np.empty((variables, chains, draws), dtype).transpose(1, 2, 0)
 
 
 class _Subset(Store):

@@ -5,8 +5,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from mixwell._base.types import Flags
 from mixwell._verdict.codes import CODES
-from mixwell._verdict.evidence import Evidence, Flags
+from mixwell._verdict.evidence import Evidence
 from mixwell._verdict.finding import Finding
 
 

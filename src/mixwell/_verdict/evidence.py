@@ -7,12 +7,12 @@ So one rule serves `diagnose` and `diagnose_many`. Only its words may assume a s
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mixwell._base.types import FloatArray
+from mixwell._base.types import Flags, FloatArray
 from mixwell._diagnostics import tails
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS, MIN_EBFMI
 from mixwell._diagnostics.hmc import HmcChecks
@@ -30,8 +30,6 @@ from mixwell._verdict.tuning import MEASURES, SHARES, Mode
 if TYPE_CHECKING:
     from mixwell.multivariate._classifier import RStar
     from mixwell.multivariate._orthants import JointRhatInf
-
-Flags: TypeAlias = NDArray[np.bool_]
 
 
 class Agreement(NamedTuple):

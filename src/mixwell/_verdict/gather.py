@@ -18,7 +18,7 @@ from mixwell._diagnostics.weights import weigh, without_weights
 from mixwell._draws.draws import Draws
 from mixwell._verdict import chance, joint, necks
 from mixwell._verdict.duplicates import ChainLabels, identical_chains, label_fits
-from mixwell._verdict.evidence import Evidence, Flags
+from mixwell._verdict.evidence import Evidence
 from mixwell._verdict.limits import Limits
 from mixwell._verdict.table import FigureTable
 from mixwell._verdict.tuning import MEASURES, SHARES, TUNING, Mode
@@ -30,7 +30,7 @@ _ALWAYS = SUMMARY_STATISTICS | {
         *("time_bulk", "step_time", "rhat_bulk", "rhat_folded", "peak_chi_square"),
         *("constant_chains", "first_constant_chain", "has_varied_chain", "stuck_value_share"),
         *("start_effect", "start_rarity", "start_chi_square", "end_effect", "end_rarity"),
-        *("lone_effect", "cycle_length", "narrowness", "pareto_both", "lone_rarity"),
+        *("lone_effect", "cycle_length", "pareto_both", "lone_rarity"),
         *("peak_time", "time_folded", "stall_length", "stall_chain", *_OF_ANY_VARIABLE),
     )
 }
@@ -146,14 +146,9 @@ def gather(
     for_summary = figures
     if extra:
         for_summary |= dict(zip(extra, table[len(planned) :], strict=True))
-    if (is_flat := _is_constant_but_for_rounding(figures)) is not None:
-        known = {name: np.where(is_flat, 1.0, figures[name]) for name in _OF_ANY_VARIABLE[:2]}
-        for_summary |= known
-        figures |= known | {
-            name: np.where(is_flat, np.nan, figure)
-            for name, figure in figures.items()
-            if name not in _OF_ANY_VARIABLE
-        }
+    if figures.most["is_constant"]:
+        # A constant at infinity is no bad draw.
+        figures |= {"is_finite": np.maximum(figures["is_finite"], figures["is_constant"])}
     if weighted := weigh(draws, figures.of_fit(0), threads):
         changed = {name: figure.reshape(shape) for name, figure in weighted.figures.items()}
         # Rules that compare chains or draws need the other figures unweighted.
@@ -232,19 +227,6 @@ def _collected(parts: Iterable[_Examined], columns: int) -> _Examined:
         labels += part.labels
         samples += [] if part.kept.sample is None else [part.kept.sample]
     return _Examined(table, labels, joint.Kept(None, np.dstack(samples) if samples else None))
-
-
-def _is_constant_but_for_rounding(figures: FigureTable) -> Flags | None:
-    """Mark what the kernel does not call constant: an infinity, or a sum that should be 1."""
-    if not figures.most["narrowness"] > 1 / TUNING.single_rounding:
-        return None
-    low, high, narrowness = figures["lowest"], figures["highest"], figures["narrowness"]
-    with np.errstate(invalid="ignore", over="ignore"):
-        # The values show their precision, whatever holds them. Whole numbers are exact.
-        is_single = (low == low.astype(np.float32)) & (high == high.astype(np.float32))
-        is_single &= (low % 1 != 0) | (high % 1 != 0)
-    is_flat = narrowness > 1 / np.where(is_single, TUNING.single_rounding, TUNING.rounding)
-    return is_flat if is_flat.any() else None
 
 
 def _of_cut_rows(draws: Draws, threads: int) -> dict[str, FloatArray]:

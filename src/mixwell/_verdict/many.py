@@ -17,7 +17,7 @@ from mixwell._base.extras import require
 from mixwell._base.help import shared_help
 from mixwell._base.text import counted
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import Names
+from mixwell._base.types import Flags, Names
 from mixwell._diagnostics.entry import chosen_draws
 from mixwell._diagnostics.hmc import checks_of
 from mixwell._diagnostics.summary import STATISTICS, Summary
@@ -28,7 +28,6 @@ from mixwell._draws.roles import COUNTS
 from mixwell._draws.trees import from_arrays
 from mixwell._verdict.codes import CODES
 from mixwell._verdict.diagnose import LIMITS_HELP, judge
-from mixwell._verdict.evidence import Flags
 from mixwell._verdict.figures import WorstFigures, extremes
 from mixwell._verdict.finding import codes_of
 from mixwell._verdict.gather import Stack, gather
@@ -315,8 +314,10 @@ class _Judging(NamedTuple):
         """Judge together the fits at `places`, whose chains follow one another in `draws`."""
         fits = len(places)
         shape = fits, draws.n_chains // fits, draws.n_draws
-        values = np.empty((fits, draws.n_variables, *shape[1:]))
-        for columns, block in draws.blocks():
+        blocks = list(draws.blocks())
+        types = {block.dtype for _, block in blocks}
+        values = np.empty((fits, draws.n_variables, *shape[1:]), np.result_type(*types))
+        for columns, block in blocks:
             values[:, columns] = np.moveaxis(block.reshape(*shape, -1), 3, 1)
         block = np.moveaxis(values.reshape(-1, *shape[1:]), 0, 2)
         side_by_side = Draws(block, draws.name_source, provenance=draws.provenance)
@@ -335,6 +336,8 @@ class _Judging(NamedTuple):
                 )
         # NaN may be the padding of a short chain, which only a fit of its own can have cut away.
         is_special = (evidence["is_finite"] == 0).any(axis=-1) | (draws.log_weights is not None)
+        # What is constant depends on a variable's own type, which a mixed block has lost.
+        is_special |= ~ok & (len(types) > 1)
         if draws.provenance.still_judged:
             is_special |= ~self.group(doubted_statistics(draws), places, report).ok
         for fit in np.flatnonzero(is_special).tolist():

@@ -9,13 +9,12 @@ import numpy as np
 
 from mixwell._base.strict_json import dumps, json_numbers
 from mixwell._base.text import counted, describe_size
-from mixwell._base.types import FloatArray
+from mixwell._base.types import Flags, FloatArray
 from mixwell._diagnostics.hmc import HmcChecks
 from mixwell._diagnostics.summary import Summary
 from mixwell._draws.provenance import Provenance
 from mixwell._verdict import display
 from mixwell._verdict.codes import CODES, NextStep
-from mixwell._verdict.evidence import Flags
 from mixwell._verdict.figures import NESTED_COLUMNS, Efficiency, WorstFigures, extremes
 from mixwell._verdict.finding import Finding
 from mixwell._verdict.limits import Limits

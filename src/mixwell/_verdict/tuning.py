@@ -42,10 +42,6 @@ class Tuning(NamedTuple):
     fifth for each tenfold in rarity. So 99% of fits with n variables stay above their first
     percentile times n^-0.1."""
 
-    rounding: float = 2.0**-46
-    """Values that span this share of their size, 64 to 128 steps of float64, are constant."""
-    single_rounding: float = 2.0**-20
-    """For float32 it is 8 to 16 steps, since a parameter may truly span few more."""
     stuck_draws: int = 100
     """A shorter chain can stay at one value by chance."""
     usual_value_share: float = 0.5

@@ -99,19 +99,22 @@ def _from_arrow(
     columns: list[str] = []
     # For each of `columns`, its position in the schema or else its values.
     origins: list[int | FloatArray] = []
-    text = set()
+    text, singles = set(), set[int]()
     for position, (name, kind) in enumerate(
         zip(_stripped(schema.names), schema.types, strict=True)
     ):
-        is_number = _is_number(kind)
+        is_number, first = _is_number(kind), len(columns)
         if not is_number and _holds_numbers(kind):
             with blaming(next(iter(provenance.paths), None)):
                 for part, values in _scalars(name, fetch([position])[0].combine_chunks(), rows):
                     columns.append(part)
                     origins.append(values)
+            singles.update(range(first, len(columns)) if _is_single(kind) else ())
             continue
         if not is_number:
-            text.add(len(columns))
+            text.add(first)
+        elif _is_single(kind):
+            singles.add(first)
         columns.append(name)
         origins.append(position)
 
@@ -127,7 +130,7 @@ def _from_arrow(
     def labels(position: int) -> list[object]:
         return list(fetch([int(origins[position])])[0].to_pylist())
 
-    return from_columns(columns, text, rows, numbers, labels, provenance, options)
+    return from_columns(columns, text, rows, numbers, labels, provenance, options, singles)
 
 
 @cache
@@ -143,6 +146,12 @@ def _is_number(kind: Any) -> bool:
         or types.is_boolean(kind)
         or types.is_decimal(kind)
         or types.is_null(kind)
+    )
+
+
+def _is_single(kind: Any) -> bool:
+    return bool(_pyarrow().types.is_float32(kind)) or (
+        _is_list(kind) and _is_single(kind.value_type)
     )
 
 

@@ -1,7 +1,7 @@
 """The values of a table that is stored by column, and views of its rows as chains."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -9,9 +9,9 @@ import numpy as np
 from mixwell import _core
 from mixwell._base.errors import InputError
 from mixwell._base.text import shorten
-from mixwell._base.types import Block, Columns, FloatArray
+from mixwell._base.types import Block, Columns, Flags, FloatArray
 from mixwell._draws.store import Store
-from mixwell.io._stores import LazyStore, PickedRows
+from mixwell.io._stores import PickedRows, WideningStore
 
 Numbers: TypeAlias = Callable[[Sequence[int]], Sequence[FloatArray] | FloatArray]
 """Fetches the columns at some positions, each on its own or as a (column, row) array."""
@@ -60,8 +60,11 @@ def ragged_column(column: str) -> InputError:
     )
 
 
-class ColumnStore(LazyStore):
-    """The columns at the positions in `order`, as one chain. `decoded` ones were text."""
+class ColumnStore(WideningStore):
+    """The columns at the positions in `order`, as one chain.
+
+    `decoded` ones were text, and `singles` float32.
+    """
 
     def __init__(
         self,
@@ -70,11 +73,13 @@ class ColumnStore(LazyStore):
         numbers: Numbers,
         decoded: Mapping[int, FloatArray],
         block_bytes: int,
+        singles: Collection[int],
     ) -> None:
         super().__init__((1, row_count, len(order)), block_bytes)
         self._order, self._numbers, self._decoded = np.array(order), numbers, decoded
+        self._singles = frozenset(singles)
 
-    def load(self, columns: Columns) -> Block:
+    def widened(self, columns: Columns) -> tuple[Block, Flags]:
         positions = self._order[columns].tolist()
         fetched = self._numbers([each for each in positions if each not in self._decoded])
         if len(fetched) < len(positions):
@@ -82,7 +87,8 @@ class ColumnStore(LazyStore):
             fetched = [
                 self._decoded[each] if each in self._decoded else next(typed) for each in positions
             ]
-        return np.asarray(fetched, np.float64).T[np.newaxis]
+        is_single = np.fromiter(map(self._singles.__contains__, positions), bool, len(positions))
+        return np.asarray(fetched, np.float64).T[np.newaxis], is_single
 
 
 def arranged(table: Store, rows: Columns, block_bytes: int) -> Store:

@@ -1,5 +1,6 @@
 """pandas and polars data frames."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -43,7 +44,8 @@ def from_pandas(frame: Any, options: Options) -> Draws:
         return list(column.astype(object).where(column.notna(), None))
 
     provenance = Provenance("data frame")
-    return from_columns(columns, text, len(frame), numbers, labels, provenance, options)
+    singles = [at for at, dtype in enumerate(dtypes) if kinds[at] == "f" and dtype.itemsize == 4]
+    return from_columns(columns, text, len(frame), numbers, labels, provenance, options, singles)
 
 
 def from_polars(frame: Any, options: Options) -> Draws:
@@ -61,7 +63,11 @@ def from_polars(frame: Any, options: Options) -> Draws:
         return [frame.to_series(position).to_numpy() for position in positions]
 
     columns, provenance = [name.strip() for name in names], Provenance("data frame")
-    return from_columns(columns, (), len(frame), numbers, frame.to_series, provenance, options)
+    single = sys.modules["polars"].Float32
+    singles = [position for position, dtype in enumerate(dtypes) if type(dtype) is single]
+    return from_columns(
+        columns, (), len(frame), numbers, frame.to_series, provenance, options, singles
+    )
 
 
 def _with_scalar_cells(frame: Any) -> Any:

@@ -73,10 +73,12 @@ class _SlicedStore(Store):
         self._array, self._block_bytes = array, block_bytes
         self._chunks = list(map(min, array.chunks or [1] * len(array.shape), array.shape))
         self._extent = self._block_extent()
+        self._dtype = np.float32 if array.dtype.type is np.float32 else np.float64
 
     def blocks(self, columns: Columns) -> Iterator[Block]:
         if self._reads_per_chunk() > _MAX_READS_PER_CHUNK:
-            yield from self._transposed.blocks(columns)
+            for block in self._transposed.blocks(columns):
+                yield block.astype(self._dtype, copy=False)
             return
         start, done = 0, 0
         for box in _boxes(self._array.shape, self._extent):
@@ -87,9 +89,7 @@ class _SlicedStore(Store):
             start, done = stop, done + len(wanted)
 
     def _read(self, box: Box) -> Block:
-        values = self._array.read(box)
-        if values.dtype not in (np.float32, np.float64):
-            values = values.astype(np.float64)
+        values: Block = self._array.read(box).astype(self._dtype, copy=False)
         return values.reshape(*values.shape[:2], -1)
 
     def _block_extent(self) -> list[int]:

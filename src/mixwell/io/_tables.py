@@ -73,10 +73,12 @@ def from_columns(
     labels: Callable[[int], Iterable[object]],
     provenance: Provenance,
     options: Options,
+    singles: Collection[int] = (),
 ) -> Draws:
     """Read a table that is stored by column. The callbacks fetch columns by their positions.
 
     The columns in `text` are not typed as numbers. Their cells are read as in a text file.
+    Those in `singles` are typed as float32.
     """
     cells = {position: Cells(labels(position)) for position in text}
     decoded = {position: each.numbers for position, each in cells.items() if each.are_numbers}
@@ -93,7 +95,7 @@ def from_columns(
         if position in cells and position not in decoded:
             decoded[position], texts[role] = cells[position].codes, cells[position].labels
     block_bytes = options.block_bytes if provenance.paths else min(options.block_bytes, _COPY_BYTES)
-    store = ColumnStore(row_count, fields.order, numbers, decoded, block_bytes)
+    store = ColumnStore(row_count, fields.order, numbers, decoded, block_bytes, singles)
     return table_to_draws(Table(store, columns, fields, texts), provenance, options)
 
 

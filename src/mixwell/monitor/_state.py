@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from mixwell import _core
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS, MIN_DRAWS_FOR_RHAT
+from mixwell._diagnostics.statistics import Statistic
 
 _ROWS = _core.monitor_rows()
 _MIN_BATCHES = 4
@@ -45,7 +46,11 @@ class State:
         with np.errstate(all="ignore"):
             mean, variance = self._moments(0)
             travel = (self._rows("travel") + np.abs(self._offsets())).sum(axis=(0, 1))
-            is_usable = (variance > 0) & (variance < np.inf)
+            # The draws are gone, so the kernel is shown the ends of their likely range.
+            ends = self._rows("origin")[0, 0] + mean + np.sqrt(variance) * [[[-3], [3]]]
+            is_narrow = _core.statistics(ends, [Statistic("is_constant")], 1)[0] == 1
+            is_constant = (travel == 0) | (is_narrow & (variance > 0) & (variance < np.inf))
+            is_usable = (variance > 0) & (variance < np.inf) & ~is_constant
             time = batches = rhat = undefined
             if self.seen.min() >= MIN_DRAWS_FOR_RHAT:
                 length, within, between = self._split_moments()
@@ -58,7 +63,7 @@ class State:
                 time = np.where(is_overruled, half_time, time)
                 batches = np.where(is_overruled, halves, batches)
                 time = np.maximum(time, 1 / np.log10(total))
-            sd = np.where(is_usable | (travel == 0), np.sqrt(variance), np.nan)
+            sd = np.where(is_usable | is_constant, np.sqrt(variance), np.nan)
             return {
                 "mean": np.where(np.isfinite(travel), self._rows("origin")[0, 0] + mean, np.nan),
                 "sd": sd,
@@ -66,7 +71,7 @@ class State:
                 "ess": total / time,
                 "rhat": rhat,
                 "batches": batches,
-                "is_constant": (travel == 0).astype(np.float64),
+                "is_constant": is_constant.astype(np.float64),
             }
 
     def _rows(self, name: str) -> FloatArray:

@@ -14,14 +14,17 @@ _LEAST_EIGENVALUE = 1e-10
 
 
 def finite_values(draws: Draws, method: str, threads: int | None) -> FloatArray:
-    """Copy the draws. Constant variables stay, for `whitener` to name."""
+    """Copy the draws. Constant variables stay as zeros, for `whitener` to name."""
     if not 1 <= draws.n_variables <= MAX_VARIABLES:
         raise InputError(
             f"{method} takes 1 to {MAX_VARIABLES:,} variables, but x has {draws.n_variables:,}; "
             "select some"
         )
-    varying_columns(draws, threads)
-    return draws.to_numpy()
+    is_constant = np.ones(draws.n_variables, bool)
+    is_constant[varying_columns(draws, threads)] = False
+    values = draws.to_numpy()
+    values[:, :, is_constant] = 0
+    return values
 
 
 def standardize(values: FloatArray) -> None:

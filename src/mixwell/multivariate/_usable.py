@@ -15,8 +15,8 @@ def varying_columns(draws: Draws, threads: int | None) -> Columns:
         raise InputError("x has no variables; give at least one")
     wanted = {name: Statistic(name) for name in ("is_finite", "is_constant")}
     is_finite, is_constant = compute(draws, wanted, threads).values()
-    if not is_finite.all():
-        names = [draws.names[column] for column in np.flatnonzero(is_finite == 0)]
+    if len(spoilt := np.flatnonzero(is_finite + is_constant == 0)):
+        names = [draws.names[column] for column in spoilt]
         raise InputError(
             f"x has NaN or infinite draws in {some_of(names)}; leave those out with exclude="
         )

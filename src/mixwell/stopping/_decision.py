@@ -104,7 +104,7 @@ def _length_needed(
         return shorten(estimates.name_source()[column], 40)
 
     too_short = (least, f"the run is shorter than {least:,} draws per chain")
-    if len(bad := np.flatnonzero(np.isnan(estimates.mean))):
+    if len(bad := np.flatnonzero(np.isnan(estimates.mean) & ~estimates.is_constant)):
         return math.inf, f"{name(int(bad[0]))} has a draw that is not finite"
     if estimates.draws < MIN_DRAWS_FOR_ESS:
         return too_short

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mixwell import _core
-from mixwell._base.types import Block, FloatArray
+from mixwell._base.types import Block, Flags, FloatArray
 from mixwell._diagnostics.statistics import Statistic
 from mixwell._draws.draws import Draws
 from mixwell._verdict.alarm import Alarm, Words
 from mixwell._verdict.causes.functions import is_function
-from mixwell._verdict.evidence import Evidence, Flags, ranked
+from mixwell._verdict.evidence import Evidence, ranked
 from mixwell._verdict.gather import gather
 from mixwell._verdict.later_rows import raised_alarms
 from mixwell._verdict.limits import Limits

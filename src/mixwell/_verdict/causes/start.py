@@ -9,7 +9,7 @@ import numpy as np
 
 from mixwell import _core
 from mixwell._base.text import counted, some_of
-from mixwell._base.types import Block
+from mixwell._base.types import Block, Flags
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS
 from mixwell._draws.draws import Draws
 from mixwell._verdict import settings
@@ -18,7 +18,6 @@ from mixwell._verdict.causes.case import Case
 from mixwell._verdict.causes.remedy import Remedy
 from mixwell._verdict.causes.rerun import draws_for
 from mixwell._verdict.codes import CODES, NextStep
-from mixwell._verdict.evidence import Flags
 from mixwell._verdict.finding import Finding
 from mixwell._verdict.rules.edges import has_bad_start
 

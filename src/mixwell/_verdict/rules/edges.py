@@ -10,10 +10,10 @@ from functools import partial
 import numpy as np
 
 from mixwell._base.text import some_of
-from mixwell._base.types import FloatArray
+from mixwell._base.types import Flags, FloatArray
 from mixwell._diagnostics.tails import chi_square_limit
 from mixwell._verdict.alarm import Alarm, Words
-from mixwell._verdict.evidence import Evidence, Flags, in_any
+from mixwell._verdict.evidence import Evidence, in_any
 from mixwell._verdict.tuning import MEASURES, TUNING
 
 _BLOWN_UP = "Look for a chain that blew up, or for rows that the sampler never filled."

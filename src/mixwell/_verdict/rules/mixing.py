@@ -6,10 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from mixwell._base.text import counted, number, some_of
+from mixwell._base.types import Flags
 from mixwell._diagnostics.conventions import GROSS_RHAT
 from mixwell._verdict import chance
 from mixwell._verdict.alarm import Alarm, Words
-from mixwell._verdict.evidence import Evidence, Flags, in_any, ranked
+from mixwell._verdict.evidence import Evidence, in_any, ranked
 from mixwell._verdict.tuning import TUNING
 
 IF_THEY_MATTER = "Run longer if these variables matter."

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from mixwell._base.text import counted, some_of
-from mixwell._base.types import FloatArray
+from mixwell._base.types import Flags, FloatArray
 from mixwell._verdict import settings
 from mixwell._verdict.alarm import Alarm, Words
-from mixwell._verdict.evidence import Evidence, Flags, in_any
+from mixwell._verdict.evidence import Evidence, in_any
 from mixwell._verdict.tuning import TUNING
 
 

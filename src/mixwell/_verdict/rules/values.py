@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 
 from mixwell._base.text import counted, shorten, some_of
+from mixwell._base.types import Flags
 from mixwell._verdict import chance
 from mixwell._verdict.alarm import Alarm, Words
-from mixwell._verdict.evidence import Evidence, Flags, in_any
+from mixwell._verdict.evidence import Evidence, in_any
 from mixwell._verdict.tuning import TUNING
 
 
