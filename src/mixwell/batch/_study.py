@@ -228,8 +228,9 @@ def _with_error(figures: dict[str, Any], name: str) -> str:
     value, error = float(figures[name]), float(figures[f"{name}_se"])
     if not (math.isfinite(value) and 1e-300 < error < math.inf):
         return text.number(value, ".3g") + (" (0)" if error == 0 else "")
-    if 10 <= error < 1e6:
-        return f"{value:z.0f} ({error:.0f})"
+    if 1e-6 <= error < 1e6 and abs(value) < 1e9:
+        decimals = max(1 - math.floor(math.log10(error)), 0)
+        return f"{value:z.{decimals}f} ({error:.{decimals}f})"
     unit = max(error, abs(value) * 1e-9) / 100 * 1.0001
     return f"{text.number_within(value, unit)} ({text.number_within(error, unit)})"
 
