@@ -1,5 +1,4 @@
-cdef extern from "predict/tape.hpp" namespace "mixwell" nogil:
-    const int32_t kOperations
+cdef extern from "predict/plan.hpp" namespace "mixwell" nogil:
     const size_t kTapeLanes
 
     cdef struct TapeView:
@@ -7,41 +6,56 @@ cdef extern from "predict/tape.hpp" namespace "mixwell" nogil:
         const double* numbers
         size_t inputs, output
 
+    cdef struct PlanView:
+        pass
+
+    cdef cppclass Plan:
+        size_t inputs, slots, steps_used
+        PlanView view()
+        double cost()
+
+    Plan plan_of(TapeView) except +
     void c_differentiate "mixwell::differentiate"(
-        TapeView, const double*, size_t, double*, double*, double*)
+        PlanView, const double*, size_t, double*, double*, double*)
 
 
 cdef class Formula:
-    """The steps of predict/tape.hpp, checked once for many gradients. One thread may use it."""
+    """Step `output` of a tape (predict/tape.hpp), planned once. One thread may use it."""
 
-    cdef const int32_t[:, ::1] links
-    cdef const double[:, ::1] numbers
-    cdef double[::1] scratch
-    cdef Py_ssize_t inputs
+    cdef Plan plan
+    cdef object scratch
+    cdef double cost_of_lanes
+    cdef readonly size_t steps_used
 
-    def __init__(self, links, numbers, Py_ssize_t inputs):
-        links = np.array(links, dtype=np.int32, order="C")
-        steps = len(links)
-        require_that(links.shape == (steps, 3) and numbers.shape == (steps, 2), "a row per step")
+    def __cinit__(self, const int32_t[:, ::1] links, const double[:, ::1] numbers,
+                  Py_ssize_t inputs, Py_ssize_t output):
+        steps = links.shape[0]
+        require_that(links.shape[1] == 3 and numbers.shape[1] == 2, "whole steps")
+        require_that(numbers.shape[0] == steps < 2**29, "numbers for each step")
         require_that(0 < inputs <= steps, "a step for each input")
-        require_that(links.min() >= 0 and links[:, 0].max() < kOperations, "known operations")
-        later = np.arange(inputs, steps)[:, np.newaxis]
-        require_that((links[inputs:, 1:] < later).all(), "links to earlier steps")
-        self.links, self.numbers, self.inputs = links, np.array(numbers, order="C"), inputs
-        self.scratch = np.zeros(2 * steps * kTapeLanes)
-
-    def __call__(self, const double[:, ::1] points, Py_ssize_t output):
-        """Return the value of step `output` at `points` (point, input), and its gradients."""
-        require_that(points.shape[0] > 0 and points.shape[1] == self.inputs, "whole points")
-        require_that(0 <= output < self.links.shape[0], "an output among the steps")
+        require_that(0 <= output < steps, "an output among the steps")
         cdef TapeView tape
-        tape.links, tape.numbers = &self.links[0, 0], &self.numbers[0, 0]
-        tape.inputs, tape.output = self.inputs, output
-        values, gradients = np.empty(points.shape[0]), np.empty((points.shape[0], self.inputs))
+        tape.links, tape.numbers = &links[0, 0], &numbers[0, 0]
+        tape.inputs, tape.output = inputs, output
+        with nogil:
+            self.plan = plan_of(tape)
+        self.cost_of_lanes, self.steps_used = self.plan.cost(), self.plan.steps_used
+
+    def cost(self, size_t points):
+        """Return the work of a call with that many points, in units of about a nanosecond."""
+        return self.cost_of_lanes * ((points + kTapeLanes - 1) // kTapeLanes)
+
+    def __call__(self, const double[:, ::1] points):
+        """Return the values at `points` (point, input), and the gradients."""
+        cdef Py_ssize_t inputs = self.plan.inputs
+        require_that(points.shape[0] > 0 and points.shape[1] == inputs, "whole points")
+        if self.scratch is None:
+            self.scratch = np.empty((4 * self.plan.slots + 1) * kTapeLanes)
+        values, gradients = np.empty(points.shape[0]), np.empty((points.shape[0], inputs))
         cdef const double* first = &points[0, 0]
         cdef double* value = doubles_of(values)
         cdef double* gradient = doubles_of(gradients)
-        cdef double* scratch = &self.scratch[0]
+        cdef double* scratch = doubles_of(self.scratch)
         with nogil:
-            c_differentiate(tape, first, points.shape[0], value, gradient, scratch)
+            c_differentiate(self.plan.view(), first, points.shape[0], value, gradient, scratch)
         return values, gradients

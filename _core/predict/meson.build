@@ -1,1 +1,2 @@
 kernel_sources += files('tape.cpp')
+plain_sources += files('plan.cpp')

@@ -1,124 +1,194 @@
 #include "predict/tape.hpp"
 
-#include <algorithm>
-#include <array>
-#include <cmath>
+#include "predict/functions.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 namespace {
 
-using Lanes = std::array<double, kTapeLanes>;
-constexpr double kLogSqrtTwoPi = 0.9189385332046727;
+namespace f = with_slopes;
+using f::kZero;
 
-double digamma(double x) {
-  if (!(x > 0)) return NAN;
-  double shift = 0;
-  for (; x < 10; ++x) shift += 1 / x;
-  const double r = 1 / (x * x);
-  return std::log(x) - 0.5 / x - r * (1. / 12 - r * (1. / 120 - r * (1. / 252 - r / 240))) - shift;
-}
+constexpr size_t kParts = kTapeLanes / kDoublesPerVector;
 
-double log_normal_density(double z) { return -0.5 * z * z - kLogSqrtTwoPi; }
-
-double log_normal_cdf(double z) {
-  if (z > -30) return std::log(0.5 * std::erfc(-z * std::sqrt(0.5)));
-  const double r = 1 / (z * z);
-  return log_normal_density(z) - std::log(-z) + std::log1p(r * (3 * r - 1));
-}
-
-double log_add_exp(double a, double b) {
-  const double high = a > b ? a : b;
-  return a == b ? a + std::log(2.) : high + std::log1p(std::exp(-std::abs(a - b)));
-}
-
-struct Slopes {
-  double a, b = 0;
+struct Lanes {
+  Doubles parts[kParts];
 };
 
-// Calls `use` with the operation's value from (a, b), and its slopes from (a, b) and that value v.
-template <class Use>
-[[gnu::always_inline]] inline void with_rule(int32_t operation, double c, double d, Use use) {
-#define RULE(name, value, ...)                                                              \
-  case name:                                                                                \
-    return use([=]([[maybe_unused]] double a, [[maybe_unused]] double b) { return value; }, \
-               [=]([[maybe_unused]] double a, [[maybe_unused]] double b,                    \
-                   [[maybe_unused]] double v) { return Slopes{__VA_ARGS__}; })
+struct Slot {
+  Lanes value, adjoint;
+};
+
+struct Slopes {
+  Lanes by_a, by_b;
+};
+
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_part(Visit visit) {
+#pragma GCC unroll 8
+  for (size_t part = 0; part < kParts; ++part) visit(part);
+}
+
+// A node that the output does not use passes nothing back, even if its slopes are undefined.
+[[gnu::always_inline]] inline void pass_back(const Lanes& adjoint, double weight,
+                                             const Lanes& slope, Lanes& target) {
+  for_each_part([&](size_t k) {
+    const Doubles change = adjoint.parts[k] * weight * slope.parts[k];
+    target.parts[k] += adjoint.parts[k] == 0 ? kZero : change;
+  });
+}
+
+void apply(int32_t operation, const Lanes& first, const Lanes& second, Lanes& value,
+           Slopes& slopes) {
+  const auto by = [&](auto rule) {
+#pragma GCC unroll 4
+    for (size_t k = 0; k < kParts; ++k) {
+      const f::Result result = rule(first.parts[k], second.parts[k]);
+      value.parts[k] = result.value;
+      slopes.by_a.parts[k] = result.by_a, slopes.by_b.parts[k] = result.by_b;
+    }
+  };
+  // In each rule, `v` is the value.
+#define RULE(name, formula, ...)                          \
+  case name:                                              \
+    return by([](Doubles a, [[maybe_unused]] Doubles b) { \
+      const Doubles v = formula;                          \
+      return f::Result{v, __VA_ARGS__};                   \
+    })
+#define LIBRARY(function) f::each_lane(a, [](double x) { return std::function(x); })
   switch (operation) {
-    RULE(kConstant, c, 0);
-    RULE(kAffine, c * a + d, c);
-    RULE(kAdd, a + c * b, 1, c);
-    RULE(kMultiply, a * b, b, a);
-    RULE(kDivide, a / b, 1 / b, -v / b);
-    RULE(kPower, std::pow(a, b), a == 0 ? 0 : b * v / a, a > 0 ? v * std::log(a) : 0);
-    RULE(kLogAddExp, log_add_exp(a, b), std::exp(a - v), std::exp(b - v));
-    RULE(kLess, a < b ? 1. : 0., 0);
-    RULE(kGate, a != 0 ? b : 0., 0, a != 0 ? 1. : 0.);
-    RULE(kExp, std::exp(a), v);
-    RULE(kLog, std::log(a), 1 / a);
-    RULE(kLog1p, std::log1p(a), 1 / (1 + a));
-    RULE(kSqrt, std::sqrt(a), 0.5 / v);
-    RULE(kSin, std::sin(a), std::cos(a));
-    RULE(kAtan, std::atan(a), 1 / (1 + a * a));
-    RULE(kLogGamma, a > 0 ? std::lgamma(a) : NAN, digamma(a));
-    RULE(kLogNormalCdf, log_normal_cdf(a), std::exp(log_normal_density(a) - v));
+    RULE(kLess, a < b ? kZero + 1 : kZero, kZero);
+    RULE(kLessEqual, a <= b ? kZero + 1 : kZero, kZero);
+    RULE(kGate, a != 0 ? b : kZero, kZero, a != 0 ? kZero + 1 : kZero);
+    RULE(kRequire, a != 0 ? kZero : kZero + kNaN, kZero);
+    RULE(kInverse, 1 / a, -v * v);
+    RULE(kExp, f::exp(a), v);
+    RULE(kExpm1, f::expm1(a), f::exp(a));
+    RULE(kLog, f::log(a), 1 / a);
+    RULE(kLog1p, f::log1p(a), 1 / (1 + a));
+    RULE(kSqrt, LIBRARY(sqrt), a == 0 ? kZero : 0.5 / v);
+    RULE(kSin, LIBRARY(sin), LIBRARY(cos));
+    RULE(kCos, LIBRARY(cos), -LIBRARY(sin));
+    RULE(kTanh, LIBRARY(tanh), 1 - v * v);
+    RULE(kAtan, LIBRARY(atan), 1 / (1 + a * a));
+    case kPower:
+      return by([](Doubles a, Doubles b) { return f::power(a, b); });
+    case kLogAddExp:
+      return by([](Doubles a, Doubles b) { return f::log_add_exp(a, b); });
+    case kLogBeta:
+      return by([](Doubles a, Doubles b) { return f::log_beta(a, b); });
+    case kLog1mExp:
+      return by([](Doubles a, Doubles) { return f::log1m_exp(a); });
+    case kLogGamma:
+      return by([](Doubles a, Doubles) { return f::log_gamma(a); });
+    case kLogNormalCdf:
+      return by([](Doubles a, Doubles) { return f::log_normal_cdf(a); });
   }
+#undef LIBRARY
 #undef RULE
 }
 
-void forward(const TapeView& tape, Lanes* values) {
-  for (size_t i = tape.inputs; i <= tape.output; ++i) {
-    const int32_t* link = tape.links + 3 * i;
-    const Lanes a = values[link[1]], b = values[link[2]];
-    with_rule(link[0], tape.numbers[2 * i], tape.numbers[2 * i + 1], [&](auto value, auto) {
-      for (size_t k = 0; k < kTapeLanes; ++k) values[i][k] = value(a[k], b[k]);
-    });
-  }
-}
+// The trunk or a branch. Node i has the slot `own[i]`, and each function takes the next `slopes`.
+struct Stretch {
+  const Node* nodes;
+  size_t count;
+  Slot* own;
+};
 
-// A step that the output does not use passes nothing back, even if its slopes are undefined.
-inline void pass_back(const Lanes& adjoint, const Lanes& slope, Lanes& target) {
-  for (size_t k = 0; k < kTapeLanes; ++k) {
-    const double change = adjoint[k] * slope[k];
-    target[k] += adjoint[k] == 0 ? 0 : change;
-  }
-}
-
-void backward(const TapeView& tape, const Lanes* values, Lanes* adjoints) {
-  std::fill_n(adjoints, std::max(tape.output + 1, tape.inputs), Lanes{});
-  adjoints[tape.output].fill(1);
-  for (size_t i = tape.output; i >= tape.inputs; --i) {
-    const int32_t* link = tape.links + 3 * i;
-    const Lanes &a = values[link[1]], &b = values[link[2]], adjoint = adjoints[i];
-    with_rule(link[0], tape.numbers[2 * i], tape.numbers[2 * i + 1], [&](auto, auto slopes) {
-      Lanes by_a, by_b;
-      for (size_t k = 0; k < kTapeLanes; ++k) {
-        const Slopes both = slopes(a[k], b[k], values[i][k]);
-        by_a[k] = both.a, by_b[k] = both.b;
+// Returns the end of the slopes that it wrote.
+Slopes* forward(Stretch stretch, const Term* terms, const Slot* slots, Slopes* slopes) {
+  for (size_t i = 0; i < stretch.count; ++i) {
+    const Node node = stretch.nodes[i];
+    Slot& own = stretch.own[i];
+    for_each_part([&](size_t k) { own.adjoint.parts[k] = kZero; });
+    if (node.operation != kAdd) {
+      apply(node.operation, slots[node.a].value, slots[node.b].value, own.value, *slopes++);
+      continue;
+    }
+    Lanes sum;
+    for_each_part([&](size_t k) { sum.parts[k] = kZero + node.constant; });
+    for (int32_t t = node.a; t < node.b; ++t) {
+      const Term term = terms[t];
+      const Doubles* a = slots[term.a].value.parts;
+      if (term.b == kNoLink) {
+        for_each_part([&](size_t k) { sum.parts[k] += term.weight * a[k]; });
+      } else {
+        const Doubles* b = slots[term.b].value.parts;
+        for_each_part([&](size_t k) { sum.parts[k] += term.weight * (a[k] * b[k]); });
       }
-      pass_back(adjoint, by_a, adjoints[link[1]]);
-      if (link[0] >= kAdd && link[0] <= kGate) pass_back(adjoint, by_b, adjoints[link[2]]);
-    });
+    }
+    for_each_part([&](size_t k) { own.value.parts[k] = sum.parts[k]; });
   }
+  return slopes;
+}
+
+void backward(Stretch stretch, const Term* terms, Slot* slots, const Slopes* slopes_end) {
+  for (size_t i = stretch.count; i-- > 0;) {
+    const Node node = stretch.nodes[i];
+    Lanes adjoint;
+    for_each_part([&](size_t k) { adjoint.parts[k] = stretch.own[i].adjoint.parts[k]; });
+    if (node.operation != kAdd) {
+      const Slopes& slopes = *--slopes_end;
+      if (node.operation == kLess || node.operation == kLessEqual) continue;
+      if (node.operation != kGate) pass_back(adjoint, 1, slopes.by_a, slots[node.a].adjoint);
+      if (node.operation <= kGate) pass_back(adjoint, 1, slopes.by_b, slots[node.b].adjoint);
+      continue;
+    }
+    for (int32_t t = node.a; t < node.b; ++t) {
+      const Term term = terms[t];
+      Slot& a = slots[term.a];
+      if (term.b == kNoLink) {
+        for_each_part([&](size_t k) { a.adjoint.parts[k] += term.weight * adjoint.parts[k]; });
+      } else if (term.b == term.a) {
+        pass_back(adjoint, 2 * term.weight, a.value, a.adjoint);
+      } else {
+        pass_back(adjoint, term.weight, slots[term.b].value, a.adjoint);
+        pass_back(adjoint, term.weight, a.value, slots[term.b].adjoint);
+      }
+    }
+  }
+}
+
+// Returns the value, and leaves the gradient in the inputs' adjoints.
+Lanes sweep(const PlanView& plan, Slot* slots, Slopes* slopes) {
+  const Stretch trunk{plan.nodes, size_t(plan.branch_starts[0]), slots + plan.inputs + 1};
+  Slopes* after_trunk = forward(trunk, plan.terms, slots, slopes);
+  Lanes total{};
+  for (size_t i = 0; i < plan.branches; ++i) {
+    const int32_t start = plan.branch_starts[i], end = plan.branch_starts[i + 1];
+    const Stretch branch{plan.nodes + start, size_t(end - start), trunk.own + trunk.count};
+    const Slopes* after_branch = forward(branch, plan.terms, slots, after_trunk);
+    Slot& sum = branch.own[branch.count - 1];
+    for_each_part([&](size_t k) {
+      total.parts[k] += sum.value.parts[k];
+      sum.adjoint.parts[k] = kZero + 1;
+    });
+    backward(branch, plan.terms, slots, after_branch);
+  }
+  backward(trunk, plan.terms, slots, after_trunk);
+  return total;
 }
 
 }  // namespace
 
-void differentiate(TapeView tape, const double* points, size_t count, double* values,
+void differentiate(PlanView plan, const double* points, size_t count, double* values,
                    double* gradients, double* scratch) {
-  Lanes* steps = reinterpret_cast<Lanes*>(scratch);
-  Lanes* adjoints = steps + std::max(tape.output + 1, tape.inputs);
+  Slot* slots = reinterpret_cast<Slot*>(round_up(reinterpret_cast<size_t>(scratch), sizeof(Lanes)));
+  Slopes* slopes = reinterpret_cast<Slopes*>(slots + plan.slots);
+  for_each_part([&](size_t k) { slots[plan.inputs].value.parts[k] = kZero + 1; });
   for (size_t first = 0; first < count; first += kTapeLanes) {
-    const size_t used = std::min(kTapeLanes, count - first);
-    for (size_t k = 0; k < kTapeLanes; ++k) {
-      const double* point = points + (first + k % used) * tape.inputs;
-      for (size_t i = 0; i < tape.inputs; ++i) steps[i][k] = point[i];
+    const size_t used = min(kTapeLanes, count - first);
+    for (size_t lane = 0; lane < kTapeLanes; ++lane) {
+      const double* point = points + (first + lane % used) * plan.inputs;
+      const size_t part = lane / kDoublesPerVector, place = lane % kDoublesPerVector;
+      for (size_t i = 0; i < plan.inputs; ++i) slots[i].value.parts[part][place] = point[i];
     }
-    forward(tape, steps);
-    backward(tape, steps, adjoints);
-    for (size_t k = 0; k < used; ++k) {
-      values[first + k] = steps[tape.output][k];
-      double* gradient = gradients + (first + k) * tape.inputs;
-      for (size_t i = 0; i < tape.inputs; ++i) gradient[i] = adjoints[i][k];
+    for (size_t i = 0; i <= plan.inputs; ++i) slots[i].adjoint = Lanes{};
+    const Lanes total = sweep(plan, slots, slopes);
+    for (size_t lane = 0; lane < used; ++lane) {
+      double* gradient = gradients + (first + lane) * plan.inputs;
+      const size_t part = lane / kDoublesPerVector, place = lane % kDoublesPerVector;
+      values[first + lane] = total.parts[part][place];
+      for (size_t i = 0; i < plan.inputs; ++i) gradient[i] = slots[i].adjoint.parts[part][place];
     }
   }
 }

@@ -15,6 +15,20 @@ auto sampler_log_prob(const Model& model, Values& values, std::ostream* messages
                                                                          messages);
 }
 
+// The method `log_prob` needs only the one with gradients. It would stop at the first point that
+// the model rejects, so such a point gets NaN.
+template <typename Model, typename Values>
+typename Values::value_type reference_log_prob(const Model& model, Values& values,
+                                               std::ostream* messages) {
+  if constexpr (stan::is_var<typename Values::value_type>::value) {
+    try {
+      return sampler_log_prob(model, values, messages);
+    } catch (const std::exception&) {
+    }
+  }
+  return stan::math::NOT_A_NUMBER;
+}
+
 stan::math::profile_map& get_stan_profile_data() {
   static stan::math::profile_map none;
   return none;

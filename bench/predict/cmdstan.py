@@ -5,9 +5,12 @@ import json
 import os
 import resource
 import subprocess
+import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from bench.predict.corpus import Data
 
@@ -23,7 +26,10 @@ def home() -> Path:
 def _translate(name: str, text: str, folder: Path) -> str:
     source = folder / f"{name}.stan"
     source.write_text(text, encoding="utf-8")
-    subprocess.run([home() / "bin" / "stanc", source.name], cwd=folder, check=True)
+    command = [home() / "bin" / "stanc", source.name]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise SystemExit(done.stderr)
     return source.with_suffix(".hpp").read_text(encoding="utf-8")
 
 
@@ -33,10 +39,16 @@ def _make(executable: Path, optimisation: int) -> None:
     subprocess.run(command, cwd=home(), check=True, stdout=subprocess.DEVNULL)
 
 
-def build(programs: Mapping[str, str], work: Path, *, optimisation: int = 2) -> Path:
-    """Compile `programs` into one executable, unless `work` holds it already."""
+def build(
+    programs: Mapping[str, str], work: Path, *, optimisation: int = 2, samples: bool = True
+) -> Path:
+    """Compile `programs` into one executable, unless `work` holds it already.
+
+    Unless it `samples`, it serves only for `gradients`, and compiles in half the time.
+    """
+    wrapper = "sampler_log_prob" if samples else "reference_log_prob"
     digest = hashlib.sha256(json.dumps([programs, optimisation]).encode()).hexdigest()[:12]
-    executable = work.resolve() / f"build-{digest}" / "bundle"
+    executable = work.resolve() / f"build-{digest}" / ("bundle" if samples else "reference")
     if executable.exists():
         return executable
     executable.parent.mkdir(parents=True, exist_ok=True)
@@ -44,7 +56,7 @@ def build(programs: Mapping[str, str], work: Path, *, optimisation: int = 2) -> 
     choices = []
     for name, text in programs.items():
         code = _translate(name, text, executable.parent).partition("using stan_model =")[0]
-        parts.append(code.replace(_STOCK_CALL, "sampler_log_prob(*this, params_r, pstream)"))
+        parts.append(code.replace(_STOCK_CALL, f"{wrapper}(*this, params_r, pstream)"))
         model = f"{name}_model_namespace::{name}_model"
         choices.append(f'if (name == "{name}") return *new {model}(data, seed, messages);')
     parts += [
@@ -81,3 +93,13 @@ def run(executable: Path, name: str, data: Data, folder: Path, options: str, lim
     )
     seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
     return Exit(done.returncode, seconds, done.stderr[-1000:].decode(errors="replace"))
+
+
+def gradients(executable: Path, name: str, data: Data, points: np.ndarray) -> np.ndarray:
+    """A row for each point: the log density, then its gradient."""
+    with tempfile.TemporaryDirectory() as work:
+        Path(work, "at.json").write_text(json.dumps({"params_r": points.tolist()}))
+        options = "log_prob unconstrained_params=at.json output sig_figs=17 file=out.csv"
+        if (end := run(executable, name, data, Path(work), options, limit=10)).status:
+            raise ChildProcessError(f"CmdStan ended with status {end.status}: {end.errors}")
+        return np.loadtxt(Path(work, "out.csv"), delimiter=",", comments=("#", "lp__"), ndmin=2)

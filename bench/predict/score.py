@@ -1,9 +1,5 @@
 """Score the shipped model on the test cases, store its scores, and print the manual's tables."""
 
-import argparse
-import json
-import subprocess
-import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -16,18 +12,11 @@ from scipy.stats import rankdata
 from bench.predict.corpus import TEST, TRAINING, Case, cases
 from bench.predict.tables import Run, failures
 from bench.predict.train import CUT, logistic, store
-from mixwell.predict import Scores
+from mixwell.predict import Prediction, Scores, predict
 from mixwell.predict._tape import NotUnderstoodError
 
 Rows = np.ndarray
 _WEAK_SPOT = "// weak spot"
-_RELEASED_CUT = 0.37  # the rule of version 0.2
-_PREDICT = """
-import json, sys
-from mixwell.predict import predict
-for program, data in json.load(sys.stdin):
-    print(json.dumps(json.loads(predict(program, data=data).to_json())))
-"""
 
 
 class Estimate(NamedTuple):
@@ -45,12 +34,6 @@ def balanced_accuracy(failed: Rows, flagged: Rows) -> float:
 
 def auc(failed: Rows, risk: Rows) -> float:
     return float(rankdata(risk)[failed].mean() - (failed.sum() + 1) / 2) / np.sum(~failed)
-
-
-def predictions(python: str, members: Sequence[Case]) -> list[dict]:
-    given = json.dumps([[str(case.program), case.data()] for case in members])
-    out = subprocess.check_output([python, "-P", "-c", _PREDICT], input=given, text=True)
-    return [json.loads(line) for line in out.splitlines()]
 
 
 def _count_parameters(case: Case) -> int:
@@ -91,19 +74,19 @@ class Test:
     def of_failures(self, hit: Rows) -> Estimate:
         return self.estimate(lambda failed, hits: hits[failed].mean(), hit)
 
-    def blamed(self, found: list[dict], top: int) -> Estimate:
-        lines = [[b["source"] for b in f["blame"][:top] if b["contribution"] > 0] for f in found]
+    def blamed(self, found: list[Prediction], top: int) -> Estimate:
+        lines = [[b.source for b in f.blame[:top] if b.contribution > 0] for f in found]
         return self.of_failures(np.array([_WEAK_SPOT in " ".join(each) for each in lines]))
 
-    def row(self, name: str, risk: Rows, cut: float, found: list[dict] | None = None) -> str:
+    def row(self, name: str, risk: Rows, cut: float, found: list[Prediction] | None = None) -> str:
         accuracy = self.estimate(balanced_accuracy, risk > cut)
         first = f"{self.blamed(found, 1):.0%}" if found else ""
         ranking, missed = self.estimate(auc, risk), self.of_failures(risk < 0.2)
         return f"| {name} | {accuracy:.1%} | {ranking:.3f} | {missed:.1%} | {first} |"
 
 
-def _risks(found: list[dict]) -> Rows:
-    return 1 - np.array([each["probability_converged"] for each in found])
+def _risks(found: list[Prediction]) -> Rows:
+    return 1 - np.array([each.probability_converged for each in found])
 
 
 def _describe_labels() -> None:
@@ -116,18 +99,23 @@ def _describe_labels() -> None:
     print(f"with another seed, {sum(same)} of {len(same)} labels stay the same")
 
 
+def _describe_causes(members: Sequence[Case], found: list[Prediction]) -> None:
+    first = {run.case: run.finding for run in Run.read() if not run.repeat}
+    pairs = Counter(
+        (each.blame[0].cause, first[case.name])
+        for case, each in zip(members, found, strict=True)
+        if first[case.name] and 1 - each.probability_converged > CUT
+    )
+    same = sum(count for (ours, theirs), count in pairs.items() if ours == theirs)
+    print(f"of {pairs.total()} flagged failures, {same} have the verdict's cause:", dict(pairs))
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--released", metavar="PYTHON", help="one with mixwell 0.1.0, to compare")
-    released = parser.parse_args().released
     test = Test()
-    found = predictions(sys.executable, test.cases)
+    found = [predict(case.program, data=case.data()) for case in test.cases]
     risk, (by_size, size_cut) = _risks(found), sizes_only(test.cases)
     print("| Model | Balanced accuracy | AUC | Failures given over 80% | Weak spot blamed first |")
     print("|---" * 5 + "|", test.row("This one", risk, CUT, found), sep="\n")
-    if released:
-        theirs = predictions(released, test.cases)
-        print(test.row("mixwell 0.1.0", _risks(theirs), _RELEASED_CUT, theirs))
     print(test.row("Sizes only", by_size, size_cut))
     print("\n| Probability of converging | Cases | Converged |\n|---|---|---|")
     for low, high in pairwise([0, 0.2, 0.5, 0.8, 1]):
@@ -135,12 +123,11 @@ def main() -> None:
         print(f"| {low:.0%} to {high:.0%} | {inside.sum()} | {np.sum(~test.failed[inside])} |")
     print()
     _describe_labels()
+    _describe_causes(test.cases, found)
     for case, failed, each in zip(test.cases, test.failed, found, strict=True):
-        chance = each["probability_converged"]
-        if not each["understood"] or abs(1 - chance - failed) > 0.8:
-            print(
-                case.name, "fails" if failed else "passes", f"{chance:.0%}", *each["unlike_corpus"]
-            )
+        chance = each.probability_converged
+        if not each.understood or abs(1 - chance - failed) > 0.8:
+            print(case.name, "fails" if failed else "passes", f"{chance:.0%}", *each.unlike_corpus)
     flags = risk > CUT, by_size > size_cut
     gain = test.estimate(lambda y, a, b: balanced_accuracy(y, a) - balanced_accuracy(y, b), *flags)
     accuracies = [round(balanced_accuracy(test.failed, flagged), 3) for flagged in flags]

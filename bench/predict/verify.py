@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -17,24 +16,13 @@ from mixwell.predict._tape import NotUnderstoodError
 _TESTS = Path(__file__).parents[2] / "tests" / "predict" / "programs"
 
 
-def stans_gradients(binary: Path, name: str, data: Data, points: np.ndarray) -> np.ndarray:
-    """A row for each point: the log density, then its gradient."""
-    with tempfile.TemporaryDirectory() as work:
-        Path(work, "at.json").write_text(json.dumps({"params_r": points.tolist()}))
-        options = "log_prob unconstrained_params=at.json output sig_figs=17 file=out.csv"
-        cmdstan.run(binary, name, data, Path(work), options, limit=10)
-        return np.loadtxt(Path(work, "out.csv"), delimiter=",", comments=("#", "lp__"), ndmin=2)
-
-
 def difference(binary: Path, case: Case) -> float:
     """The largest relative difference. Log densities may differ by a constant."""
     density = case.density()
     points = np.random.default_rng(0).uniform(-1, 1, (400, density.tape.inputs))
     points = points[np.isfinite(density(points)[0])][:4]
     ours = np.column_stack(density(points))
-    theirs = stans_gradients(binary, case.program.stem, case.data(), points)
-    # Stan's normal_lccdf underflows beyond 8 standard deviations.
-    ours, theirs = (rows[np.isfinite(theirs[:, 0])] for rows in (ours, theirs))
+    theirs = cmdstan.gradients(binary, case.program.stem, case.data(), points)
     ours[:, 0] += theirs[0, 0] - ours[0, 0]
     return float(np.max(abs(ours - theirs) / (1 + abs(theirs).max(axis=0))))
 
@@ -42,12 +30,12 @@ def difference(binary: Path, case: Case) -> float:
 def write_references(work: Path) -> None:
     """Store CmdStan's answers for the tests' programs, which use what the corpus does not."""
     texts = {name: (_TESTS / f"{name}.stan").read_text("utf-8") for name in ("types", "flow")}
-    binary = cmdstan.build(texts, work, optimisation=0)
+    binary = cmdstan.build(texts, work, optimisation=0, samples=False)
     stored: Data = {"data": {"K": 3, "v": [0.3, -1.2, 2.0], "counts": [2, 1, 3]}}
     for name, text in texts.items():
         size = read_density(parse(text), name, stored["data"], "data").tape.inputs
         points = np.random.default_rng(0).uniform(-1, 1, (2 + 60 // size, size)).round(2)
-        rows = stans_gradients(binary, name, stored["data"], points)
+        rows = cmdstan.gradients(binary, name, stored["data"], points)
         stored[name] = {"points": points.tolist(), "rows": rows.round(9).tolist()}
     (_TESTS / "cmdstan.json").write_text(json.dumps(stored) + "\n", encoding="utf-8")
 

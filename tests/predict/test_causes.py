@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from mixwell._verdict.codes import CODES
 from mixwell.predict import predict
 from mixwell.predict._probes import survey
 
@@ -29,12 +30,12 @@ FAULTS = {
         ("real<lower=0> s; vector[9] u;", SCALE, "u ~ normal(0, s);"),
         ("real<lower=0> s; vector<multiplier=s>[9] u;", SCALE, "u ~ normal(0, s);"),
     ),
-    "modes": (
+    "separate_modes": (
         4,
         ("real a;", "a ~ normal(0, 3);", "y ~ normal(square(a) * x, 0.3);"),
         ("real<lower=0> a;", "a ~ normal(0, 3);", "y ~ normal(square(a) * x, 0.3);"),
     ),
-    "undefined": (
+    "divergences": (
         4,
         ("real a;", "", "a ~ exponential(1);"),
         ("real<lower=0> a;", "", "a ~ gamma(3, 1);"),
@@ -54,13 +55,23 @@ def test_a_fault_is_named_with_its_line_and_goes_with_its_cure(tmp_path, cause):
     before, after = guess(tmp_path, *faulty), guess(tmp_path, *cured)
     assert before.probability_converged < 0.4
     assert (before.blame[0].cause, before.blame[0].line) == (cause, line)
+    assert cause in CODES
     assert after.probability_converged > 0.6
 
 
 def test_a_program_that_cannot_start_blames_the_line_that_forbids_it(tmp_path):
     result = guess(tmp_path, "real a;", "a ~ normal(0, 1);", "y ~ lognormal(a, 1);")
     assert result.probability_converged == pytest.approx(0.01)
-    assert (result.blame[0].cause, result.blame[0].line) == ("undefined", 4)
+    assert (result.blame[0].cause, result.blame[0].line) == ("incomplete", 4)
+
+
+def test_censoring_far_above_stans_starts_is_named_and_goes_with_its_cure(tmp_path):
+    head = "real mu; real<lower=0> s;", "y + 100 ~ normal(mu, s);"
+    before = guess(tmp_path, *head, "target += normal_lccdf(102 | mu, s);")
+    assert before.probability_converged < 0.1
+    assert (before.blame[0].line, "normal_lcdf(-y" in before.blame[0].cure) == (4, True)
+    after = guess(tmp_path, *head, "target += normal_lcdf(-102 | -mu, s);")
+    assert after.probability_converged > 0.6
 
 
 @pytest.mark.parametrize("last", ["", "target += s;", "rep_vector(1, 3) ~ normal(1, s);"])

@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from mixwell import _core
 from mixwell._base.errors import ReadError
-from mixwell.predict import _expressions
+from mixwell.predict import _memory
 from mixwell.predict._density import read_density
 from mixwell.predict._syntax import parse
 from mixwell.predict._tape import NotUnderstoodError
@@ -54,7 +53,13 @@ TWINS = {
     "poisson_lpmf(3 | a)": lambda y, a, b: stats.poisson.logpmf(3, a),
     "neg_binomial_lpmf(3 | a, b)": lambda y, a, b: stats.nbinom.logpmf(3, a, b / (1 + b)),
     "neg_binomial_2_lpmf(3 | a, b)": lambda y, a, b: stats.nbinom.logpmf(3, b, b / (a + b)),
-    "normal_lccdf(40 + y | a, 1)": lambda y, a, b: stats.norm.logsf(40 + y, a),
+    "normal_lcdf(y - 40 | a, 1)": lambda y, a, b: stats.norm.logcdf(y - 40, a),
+    "normal_lcdf(-700 | a, 1)": lambda y, a, b: stats.norm.logcdf(-700, a),
+    "neg_binomial_2_lpmf(700 | a, 1e-12 * b)": lambda y, a, b: stats.nbinom.logpmf(
+        700, 1e-12 * b, 1e-12 * b / (a + 1e-12 * b)
+    ),
+    "log(-logistic_lcdf(30 | a, 1))": lambda y, a, b: np.log(-stats.logistic.logcdf(30, a)),
+    "normal_lccdf(7 + y | a, 1)": lambda y, a, b: stats.norm.logsf(7 + y, a),
     "cauchy_lcdf(y | a, b)": lambda y, a, b: stats.cauchy.logcdf(y, a, b),
     "logistic_cdf(y | a, b)": lambda y, a, b: stats.logistic.cdf(y, a, b),
     "weibull_lccdf(y | a, b)": lambda y, a, b: stats.weibull_min.logsf(y, a, 0, b),
@@ -118,14 +123,15 @@ def test_a_branch_that_is_not_taken_spoils_no_gradient():
         ("while (a > 0) ;", "depends on a parameter"),
         ("target += floor(a);", "`floor` of a parameter"),
         ("target += [a, a] + [a, a, a];", "do its sizes match"),
-        ("while (1) ;", "limit of 5,000 steps"),
+        ("target += (a > 0) / 2;", "an integer depends on a parameter"),
+        ("if (a > 0) 1 ~ normal(a, 1); else 1 ~ cauchy(a, 1);", "other constants"),
+        ("if (a > 0) 1 ~ normal(a, 1); else 1 ~ normal(a, 2);", "other constants"),
         ("matrix[100000, 100000] m;", "limit of 10,000,000 numbers"),
         ("target += rep_vector(1, 9000) * rep_row_vector(1, 9000);", "limit of 10,000,000 numbers"),
-        ("target += a * rep_vector(1, 100000) * a * a * a * a * a;", "over the limit"),
+        ("target += rep_matrix(a, 3000, 3000) * rep_matrix(1, 3000, 2);", "10,000,000 steps"),
     ],
 )
-def test_what_cannot_be_evaluated_names_its_line(statement, cause, monkeypatch):
-    monkeypatch.setattr(_expressions, "MAX_WORK", 5000)
+def test_what_cannot_be_evaluated_names_its_line(statement, cause):
     functions = "functions { real again(real x) { return x; } }"
     with pytest.raises(NotUnderstoodError) as caught:
         density_of(f"{functions}\nparameters {{ real a; }}\nmodel {{\n{statement}\n}}")
@@ -146,7 +152,30 @@ def test_an_index_out_of_range_is_an_error_and_never_wraps_around(index):
         density_of(text, g=[1, index])
 
 
-@pytest.mark.parametrize("step", [[2, 0, 1], [2, -1, 0], [99, 0, 0]])
-def test_the_kernel_refuses_a_tape_that_points_outside_itself(step):
-    with pytest.raises(ValueError, match="the kernel needs"):
-        _core.Formula(np.array([[0, 0, 0], step]), np.zeros((2, 2)), 1)
+def test_branches_that_leave_out_the_same_constants_are_understood():
+    model = "if (a > 0) 1 ~ normal(a, 1); else 1 ~ normal(-2 * a, 1);"
+    values, _ = density_of(f"parameters {{ real a; }} model {{ {model} }}")(np.c_[[3.0, -1]])
+    assert values[0] - values[1] == pytest.approx(-2 + 0.5)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["-1 ~ exponential(2);", "2 ~ normal(a, 1) T[, 1];", "target += uniform_lpdf(2 | 0, 1);"],
+)
+def test_data_that_stan_rejects_leave_no_density(statement):
+    density = density_of(f"parameters {{ real a; }} model {{ a ~ normal(0, 1); {statement} }}")
+    assert not np.isfinite(density(np.ones((1, 1)))[0])
+
+
+def test_a_ternary_takes_the_type_of_a_recursive_call_without_making_it():
+    functions = "functions { real f(int n) { return (n < 1 ? 3 : f(n - 1)) / 2; } }"
+    density = density_of(f"{functions} parameters {{ real a; }} model {{ target += a * f(1); }}")
+    assert density(np.zeros((1, 1)))[1].item() == 0.75
+
+
+def test_memory_is_limited_by_what_is_held_and_not_by_what_was_freed(monkeypatch):
+    monkeypatch.setattr(_memory, "MAX_HELD", 100_000)
+    program = "transformed data {{ {} }} parameters {{ real a; }}".format
+    assert density_of(program("for (i in 1:20) { vector[30000] v; v += 1; }")).tape.inputs == 1
+    with pytest.raises(NotUnderstoodError, match="limit of 100,000 numbers"):
+        density_of(program("vector[30000] u, v, w, x;"))

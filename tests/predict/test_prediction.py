@@ -61,6 +61,12 @@ def test_a_plain_regression_looks_safe_and_no_line_is_blamed(write):
     assert "line" not in str(plain).replace(plain.program, "")
 
 
+@pytest.mark.parametrize("name", ["censored", "infinite_bound"])
+def test_a_program_that_cmdstan_samples_without_trouble_is_expected_to_converge(name):
+    guess = predict(PROGRAMS / f"{name}.stan", data=PROGRAMS / f"{name}.json")
+    assert guess.probability_converged > 0.5
+
+
 def test_the_command_prints_json_whose_parts_add_up(capsys):
     assert main(["predict", str(CENTRED), "--data", str(SCHOOLS), "--format", "json"]) == 0
     result = json.loads(capsys.readouterr().out)

@@ -8,6 +8,7 @@ import numpy as np
 
 from mixwell._base.text import some_of
 from mixwell._base.types import FloatArray
+from mixwell.predict._budget import spend
 from mixwell.predict._density import Density, Parameter
 from mixwell.predict._probes import Survey
 from mixwell.predict._tape import Op
@@ -21,7 +22,7 @@ _ENOUGH_STUMBLES = 10
 
 
 class Cause(NamedTuple):
-    code: str
+    code: str  # of the finding that the verdict would give
     line: int
     reason: str
     cure: str
@@ -31,15 +32,21 @@ def _named(names: Iterable[str]) -> str:
     return some_of([f"`{name}`" for name in dict.fromkeys(names)], 4)
 
 
-def undefined(density: Density, points: FloatArray) -> Cause:
+def undefined(code: str, density: Density, points: FloatArray) -> Cause:
     """Blame the line that is most often not finite at `points`."""
-    counts = {
-        line: np.sum(~np.isfinite(density.formula(points, output)[0]))
-        for line, output in density.line_outputs.items()
-    }
+    values = {line: density.of_step(step, points)[0] for line, step in density.line_outputs.items()}
+    counts = {line: np.sum(~np.isfinite(found)) for line, found in values.items()}
+    line = max(counts, key=counts.__getitem__, default=density.parameters[0].line)
+    if values and density.lines[line].has_upper_tail and np.isneginf(values[line]).any():
+        return Cause(
+            code,
+            line,
+            "Stan's `normal_lccdf` is minus infinity from 8.25 standard deviations above the mean",
+            "write `normal_lccdf(y | mu, sigma)` as `normal_lcdf(-y | -mu, sigma)`",
+        )
     return Cause(
-        "undefined",
-        max(counts, key=counts.__getitem__, default=density.parameters[0].line),
+        code,
+        line,
         "the density is undefined here at values that the declarations allow",
         "declare bounds that match this line, and check that the data lie within its support",
     )
@@ -94,11 +101,12 @@ class Explanation:
         links = density.tape.links[: density.tape.length]
         factors = links[links[:, 0] == Op.MULTIPLY, 1:]
         for parameter in density.parameters:
+            spend(20 * factors.size)
             own = np.isin(factors, parameter.coordinates)
             others = factors[:, ::-1][own & ~own[:, ::-1]]
             is_held = self.spread[parameter.coordinates].max(initial=0) < _STANDARD
             if parameter.coordinates.size > 1 and len(others) and is_held:
-                ends = [density.formula(self.sample[:1], int(step))[1] for step in others[[0, -1]]]
+                ends = [density.of_step(int(step), self.sample[:1])[1] for step in others[[0, -1]]]
                 moves = np.any(ends, axis=(0, 1))
                 if (moves & self.is_positive).any():
                     found.append((parameter, np.flatnonzero(moves & self.is_positive)))
@@ -132,11 +140,11 @@ class Explanation:
         if self.survey.steps_to_cross < _RIDGE or len(worst_first) < 2:
             slowest = int(np.argmax(self.survey.points.mean(axis=1).std(axis=0) / self.spread))
             reason = f"`{self._element(slowest)}` mixes slowly"
-            return Cause("slow", line, reason, f"{self._tighten(slowest)}, or run longer")
+            return Cause("low_ess", line, reason, f"{self._tighten(slowest)}, or run longer")
         for effects, _ in self._scaled_effects:
             if effects.name in names[:1]:
                 reason = f"the data pin down each non-centred effect in `{effects.name}`"
-                return Cause("non_centred", line, reason, "use the centred form")
+                return Cause("ridge", line, reason, "use the centred form")
         shown = names if len(set(names)) > 1 else map(self._element, sorted(worst_first))
         return Cause(
             "ridge",
@@ -169,9 +177,11 @@ class Explanation:
         apart = abs(high - low) > (high - low)[j] / sds[j] * sds / 2
         if not mixtures and np.all(abs(low + high)[apart] < 0.5 * abs(high - low)[apart]):
             reason = f"`{name}` fits as well with the opposite sign"
-            return Cause("modes", line, reason, f"bound one element of `{name}` with `<lower=0>`")
+            return Cause(
+                "separate_modes", line, reason, f"bound one element of `{name}` with `<lower=0>`"
+            )
         reason = f"separate modes: where `{self._element(j)}` settles depends on the start"
-        return Cause("modes", line, reason, f"{self._tighten(j)}, or give initial values")
+        return Cause("separate_modes", line, reason, f"{self._tighten(j)}, or give initial values")
 
     @cached_property
     def roughness(self) -> Cause | None:
@@ -180,11 +190,11 @@ class Explanation:
             return None
         before, after = stumbles[:: 1 + len(stumbles) // 64].swapaxes(0, 1).copy()
         if np.mean(np.isfinite(self.density(after)[0])) < 0.8:
-            return undefined(self.density, after)
+            return undefined("divergences", self.density, after)
         shift = (stumbles[:, 0].mean(axis=0) - self.points.mean(axis=0)) / self.spread
 
         def bend(line: int) -> float:
-            ends = [self.density.gradients_of(line, points) for points in (before, after)]
+            ends = np.split(self.density.gradients_of(line, np.vstack([before, after])), 2)
             return float(np.median(abs(np.sum((ends[1] - ends[0]) * (after - before), axis=1))))
 
         line = max(self.slopes, key=bend)
@@ -201,9 +211,9 @@ class Explanation:
             if j in scales and shift[j] > 0:
                 reason = f"the data pin down the non-centred `{effects.name}` as {driver}"
                 cure = f"{self._tighten(j)}; with much data per group, use the centred form"
-                return Cause("non_centred", line, reason, cure)
+                return Cause("divergences", line, reason, cure)
         return Cause(
-            "curvature",
+            "divergences",
             line,
             f"the curvature rises sharply as {driver}, which the data do not rule out",
             f"{self._tighten(j)}, simplify this line, or raise adapt_delta",

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,15 +10,17 @@ import numpy as np
 from mixwell import _core
 from mixwell._base.errors import ReadError
 from mixwell._base.types import FloatArray
-from mixwell.predict._algebra import only_if, stacked
+from mixwell.predict._algebra import stacked
+from mixwell.predict._budget import spend
 from mixwell.predict._constraints import TYPES, bounded
 from mixwell.predict._data import numbers_of
 from mixwell.predict._statements import Line, Statements
 from mixwell.predict._syntax import Node
-from mixwell.predict._tape import NotUnderstoodError, Numbers, Tape, Traced, total
+from mixwell.predict._tape import NotUnderstoodError, Numbers, Tape, Traced, required, total
 from mixwell.predict._values import OWN_AXES, Value
 
 MAX_PARAMETERS = 2000
+_LEAP, _COORDINATE = 45_000, 15  # the budget's charges for what is done with each gradient
 # What NumPy and the tables raise on a program whose types or sizes are wrong.
 _MISFITS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RecursionError)
 
@@ -46,16 +48,23 @@ class Density:
     lines: Mapping[int, Line]
     tape: Tape
     formula: _core.Formula
-    output: int
     line_outputs: Mapping[int, int]
 
     def __call__(self, points: FloatArray) -> tuple[FloatArray, FloatArray]:
         """The values and gradients at `points` (point, coordinate)."""
-        return self.formula(points, self.output)
+        spend(self.cost(len(points)))
+        return self.formula(points)
+
+    def cost(self, points: int) -> float:
+        return self.formula.cost(points) + _LEAP + _COORDINATE * points * self.tape.inputs
+
+    def of_step(self, step: int, points: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Those of one step of the tape."""
+        return replace(self, formula=self.tape.formula(step))(points)
 
     def gradients_of(self, line: int, points: FloatArray) -> FloatArray:
         """Those of one line's terms, with 0 where they are undefined."""
-        return np.nan_to_num(self.formula(points, self.line_outputs[line])[1])
+        return np.nan_to_num(self.of_step(self.line_outputs[line], points)[1])
 
     def owner(self, coordinate: int) -> Parameter:
         return next(each for each in self.parameters if coordinate in each.coordinates)
@@ -105,7 +114,7 @@ class _Reader(Statements):
 
         output = step_of_sum(self.target)
         outputs = {n: step_of_sum(line.terms) for n, line in self.lines.items() if line.terms}
-        return Density(tuple(parameters), dict(self.lines), tape, tape.formula(), output, outputs)
+        return Density(tuple(parameters), dict(self.lines), tape, tape.formula(output), outputs)
 
     def _declared(self, block: tuple[Node, ...]) -> Iterator[tuple[str, Node]]:
         for node in block:
@@ -161,9 +170,12 @@ class _Reader(Statements):
 
     def _constrained(self, free: Traced, declared: Node) -> Value:
         rule = TYPES[declared.words[0]]
-        x, jacobian = (
-            rule.constrain(free) if rule.constrain else bounded(free, self.bounds(declared))
-        )
+        if rule.constrain:
+            x, jacobian = rule.constrain(
+                free, *self.blank(declared).x.shape[-OWN_AXES[rule.kind] :]
+            )
+        else:
+            x, jacobian = bounded(free, self.bounds(declared))
         self.add(jacobian, is_own=False)
         return Value(x, rule.kind)
 
@@ -177,4 +189,4 @@ class _Reader(Statements):
             for side, bound in self.bounds(declared).items():
                 if side in ("lower", "upper"):
                     x = self.scope[name].x
-                    self.add(only_if(x >= bound if side == "lower" else x <= bound))
+                    self.add(required(x >= bound if side == "lower" else x <= bound))

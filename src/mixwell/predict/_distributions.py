@@ -1,25 +1,63 @@
-"""Stan's log densities and tail probabilities, element by element.
-
-Where Stan rejects an argument they give NaN or minus infinity. Those of matrices leave out their
-constant factors.
-"""
+"""Stan's log densities of single numbers, element by element."""
 
 from collections.abc import Callable
 
 import numpy as np
 from numpy import exp, log, log1p, square
-from scipy import special
 
-from mixwell.predict import _algebra as algebra
-from mixwell.predict._algebra import lbeta, lchoose, log1m_exp, log_inv_logit, only_if, times
-from mixwell.predict._tape import Numbers, last_axis, lgamma, log_normal_cdf, moved, total, where
+from mixwell.predict._algebra import lchoose, log_inv_logit, only_if, times
+from mixwell.predict._budget import spend
+from mixwell.predict._tape import (
+    Numbers,
+    lbeta,
+    lgamma,
+    log_normal_cdf,
+    required,
+    tape_of,
+    total,
+    where,
+)
 
 Formula = Callable[..., Numbers]
-_LOG_ROOT_2PI = 0.5 * log(2 * np.pi)
+LOG_ROOT_2PI = 0.5 * log(2 * np.pi)
+
+_DOMAINS: dict[str, Formula] = {
+    "positive": lambda x: required(x > 0),
+    "unsigned": lambda x: required(x >= 0),
+    "share": lambda x: required(x >= 0) + required(x <= 1),
+    "inner_share": lambda x: required(x > 0) + required(x < 1),
+}
+
+
+def checked(domains: str, formula: Formula) -> Formula:
+    """`formula`, but NaN if Stan rejects an argument. `domains` has a word for each."""
+
+    def evaluate(*arguments: Numbers) -> Numbers:
+        if len({np.shape(x) for x in arguments} - {()}) > 1:
+            raise ValueError("the sizes do not match")
+        spend(20_000 + 100 * max(map(np.size, arguments)))
+        result = formula(*arguments)
+        is_empty = not np.size(result)
+        for domain, x in zip(domains.split(), arguments, strict=True):
+            check = 0.0 if domain == "any" else _DOMAINS[domain](x)
+            if tape_of(check) or np.any(check):
+                result = total(result) + total(check) if is_empty else result + check
+        return result
+
+    return evaluate
+
+
+def until_underflow(log_probability: Numbers, least: float = -745.0) -> Numbers:
+    """Minus infinity below `least`, as in Stan where it takes the log of a plain probability."""
+    return log_probability + only_if(log_probability > least)
+
+
+def erfc_tail(z: Numbers) -> Numbers:
+    return until_underflow(log_normal_cdf(z))
 
 
 def _normal(y: Numbers, mu: Numbers, sigma: Numbers) -> Numbers:
-    return -0.5 * square((y - mu) / sigma) - (log(sigma) + _LOG_ROOT_2PI)
+    return -0.5 * square((y - mu) / sigma) - (log(sigma) + LOG_ROOT_2PI)
 
 
 def _student_t(y: Numbers, nu: Numbers, mu: Numbers, sigma: Numbers) -> Numbers:
@@ -27,12 +65,20 @@ def _student_t(y: Numbers, nu: Numbers, mu: Numbers, sigma: Numbers) -> Numbers:
     return front - (nu + 1) / 2 * log1p(square((y - mu) / sigma) / nu)
 
 
+def _logistic(z: Numbers) -> Numbers:
+    return 2 * log_inv_logit(z) - z
+
+
 def _gamma(y: Numbers, shape: Numbers, rate: Numbers) -> Numbers:
     return shape * log(rate) - lgamma(shape) + (shape - 1) * log(y) - rate * y
 
 
 def _inv_gamma(y: Numbers, shape: Numbers, scale: Numbers) -> Numbers:
-    return _gamma(1 / y, shape, scale) - 2 * log(y)
+    return _above_zero(y, _gamma(1 / y, shape, scale) - 2 * log(y))
+
+
+def _above_zero(y: Numbers, log_density: Numbers) -> Numbers:
+    return where(y > 0, log_density, -np.inf)
 
 
 def _beta(y: Numbers, a: Numbers, b: Numbers) -> Numbers:
@@ -43,153 +89,100 @@ def _gumbel(z: Numbers) -> Numbers:
     return -z - exp(-z)
 
 
-def _binomial(y: Numbers, n: Numbers, p: Numbers) -> Numbers:
-    return times(y, log(p)) + times(n - y, log1p(-p)) + lchoose(n, y) + only_if(abs(p - 0.5) <= 0.5)
+def _weibull(y: Numbers, shape: Numbers, scale: Numbers) -> Numbers:
+    logs = log(y) - log(scale)
+    return log(shape) - log(scale) + (shape - 1) * logs - exp(shape * logs)
+
+
+def _binomial(y: Numbers, n: Numbers, log_p: Numbers, log_q: Numbers) -> Numbers:
+    return times(y, log_p) + times(n - y, log_q) + (lchoose(n, y) + required(y <= n))
+
+
+def _binomial_logit(y: Numbers, n: Numbers, eta: Numbers) -> Numbers:
+    log_p = log_inv_logit(eta)
+    return _binomial(y, n, log_p, log_p - eta)
+
+
+def _beta_binomial(y: Numbers, n: Numbers, a: Numbers, b: Numbers) -> Numbers:
+    inside = lbeta(y + a, n - y + b) - lbeta(a, b) + lchoose(n, y)
+    return where((y >= 0) * (y <= n), inside, -np.inf)
 
 
 def _negative_binomial(y: Numbers, log_mu: Numbers, phi: Numbers) -> Numbers:
     odds = log_mu - log(phi)
-    return lchoose(y + phi - 1, y) + y * odds - (y + phi) * np.logaddexp(0, odds)
+    ways = -lbeta(y + 1, phi) - log(y + phi)
+    return ways + y * odds - (y + phi) * np.logaddexp(0, odds)
 
 
-def _chosen(y: Numbers, options: Numbers) -> Numbers:
-    """The element `y`, counting from 1, along the last axis."""
-    if np.min(y, initial=1) < 1:
-        raise IndexError("a category is below 1")
-    return options[y - 1] if options.ndim == 1 else options[np.arange(len(options)), y - 1]
-
-
-def _ordinal(log_cdf: Formula) -> Formula:
-    def density(y: Numbers, eta: Numbers, cuts: Numbers) -> Numbers:
-        edges = algebra.padded(cuts, before=-1e100, after=1e100)
-        above = log_cdf(_chosen(y + 1, edges) - eta)
-        return above + log1m_exp(log_cdf(_chosen(y, edges) - eta) - above)
-
-    return density
-
-
-def _multi_normal_cholesky(y: Numbers, mu: Numbers, factor: Numbers) -> Numbers:
-    z = algebra.solve_lower(factor, y - mu)
-    return -0.5 * z * z - (log(algebra.diagonal(factor)) + _LOG_ROOT_2PI)
-
-
-def _multi_normal_prec(y: Numbers, mu: Numbers, precision: Numbers) -> Numbers:
-    factor = algebra.cholesky(precision)
-    z = algebra.product(moved(np.atleast_2d, y - mu), factor)
-    return -0.5 * z * z + (log(algebra.diagonal(factor)) - _LOG_ROOT_2PI)
-
-
-def _lkj_cholesky(factor: Numbers, eta: Numbers) -> Numbers:
-    return log(algebra.diagonal(factor)) * (np.arange(len(factor))[::-1] + 2 * _fixed(eta) - 2)
-
-
-def _wishart(sign: int) -> Formula:
-    def density(w: Numbers, nu: Numbers, scale: Numbers) -> Numbers:
-        own, other = algebra.cholesky(w), algebra.cholesky(scale)
-        under, over = (other, own)[::sign]
-        trace = total(square(algebra.solve_lower(under, algebra.flipped(over))))
-        logs = [total(log(algebra.diagonal(factor))) for factor in (own, other)]
-        return sign * _fixed(nu) * (logs[0] - logs[1]) - (len(w) + 1) * logs[0] - trace / 2
-
-    return density
-
-
-def _fixed(x: Numbers) -> Numbers:
-    """Refuse a parameter where its part of the normalising constant is left out."""
-    return np.positive(x)
-
-
-def _dirichlet(y: Numbers, a: Numbers) -> Numbers:
-    return last_axis(np.add, (a - 1) * log(y) - lgamma(a)) + lgamma(last_axis(np.add, a))
-
-
-def _multinomial(y: Numbers, logs: Numbers) -> Numbers:
-    return total(times(y, logs) - lgamma(y + 1)) + lgamma(total(y) + 1)
-
-
-def _linear(x: Numbers, beta: Numbers) -> Numbers:
-    return last_axis(np.add, x * beta)
-
-
-def _glm(name: str) -> Formula:
-    return lambda y, x, alpha, beta, *rest: DENSITIES[name](y, alpha + _linear(x, beta), *rest)
-
-
-DENSITIES: dict[str, Formula] = {
-    "normal": _normal,
-    "std_normal": lambda y: -0.5 * square(y) - _LOG_ROOT_2PI,
-    "lognormal": lambda y, mu, s: _normal(log(y), mu, s) - log(y),
-    "student_t": _student_t,
-    "cauchy": lambda y, mu, s: _student_t(y, 1.0, mu, s),
-    "double_exponential": lambda y, mu, s: -abs(y - mu) / s - log(2 * s),
-    "logistic": lambda y, mu, s: 2 * log_inv_logit((y - mu) / s) - (y - mu) / s - log(s),
-    "gumbel": lambda y, mu, s: _gumbel((y - mu) / s) - log(s),
-    "skew_normal": lambda y, mu, s, a: (
-        _normal(y, mu, s) + log(2) + log_normal_cdf(a * (y - mu) / s)
+_LOCATION_SCALE, _POSITIVE_PAIR = "any any positive", "any positive positive"
+_TABLE: dict[str, tuple[str, Formula]] = {
+    "normal_lpdf": (_LOCATION_SCALE, _normal),
+    "std_normal_lpdf": ("any", lambda y: -0.5 * square(y) - LOG_ROOT_2PI),
+    "lognormal_lpdf": (
+        "unsigned any positive",
+        lambda y, mu, s: _above_zero(y, _normal(log(y), mu, s) - log(y)),
     ),
-    "exp_mod_normal": lambda y, mu, s, r: (
-        log(r) + r * (mu - y + r * s * s / 2) + log_normal_cdf((y - mu) / s - r * s)
+    "student_t_lpdf": ("any positive any positive", _student_t),
+    "cauchy_lpdf": (_LOCATION_SCALE, lambda y, mu, s: _student_t(y, 1.0, mu, s)),
+    "double_exponential_lpdf": (_LOCATION_SCALE, lambda y, mu, s: -abs(y - mu) / s - log(2 * s)),
+    "logistic_lpdf": (_LOCATION_SCALE, lambda y, mu, s: _logistic((y - mu) / s) - log(s)),
+    "gumbel_lpdf": (_LOCATION_SCALE, lambda y, mu, s: _gumbel((y - mu) / s) - log(s)),
+    "skew_normal_lpdf": (
+        "any any positive any",
+        lambda y, mu, s, a: _normal(y, mu, s) + log(2) + erfc_tail(a * (y - mu) / s),
     ),
-    "exponential": lambda y, rate: log(rate) - rate * y + only_if(y >= 0),
-    "gamma": _gamma,
-    "inv_gamma": _inv_gamma,
-    "chi_square": lambda y, nu: _gamma(y, nu / 2, 0.5),
-    "inv_chi_square": lambda y, nu: _inv_gamma(y, nu / 2, 0.5),
-    "scaled_inv_chi_square": lambda y, nu, s: _inv_gamma(y, nu / 2, nu * s * s / 2),
-    "weibull": lambda y, k, s: _gumbel(-k * log(y / s)) + log(k / y),
-    "frechet": lambda y, k, s: _gumbel(k * log(y / s)) + log(k / y),
-    "pareto": lambda y, low, a: log(a / y) + a * log(low / y) + only_if(y >= low),
-    "beta": _beta,
-    "beta_proportion": lambda y, mu, kappa: _beta(y, mu * kappa, (1 - mu) * kappa),
-    "uniform": lambda y, low, high: only_if((y >= low) * (y <= high)) - log(high - low),
-    "bernoulli": lambda y, p: log(1 - y + (2 * y - 1) * p) + only_if(abs(p - 0.5) <= 0.5),
-    "bernoulli_logit": lambda y, eta: -np.logaddexp(0, (1 - 2 * y) * eta),
-    "binomial": _binomial,
-    "binomial_logit": lambda y, n, eta: y * eta - n * np.logaddexp(0, eta) + lchoose(n, y),
-    "beta_binomial": lambda y, n, a, b: lbeta(y + a, n - y + b) - lbeta(a, b) + lchoose(n, y),
-    "poisson": lambda y, rate: times(y, log(rate)) - rate - lgamma(y + 1) + only_if(rate >= 0),
-    "poisson_log": lambda y, eta: y * eta - exp(eta) - lgamma(y + 1),
-    "neg_binomial": lambda y, a, b: _negative_binomial(y, log(a / b), a),
-    "neg_binomial_2": lambda y, mu, phi: _negative_binomial(y, log(mu), phi),
-    "neg_binomial_2_log": _negative_binomial,
-    "categorical": lambda y, p: _chosen(y, log(p)),
-    "categorical_logit": lambda y, eta: _chosen(y, algebra.log_softmax(eta)),
-    "multinomial": lambda y, p: _multinomial(y, log(p)),
-    "multinomial_logit": lambda y, eta: _multinomial(y, algebra.log_softmax(eta)),
-    "ordered_logistic": _ordinal(log_inv_logit),
-    "ordered_probit": _ordinal(log_normal_cdf),
-    "dirichlet": _dirichlet,
-    "multi_normal": lambda y, mu, s: _multi_normal_cholesky(y, mu, algebra.cholesky(s)),
-    "multi_normal_cholesky": _multi_normal_cholesky,
-    "multi_normal_prec": _multi_normal_prec,
-    "lkj_corr_cholesky": _lkj_cholesky,
-    "lkj_corr": lambda r, eta: log(algebra.diagonal(algebra.cholesky(r))) * (2 * _fixed(eta) - 2),
-    "wishart": _wishart(1),
-    "inv_wishart": _wishart(-1),
-    "normal_id_glm": _glm("normal"),
-    "bernoulli_logit_glm": _glm("bernoulli_logit"),
-    "poisson_log_glm": _glm("poisson_log"),
-    "neg_binomial_2_log_glm": _glm("neg_binomial_2_log"),
-    "binomial_logit_glm": lambda y, n, x, a, b: DENSITIES["binomial_logit"](
-        y, n, a + _linear(x, b)
+    "exp_mod_normal_lpdf": (
+        "any any positive positive",
+        lambda y, mu, s, r: log(r) + r * (mu - y + r * s * s / 2) + erfc_tail((y - mu) / s - r * s),
     ),
-    "categorical_logit_glm": lambda y, x, a, b: DENSITIES["categorical_logit"](
-        y, a + algebra.product(x, b)
+    "exponential_lpdf": ("unsigned positive", lambda y, rate: log(rate) - rate * y),
+    "gamma_lpdf": ("positive positive positive", _gamma),
+    "inv_gamma_lpdf": (_POSITIVE_PAIR, _inv_gamma),
+    "chi_square_lpdf": ("unsigned positive", lambda y, nu: _gamma(y, nu / 2, 0.5)),
+    "inv_chi_square_lpdf": ("any positive", lambda y, nu: _inv_gamma(y, nu / 2, 0.5)),
+    "scaled_inv_chi_square_lpdf": (
+        _POSITIVE_PAIR,
+        lambda y, nu, s: _inv_gamma(y, nu / 2, nu * s * s / 2),
     ),
-    "ordered_logistic_glm": lambda y, x, b, cuts: DENSITIES["ordered_logistic"](
-        y, _linear(x, b), cuts
+    "weibull_lpdf": (_POSITIVE_PAIR, lambda y, k, s: where(y >= 0, _weibull(y, k, s), -np.inf)),
+    "frechet_lpdf": (
+        "positive positive positive",
+        lambda y, k, s: _gumbel(k * log(y / s)) + log(k / y),
     ),
+    "pareto_lpdf": (
+        _POSITIVE_PAIR,
+        lambda y, low, a: where(y >= low, log(a / y) + a * log(low / y), -np.inf),
+    ),
+    "beta_lpdf": ("share positive positive", _beta),
+    "beta_proportion_lpdf": (
+        "share inner_share positive",
+        lambda y, mu, kappa: _beta(y, mu * kappa, (1 - mu) * kappa),
+    ),
+    "uniform_lpdf": (
+        "any any any",
+        lambda y, low, high: only_if((y >= low) * (y <= high)) - log(high - low),
+    ),
+    "bernoulli_lpmf": ("share share", lambda y, p: where(y == 1, log(p), log1p(-p))),
+    "bernoulli_logit_lpmf": ("share any", lambda y, eta: -np.logaddexp(0, (1 - 2 * y) * eta)),
+    "binomial_lpmf": (
+        "unsigned unsigned share",
+        lambda y, n, p: _binomial(y, n, log(p), log1p(-p)),
+    ),
+    "binomial_logit_lpmf": ("unsigned unsigned any", _binomial_logit),
+    "beta_binomial_lpmf": ("any unsigned positive positive", _beta_binomial),
+    "poisson_lpmf": (
+        "unsigned unsigned",
+        lambda y, rate: times(y, log(rate)) - rate - lgamma(y + 1),
+    ),
+    "poisson_log_lpmf": ("unsigned any", lambda y, eta: times(y, eta) - exp(eta) - lgamma(y + 1)),
+    "neg_binomial_lpmf": (
+        "unsigned positive positive",
+        lambda y, a, b: _negative_binomial(y, log(a / b), a),
+    ),
+    "neg_binomial_2_lpmf": (
+        "unsigned positive positive",
+        lambda y, mu, phi: _negative_binomial(y, log(mu), phi),
+    ),
+    "neg_binomial_2_log_lpmf": ("unsigned any positive", _negative_binomial),
 }
-
-# The log of the probability above y. SciPy's functions take data only.
-LOG_TAILS: dict[str, Formula] = {
-    "normal": lambda y, mu, s: log_normal_cdf((mu - y) / s),
-    "std_normal": lambda y: log_normal_cdf(-y),
-    "lognormal": lambda y, mu, s: log_normal_cdf((mu - log(y)) / s),
-    "cauchy": lambda y, mu, s: log(0.5 - np.arctan((y - mu) / s) / np.pi),
-    "logistic": lambda y, mu, s: log_inv_logit((mu - y) / s),
-    "exponential": lambda y, rate: -rate * y,
-    "weibull": lambda y, k, s: where(y > 0, -((y / s) ** k), 0.0),
-    "student_t": lambda y, nu, mu, s: log(special.stdtr(nu, (mu - y) / s)),
-    "gamma": lambda y, shape, rate: log(special.gammaincc(shape, rate * y)),
-}
+UNIVARIATE = {name: checked(*entry) for name, entry in _TABLE.items()}

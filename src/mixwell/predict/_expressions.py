@@ -8,13 +8,16 @@ import numpy as np
 
 from mixwell._base.errors import ReadError
 from mixwell.predict._algebra import stacked
+from mixwell.predict._budget import spend
+from mixwell.predict._memory import LARGE, Holdings
 from mixwell.predict._syntax import Node
 from mixwell.predict._tape import NotUnderstoodError, tape_of, where
 from mixwell.predict._values import Index, Value, elementwise, operate, pick, real, transposed
 
-MAX_WORK = 2_000_000  # an expression or statement counts 1, and 1 more for each 50 numbers it makes
-_NUMBERS_PER_UNIT = 50
-_CHAINS = {"or", "and", "equality", "comparison", "sum", "product", "quotient"}
+_NODE, _NUMBER = 5000, 2  # what the budget is charged for a node of the tree, and each number made
+_LOGIC = {"or": "||", "and": "&&"}
+_TESTS = {*_LOGIC, "equality", "comparison"}
+_CHAINS = {*_TESTS, "sum", "product", "quotient"}
 
 
 class Expressions(ABC):
@@ -22,19 +25,24 @@ class Expressions(ABC):
         self.path = path
         self.line = 1
         self.scope: ChainMap[str, Value] = ChainMap()
-        self._work = 0
+        self._holdings = Holdings()
 
     @abstractmethod
     def call(self, name: str, arguments: Sequence[Value]) -> Value: ...
 
-    def spend(self, made: Value | None = None) -> None:
-        self._work += 1 + getattr(made and made.x, "size", 0) // _NUMBERS_PER_UNIT
-        if self._work > MAX_WORK:
-            raise NotUnderstoodError(f"reading it is over the limit of {MAX_WORK:,} steps")
+    @abstractmethod
+    def gives_integers(self, name: str, of_integers: Sequence[bool]) -> bool: ...
+
+    def count(self, made: Value | None = None) -> None:
+        """Charge for a node of the tree, and for the time and the memory of what it `made`."""
+        size = getattr(made and made.x, "size", 0)
+        spend(_NODE + _NUMBER * size)
+        if made and size >= LARGE:
+            self._holdings.add(made.x.steps if tape_of(made.x) else made.x)
 
     def evaluate(self, node: Node) -> Value:
         value: Value = getattr(self, "_chain" if node.kind in _CHAINS else f"_{node.kind}")(node)
-        self.spend(None if node.kind == "variable" else value)
+        self.count(None if node.kind == "variable" else value)
         return value
 
     def values(self, nodes: Sequence[Node]) -> list[Value]:
@@ -78,14 +86,15 @@ class Expressions(ABC):
             is_logic = not node.words
             if is_logic and not tape_of(value.x) and bool(value.x) == (node.kind == "or"):
                 return Value(np.int64(node.kind == "or"))
-            symbol = node.kind if is_logic else node.words[place]
+            symbol = _LOGIC[node.kind] if is_logic else node.words[place]
             value = operate(symbol, value, self.evaluate(operand))
-            self.spend(value)
+            self.count(value)
         return value
 
     def _unary(self, node: Node) -> Value:
         rule = {"-": lambda x: -x, "+": lambda x: x, "!": lambda x: x == 0}[node.words[0]]
-        return elementwise(rule, self.evaluate(node.children[0]))
+        operand = self.evaluate(node.children[0])
+        return elementwise(rule, operand).typed(is_integer=operand.is_integer)
 
     def _power(self, node: Node) -> Value:
         return operate("^", *self.values(node.children))
@@ -93,13 +102,31 @@ class Expressions(ABC):
     def _conditional(self, node: Node) -> Value:
         condition = self.evaluate(node.children[0])
         if tape_of(condition.x):
-            return elementwise(where, condition, *self.values(node.children[1:]))
+            yes, no = self.values(node.children[1:])
+            chosen = elementwise(where, condition, yes, no)
+            return chosen.typed(is_integer=yes.is_integer and no.is_integer)
         value = self.evaluate(node.children[1 if condition.x else 2])
         other = node.children[2 if condition.x else 1]
         # Stan promotes `flag ? 1 : 0.5` to a real, which matters to a division.
-        if value.is_integer and other.kind in ("number", "variable"):
-            return value if self.evaluate(other).is_integer else Value(real(value.x))
+        if value.kind == "scalar" and value.is_integer and not self._holds_integers(other):
+            return Value(real(value.x))
         return value
+
+    def _holds_integers(self, node: Node) -> bool:
+        """Find the type of an expression that may not be evaluated, such as a recursive call."""
+        self.count()
+        if node.kind in ("number", "variable", "member"):
+            value = self.evaluate(node)
+            return value.kind == "scalar" and value.is_integer
+        if node.kind in _TESTS or node.words == ("!",):
+            return True
+        if node.kind == "call":
+            given = [not self.is_function(c) and self._holds_integers(c) for c in node.children]
+            return self.gives_integers(node.words[0], given)
+        if node.kind in ("power", "row_of", "target"):
+            return False
+        deciding = {"indexed": slice(1), "conditional": slice(1, 3)}.get(node.kind, slice(None))
+        return all(map(self._holds_integers, node.children[deciding]))
 
     def _indexed(self, node: Node) -> Value:
         whole = self.evaluate(node.children[0])

@@ -9,14 +9,17 @@ from textwrap import fill
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mixwell._base.arguments import positive
 from mixwell._base.errors import InputError
+from mixwell._base.progress import progress_bar
 from mixwell._base.strict_json import dumps
 from mixwell._base.text import printable, shorten
+from mixwell.predict._budget import DEFAULT_SECONDS, OverBudgetError, foresee, limited_to
 from mixwell.predict._causes import Cause, Explanation, undefined
 from mixwell.predict._data import read_data, read_text
 from mixwell.predict._density import Density, read_density
 from mixwell.predict._model import MOST_RISK, Model, Scores, shipped
-from mixwell.predict._probes import NoStartError, survey
+from mixwell.predict._probes import LEAST_MOVES, PROBES, NoStartError, survey
 from mixwell.predict._symptoms import symptoms
 from mixwell.predict._syntax import parse
 from mixwell.predict._tape import NotUnderstoodError
@@ -42,8 +45,9 @@ class Blame:
     reason, cure : str or None
         What is wrong and what to change. None if the line adds under 0.1.
     cause : str or None
-        A code for the reason: `ridge`, `runaway`, `funnel`, `non_centred`, `curvature`,
-        `label_switching`, `modes`, `undefined` or `slow`.
+        The finding that `mixwell check` is expected to give: `ridge`, `runaway`, `funnel`,
+        `label_switching`, `separate_modes`, `divergences` or `low_ess`; or `incomplete` if the
+        sampler will not start.
     """
 
     line: int
@@ -76,7 +80,7 @@ class Prediction:
     scores : Scores
         The model's accuracy on programs that it had not seen.
     understood : bool
-        Whether the program's log density could be evaluated.
+        Whether the program's log density could be evaluated, and probed within the budget.
     """
 
     program: str
@@ -115,6 +119,7 @@ def predict(
     program: str | os.PathLike[str],
     *,
     data: str | os.PathLike[str] | Mapping[str, ArrayLike | Mapping[str, ArrayLike]] | None = None,
+    budget: float = DEFAULT_SECONDS,
 ) -> Prediction:
     """Guess whether a Stan program will converge, and name the line, the cause and the cure.
 
@@ -129,6 +134,9 @@ def predict(
     data : path or mapping, optional
         A JSON file in CmdStan's format, or numbers and arrays by name. Needed if the program
         declares data.
+    budget : float
+        About how many seconds it may work. Past that there is no prediction. Operations are
+        counted, and no clock is read, so a faster machine gives the same answer sooner.
 
     Returns
     -------
@@ -163,17 +171,26 @@ def predict(
     if not isinstance(program, str | os.PathLike) or "\n" in os.fspath(program):
         given = shorten(repr(program), 40)
         raise InputError(f"program is {given}; save the program and pass the path of its file")
-    path = os.fspath(program)
+    path, seconds = os.fspath(program), positive(budget, "budget")
     text = read_text(path, MAX_PROGRAM_LENGTH)
     model, scores = shipped()
-    try:
-        density = read_density(parse(text, path), path, *_named_data(data))
-    except NotUnderstoodError as error:
-        doubt = f"line {error.line} was not understood: {error.cause}"
+    tree, named_data = parse(text, path), _named_data(data)
+
+    def no_prediction(reason: str) -> Prediction:
         parts = _parts(model.failure_rate, 0.0)
-        return Prediction(path, 1 - model.failure_rate, (), parts, (doubt,), scores, False)
-    with np.errstate(all="ignore"):
-        risks = _risks(density, model)
+        return Prediction(path, 1 - model.failure_rate, (), parts, (reason,), scores, False)
+
+    try:
+        with progress_bar("Probing") as show, limited_to(seconds, show), np.errstate(all="ignore"):
+            density = read_density(tree, path, *named_data)
+            risks = _risks(density, model)
+    except NotUnderstoodError as error:
+        return no_prediction(f"line {error.line} was not understood: {error.cause}")
+    except OverBudgetError:
+        return no_prediction(
+            f"the work is over the budget of about {seconds:g} seconds; raise it with --budget "
+            "(in Python, budget=)"
+        )
     parts = _parts(model.base_risk, sum(risks.values()))
     doubts = []
     if (size := density.tape.inputs) > _SIZE_MARGIN * model.most_parameters:
@@ -200,10 +217,11 @@ def _parts(base: float, lines: float) -> dict[str, float]:
 
 
 def _risks(density: Density, model: Model) -> dict[Cause, float]:
+    foresee(LEAST_MOVES * density.cost(PROBES))
     try:
         found = survey(density, density.tape.inputs)
     except NoStartError as error:
-        return {undefined(density, error.points): MOST_RISK - model.base_risk}
+        return {undefined("incomplete", density, error.points): MOST_RISK - model.base_risk}
     explanation = Explanation(density, found)
     risks: dict[Cause, float] = defaultdict(float)
     for symptom, risk in model.added_risk(symptoms(found)).items():

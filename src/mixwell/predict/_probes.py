@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from mixwell._base.types import FloatArray
+from mixwell.predict._budget import note_finished
 
 PROBES = 16
 _STARTS = 100  # Stan's attempts, each uniform on (-2, 2)
@@ -19,6 +20,7 @@ _WINDOWS = (10, 10, 10, 15, 15, 20, 30, 40, 40)  # dense moves between updates o
 _SPARE_WINDOWS = (40,) * 8  # used while some probes are still climbing
 _TUNING_ROUNDS, _ROUNDS = 40, 200
 _MOST_STEPS = 20
+LEAST_MOVES = sum(_WINDOWS) + 2 * (_TUNING_ROUNDS + _ROUNDS)
 _ACCEPTANCE = 0.9  # about what Stan reaches when it aims at 0.8
 _LEAST_VARIANCE = 1e-5  # what Stan's regularisation adds
 STUMBLE = 8.0  # an error of the energy that a stable path does not make
@@ -70,6 +72,7 @@ class _Probes:
         self.density, self.rng = density, np.random.default_rng(0)
         self.x = self.rng.uniform(-2, 2, (PROBES, size))
         self.stumbles: list[FloatArray] = []
+        self.moves = 0
         for _ in range(_STARTS):
             self.value, self.gradient = density(self.x)
             bad = ~np.isfinite(self.value + self.gradient.sum(axis=1))
@@ -80,6 +83,8 @@ class _Probes:
 
     def move(self, move: _Move, tuning: float) -> FloatArray:
         """Follow one path from each probe, and return the largest error of its energy."""
+        self.moves += 1
+        note_finished(self.moves / (LEAST_MOVES + sum(_SPARE_WINDOWS)))
         metric, step = move.metric, move.step_sizes[:, None]
         apply = np.multiply if metric.ndim == 1 else np.matmul
         longest = np.clip(move.length / np.sort(move.step_sizes)[PROBES // 2], 2, _MOST_STEPS)

@@ -1,20 +1,21 @@
 """Run Stan's statements, and collect what each line adds to the log density."""
 
 from collections import ChainMap, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import count, takewhile
 from typing import NamedTuple
 
 import numpy as np
 
-from mixwell.predict._algebra import log1m_exp, only_if
+from mixwell.predict._algebra import log_diff_exp, only_if
 from mixwell.predict._constraints import TYPES
-from mixwell.predict._distributions import LOG_TAILS
 from mixwell.predict._expressions import Expressions
-from mixwell.predict._functions import DENSITY, built_in
+from mixwell.predict._functions import DENSITY, built_in, gives_integers
 from mixwell.predict._syntax import Node
+from mixwell.predict._tails import LOG_TAILS
 from mixwell.predict._tape import (
     NotUnderstoodError,
     Numbers,
@@ -35,6 +36,7 @@ class Line:
     is_prior: bool = False  # it has the density of something that depends on parameters
     is_hierarchy: bool = False  # of a parameter itself, given others
     is_mixture: bool = False
+    has_upper_tail: bool = False  # of the normal, which Stan cuts short
 
 
 class Jump(NamedTuple):
@@ -51,6 +53,7 @@ class Statements(Expressions):
         self.defers_terms = False
         self.parameter_steps = 0  # the steps of the tape up to the constrained parameters
         self._condition: Numbers = None  # of the enclosing branches that depend on parameters
+        self._unnormalised: list[Hashable] = []  # the densities in the innermost such branch
         self._functions: dict[str, list[Node]] = defaultdict(list)
         for function in functions:
             if function.children[-1].kind != "skip":
@@ -61,14 +64,13 @@ class Statements(Expressions):
         term = total(term)
         if self._condition is not None:
             term = where(self._condition, term, 0.0)
-        if tape_of(term):
-            self.target.append(term)
-            if is_own:
-                self.lines[self.line].terms.append(term)
+        self.target.append(term)
+        if is_own and (tape_of(term) or not np.isfinite(term)):
+            self.lines[self.line].terms.append(term)
 
     def run(self, node: Node) -> Jump | None:
         self.line = node.line
-        self.spend()
+        self.count()
         if node.kind in ("break", "continue", "return"):
             if self._condition is not None:
                 raise NotUnderstoodError(f"`{node.kind}` depends on a parameter")
@@ -89,7 +91,7 @@ class Statements(Expressions):
             own *= 2
         empty = np.int64(-(2**31)) if name == "int" else np.nan
         value = Value(np.full(allow_array(*outer, *own), empty), TYPES[name].kind)
-        self.spend(value)
+        self.count(value)
         return value
 
     def sizes(self, node: Node) -> list[int]:
@@ -102,14 +104,33 @@ class Statements(Expressions):
         name = node.words[0] if node.kind == "variable" else ""
         return name in self._functions and name not in self.scope
 
-    def call(self, name: str, arguments: Sequence[Value]) -> Value:
+    def _own(self, name: str) -> list[Node] | None:
         density = DENSITY.fullmatch(name)
-        own = self._functions.get(f"{density[1]}_lpdf" if density else name)
+        return self._functions.get(f"{density[1]}_lpdf" if density else name)
+
+    def gives_integers(self, name: str, of_integers: Sequence[bool]) -> bool:
+        own = [f for f in self._own(name) or () if len(f.all("argument")) == len(of_integers)]
+        answers = {function.children[0].words == ("int",) for function in own}
+        if len(answers) > 1:
+            raise NotUnderstoodError(f"the overload of `{name}` is not clear")
+        return answers.pop() if own else gives_integers(name, of_integers)
+
+    def call(self, name: str, arguments: Sequence[Value]) -> Value:
+        density, own = DENSITY.fullmatch(name), self._own(name)
         value = self._inline(own, arguments) if own else built_in(name)(*arguments)
+        if (
+            density
+            and not own
+            and name.endswith(("_lupdf", "_lupmf"))
+            and self._condition is not None
+        ):
+            given = [np.shape(x) if tape_of(x) else np.asarray(x).tobytes() for x, _ in arguments]
+            self._unnormalised.append((name, *given))
         if not tape_of(value.x):
             return value
         line = self.lines[self.line]
         line.is_mixture |= name in ("log_mix", "log_sum_exp")
+        line.has_upper_tail |= name in ("normal_lccdf", "std_normal_lccdf")
         if density and tape_of(arguments[0].x):
             line.is_prior = True
             if arguments[0].x.steps.max(initial=0) < self.parameter_steps:
@@ -158,6 +179,7 @@ class Statements(Expressions):
             value = self.blank(node.children[0])
             if declared.children:
                 value = converted(self.evaluate(declared.children[0]), value)
+                self.count(value)
             self.scope[declared.words[0]] = value
 
     def _assignment(self, node: Node) -> None:
@@ -176,7 +198,7 @@ class Statements(Expressions):
                 self._store(member, part)
         elif place.kind == "variable":
             value = converted(value, self.evaluate(place))
-            self.spend(value)
+            self.count(value)
             self._rebind(place.words[0], value)
         elif place.kind == "member":
             members = self.evaluate(place.children[0]).x
@@ -204,36 +226,53 @@ class Statements(Expressions):
     def _tilde(self, node: Node) -> None:
         outcome, distribution, *truncation = node.children
         name, (y, *given) = distribution.words[0], self.values([outcome, *distribution.children])
-        self.add(self.call(f"{name}_lpdf", [y, *given]).x)
-        if not truncation:
-            return
-        low, high = ([end.x for end in self.values(e.children)] for e in truncation[0].children)
-        for inside in [y.x >= end for end in low] + [y.x <= end for end in high]:
+        term = self.call(f"{name}_lupdf", [y, *given]).x
+        # Of a density of data alone, Stan keeps only the checks of its arguments.
+        self.add(term if tape_of(term) or np.isnan(term) or self._condition is not None else 0.0)
+        if truncation:
+            low, high = ([end.x for end in self.values(e.children)] for e in truncation[0].children)
+            self._truncate(name, y.x, [value.x for value in given], low, high)
+
+    def _truncate(
+        self, name: str, y: Numbers, given: list[Numbers], low: list[Numbers], high: list[Numbers]
+    ) -> None:
+        for inside in [y >= end for end in low] + [y <= end for end in high]:
             self.add(only_if(inside))
-        arguments = [value.x for value in given]
-        if tape_of(*low, *high, *arguments):
-            if name not in LOG_TAILS:
-                raise NotUnderstoodError(f"a truncated `{name}` is not supported")
-            mass = LOG_TAILS[name](*low, *arguments) if low else 0.0
-            if high:
-                mass = mass + log1m_exp(LOG_TAILS[name](*high, *arguments) - mass)
-            self.add(np.zeros(np.shape(y.x)) - mass)
+        is_constant = not tape_of(*low, *high, *given, self._condition)
+        if is_constant or not (low or high) or not all(map(np.size, given)):
+            return
+        if name not in LOG_TAILS:
+            raise NotUnderstoodError(f"a truncated `{name}` is not supported")
+        below, above = LOG_TAILS[name]
+        mass = below(*high, *given) if high else above(*low, *given)
+        if low and high:
+            mass = log_diff_exp(mass, below(*low, *given))
+        self.add(np.zeros(np.shape(y)) - mass)
 
     def _reject(self, node: Node) -> None:
         if self._condition is None:
             raise NotUnderstoodError("with these data the program stops here")
-        self.add(-np.inf)
+        self.add(np.nan)
 
     def _if(self, node: Node) -> Jump | None:
         test, branches = self.evaluate(node.children[0]).x, node.children[1:]
         if not tape_of(test):
             taken = branches[:1] if test else branches[1:]
             return self.run(taken[0]) if taken else None
-        outer = self._condition
-        for branch, condition in zip(branches, (test != 0, test == 0), strict=False):
+        outer, before = self._condition, self._unnormalised
+        densities: tuple[list[Hashable], ...] = ([], [])
+        for side, branch in enumerate(branches):
+            condition = test == 0 if side else test != 0
             self._condition = condition if outer is None else outer * condition
+            self._unnormalised = densities[side]
             self.run(branch)
-        self._condition = outer
+        if densities[0] != densities[1]:
+            self.line = node.line
+            raise NotUnderstoodError(
+                "`~` leaves out other constants in each branch; use `target +=`"
+            )
+        self._condition, self._unnormalised = outer, before
+        before += densities[0]
         return None
 
     def _while(self, node: Node) -> Jump | None:
@@ -241,11 +280,15 @@ class Statements(Expressions):
         return self._loop(body, ({} for _ in iter(lambda: bool(self.evaluate(test).x), False)))
 
     def _for(self, node: Node) -> Jump | None:
-        over = self.values(node.children[:-1])
-        if len(over) == 2:
-            items = (Value(np.int64(i)) for i in range(int(over[0].x), int(over[1].x) + 1))
+        first, *last = node.children[:-1]
+        items: Iterable[Value]
+        if last:
+            # Stan evaluates the upper bound again on each turn.
+            numbers = count(int(self.evaluate(first).x))
+            within = takewhile(lambda i: i <= int(self.evaluate(last[0]).x), numbers)
+            items = (Value(np.int64(i)) for i in within)
         else:
-            (whole,) = over
+            whole = self.evaluate(first)
             if whole.kind == "matrix" and whole.x.ndim == 2:
                 whole = Value(moved(np.ravel, whole.x))  # by rows, as in stanc's C++
             items = (pick(whole, [i]) for i in range(len(whole.x)))

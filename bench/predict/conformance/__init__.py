@@ -1,0 +1,1 @@
+"""Hold every function, operator, distribution and type that `predict` knows to CmdStan."""
