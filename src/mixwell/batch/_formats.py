@@ -98,7 +98,8 @@ def parquet_module() -> Any:
 
 def _read_parquet(path: Path, kinds: Kinds) -> Iterator[tuple[None, object]]:
     with path.open("rb") as file:
-        table = parquet_module().ParquetFile(file)
+        # Buffering ahead would come to hold the whole file.
+        table = parquet_module().ParquetFile(file, pre_buffer=False)
         names = table.schema_arrow.names
         if "fingerprint" not in names or (
             not table.metadata.num_rows and column_difference(names, kinds)
