@@ -29,6 +29,7 @@ nav:
       - migrating.md
   - One fit:
       - check.md
+      - gradients.md
       - summary.md
       - gallery.md
       - report.md

@@ -119,6 +119,10 @@ def cases():
     yield "pareto_k", {}, regression(0), regression(-12), "one point sways the fit"
     yield "rank_ecdf", {}, mu(x), mu(with_chain(x, 2, lambda c: c + 0.5)), "chain 3 is shifted"
     yield "local_rhat", {}, mu(x), mu(with_chain(x, 0, skewed)), "one chain is skewed"
+    right = ar1(3, 6, phi=0.1)
+    right /= right.std()
+    wrong = right * [1, 1, 1.3, 1, 1, 1] + [0, 0, 0.3, 0, 0, 0]
+    yield "bias", {"gradients": np.negative}, right, wrong, "every chain errs alike"
     yield "autocorrelation", tau, *schools
     yield "ess_quantile", tau, *schools
     yield "ess_interval", tau, *schools

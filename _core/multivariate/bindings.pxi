@@ -41,3 +41,37 @@ def orthant_peaks(block, corners, const uint8_t[:, ::1] directions, edges, deals
     with nogil:
         c_orthant_peaks(orthants, direction_out, deal_out, job)
     return by_direction.max(axis=0), by_deal.max(axis=0)
+
+
+cdef extern from "multivariate/stein.hpp" namespace "mixwell" nogil:
+    const size_t kSteinFigures
+
+    void c_stein_moments "mixwell::stein_moments"(
+        DrawsView, DrawsView, size_t, double, double*, Job) except +
+    void c_stein_kernel_sums "mixwell::stein_kernel_sums"(
+        DrawsView, DrawsView, double, double*, Job) except +
+
+
+def stein_moments(block, gradients, size_t batches, double edge_width, int threads):
+    """Return the figures of `SteinFigure`, shaped (figure, variable)."""
+    cdef DrawsView view = view_of(block), slopes = view_of(gradients)
+    cdef Job job = job_of(threads)
+    require_that(block.shape == gradients.shape, "a gradient for each value")
+    require_that(2 <= batches <= view.chains * view.draws, "from 2 batches to one for each draw")
+    figures = np.empty((kSteinFigures, view.variables))
+    cdef double* out = doubles_of(figures)
+    with nogil:
+        c_stein_moments(view, slopes, batches, edge_width, out, job)
+    return figures
+
+
+def stein_kernel_sums(block, gradients, double scale, int threads):
+    """Return a term for each draw. They add up to the Stein kernel's sum over all pairs."""
+    cdef DrawsView view = view_of(block), slopes = view_of(gradients)
+    cdef Job job = job_of(threads)
+    require_that(block.shape == gradients.shape, "a gradient for each value")
+    sums = np.zeros(view.chains * view.draws)
+    cdef double* out = doubles_of(sums)
+    with nogil:
+        c_stein_kernel_sums(view, slopes, scale, out, job)
+    return sums

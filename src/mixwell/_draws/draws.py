@@ -17,8 +17,9 @@ from mixwell import _core
 from mixwell._base.arguments import name_list
 from mixwell._base.errors import InputError
 from mixwell._base.text import counted, describe_size, some_of
-from mixwell._base.types import Block, Columns, FloatArray
+from mixwell._base.types import Block, FloatArray
 from mixwell._draws.arrays import chains_first, real_array
+from mixwell._draws.gradients import LoadGradients, at_rows, names_at, of_selection
 from mixwell._draws.names import containers, element_grid, element_names, find_columns, repeated
 from mixwell._draws.provenance import Naming, Provenance
 from mixwell._draws.sampler_stats import standardised, with_sampler
@@ -44,6 +45,7 @@ class _Parts(TypedDict, total=False):
     arrange: Arrange
     surplus: Mapping[int, Draws]
     load_log_likelihood: Callable[[], Draws | None] | None
+    load_gradients: LoadGradients | None
 
 
 class Draws:
@@ -74,6 +76,8 @@ class Draws:
     load_log_likelihood : callable, optional
         Returns the pointwise log likelihood as `Draws`, or None. Its rows start where these did
         before any burn-in was dropped.
+    load_gradients : callable, optional
+        Set by readers, if the sampler stored gradients. Give your own to `diagnose`.
 
     Examples
     --------
@@ -94,6 +98,7 @@ class Draws:
         arrange: Arrange = _as_it_is,
         surplus: Mapping[int, Draws] | None = None,
         load_log_likelihood: Callable[[], Draws | None] | None = None,
+        load_gradients: LoadGradients | None = None,
     ) -> None:
         if isinstance(values, Store):
             self.store, element_shape = values, tuple(values.shape[2:])
@@ -113,6 +118,7 @@ class Draws:
         self.arrange = arrange
         self.surplus = dict(surplus or {})
         self.load_log_likelihood = load_log_likelihood
+        self.load_gradients = load_gradients
 
     def _check_sizes(self, stats: Mapping[str, NDArray[Any]]) -> None:
         if not 0 < self.n_chains * self.n_draws <= _core.MAX_DRAWS_PER_VARIABLE:
@@ -207,6 +213,8 @@ class Draws:
             "arrange": self.arrange,
             "surplus": self.surplus,
             "load_log_likelihood": self.load_log_likelihood,
+            # Gradients belong to these very draws.
+            "load_gradients": None if store else self.load_gradients,
         }
         own.update(parts)
         return Draws(store or self.store, self.name_source if names is None else names, **own)
@@ -262,9 +270,10 @@ class Draws:
         kept = kept[np.diff(kept, prepend=-1) != 0]
         return self.replace(
             self.store.subset(kept, slice(None)),
-            partial(_names_at, self.name_source, kept),
+            partial(names_at, self.name_source, kept),
             arrange=_as_it_is,
             surplus={chain: rows.take(kept) for chain, rows in self.surplus.items()},
+            load_gradients=of_selection(self.load_gradients, self.name_source, kept),
         )
 
     def drop_burnin(self, burnin: int | str) -> Draws:
@@ -280,6 +289,7 @@ class Draws:
             self.store.subset(np.arange(self.n_variables), kept),
             stats={name: stat[:, kept] for name, stat in self.stats.items()},
             provenance=replace(self.provenance, burnin_dropped=dropped),
+            load_gradients=at_rows(self.load_gradients, kept),
         )
 
 
@@ -295,11 +305,6 @@ def _name_source(
     if len(set(names)) != len(names):
         raise InputError(f"names repeats {some_of(repeated(names))}; give each variable its own")
     return partial(tuple, tuple(map(str, names)))
-
-
-def _names_at(source: Callable[[], Sequence[str]], columns: Columns) -> list[str]:
-    names = source()
-    return [names[column] for column in columns]
 
 
 def burnin_count(burnin: int | str, draws: int) -> int:

@@ -97,7 +97,32 @@ def _stacked_chains(items: Any) -> list[tuple[str, Any]] | None:
 
 def is_blackjax(x: Any) -> bool:
     """Tell BlackJAX's states, or its (states, info)."""
-    return _has_info(x) or (hasattr(x, "position") and hasattr(x, "logdensity"))
+    return _has_info(x) or _is_state(x)
+
+
+def blackjax_state(x: Any) -> Any:
+    """Give BlackJAX's states, or the positions that stand in for them. None for anything else."""
+    return (x[0] if _has_info(x) else x) if is_blackjax(x) else None
+
+
+def like_positions(x: Any, tree: Any) -> list[tuple[str, Any]]:
+    """List the arrays of a tree that is shaped like BlackJAX's positions, named as those are."""
+    found = list(_walk(tree, () if is_tree(tree) else ("position",)))
+    if len(_size_of(x)) == 1:
+        # One chain, whose (draw, element) arrays must not pass for (chain, draw).
+        return [(name, real_array(values, name)[np.newaxis]) for name, values in found]
+    return found
+
+
+def _size_of(x: Any) -> tuple[int, ...]:
+    if _is_state(state := blackjax_state(x)):
+        return tuple(np.shape(state.logdensity))
+    field = next(field for field in _INFO_FIELDS if hasattr(x[1], field))
+    return tuple(np.shape(getattr(x[1], field)))
+
+
+def _is_state(x: Any) -> bool:
+    return hasattr(x, "position") and hasattr(x, "logdensity")
 
 
 def _has_info(x: Any) -> bool:
@@ -106,26 +131,15 @@ def _has_info(x: Any) -> bool:
 
 def _blackjax_leaves(x: Any) -> list[tuple[str, Any]]:
     """Take the position, density and statistics from BlackJAX's states, or from (states, info)."""
-    state, info = x, {}
-    if _has_info(x):
-        state, info = x[0], dict(_branches(x[1], 0) or {})
-    found: list[tuple[str, Any]] = []
-    if hasattr(state, "position") and hasattr(state, "logdensity"):
-        state, found = state.position, [("logdensity", state.logdensity)]
-        size = np.shape(found[0][1])
-    else:
-        size = next(
-            np.shape(getattr(x[1], field)) for field in _INFO_FIELDS if hasattr(x[1], field)
-        )
+    state, info = blackjax_state(x), dict(_branches(x[1], 0) or {}) if _has_info(x) else {}
     if "nonans" in info:
         info["is_divergent"] = np.logical_not(info.pop("nonans"))
-    found = [*_walk(state, () if is_tree(state) else ("position",)), *found]
-    found += [
-        (f"sample_stats/{name}", values)
+    size = _size_of(x)
+    others = {"logdensity": state.logdensity} if _is_state(state) else {}
+    others |= {
+        f"sample_stats/{name}": values
         for name, values in info.items()
         if getattr(values, "shape", None) == size
-    ]
-    if len(size) == 1:
-        # One chain, whose (draw, element) arrays must not pass for (chain, draw).
-        return [(name, real_array(values, name)[np.newaxis]) for name, values in found]
-    return found
+    }
+    position = state.position if _is_state(state) else state
+    return [*like_positions(x, position), *like_positions(x, others)]

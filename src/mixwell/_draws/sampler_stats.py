@@ -36,7 +36,11 @@ FLAG_NAMES = tuple(word for word, name in _NAME_OF.items() if name in FLAGS)
 WEIGHT_NAMES = frozenset(word for word, name in _NAME_OF.items() if name in WEIGHTS)
 ACCEPTANCES = ("accept_stat", "acceptance_rate", "accept_prob", "mean_tree_accept")
 """What samplers call a draw's mean acceptance probability."""
-USED = frozenset({*_SPELLINGS, *ACCEPTANCES, "accepted", "lp", "logp", "potential_energy"})
+UNADJUSTED = "energy_change"
+"""What BlackJAX and nutpie record for MCLMC, which has no accept step."""
+USED = frozenset(
+    {*_SPELLINGS, *ACCEPTANCES, "accepted", "lp", "logp", "potential_energy", UNADJUSTED}
+)
 """The statistics that mixwell reads. `Draws` turns `weight` into `log_weight`."""
 
 

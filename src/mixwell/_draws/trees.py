@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from mixwell._base.errors import InputError
 from mixwell._base.text import some_of
 from mixwell._draws.arrays import chains_first, common_size
-from mixwell._draws.choices import NO_CHOICES, USUAL_AXES, Choices
+from mixwell._draws.choices import NO_CHOICES, USUAL_AXES, Axes, Choices
 from mixwell._draws.draws import Draws
-from mixwell._draws.leaves import is_blackjax, is_tree, leaves
+from mixwell._draws.gradients import Gradients
+from mixwell._draws.leaves import blackjax_state, is_blackjax, is_tree, leaves, like_positions
 from mixwell._draws.names import element_names, repeated
 from mixwell._draws.provenance import Naming, Provenance
 from mixwell._draws.roles import assign_roles
@@ -76,7 +77,34 @@ def _from_tree(tree: object, choices: Choices, naming: Naming) -> Draws:
         stats=stats,
         provenance=provenance,
         arrange=partial(_in_shapes, shapes),
+        load_gradients=_of_blackjax(tree, axes),
     )
+
+
+def _of_blackjax(x: Any, axes: Axes) -> Callable[[], Gradients | None] | None:
+    if (slopes := getattr(state := blackjax_state(x), "logdensity_grad", None)) is None:
+        return None
+    positions, gradients = (dict(like_positions(x, tree)) for tree in (state.position, slopes))
+    return partial(paired_trees, positions, gradients, axes)
+
+
+def _named(x: Any) -> list[tuple[str, Any]]:
+    return leaves(x) if is_tree(x) else [("x", x)]
+
+
+def paired_trees(
+    positions: Any, gradients: Any, axes: Axes = USUAL_AXES, sign: int = 1
+) -> Gradients | None:
+    """Take two trees of arrays that a sampler stored. None unless they have one structure."""
+    ours, theirs = (
+        {name: chains_first(values, name, *axes) for name, values in _named(tree)}
+        for tree in (positions, gradients)
+    )
+    if ours.keys() != theirs.keys() or any(ours[key].shape != theirs[key].shape for key in ours):
+        return None
+    stores = [JoinedStore([ArrayStore(each[name]) for name in ours]) for each in (ours, theirs)]
+    names = partial(_names_of, [(name, array.shape[2:]) for name, array in ours.items()])
+    return Gradients(stores[0], stores[1], names, sign)
 
 
 def _check_agreement(arrays: dict[str, NDArray[Any]]) -> None:

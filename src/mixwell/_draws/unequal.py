@@ -8,6 +8,7 @@ import numpy as np
 from mixwell._base.errors import InputError
 from mixwell._base.types import Columns
 from mixwell._draws.draws import Draws
+from mixwell._draws.gradients import at_rows
 
 
 def cut_to_shortest(padded: Draws, lengths: Sequence[int]) -> Draws:
@@ -20,7 +21,13 @@ def cut_to_shortest(padded: Draws, lengths: Sequence[int]) -> Draws:
     }
     kept = rows_of(padded, slice(None), slice(shortest))
     provenance = replace(padded.provenance, chain_lengths=tuple(map(int, lengths)))
-    return padded.replace(kept.store, stats=kept.stats, provenance=provenance, surplus=surplus)
+    return padded.replace(
+        kept.store,
+        stats=kept.stats,
+        provenance=provenance,
+        surplus=surplus,
+        load_gradients=at_rows(padded.load_gradients, slice(shortest)),
+    )
 
 
 def without_padding(

@@ -29,14 +29,15 @@ from mixwell._verdict.limits import LimitOptions, Limits
 from mixwell._verdict.notes import notes
 from mixwell._verdict.report import Report
 from mixwell._verdict.settings import as_keywords
-from mixwell.io._inputs import DrawsLike, whole_fit
+from mixwell.io._gradients import GRADIENTS_HELP, GradientsLike, fit_with_gradients
+from mixwell.io._inputs import DrawsLike
 
 LIMITS_HELP = """
 **limits
     Any attribute of `Limits`, such as `min_ess=1000`, `max_divergences=0` or `strict=True`."""
 
 
-@shared_help(limits=LIMITS_HELP, log_weights=LOG_WEIGHTS_HELP)
+@shared_help(limits=LIMITS_HELP, log_weights=LOG_WEIGHTS_HELP, gradients=GRADIENTS_HELP)
 def diagnose(
     x: DrawsLike,
     *,
@@ -44,6 +45,7 @@ def diagnose(
     exclude: Names = (),
     burnin: int | str = 0,
     log_weights: ArrayLike | None = None,
+    gradients: GradientsLike | None = None,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -60,6 +62,7 @@ def diagnose(
     $selection
     $burnin
     $log_weights
+    $gradients
     $axes
     $threads
     $limits
@@ -84,7 +87,7 @@ def diagnose(
     """
     settings = Limits.from_keywords(limits)
     draws = with_log_weights(
-        whole_fit(x, chain_axis, draw_axis), log_weights, chain_axis, draw_axis
+        fit_with_gradients(x, gradients, chain_axis, draw_axis), log_weights, chain_axis, draw_axis
     )
     return judge(chosen_draws(draws, variables, exclude, burnin), settings, threads)
 
@@ -132,6 +135,7 @@ def _report(
         suggested_settings=as_keywords(explanation.changes, draws.provenance),
         suggested_burnin=explanation.suggested_burnin,
         computed=tuple(evidence.computed),
+        bias=evidence.biases[0] if evidence.biases else None,
     )
 
 

@@ -25,9 +25,10 @@ from mixwell._verdict.limits import Limits
 from mixwell._verdict.necks import Gathering
 from mixwell._verdict.parameters import known_as_derived
 from mixwell._verdict.table import FigureTable
-from mixwell._verdict.tuning import MEASURES, SHARES, Mode
+from mixwell._verdict.tuning import BIAS, MEASURES, SHARES, Mode
 
 if TYPE_CHECKING:
+    from mixwell._verdict.bias import Bias
     from mixwell.multivariate._classifier import RStar
     from mixwell.multivariate._orthants import JointRhatInf
 
@@ -100,6 +101,12 @@ class Evidence:
         For each fit whose divergences are too few to fail it by their number.
     has_metropolis_step : bool
         Some variables were updated by proposals, beside any that HMC moves.
+    has_accept_step, lacks_accept_step : bool
+        What the sampler's statistics show. Both are False if they show neither.
+    biases : tuple of Bias
+        One for each fit, if they were tested against their gradients.
+    why_no_bias : str
+        Why they were not, if they have gradients.
     computed : set of int
         The variables of one fit that a look at its draws has shown to be functions of others. The
         search for causes fills it. It orders the names in a message, and decides nothing.
@@ -125,6 +132,10 @@ class Evidence:
     weighted: Weighted | None = None
     nesting: Nesting | None = None
     second_opinion: SecondOpinion | None = None
+    has_accept_step: bool = False
+    lacks_accept_step: bool = False
+    biases: "tuple[Bias, ...]" = ()
+    why_no_bias: str = ""
     computed: set[int] = field(default_factory=set)
 
     def __getitem__(self, name: str) -> FloatArray:
@@ -208,7 +219,7 @@ class Evidence:
 
     def level(self, test: str) -> float:
         """Give the share of healthy fits that `test` may fail."""
-        return self.limits.alpha * SHARES[self.mode][test]
+        return self.limits.alpha * SHARES[self.mode][test] * (1 - BIAS.share if self.biases else 1)
 
     def limit_for_each(self, limit: Callable[[float], float], level: float) -> FloatArray:
         """Give the limit for each variable at which any of them exceeds it with chance `level`."""

@@ -16,12 +16,13 @@ from mixwell._diagnostics.statistics import Statistic, compute_all
 from mixwell._diagnostics.summary import STATISTICS as SUMMARY_STATISTICS
 from mixwell._diagnostics.weights import weigh, without_weights
 from mixwell._draws.draws import Draws
+from mixwell._draws.sampler_stats import ACCEPTANCES, UNADJUSTED
 from mixwell._verdict import chance, joint, necks
 from mixwell._verdict.duplicates import ChainLabels, identical_chains, label_fits
 from mixwell._verdict.evidence import Evidence
 from mixwell._verdict.limits import Limits
 from mixwell._verdict.table import FigureTable
-from mixwell._verdict.tuning import MEASURES, SHARES, TUNING, Mode
+from mixwell._verdict.tuning import BIAS, MEASURES, SHARES, TUNING, Mode
 
 _OF_ANY_VARIABLE = ("is_finite", "is_constant", "non_finite_count", "lowest", "highest")
 _ALWAYS = SUMMARY_STATISTICS | {
@@ -123,6 +124,7 @@ def gather(
     fits, stats, hmc = stack or Stack.of_one(draws, limits)
     shape = fits, columns // fits
     mode = _mode(draws, limits)
+    load_gradients = draws.load_gradients
     skipped = _NOT_DECISIVE if only_failures and not limits.strict else ()
     levels = limits.alpha, limits.rhat_warn, limits.rhat_fail, limits.max_pareto_k
     rows, planned, criteria = _plan((chains, length, shape[-1]), mode, *levels, skipped)
@@ -185,7 +187,16 @@ def gather(
         looks_swapped=axes_look_swapped(draws),
         mode=mode,
         weighted=weighted,
+        has_accept_step=not stats.keys().isdisjoint(ACCEPTANCES)
+        or draws.provenance.sampler == "numpyro",
+        lacks_accept_step=UNADJUSTED in stats,
     )
+    if load_gradients:
+        from mixwell._verdict.bias import biases_of
+
+        evidence.biases, evidence.why_no_bias = biases_of(
+            load_gradients, fits, bool(weighted), limits.alpha * BIAS.share, threads
+        )
     return Gathered(_with_requested(evidence, draws, threads), for_summary)
 
 

@@ -23,7 +23,7 @@ from mixwell._diagnostics.hmc import checks_of
 from mixwell._diagnostics.summary import STATISTICS, Summary
 from mixwell._draws.arrays import check_axes, real_array
 from mixwell._draws.draws import Draws
-from mixwell._draws.leaves import is_tree, leaves
+from mixwell._draws.leaves import blackjax_state, is_blackjax, is_tree, leaves
 from mixwell._draws.roles import COUNTS
 from mixwell._draws.trees import from_arrays
 from mixwell._verdict.codes import CODES
@@ -35,6 +35,7 @@ from mixwell._verdict.guesses import doubted_statistics, refuse_doubtful_axes
 from mixwell._verdict.limits import LimitOptions, Limits
 from mixwell._verdict.report import Report
 from mixwell._verdict.rules import alarms
+from mixwell.io._gradients import GradientsLike, fit_with_gradients, given_like, with_gradients
 from mixwell.io._inputs import DrawsLike, whole_fit
 
 if TYPE_CHECKING:
@@ -157,6 +158,7 @@ def diagnose_many(
     variables: Names | None = None,
     exclude: Names = (),
     burnin: int | str = 0,
+    gradients: GradientsLike | None = None,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -174,6 +176,9 @@ def diagnose_many(
         `diverging`. A list is taken as fits, each in any form that `diagnose` takes.
     $selection
     $burnin
+    gradients : array_like, tree, iterable or callable, optional
+        As in `diagnose`, in the form of `x`. A function is given all stacked fits at once, and
+        those of an iterable one by one.
     chain_axis, draw_axis : int
         Where chains and draws lie within one fit.
     $threads
@@ -198,8 +203,9 @@ def diagnose_many(
     settings = Limits.from_keywords(limits)
     judging = _Judging(variables, exclude, burnin, settings, resolve_threads(threads))
     if (arrays := _stacked(x, chain_axis, draw_axis)) is None:
-        return _of_reports(list(map(judging.one, each_fit(x, chain_axis, draw_axis))))
-    report = partial(judging.one_of, arrays)
+        return _of_reports(list(map(judging.one, _listed(x, gradients, chain_axis, draw_axis))))
+    slopes = _stacked_gradients(x, gradients, arrays, chain_axis, draw_axis)
+    report = partial(judging.one_of, arrays, slopes)
     first, count = judging.chosen(from_arrays(_part(arrays, 0, 1))), _count(arrays)
     refuse_doubtful_axes(first, settings)
     step = _GROUP_BYTES // (8 * max(math.prod(first.shape), 1))
@@ -210,7 +216,9 @@ def diagnose_many(
     groups = []
     for start in range(0, count, step):
         fits = range(start, min(start + step, count))
-        draws = judging.chosen(from_arrays(_part(arrays, fits.start, fits.stop)))
+        draws = judging.chosen(
+            slopes.added_to(from_arrays(_part(arrays, fits.start, fits.stop)), fits)
+        )
         # Values have a say in roles, so a name may be a statistic in some fits and not in others.
         if draws.provenance.set_aside != first.provenance.set_aside:
             return _of_reports(list(map(report, range(count))))
@@ -240,13 +248,67 @@ def _of_reports(reports: list[Report]) -> Verdicts:
 def each_fit(x: Any, chain_axis: int = 0, draw_axis: int = 1) -> Iterator[Draws]:
     """Yield the fits of anything that `diagnose_many` takes."""
     if (arrays := _stacked(x, chain_axis, draw_axis)) is not None:
-        return (whole_fit(_part(arrays, fit, fit + 1)) for fit in range(_count(arrays)))
+        slopes = _stacked_gradients(x, None, arrays, chain_axis, draw_axis)
+        return (_fit_at(arrays, slopes, fit) for fit in range(_count(arrays)))
+    return _listed(x, None, chain_axis, draw_axis)
+
+
+def _listed(x: Any, gradients: Any, chain_axis: int, draw_axis: int) -> Iterator[Draws]:
     if isinstance(x, str | Draws) or not isinstance(x, Iterable):
         raise InputError(
             f"x is a {type(x).__name__}; give an array shaped (fit, chain, draw, ...), a tree of "
             "such arrays, or an iterable of fits. For a folder of fits, use mixwell.batch"
         )
-    return (whole_fit(fit, chain_axis, draw_axis) for fit in x)
+    if gradients is None or callable(gradients):
+        return (fit_with_gradients(fit, gradients, chain_axis, draw_axis) for fit in x)
+    fits, slopes = list(x), list(gradients)
+    if len(fits) != len(slopes):
+        raise InputError(f"gradients has {counted(len(slopes), 'fit')}, but x has {len(fits):,}")
+    return map(
+        partial(fit_with_gradients, chain_axis=chain_axis, draw_axis=draw_axis), fits, slopes
+    )
+
+
+class _Slopes(NamedTuple):
+    """The gradients of stacked fits, if they have any."""
+
+    arrays: Mapping[str | None, NDArray[Any]] | None
+    is_given: bool
+
+    def added_to(self, draws: Draws, fits: range) -> Draws:
+        if self.arrays is None:
+            return draws
+        return with_gradients(
+            draws, _part(self.arrays, fits.start, fits.stop), is_given=self.is_given
+        )
+
+
+def _stacked_gradients(
+    x: Any,
+    gradients: Any,
+    arrays: Mapping[str | None, NDArray[Any]],
+    chain_axis: int,
+    draw_axis: int,
+) -> _Slopes:
+    found = getattr(blackjax_state(x), "logdensity_grad", None) if gradients is None else gradients
+    if found is None:
+        return _Slopes(None, False)
+    found = given_like(x, found)
+    slopes = _stacked(
+        found if is_tree(found) else real_array(found, "gradients"),
+        chain_axis,
+        draw_axis,
+        called="gradients",
+    )
+    if slopes is None or _count(slopes) != _count(arrays):
+        raise InputError(
+            f"gradients must hold the {counted(_count(arrays), 'fit')} of x, stacked alike"
+        )
+    return _Slopes(slopes, gradients is not None)
+
+
+def _fit_at(arrays: Mapping[str | None, NDArray[Any]], slopes: _Slopes, fit: int) -> Draws:
+    return slopes.added_to(whole_fit(_part(arrays, fit, fit + 1)), range(fit, fit + 1))
 
 
 def _count(arrays: Mapping[str | None, NDArray[Any]]) -> int:
@@ -256,21 +318,24 @@ def _count(arrays: Mapping[str | None, NDArray[Any]]) -> int:
 def is_stacked(x: object) -> bool:
     """Tell fits that lie along a first axis from an iterable of fits, and from one `Draws`."""
     if type(x) in (list, tuple) or isinstance(x, Draws):
-        return False
+        # BlackJAX's (states, info) is one tree.
+        return is_blackjax(x) and hasattr(x[1], "_fields")  # type: ignore[index]
     return is_tree(x) or hasattr(x, "shape")
 
 
-def _stacked(x: Any, chain_axis: int, draw_axis: int) -> dict[str | None, NDArray[Any]] | None:
+def _stacked(
+    x: Any, chain_axis: int, draw_axis: int, *, called: str = "x"
+) -> dict[str | None, NDArray[Any]] | None:
     """View each array as (fit, chain, draw, ...), by name. None if `x` is not arrays."""
     if not is_stacked(x):
         return None
     arrays: dict[str | None, NDArray[Any]] = {}
     named: Iterable[tuple[str | None, Any]] = leaves(x) if is_tree(x) else [(None, x)]
     for name, values in named:
-        label = "x" if name is None else f"x[{name!r}]"
+        label = called if name is None else f"{called}[{name!r}]"
         array = real_array(values, label)
         if name in arrays:
-            raise InputError(f"x names {name} twice; rename one of them")
+            raise InputError(f"{called} names {name} twice; rename one of them")
         if array.ndim < 3 or len(array) == 0:
             raise InputError(
                 f"{label} has shape {array.shape}; give one or more fits as (fit, chain, draw, ...)"
@@ -280,7 +345,8 @@ def _stacked(x: Any, chain_axis: int, draw_axis: int) -> dict[str | None, NDArra
         arrays[name] = np.moveaxis(array, axes, (1, 2))
     if len(sizes := {array.shape[:3] for array in arrays.values()}) != 1:
         raise InputError(
-            f"the arrays of x have (fits, chains, draws) = {sorted(sizes)}; give all the same"
+            f"the arrays of {called} have (fits, chains, draws) = {sorted(sizes)}; "
+            "give all the same"
         )
     return arrays
 
@@ -307,8 +373,10 @@ class _Judging(NamedTuple):
     def one(self, draws: Draws) -> Report:
         return judge(self.chosen(draws), self.limits, self.threads)
 
-    def one_of(self, arrays: Mapping[str | None, NDArray[Any]], fit: int) -> Report:
-        return self.one(whole_fit(_part(arrays, fit, fit + 1)))
+    def one_of(
+        self, arrays: Mapping[str | None, NDArray[Any]], slopes: _Slopes, fit: int
+    ) -> Report:
+        return self.one(_fit_at(arrays, slopes, fit))
 
     def group(self, draws: Draws, places: range, report: Callable[[int], Report]) -> _Group:
         """Judge together the fits at `places`, whose chains follow one another in `draws`."""
@@ -320,7 +388,12 @@ class _Judging(NamedTuple):
         for columns, block in blocks:
             values[:, columns] = np.moveaxis(block.reshape(*shape, -1), 3, 1)
         block = np.moveaxis(values.reshape(-1, *shape[1:]), 0, 2)
-        side_by_side = Draws(block, draws.name_source, provenance=draws.provenance)
+        side_by_side = Draws(
+            block,
+            draws.name_source,
+            provenance=draws.provenance,
+            load_gradients=draws.load_gradients,
+        )
         stats = {name: stat.reshape(shape) for name, stat in draws.stats.items()}
         stack = Stack(fits, stats, checks_of(stats, self.limits.max_tree_depth))
         evidence, for_summary = gather(side_by_side, self.limits, self.threads, stack=stack)

@@ -7,6 +7,7 @@ from mixwell._diagnostics.summary import WEIGHTED_NOTE
 from mixwell._draws.provenance import Provenance
 from mixwell._draws.roles import set_aside_notes
 from mixwell._verdict.evidence import Evidence
+from mixwell._verdict.rules.bias import bias_notes
 from mixwell._verdict.rules.run import unplanned_cut
 
 
@@ -17,6 +18,7 @@ def notes(evidence: Evidence) -> Iterator[str]:
         yield "This may be HMC output, but it does not record divergences: they were not checked."
     if evidence.weighted:
         yield WEIGHTED_NOTE
+    yield from bias_notes(evidence)
     for figure, meaning in (
         ("is_constant", "Constant, and so not judged"),
         ("ess_is_capped", "Antithetic, so a cap set the bulk ESS or the MCSE"),

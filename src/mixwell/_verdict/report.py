@@ -3,7 +3,7 @@
 import math
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from mixwell._verdict.figures import NESTED_COLUMNS, Efficiency, WorstFigures, e
 from mixwell._verdict.finding import Finding
 from mixwell._verdict.limits import Limits
 from mixwell._verdict.parameters import by_concern, known_as_derived
+
+if TYPE_CHECKING:
+    from mixwell._verdict.bias import Bias
 
 SCHEMA = 1
 
@@ -54,6 +57,9 @@ class Report:
         `{"num_warmup": 1000, "adapt_delta": 0.99}`. Empty if there is nothing to set.
     computed : tuple of int
         The summary's rows that the search for causes found to be functions of other variables.
+    bias : Bias or None
+        If gradients were known: their `names`, and for each the `shift` of its mean in sds, its
+        `sd_ratio` to the true sd, and the standard errors `shift_error` and `sd_ratio_error`.
     """
 
     findings: tuple[Finding, ...]
@@ -70,6 +76,7 @@ class Report:
     suggested_burnin: int | None = None
     suggested_settings: dict[str, Any] = field(default_factory=dict)
     computed: tuple[int, ...] = ()
+    bias: "Bias | None" = None
 
     @property
     def ok(self) -> bool:
@@ -96,6 +103,8 @@ class Report:
         for finding in self.findings:
             may_fall = finding.code == "divergences" and not self.limits.strict
             is_lasting = finding.severity == "fail" and CODES[finding.code].is_lasting
+            # A bias that follows another failure, such as a far start, may go with it.
+            is_lasting &= finding.code != "biased" or finding is self.findings[0]
             if is_lasting and not (may_fall and (finding.value or 0) <= diluted):
                 return finding
         return None

@@ -119,7 +119,33 @@ class Measures(NamedTuple):
     """A lag is measured only if the chain holds this many of it."""
 
 
-TUNING, MEASURES = Tuning(), Measures()
+class BiasTuning(NamedTuple):
+    """The test of draws against their gradients. docs/gradients.md measures what these give."""
+
+    share: float = 0.2
+    """Its share of `alpha`, which the other tests give up in proportion when it is made."""
+    combined_share: float = 0.2
+    """The part of that share which goes to combinations of variables."""
+    harmless: float = 0.1
+    """An error under a tenth of an sd in a mean, or a tenth of a variance, passes."""
+    least_draws: int = 200
+    batches: int = 128
+    edge_width: float = 0.25
+    edge_share: float = 0.012
+    edge_draws: int = 12
+    """A variable has a hard bound if `edge_share` of its draws, and `edge_draws` more, lie within
+    `edge_width` sds of an extreme one. That finds a normal law which is cut at 2 sds."""
+    combined_variables: int = 24
+    combined_draws: int = 2000
+    """Combinations see a sample of the fit, with this many draws to twice as many."""
+    draws_per_combined: int = 16
+    ridge: float = 1e-8
+    """Lets variables that repeat one another be whitened."""
+    independent_time: float = 1.2
+    """Draws with a shorter autocorrelation time may be those of an approximation."""
+
+
+TUNING, MEASURES, BIAS = Tuning(), Measures(), BiasTuning()
 
 Mode: TypeAlias = Literal["long", "nested", "both"]
 """Chains are compared one by one, as superchains, or in both ways."""

@@ -21,7 +21,8 @@ from mixwell._verdict.limits import LimitOptions, Limits
 from mixwell._verdict.report import Report
 from mixwell.html._page import MAX_ROWS, Column, Row, Table, check_output, write_page
 from mixwell.html._pictures import ABOUT_SINGLE_CHAINS, Pictures
-from mixwell.io._inputs import DrawsLike, whole_fit
+from mixwell.io._gradients import GRADIENTS_HELP, GradientsLike, fit_with_gradients
+from mixwell.io._inputs import DrawsLike
 from mixwell.plot._whole_fit import judged_figures
 
 _MIXING = {
@@ -52,7 +53,7 @@ _COLUMN_OF_FINDING = {
 _MAX_CHAINS_LISTED = 64
 
 
-@shared_help(limits=LIMITS_HELP)
+@shared_help(limits=LIMITS_HELP, gradients=GRADIENTS_HELP)
 def write_report(
     x: DrawsLike,
     path: PathLike,
@@ -61,6 +62,7 @@ def write_report(
     variables: Names | None = None,
     exclude: Names = (),
     burnin: int | str = 0,
+    gradients: GradientsLike | None = None,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -79,6 +81,7 @@ def write_report(
         By default the name of the fit's file or folder.
     $selection
     $burnin
+    $gradients
     $axes
     $threads
     $limits
@@ -96,7 +99,9 @@ def write_report(
     ...     write_report(x, f"{folder}/report.html").verdict
     'pass'
     """
-    draws = chosen_draws(whole_fit(x, chain_axis, draw_axis), variables, exclude, burnin)
+    draws = chosen_draws(
+        fit_with_gradients(x, gradients, chain_axis, draw_axis), variables, exclude, burnin
+    )
     check_output(path, draws.provenance.paths)
     report = judge(draws, Limits.from_keywords(limits), threads)
     pictures = Pictures(draws, report, threads)

@@ -27,6 +27,7 @@ _PLOTS_OF_FINDING = {
     "slow_combination": ("combination", "pairs_by_chain"),
     "unequal_correlation": ("pairs_by_chain",),
     "slight_disagreement": ("rank_histogram",),
+    "biased": ("bias",),
     "tree_depth": ("tree_depth",),
     "low_ebfmi": ("energy",),
     "high_rhat": _TRACE_AND_RANKS,
@@ -62,6 +63,7 @@ _CAPTIONS = {
     "combination": "The combination in which the chains mix worst. It should be one even band.",
     "energy": "Steps much narrower than the chains' energies explore the tails slowly.",
     "tree_depth": "Trajectories at the limit were cut short.",
+    "bias": "Each bar is what chance allows. Those of right draws reach the dashed line.",
     "overview": "Each dot is a variable. Healthy ones lie low and to the right.",
 }
 _TRACE_CAPTIONS = {
@@ -130,7 +132,10 @@ class Pictures:
         """Show every variable, and a closer look at the worst unless a finding has given one."""
         is_shown = any(self._worst in finding.variables[:1] for finding in self._report.findings)
         closer = ("rank_histogram",) if self._report.limits.superchains else _TRACE_AND_RANKS
-        plots = ("overview",) if is_shown else ("overview", *closer)
+        plots: tuple[str, ...] = ("overview",) if is_shown else ("overview", *closer)
+        bias = self._report.bias
+        if bias and not bias.is_found and not np.isnan(bias.shift).all():
+            plots += ("bias",)
         return [self._picture(name, [self._worst]) for name in plots]
 
     def _subjects(self, finding: Finding) -> Sequence[str]:
@@ -154,8 +159,8 @@ class Pictures:
         limits, first = self._report.limits, draws.take([0])
         if name == "combination" and self._combination:
             return partial(plot.trace, self._combination, threads=self._threads)
-        if name == "overview":
-            return partial(plot.overview, self._report)
+        if name in ("overview", "bias"):
+            return partial(getattr(plot, name), self._report)
         if name.startswith("pairs"):
             pair = {variable: draws[variable] for variable in reversed(draws.names)}
             return partial(draw_pair, pair=pair, draws=draws, by_chain=name == "pairs_by_chain")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from typing import Any, Unpack
 
@@ -15,8 +17,10 @@ from mixwell._base.errors import InputError
 from mixwell._base.help import shared_help
 from mixwell._draws.draws import Draws
 from mixwell._draws.provenance import Provenance
+from mixwell._draws.trees import paired_trees
 from mixwell.interop._until import TARGET_HELP, Pursuit, Run, TargetOptions, ended
 from mixwell.io._inputs import as_draws
+from mixwell.io._objects import numpyro_positions
 
 _POLLING_SECONDS = 0.02
 _SAMPLE_HELP = """
@@ -101,7 +105,7 @@ def run_numpyro(
     """
     pursuit, chunks = Pursuit(**target), _Chunks(rng_key)
     is_hamiltonian = isinstance(mcmc.sampler, import_module("numpyro.infer").HMC)
-    fields = ("energy", "num_steps") if is_hamiltonian else ()
+    fields = ("energy", "num_steps", "z_grad") if is_hamiltonian else ()
 
     def grow(length: int) -> tuple[Any, Draws]:
         while chunks.length < length:
@@ -110,9 +114,14 @@ def run_numpyro(
                 mcmc.num_samples = (length - chunks.length) * mcmc.thinning
                 mcmc.post_warmup_state = mcmc.last_state
             mcmc.run(chunks.next_key(), *model_args, extra_fields=fields, **(model_kwargs or {}))
-            latest = as_draws(mcmc)
-            chunks.add(mcmc.get_samples(group_by_chain=True), latest.stats, latest.provenance)
-        return chunks.joined()
+            latest, sites = as_draws(mcmc), mcmc.get_samples(group_by_chain=True)
+            extra, slopes = mcmc.get_extra_fields(group_by_chain=True), None
+            # The run goes on without gradients if its draws cannot be unconstrained.
+            with suppress(InputError):
+                if "z_grad" in extra:
+                    slopes = numpyro_positions(mcmc, sites, extra), extra["z_grad"]
+            chunks.add(sites, latest.stats, slopes, latest.provenance)
+        return chunks.joined(sign=-1)
 
     as_given = mcmc.num_samples, mcmc.post_warmup_state
     try:
@@ -169,7 +178,7 @@ def run_blackjax(
             state, info = step(key, state, **tuned)
             fields = info._asdict().items()
             stats = {name: value for name, value in fields if getattr(value, "shape", None) == ()}
-            return state, (state.position, stats)
+            return state, (state.position, stats, getattr(state, "logdensity_grad", None))
 
         return jax.lax.scan(move, start, jax.random.split(key, chunk))
 
@@ -179,10 +188,10 @@ def run_blackjax(
         nonlocal states
         while chunks.length < length:
             keys = jax.random.split(chunks.next_key(), chains)
-            states, (positions, stats) = all_chains(keys, states, dict(parameters or {}))
+            states, (positions, stats, slopes) = all_chains(keys, states, dict(parameters or {}))
             is_hamiltonian = "is_divergent" in stats
             source = Provenance("BlackJAX", sampler="blackjax", is_hamiltonian=is_hamiltonian)
-            chunks.add(positions, stats, source)
+            chunks.add(positions, stats, None if slopes is None else (None, slopes), source)
         return chunks.joined()
 
     return pursuit.follow(grow)
@@ -193,23 +202,36 @@ class _Chunks:
 
     def __init__(self, rng_key: Any) -> None:
         self._jax, self._key = import_module("jax"), rng_key
-        self._pieces: list[tuple[Any, Mapping[str, Any]]] = []
+        self._pieces: list[tuple[Any, Mapping[str, Any], Any]] = []
         self.length = 0
 
     def next_key(self) -> Any:
         self._key, key = self._jax.random.split(self._key)
         return key
 
-    def add(self, positions: Any, stats: Mapping[str, Any], provenance: Provenance) -> None:
-        self._pieces.append(self._jax.device_get((positions, stats)))
+    def add(
+        self,
+        positions: Any,
+        stats: Mapping[str, Any],
+        slopes: tuple[Any, Any] | None,
+        provenance: Provenance,
+    ) -> None:
+        """`slopes` holds the gradients, after their points if those are not `positions`."""
+        self._pieces.append(self._jax.device_get((positions, stats, slopes)))
         self._provenance = provenance
         self.length += self._jax.tree.leaves(positions)[0].shape[1]
 
-    def joined(self) -> tuple[Any, Draws]:
+    def joined(self, sign: int = 1) -> tuple[Any, Draws]:
         whole = self._jax.tree.map(lambda *parts: np.concatenate(parts, axis=1), *self._pieces)
         self._pieces = [whole]
-        positions, stats = whole
-        return positions, as_draws(positions).replace(stats=stats, provenance=self._provenance)
+        positions, stats, slopes = whole
+        draws = as_draws(positions).replace(stats=stats, provenance=self._provenance)
+        if slopes:
+            points = positions if slopes[0] is None else slopes[0]
+            draws = draws.replace(
+                load_gradients=partial(paired_trees, points, slopes[1], sign=sign)
+            )
+        return positions, draws
 
 
 @shared_help(options=_SAMPLE_HELP, **TARGET_HELP)

@@ -12,12 +12,13 @@ from mixwell._diagnostics.weights import LOG_WEIGHTS_HELP
 from mixwell._verdict.diagnose import LIMITS_HELP, diagnose
 from mixwell._verdict.limits import LimitOptions
 from mixwell._verdict.report import Report
+from mixwell.io._gradients import GRADIENTS_HELP, GradientsLike
 from mixwell.io._inputs import DrawsLike
 
 _ROOM_FOR_EVERY_FINDING = 200
 
 
-@shared_help(limits=LIMITS_HELP, log_weights=LOG_WEIGHTS_HELP)
+@shared_help(limits=LIMITS_HELP, log_weights=LOG_WEIGHTS_HELP, gradients=GRADIENTS_HELP)
 def assert_converged(
     x: DrawsLike,
     *,
@@ -25,6 +26,7 @@ def assert_converged(
     exclude: Names = (),
     burnin: int | str = 0,
     log_weights: ArrayLike | None = None,
+    gradients: GradientsLike | None = None,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -38,6 +40,7 @@ def assert_converged(
     $selection
     $burnin
     $log_weights
+    $gradients
     $axes
     $threads
     $limits
@@ -65,6 +68,7 @@ def assert_converged(
         exclude=exclude,
         burnin=burnin,
         log_weights=log_weights,
+        gradients=gradients,
         chain_axis=chain_axis,
         draw_axis=draw_axis,
         threads=threads,

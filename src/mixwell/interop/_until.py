@@ -21,6 +21,7 @@ from mixwell._verdict.diagnose import diagnose
 from mixwell._verdict.limits import LimitOptions, Limits
 from mixwell._verdict.report import Report
 from mixwell._verdict.target import shortfall
+from mixwell.io._gradients import fit_with_gradients
 from mixwell.io._inputs import DrawsLike
 from mixwell.stopping._decision import GROWTH_BETWEEN_CHECKS, Decision
 
@@ -38,7 +39,7 @@ TARGET_HELP = {
     `ess`, the bulk and tail ESS that every variable must reach (400); `rule`, a rule of
     `mixwell.stopping` that must hold too; `first_check` and `max_draws`, the draws per chain at
     which to look first (500) and to give up (100,000); and `variables`, `exclude`, `burnin`,
-    `threads` and the limits, which go to `diagnose`.""",
+    `threads`, the limits and a function for the `gradients`, which go to `diagnose`.""",
     "run": """
 Run
     True in an `if` only if the target was met and the verdict passed. Otherwise it also warns.
@@ -56,6 +57,7 @@ class TargetOptions(LimitOptions, total=False):
     variables: Names | None
     exclude: Names
     burnin: int | str
+    gradients: Callable[[Any], Any] | None
     threads: int | None
 
 
@@ -110,13 +112,16 @@ class Pursuit:
         variables: Names | None = None,
         exclude: Names = (),
         burnin: int | str = 0,
+        gradients: Callable[[Any], Any] | None = None,
         threads: int | None = None,
         **limits: Unpack[LimitOptions],
     ) -> None:
         # A mistyped argument should not wait for the end of warm-up to be refused.
         Limits.from_keywords(dict(limits))
-        if rule is not None and not callable(rule):
-            raise InputError(f"rule is {rule!r}; give a function of the draws")
+        for name, function in (("rule", rule), ("gradients", gradients)):
+            if function is not None and not callable(function):
+                raise InputError(f"{name} is {function!r}; give a function of the draws")
+        self._gradients = gradients
         self._ess, self._rule, self._limits = positive(ess, "ess"), rule, limits
         self._variables, self._exclude, self._burnin = variables, exclude, burnin
         self._threads = resolve_threads(threads)
@@ -128,7 +133,9 @@ class Pursuit:
 
     def judge(self, fit: Fit, x: DrawsLike) -> Run[Fit]:
         """Judge the draws `x` of `fit`, and set `length` and `is_over`."""
-        whole = checked_draws(x)
+        whole = checked_draws(
+            x if self._gradients is None else fit_with_gradients(x, self._gradients)
+        )
         draws = checked_draws(
             whole, variables=self._variables, exclude=self._exclude, burnin=self._burnin
         )

@@ -13,8 +13,8 @@ from mixwell._base.errors import InputError
 from mixwell._base.text import shorten, some_of
 from mixwell._base.types import Columns
 from mixwell._draws.arrays import common_size, require_exact
-from mixwell._draws.choices import Choices
 from mixwell._draws.draws import Draws
+from mixwell._draws.gradients import Gradients
 from mixwell._draws.names import element_names, repeated
 from mixwell._draws.provenance import Naming, Provenance
 from mixwell._draws.sampler_stats import (
@@ -38,6 +38,8 @@ from mixwell.io._variables import SAMPLE_DIMS, Group, SampleAxes, drawn, labels_
 
 # PyMC's Zarr store holds the warm-up among the draws, under this flag, until its run ends.
 _IN_WARMUP, _MCLMC_WEIGHTS = "in_warmup", "log_weight"
+# nutpie stores these among its statistics, on request.
+_POSITION, _GRADIENT, _COORDINATE = "unconstrained_draw", "gradient", "unconstrained_parameter"
 
 Arrays: TypeAlias = Mapping[str, Sliceable]
 Build: TypeAlias = Callable[[Arrays, Callable[[], Sequence[str]]], Draws]
@@ -56,14 +58,15 @@ class Fit:
 
 def is_needed_statistic(name: str) -> bool:
     """Tell whether a file's reader must open this member of sample_stats."""
-    return name in (*SAMPLE_DIMS, _IN_WARMUP) or standard_name(name) in USED
+    others = *SAMPLE_DIMS, _IN_WARMUP, _POSITION, _GRADIENT, _COORDINATE
+    return name in others or standard_name(name) in USED
 
 
 def from_file(fit: Fit, provenance: Provenance, options: Options) -> Draws:
     """Load the posterior if it is within the budget, and otherwise read it when it is needed."""
     path = provenance.paths[0]
     with blaming(path):
-        return to_draws(fit, provenance, partial(_from_stored, path, options), options.choices)
+        return to_draws(fit, provenance, partial(_from_stored, path, options), options)
 
 
 def likelihood_from_file(group: Group, axes: SampleAxes, path: str, options: Options) -> Draws:
@@ -83,7 +86,8 @@ def fits_in_memory(arrays: Arrays, options: Options) -> bool:
     return sum(array.nbytes for array in arrays.values()) <= options.resident_bytes
 
 
-def to_draws(fit: Fit, provenance: Provenance, build: Build, choices: Choices) -> Draws:
+def to_draws(fit: Fit, provenance: Provenance, build: Build, options: Options) -> Draws:
+    choices = options.choices
     arrays, size = _drawn_alike(fit.posterior)
     axes = SampleAxes(fit.posterior, size)
     stats, notes = _stats(fit.stats, axes)
@@ -106,6 +110,7 @@ def to_draws(fit: Fit, provenance: Provenance, build: Build, choices: Choices) -
             provenance, chain_lengths=(axes.size[1],) * axes.size[0], notes=provenance.notes + notes
         ),
         load_log_likelihood=fit.log_likelihood and partial(fit.log_likelihood, axes),
+        load_gradients=_stored_gradients(fit.stats, axes, options),
     )
     has_flag = "reached_max_tree_depth" in draws.stats
     draws = draws.replace(
@@ -129,6 +134,26 @@ def likelihood(group: Group, axes: SampleAxes, build: Build) -> Draws:
     if all(map(np.array_equal, rows, map(np.arange, draws.shape))):
         return draws
     return draws.replace(ReorderedStore(draws.store, *rows))
+
+
+def _stored_gradients(
+    stats: Group, axes: SampleAxes, options: Options
+) -> Callable[[], Gradients] | None:
+    pair = drawn({name: stats[name] for name in (_POSITION, _GRADIENT) if name in stats})
+    if len(pair) < 2 or len(shape := pair[_POSITION].shape) != 3 or pair[_GRADIENT].shape != shape:
+        return None
+    if (rows := axes.rows_in(stats, shape[:2])) is None:
+        return None
+    budget = None if fits_in_memory(pair, options) else options.block_bytes
+    stores = [store_of(array, budget) for array in pair.values()]
+    if not all(map(np.array_equal, rows, map(np.arange, shape))):
+        stores = [ReorderedStore(store, *rows) for store in stores]
+    names = partial(_coordinate_names, labels_of(stats, _COORDINATE, shape[2]))
+    return partial(Gradients, stores[0], stores[1], names)
+
+
+def _coordinate_names(labels: Callable[[], Sequence[object]]) -> list[str]:
+    return [f"{_POSITION}[{each}]" if each.isdecimal() else each for each in map(str, labels())]
 
 
 def _drawn_alike(group: Group) -> tuple[dict[str, Sliceable], tuple[int, ...]]:

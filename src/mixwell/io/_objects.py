@@ -3,6 +3,8 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -11,9 +13,10 @@ from mixwell._base.errors import InputError
 from mixwell._base.files import as_paths
 from mixwell._draws.choices import USUAL_AXES
 from mixwell._draws.draws import Draws
+from mixwell._draws.gradients import Gradients
 from mixwell._draws.provenance import Naming, Provenance
 from mixwell._draws.sampler_stats import standardised
-from mixwell._draws.trees import from_arrays
+from mixwell._draws.trees import from_arrays, paired_trees
 from mixwell.io import _xarray
 from mixwell.io._columns import unnamed
 from mixwell.io._dispatch import read_files
@@ -90,7 +93,34 @@ def _from_numpyro(mcmc: Any, options: Options) -> Draws:
         warmup_length=int(mcmc.num_warmup),
         set_aside=samples.provenance.set_aside,
     )
-    return samples.replace(stats=stats, provenance=provenance)
+    draws = samples.replace(stats=stats, provenance=provenance)
+    extra = mcmc.get_extra_fields(group_by_chain=True)
+    if "z_grad" not in extra:
+        return draws
+    sites = mcmc.get_samples(group_by_chain=True)
+    return draws.replace(load_gradients=partial(_numpyro_gradients, mcmc, sites, extra))
+
+
+def _numpyro_gradients(mcmc: Any, sites: Any, extra: Any) -> Gradients | None:
+    return paired_trees(numpyro_positions(mcmc, sites, extra), extra["z_grad"], sign=-1)
+
+
+def numpyro_positions(mcmc: Any, sites: Any, extra: Any) -> Any:
+    """Give the unconstrained draws at which `z_grad` was taken. NumPyro keeps the constrained."""
+    if (model := getattr(mcmc.sampler, "model", None)) is None:
+        if mcmc.postprocess_fn is not None:
+            raise InputError("postprocess_fn has changed the draws that z_grad belongs to")
+        return sites
+    if all(f"z.{site}" in extra for site in extra["z_grad"]):
+        return {site: extra[f"z.{site}"] for site in extra["z_grad"]}
+    vmap, util = import_module("jax").vmap, import_module("numpyro.infer.util")
+    try:
+        unconstrain = partial(util.unconstrain_fn, model, mcmc._args, mcmc._kwargs)
+        return vmap(vmap(unconstrain))({site: sites[site] for site in extra["z_grad"]})
+    except Exception as error:  # This runs the user's model, which may raise anything.
+        raise InputError(
+            "the draws could not be unconstrained; add the extra field z.NAME for each site"
+        ) from error
 
 
 def _from_emcee(sampler: Any, options: Options) -> Draws:

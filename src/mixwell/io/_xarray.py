@@ -69,7 +69,7 @@ def _to_draws(fit: _labelled.Fit, dataset: Any, options: Options) -> Draws:
         raise InputError("x has its chains and draws stacked in one dimension; call x.unstack()")
     with blaming(None):
         build = partial(_build, dataset, options)
-        return _labelled.to_draws(fit, Provenance("xarray"), build, options.choices)
+        return _labelled.to_draws(fit, Provenance("xarray"), build, options)
 
 
 def _log_likelihood(group: Any, options: Options, axes: SampleAxes) -> Draws:

@@ -4,6 +4,7 @@ from mixwell.multivariate._classifier import RStar, rstar
 from mixwell.multivariate._joint_ess import ess_precision, min_ess, multi_ess
 from mixwell.multivariate._orthants import JointRhatInf, rhat_inf
 from mixwell.multivariate._scale_reduction import mpsrf
+from mixwell.multivariate._stein import stein_discrepancy
 from mixwell.multivariate._steps import TwoStep, two_step
 
 __all__ = [
@@ -16,5 +17,6 @@ __all__ = [
     "multi_ess",
     "rhat_inf",
     "rstar",
+    "stein_discrepancy",
     "two_step",
 ]

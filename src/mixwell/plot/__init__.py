@@ -3,6 +3,7 @@
 Each takes `ax=` and returns its axes. With no `variables`, it shows the worst few.
 """
 
+from mixwell.plot._bias import bias
 from mixwell.plot._calibration import calibration
 from mixwell.plot._chains import autocorrelation, rank_histogram, trace
 from mixwell.plot._classic import gelman_rubin, geweke
@@ -17,6 +18,7 @@ from mixwell.plot._whole_fit import overview
 
 __all__ = [
     "autocorrelation",
+    "bias",
     "calibration",
     "density",
     "discrete_trace",

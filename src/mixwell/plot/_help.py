@@ -1,8 +1,10 @@
 """Paragraphs that the plots' help shares."""
 
 from mixwell._base.help import shared_help
+from mixwell.io._gradients import GRADIENTS_HELP
 
 plot_help = shared_help(
+    gradients=GRADIENTS_HELP,
     variables="""
 variables : str or iterable of str, optional
     Names (`theta[1]`), containers (`theta`) or patterns with `*`, for up to 24 panels. By

@@ -55,6 +55,9 @@ def _of_divergences(by_code: dict[str, Finding], case: Case) -> Remedy:
 def _of_symptoms(
     findings: list[Finding], symptoms: set[str], by_code: dict[str, Finding], case: Case
 ) -> Remedy:
+    if "biased" in by_code:
+        # A longer run would only come nearer to the wrong answer.
+        return Remedy(by_code["biased"])
     left = [f for f in findings if f.severity == "fail" and f.code in (*symptoms, "too_few_draws")]
     slow = [finding for finding in left if rerun.is_open(finding)]
     if slow and rerun.is_open(left[0]):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from mixwell._verdict.alarm import Alarm, Rule
 from mixwell._verdict.evidence import Evidence
 from mixwell._verdict.rules import (
+    bias,
     classifier,
     combinations,
     edges,
@@ -21,7 +22,7 @@ _ALWAYS: tuple[Rule, ...] = (
     *(sampler.divergences, sampler.efficiency, sampler.random_walk, sampler.weights),
     *(values.non_finite, values.nothing_varies, values.stuck_chains, values.stalls),
     *(edges.start, edges.end, edges.cut_rows, edges.lone_draw, values.heavy_tails),
-    *(values.frozen_integers, classifier.second_opinion),
+    *(values.frozen_integers, classifier.second_opinion, bias.against_gradients),
 )
 _NESTED: tuple[Rule, ...] = (
     *(superchains.independence, superchains.agreement, superchains.drift),

@@ -17,7 +17,7 @@ GENERATED = "generate_quantities"
 _SETTING = re.compile(
     r"""\#[ \t]*+(model|method|algorithm|data|file|num_samples|num_warmup|iter|warmup|save_warmup
     |thin|max_depth|max_treedepth|id|chain_id|seed|num_chains|delta|adapt_delta|fitted_params
-    |engaged|adapt_engaged)
+    |engaged|adapt_engaged|diagnostic_file)
     [ \t]*+=[ \t]*+([^\r\n]*)""",
     re.VERBOSE,
 )
@@ -52,6 +52,8 @@ class Run(NamedTuple):
     target_accept: float | None = None
     thin: int = 1
     is_adaptation_off: bool = False
+    diagnostic_file: str = ""
+    """As it was given, like `output`."""
 
 
 def parse_run(path: str, comments: str, columns: Sequence[str]) -> Run:
@@ -101,6 +103,7 @@ def parse_run(path: str, comments: str, columns: Sequence[str]) -> Run:
         target_accept=delta if has_warmup and delta and 0 < delta < 1 else None,
         thin=thin,
         is_adaptation_off=has_warmup and engaged.lower() in ("0", "false"),
+        diagnostic_file=settings.get("diagnostic_file", ""),
     )
 
 

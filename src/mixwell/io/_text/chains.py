@@ -1,6 +1,7 @@
 """From parsed text files to `Draws`."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -9,6 +10,7 @@ from mixwell._base.errors import ReadError
 from mixwell._base.text import counted, shorten, some_of
 from mixwell._base.types import FloatArray
 from mixwell._draws.draws import Draws
+from mixwell._draws.gradients import Gradients
 from mixwell._draws.provenance import Provenance
 from mixwell._draws.unequal import cut_to_shortest
 from mixwell.io._combine import check_same_variables, combine
@@ -29,9 +31,25 @@ def read(sources: Sequence[Source], options: Options) -> Draws:
     for source in chains[1:]:
         _check_same_model(chains[0], source)
     if len(chains) < len(sources):
-        return _with_generated(chains, list(filter(is_generated, sources)), options)
+        draws = _with_generated(chains, list(filter(is_generated, sources)), options)
+    else:
+        draws = _whole(chains, options)
+    if not ((run := chains[0].text_header.run) and run.diagnostic_file):
+        return draws
+    quiet = options._replace(progress=None)
+    return draws.replace(load_gradients=partial(_gradients, chains, draws, quiet))
+
+
+def _whole(chains: Sequence[Source], options: Options) -> Draws:
     array = _array_for(chains, options)
     return to_draws(load(chains, options, array), options, array)
+
+
+def _gradients(chains: Sequence[Source], fit: Draws, options: Options) -> Gradients | None:
+    from mixwell.io._text.stan_gradients import files_beside, gradients_in
+
+    files = files_beside(chains)
+    return gradients_in(_whole(files, options), fit) if files else None
 
 
 def _with_generated(chains: Sequence[Source], others: Sequence[Source], options: Options) -> Draws:
