@@ -91,6 +91,17 @@ def test_a_funnel_warns_in_a_fit_that_passes(scale, way, rng):
     assert many.to_pandas()["warnings"][0] == ["funnel"]
 
 
+def test_terms_that_are_pinned_to_their_data_are_not_told_to_be_non_centred(rng):
+    fit = independent_funnel(rng, 0.4)
+    assert mixwell.diagnose(fit).findings[0].advice.startswith("Non-centre u:")
+    # A sampler's neighbouring draws have much the same scale.
+    order = np.argsort(fit["s"] * rng.lognormal(0, 0.3, SHAPE), axis=None).reshape(-1, 40)
+    order = rng.permutation(order).ravel()
+    fit["u"] += 100 * rng.normal(size=8)
+    fit = {name: x.reshape(4000, -1)[order].reshape(x.shape) for name, x in fit.items()}
+    assert mixwell.diagnose(fit).findings[0].advice.startswith("Integrate u out")
+
+
 def test_the_shape_alone_is_no_funnel_since_a_non_centred_model_has_it_too(rng):
     fit = independent_funnel(rng, 0.9)
     assert codes(mixwell.diagnose(fit, max_pareto_k=9)) == []

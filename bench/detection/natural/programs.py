@@ -57,6 +57,11 @@ def with_generated_quantities(text: str) -> str:
     return text + "generated quantities {\n" + "\n".join(lines) + "\n}\n"
 
 
+def is_added(name: str) -> bool:
+    """Tell those quantities by name. They differ between the forms of a program."""
+    return re.fullmatch(r"(sum|log|share)_\d+|is_greater|y_rep\[\d\]|log_lik", name) is not None
+
+
 def _first_element(declaration: str) -> str:
     plain = re.sub(r"<.*>", "", declaration)
     sizes = sum(group.count(",") + 1 for group in re.findall(r"\[(.*?)\]", plain))

@@ -9,12 +9,13 @@ import numpy as np
 
 import mixwell
 from bench.detection.natural.models import Model, Settings
+from bench.detection.natural.programs import is_added
 from bench.detection.rates import markdown, rate
 from bench.detection.real.study import MOST_RERUN_DRAWS
 from bench.detection.real.tables import grouped
 
 # In CPU seconds. A first run that takes longer is left out, and a rerun counts as failed.
-_FIRST_LIMIT, _RERUN_LIMIT = 8, 60
+_FIRST_LIMIT, _RERUN_LIMIT = 8, 12
 # Chance puts an estimate this many standard errors off once in 16,000 times.
 _WRONG = 4
 _TAILS = (0.05, 0.95)
@@ -93,7 +94,7 @@ def _errors(draws: mixwell.Draws, reference: mixwell.Draws | None) -> np.ndarray
     if reference is None:
         return None
     # The log density differs between the forms of a model, and whole numbers have no useful MCSE.
-    names = [name for name in draws.names if name in reference and name != "lp__"]
+    names = [n for n in draws.names if n in reference and n != "lp__" and not is_added(n)]
     figures = []
     for each in (draws, reference):
         x = np.dstack([each[name] for name in names if (draws[name] % 1).any()])

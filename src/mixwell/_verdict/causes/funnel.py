@@ -40,6 +40,8 @@ class Funnel(NamedTuple):
     terms: list[int]
     width: float
     """In the neck, as a share of the usual."""
+    is_shared: bool
+    """The terms crowd together, and not each around a value of its own such as its datum."""
 
 
 def funnels(case: Case) -> list[Funnel]:
@@ -57,9 +59,13 @@ def funnels(case: Case) -> list[Funnel]:
         for place, (scale, side) in enumerate(troubled):
             own = [index for index, column in enumerate(sampled) if column != scale]
             if len(own) >= _FEWEST_TERMS:
-                follows, width = _narrowing(values[:, :, own], -side * scores[:, :, place], side)
+                follows, width, is_shared = _narrowing(
+                    values[:, :, own], -side * scores[:, :, place], side
+                )
                 terms = [column for column in group if column != scale]
-                fits += [(follows, Funnel(scale, side, terms, width))] * (width <= narrow)
+                fits += [(follows, Funnel(scale, side, terms, width, is_shared))] * (
+                    width <= narrow
+                )
         if fits and case.is_parameter(group[-1]):
             found.append(max(fits)[1])
     return sorted(found, key=lambda funnel: funnel.width)
@@ -114,19 +120,20 @@ def _groups(case: Case) -> list[list[int]]:
     return [group for group in groups if len(group) >= _FEWEST_TERMS][:_MOST_CONTAINERS]
 
 
-def _narrowing(terms: FloatArray, scores: FloatArray, side: int) -> tuple[float, float]:
-    """Give how closely the terms' width follows `scores`, and its share that is left in the neck.
+def _narrowing(terms: FloatArray, scores: FloatArray, side: int) -> tuple[float, float, bool]:
+    """Give how closely the terms' width follows `scores`, and the last two fields of `Funnel`.
 
-    Terms may crowd around one value, or each around its own, as along a series. The second shows
-    in how far they move from one draw to the next.
+    Terms may crowd around one value, or around their neighbours in a series. Or each may crowd
+    around a value of its own, which shows only in how far they move from one draw to the next.
     """
-    best, order = (0.0, 1.0), np.argsort(scores, axis=None)
+    best, is_shared, order = (0.0, 1.0), False, np.argsort(scores, axis=None)
     widest = terms[:, 1:].reshape(-1, terms.shape[2])[order[-len(order) // 10 :]]
     with np.errstate(all="ignore"):
         is_centred = abs(widest.mean()) < 2 * _STANDARD
         if side > 0 and is_centred and abs(np.square(widest).mean() ** 0.5 - 1) < _STANDARD:
-            return best
-        for each in (terms[:, 1:], np.diff(terms[:, 1:], axis=2), np.diff(terms, axis=1)):
+            return *best, is_shared
+        moves = np.diff(terms, axis=1)
+        for each in (terms[:, 1:], np.diff(terms[:, 1:], axis=2), moves):
             widths = each.std(axis=2).ravel()[order]
             # A rejected draw does not move at all.
             widths = widths[widths > 0]
@@ -135,9 +142,10 @@ def _narrowing(terms: FloatArray, scores: FloatArray, side: int) -> tuple[float,
             ranks = np.argsort(np.argsort(widths))
             follows = float(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1])
             left = np.sort(widths[:count])[count // 2] / np.sort(widths)[len(widths) // 2]
+            is_shared |= follows >= _FOLLOWS and left <= _NARROW and each is not moves
             if follows >= _FOLLOWS and left < best[1]:
                 best = follows, float(left)
-    return best
+    return *best, is_shared
 
 
 def described(found: list[Funnel], case: Case) -> Words:
@@ -153,12 +161,20 @@ def described(found: list[Funnel], case: Case) -> Words:
     others = f" The same holds for {' and for '.join(pairs)}." if pairs else ""
     # A precision, or the log of a scale, is not the factor itself.
     is_sd = first.side < 0 and case["lowest"][first.scale] > 0
+    advice = (
+        f"Non-centre {' and '.join(dict.fromkeys(map(terms, found[:3])))}: sample standard terms, "
+        f"and multiply them by {scale if is_sd and len(scales) == 1 else 'their sd'}."
+    )
+    if not first.is_shared:
+        advice = (
+            f"Integrate {terms(first)} out, or give {scale} a prior that keeps it from that end. "
+            "Each term is pinned to a value of its own there, as to its datum."
+        )
     return Words(
         f"A funnel: as {scale} {'falls' if first.side < 0 else 'rises'}, the spread of "
         f"{terms(first)} narrows to {first.width:.0%} of the usual, and the sampler has trouble "
         f"there. That end of {scale} may be too thinly sampled.{others}",
-        f"Non-centre {' and '.join(dict.fromkeys(map(terms, found[:3])))}: sample standard terms, "
-        f"and multiply them by {scale if is_sd and len(scales) == 1 else 'their sd'}.",
+        advice,
         case.names_of(dict.fromkeys([*scales, *(c for funnel in found for c in funnel.terms)])),
         first.width,
     )
