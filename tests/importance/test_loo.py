@@ -10,6 +10,7 @@ from scipy.special import logsumexp
 import mixwell
 from mixwell import InputError, _core
 from mixwell.importance import compare, loo, psis
+from mixwell.importance._stacking import stacking_weights
 from support.chains import ar1
 from support.reference import FOLDER, load
 
@@ -109,6 +110,12 @@ def test_a_constant_observation_is_exact_but_a_constant_fit_is_no_pass():
     assert loo(x[:, :, [3, 3]]).outcome == "inconclusive"
 
 
+def test_a_total_that_overflows_is_no_pass():
+    x = normal_log_lik()
+    x[..., :2] = np.finfo(float).min
+    assert loo(x).outcome == "fail"
+
+
 def test_a_summed_log_likelihood_is_no_pass():
     assert "not their sum" in loo(normal_log_lik().sum(axis=2) / 30).doubts[-1]
 
@@ -171,6 +178,99 @@ class TestFindingTheLogLikelihood:
             loo(self.x, r_eff)
 
 
+class TestAWholeFit:
+    x = normal_log_lik()
+    mu = ar1(np.random.default_rng(2), 0.3, (4, 1000))
+
+    def test_its_verdict_is_kept_and_a_bare_likelihood_has_none(self):
+        result = loo({"mu": self.mu, "log_lik": self.x})
+        assert result.ok
+        assert result.report.ok
+        assert loo(self.x).report is None
+
+    @pytest.mark.parametrize(
+        ("fault", "code"),
+        [
+            ({"diverging": np.arange(4000).reshape(4, -1) % 3 == 0}, "divergences"),
+            ({"tau": mu + np.arange(4)[:, None]}, "rhat"),
+        ],
+    )
+    def test_a_fit_that_fails_has_no_reliable_elpd(self, fault, code):
+        result = loo({"mu": self.mu, "log_lik": self.x} | fault)
+        assert (result.outcome, result.elpd) == ("fail", loo(self.x).elpd)
+        assert code in result.doubts[0]
+        assert not compare([result, self.x])
+
+    def test_limits_reach_the_verdict(self):
+        assert not loo({"mu": self.mu, "log_lik": self.x}, min_ess=1e5)
+
+    def test_several_likelihoods_are_named(self):
+        result = loo({"y": self.x, "z": self.x / 2}, variables=["y", "z"])
+        assert result.variables == ("y", "z")
+        assert "60 observations of y, z" in repr(result)
+
+
+class TestRefit:
+    y = np.r_[Y[:9], 25]
+
+    def without(self, row):
+        others = np.delete(self.y, row)
+        noise = np.random.default_rng(3).normal(size=(4, 1000))
+        return stats.norm.logpdf(self.y[row], others.mean() + noise / 3)
+
+    def test_an_outlier_gets_its_exact_elpd_within_the_mcse(self):
+        # The outlier alone says where a parameter is, which its prior puts at 0 with an sd of 1.
+        rng, asked = np.random.default_rng(4), []
+        fitted = rng.normal(1 / 1.01, np.sqrt(0.01 / 1.01), (4, 1000, 1))
+        log_lik = np.concatenate([normal_log_lik(), stats.norm.logpdf(1, fitted, 0.1)], axis=2)
+
+        def refit(row):
+            asked.append(row)
+            return stats.norm.logpdf(1, rng.normal(size=(4, 1000)), 0.1)
+
+        before, result = loo(log_lik), loo(log_lik, refit=refit)
+        exact = stats.norm.logpdf(1, 0, np.sqrt(1.01))
+        assert (before.ok, result.ok, asked, result.refitted) == (False, True, [30], before.high_k)
+        assert abs(result.pointwise[30] - exact) < 2 * result.figures["mcse"][30] < 0.15
+        assert before.pointwise[30] - exact > 0.5
+        np.testing.assert_array_equal(result.pointwise[:30], before.pointwise[:30])
+        assert result.elpd + result.p == pytest.approx(before.elpd + before.p)
+
+    def test_an_exact_elpd_that_rests_on_a_few_draws_is_no_pass(self):
+        result = loo(normal_log_lik(self.y), refit=self.without)
+        assert result.outcome == "inconclusive"
+        assert "Refit with more" in result.doubts[0]
+
+    def test_a_fit_that_fails_is_not_refitted(self):
+        apart = TestAWholeFit.mu + np.arange(4)[:, None]
+        result = loo({"mu": apart, "log_lik": normal_log_lik(self.y)}, refit=self.without)
+        assert result.high_k
+        assert not result.refitted
+
+    @pytest.mark.parametrize("answer", [np.zeros((4, 100, 2)), np.full((4, 100), np.nan)])
+    def test_a_wrong_answer_is_refused(self, answer):
+        with pytest.raises(InputError, match=r"refit\(9\)"):
+            loo(normal_log_lik(self.y), refit=lambda row: answer)
+
+
+class TestStacking:
+    @pytest.mark.parametrize("case", load("stacking").values(), ids=load("stacking"))
+    def test_matches_r(self, case):
+        weights = stacking_weights(np.array(case["pointwise"]))
+        np.testing.assert_allclose(weights, case["weights"], atol=1e-5)
+
+    @pytest.mark.parametrize("seed", range(20))
+    def test_no_shift_of_weight_raises_the_score(self, seed):
+        rng = np.random.default_rng(seed)
+        shape = rng.integers(2, 12), rng.integers(2, 500)
+        pointwise = rng.normal(size=shape) * 10 ** rng.uniform(-1, 2) - 1e3
+        weights = stacking_weights(pointwise)
+        mixed = logsumexp(pointwise, axis=0, b=weights[:, None])
+        assert weights.min() >= 0
+        assert weights.sum() == pytest.approx(1)
+        assert np.exp(pointwise - mixed).mean(axis=1).max() < 1 + 1e-5
+
+
 class TestCompare:
     plain, wide = loo(normal_log_lik()), loo(normal_log_lik(sd=3))
 
@@ -181,6 +281,16 @@ class TestCompare:
         np.testing.assert_allclose(result.difference, [0, gaps.sum()])
         np.testing.assert_allclose(result.difference_se, [0, np.sqrt(30) * gaps.std(ddof=1)])
         assert compare(self.wide, self.plain).names == ("model 2", "model 1")
+
+    def test_weights_come_in_the_order_of_the_ranking(self):
+        np.testing.assert_allclose(compare(self.wide, self.plain).weight, [1, 0], atol=1e-8)
+
+    def test_results_are_tables_in_a_notebook_and_names_stay_text(self):
+        page = compare({"<b>": self.wide, "plain": self.plain})._repr_html_()
+        assert "<table" in page
+        assert "&lt;b&gt;" in page
+        assert "<b>" not in page
+        assert f"{self.plain.elpd:.1f}</td>" in self.plain._repr_html_()
 
     def test_a_model_without_a_total_comes_last_and_fails_the_ranking(self):
         result = compare([normal_log_lik() * np.nan, self.plain])

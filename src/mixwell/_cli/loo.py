@@ -3,7 +3,6 @@
 import argparse
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +12,13 @@ from mixwell._base.errors import InputError
 from mixwell._base.strict_json import dumps, json_numbers
 from mixwell._base.text import printable
 from mixwell._cli import FAIL, PASS, options
-from mixwell._verdict.diagnose import diagnose
-from mixwell._verdict.finding import codes_of
+from mixwell._diagnostics.entry import checked_draws, chosen_draws
+from mixwell._verdict.diagnose import judge
+from mixwell._verdict.limits import Limits
 from mixwell._verdict.report import SCHEMA
-from mixwell.importance import Comparison, Loo, compare, loo
+from mixwell.importance import Comparison, Loo, compare
+from mixwell.importance._likelihood import log_likelihood_of
+from mixwell.importance._loo import leave_one_out
 from mixwell.io._discovery.grouping import group_files
 from mixwell.io._discovery.walk import find_fits
 
@@ -37,13 +39,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    limits, fits = options.limits(args), dict(_fits(args.paths))
-    judged = {name: _judged(name, paths, args, limits) for name, paths in fits.items()}
-    results = {name: result for name, (result, _) in judged.items()}
+    limits, fits = Limits(**options.limits(args)), dict(_fits(args.paths))
+    results = {name: _judged(name, paths, args, limits) for name, paths in fits.items()}
     comparison = compare(results) if len(results) > 1 else None
     if args.format == "json":
         rows = [
-            {"name": name, "paths": fits[name], "verdict": judged[name][1], **figures}
+            {"name": name, "paths": fits[name], **figures}
             for name, figures in _figures(results, comparison)
         ]
         print(dumps({"schema": SCHEMA, "reliable": all(results.values()), "fits": rows}))
@@ -78,21 +79,15 @@ def _name_of(files: Sequence[str]) -> str:
     return files[0] + (f" (+{len(files) - 1})" if len(files) > 1 else "")
 
 
-def _judged(
-    name: str, paths: list[str], args: argparse.Namespace, limits: dict[str, Any]
-) -> tuple[Loo, str]:
-    """Return the estimate, in doubt if the fit fails its own verdict, and that verdict."""
-    draws = options.read_whole(paths, args)
+def _judged(name: str, paths: list[str], args: argparse.Namespace, limits: Limits) -> Loo:
+    """Do as `loo` does, but judge only the chosen variables."""
+    fit = options.read_whole(paths, args)
     try:
-        result = loo(draws, variables=args.log_lik, burnin=args.burnin, threads=args.threads)
-        report = diagnose(draws, threads=args.threads, **options.selection(args), **limits)
+        draws = log_likelihood_of(paths, checked_draws(fit), args.log_lik)
+        report = judge(chosen_draws(fit, **options.selection(args)), limits, args.threads)
+        return leave_one_out(chosen_draws(draws, burnin=args.burnin), report, args.threads)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    if report.ok:
-        return result, report.verdict
-    codes = ", ".join(dict.fromkeys(codes_of(report.findings, "fail")))
-    doubt = f"The fit itself fails ({codes}). Mend that first; 'mixwell check' explains."
-    return replace(result, outcome="fail", doubts=(doubt, *result.doubts)), report.verdict
 
 
 def _figures(
@@ -103,15 +98,18 @@ def _figures(
         totals = {key: getattr(result, key) for key in ("elpd", "se", "p", "mcse", "k_limit")}
         if comparison is not None:
             totals |= {
-                key: getattr(comparison, key)[place] for key in ("difference", "difference_se")
+                key: getattr(comparison, key)[place]
+                for key in ("difference", "difference_se", "weight")
             }
         pointwise = {key: json_numbers(values) for key, values in result.figures.items()}
         yield (
             name,
             {
+                "verdict": "pass" if result.report else "fail",
                 "outcome": result.outcome,
                 "doubts": result.doubts,
                 **dict(zip(totals, json_numbers(np.array([*totals.values()])), strict=True)),
+                "variables": result.variables,
                 "high_k": result.high_k,
                 "non_finite": result.non_finite,
                 "pointwise": {"observation": result.names, **pointwise},

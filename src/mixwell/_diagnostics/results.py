@@ -32,8 +32,13 @@ class Judged:
         @property
         def outcome(self) -> Outcome: ...
 
-    def __bool__(self) -> bool:
+    @property
+    def ok(self) -> bool:
+        """Whether the outcome is a pass."""
         return self.outcome == "pass"
+
+    def __bool__(self) -> bool:
+        return self.ok
 
 
 @dataclass(frozen=True, repr=False, eq=False)

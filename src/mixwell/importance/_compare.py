@@ -15,6 +15,7 @@ from mixwell._base.types import FloatArray
 from mixwell._diagnostics.results import Judged, Outcome
 from mixwell._draws.names import stems
 from mixwell.importance._loo import LOO_REFERENCE, Loo, loo, total_with_error
+from mixwell.importance._stacking import stacking_weights
 from mixwell.io._inputs import DrawsLike
 
 
@@ -30,11 +31,15 @@ class Comparison(Judged):
         In that order, each model's elpd less that of the best.
     difference_se : ndarray
         The standard error of each difference, from the observations in pairs.
+    weight : ndarray
+        Each model's share in the mixture of their predictions that has the highest elpd
+        (stacking). It is no probability that the model is true.
     """
 
     results: Mapping[str, Loo]
     difference: FloatArray
     difference_se: FloatArray
+    weight: FloatArray
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -48,25 +53,41 @@ class Comparison(Judged):
         return "fail" if "fail" in outcomes else "pass" if outcomes == {"pass"} else "inconclusive"
 
     def __repr__(self) -> str:
+        return f"{self._headline()}\n{text.table(*self._cells())}"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{text.html_text(self._headline())}</p>{text.html_table(*self._cells())}"
+
+    def _headline(self) -> str:
+        if doubted := [name for name, result in self.results.items() if not result]:
+            return (
+                f"{self.outcome.upper()}: do not rely on this ranking; "
+                f"the elpd of {text.some_of(doubted)} is in doubt"
+            )
+        return "PASS: no elpd is in doubt. A gap under 4, or under twice its se, says little."
+
+    def _cells(self) -> tuple[list[str], list[list[str]]]:
         rows = [
             [
                 text.shorten(name, 40),
                 *(text.number(figure, ".1f") for figure in (each.elpd, each.se, each.p, *gap)),
+                text.number(weight, ".2f"),
                 "yes" if each else "NO",
             ]
-            for (name, each), *gap in zip(
-                self.results.items(), self.difference, self.difference_se, strict=True
+            for (name, each), weight, *gap in zip(
+                self.results.items(), self.weight, self.difference, self.difference_se, strict=True
             )
         ]
-        header = ["model", "elpd", "se", "p", "difference", "difference_se", "reliable"]
-        doubted = [name for name, result in self.results.items() if not result]
-        headline = (
-            f"{self.outcome.upper()}: do not rely on this ranking; "
-            f"the elpd of {text.some_of(doubted)} is in doubt"
-            if doubted
-            else "PASS: no elpd is in doubt. A gap under 4, or under twice its se, says little."
-        )
-        return f"{headline}\n{text.table(header, rows)}"
+        return [
+            "model",
+            "elpd",
+            "se",
+            "p",
+            "difference",
+            "difference_se",
+            "weight",
+            "reliable",
+        ], rows
 
 
 @shared_help(reference=LOO_REFERENCE)
@@ -98,6 +119,9 @@ def compare(
     ----------
     $reference
 
+    Yao, Vehtari, Simpson and Gelman (2018). Using stacking to average Bayesian predictive
+    distributions. Bayesian Analysis 13(3). doi:10.1214/17-BA1091
+
     Examples
     --------
     >>> rng = np.random.default_rng(1)
@@ -122,7 +146,8 @@ def compare(
     ranked = sorted(results, key=lambda name: (math.isnan(results[name].elpd), -results[name].elpd))
     best = results[ranked[0]].figures["elpd"]
     gaps = np.array([total_with_error(results[name].figures["elpd"] - best) for name in ranked])
-    return Comparison({name: results[name] for name in ranked}, *gaps.T)
+    weights = stacking_weights(np.array([results[name].figures["elpd"] for name in ranked]))
+    return Comparison({name: results[name] for name in ranked}, gaps[:, 0], gaps[:, 1], weights)
 
 
 def _require_same_observations(results: Mapping[str, Loo]) -> None:

@@ -83,10 +83,6 @@ class Calibration(Judged):
     fixed: bool
     notes: tuple[str, ...]
 
-    @property
-    def ok(self) -> bool:
-        return self.outcome == "pass"
-
     def __getitem__(self, figure: str) -> FloatArray:
         return self.figures[figure]
 
