@@ -128,6 +128,28 @@ def test_latex_keeps_names_as_text_and_sets_numbers_as_maths():
     assert lines[5] == rf"{name} & $-{median:.4g} \times 10^{{6}}$ \\"
 
 
+def test_a_name_that_looks_like_a_number_stays_text_in_latex():
+    lines = summary({"1e-3": X[:, :, 0]}, columns={"0.5": "median"}).to_latex().splitlines()
+    assert (lines[2], lines[4][:7]) == (r"variable & 0.5 \\", "1e-3 & ")
+
+
+def test_rows_come_in_the_order_asked_for():
+    fit = {"a": X[:, :, :2], "b": X[:, :, 2]}
+    table = summary(fit, variables=iter(["b", "a[1]", "a"]))
+    assert table.names == ("b", "a[1]", "a[0]")
+    np.testing.assert_allclose(table["mean"], FLAT.mean(axis=0)[::-1])
+
+
+@pytest.mark.parametrize("columns", [["q5", "median", "q95"], ["hdi", "mean"]])
+@pytest.mark.parametrize("centre", [1987.4, -3e9, 1e-7])
+@pytest.mark.parametrize("share", [1e-4, 1e-7, 1e-11])
+def test_default_digits_tell_the_ends_of_an_interval_apart(columns, centre, share):
+    table = summary(centre * (1 + share * np.log(X[:, :, 0])), columns=columns)
+    shown = np.array(table.to_text().splitlines()[-1].split()[1:], dtype=float)
+    exact = np.array([table[column][0] for column in table.columns])
+    assert np.abs(shown - exact).max() <= 0.05 * np.ptp(exact)
+
+
 def test_latex_writes_greek_names_as_symbols():
     lines = summary({"σ₁": X[:, :, 0], "Ω": X[:, :, 1]}, columns=["mean"]).to_latex().splitlines()
     names = [line.split(" & ")[0] for line in lines[4:6]]

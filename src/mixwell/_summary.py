@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from numpy.typing import ArrayLike
 
+from mixwell._base.arguments import name_list
 from mixwell._base.errors import InputError, warn
 from mixwell._base.help import shared_help
 from mixwell._base.types import Names
@@ -57,7 +58,8 @@ def summary(
     -------
     Summary
         By default with the columns `mean`, `sd`, `q5`, `median`, `q95`, `mcse_mean`, `ess_bulk`,
-        `ess_tail`, `rhat` and `rhat_inf`. An array's variables come in C order.
+        `ess_tail`, `rhat` and `rhat_inf`. Rows come in the order of `variables`, and an array's
+        in C order.
 
     Warns
     -----
@@ -77,6 +79,7 @@ def summary(
     choice = None if columns is None and digits is None else _choice(columns, digits == "mcse")
     draws = checked_draws(x, chain_axis, draw_axis, allow_weights=True)
     draws = with_log_weights(draws, log_weights, chain_axis, draw_axis)
+    variables = None if variables is None else name_list(variables, "variables")
     draws = chosen_draws(draws, variables, exclude, burnin)
 
     wanted = STATISTICS | choice.statistics(draws) if choice else STATISTICS
@@ -91,7 +94,8 @@ def summary(
         )
     is_reliable = not weighted or weighted.is_reliable
     table = Summary.from_statistics(draws, figures, reliable_weights=is_reliable)
-    return table.showing(choice.columns(draws, figures, threads)) if choice else table
+    table = table.showing(choice.columns(draws, figures, threads)) if choice else table
+    return table if variables is None else table.in_order_of(variables)
 
 
 def _choice(columns: Columns | None, with_errors: bool) -> Choice:

@@ -48,6 +48,15 @@ def test_a_table_for_a_paper_is_alone_on_standard_output(format):
     assert outcome.err.startswith("PASS")
 
 
+def test_choosing_rows_orders_them_and_hides_no_fault(tmp_path):
+    a, b, c = np.random.default_rng(1).normal(size=(3, 4, 1000))
+    np.savez(path := tmp_path / "fit.npz", a=a, b=b, tau=c + np.arange(4)[:, None])
+    outcome = run("summary", path, "--var", "b,a", "--format", "json")
+    assert (outcome.status, list(outcome.json()["variables"])) == (1, ["b", "a"])
+    assert outcome.json()["variables"]["b"]["mean"] == pytest.approx(b.mean())
+    assert run("summary", path, "--exclude", "tau").status == 0
+
+
 def test_the_efficiency_is_shown():
     assert f"\n{mixwell.diagnose(FIT).efficiency}\nPASS" in run("summary", FIT).out
 

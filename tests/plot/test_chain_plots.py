@@ -155,6 +155,11 @@ def test_tree_depth_counts_transitions_at_the_limit():
     assert title(ax) == "Tree depth: 3 transitions at the limit"
 
 
+def test_overview_counts_a_constant_with_figures_once():
+    x = np.random.default_rng(1).normal(size=(4, 500))
+    assert title(plot.overview({"x": x, "one": 1 + 1e-15 * x})) == "2 variables, 1 constant"
+
+
 def test_overview_separates_names_and_counts_the_variables():
     rng = np.random.default_rng(1)
     good, slow = rng.normal(size=(4, 500, 50)), ar1(rng, 0.99, (4, 500))

@@ -82,7 +82,8 @@ def _markdown_text(text: str) -> str:
 
 def latex_table(header: Sequence[str], rows: Sequence[Sequence[str]], labels: int = 1) -> str:
     """Render cells as a tabular with the rules of booktabs, in which they stay text."""
-    lines = [" & ".join(map(_latex_text, row)) + r" \\" for row in (header, *rows)]
+    cells = [[*map(_latex_text, row[:labels]), *map(_latex_figure, row[labels:])] for row in rows]
+    lines = [" & ".join(row) + r" \\" for row in (map(_latex_text, header), *cells)]
     start = rf"\begin{{tabular}}{{{'l' * labels}{'r' * (len(header) - labels)}}}"
     return "\n".join(
         [start, r"\toprule", lines[0], r"\midrule", *lines[1:], r"\bottomrule", r"\end{tabular}"]
@@ -119,11 +120,15 @@ _LATEX_ESCAPES = str.maketrans(
 
 
 def _latex_text(text: str) -> str:
+    return printable(text).translate(_LATEX_ESCAPES)
+
+
+def _latex_figure(text: str) -> str:
     if with_error := re.fullmatch(r"(-?[0-9][-+.0-9e]*) \(([0-9][-+.0-9e]*)\)", text):
-        return "{} ({})".format(*map(_latex_text, with_error.groups()))
+        return "{} ({})".format(*map(_latex_figure, with_error.groups()))
     if figure := re.fullmatch(r"(-?[0-9.]+)(?:e([+-][0-9]{1,3}))?", text):
         return rf"${figure[1]} \times 10^{{{int(figure[2])}}}$" if figure[2] else f"${text}$"
-    return printable(text).translate(_LATEX_ESCAPES)
+    return _latex_text(text)
 
 
 def html_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -3,11 +3,13 @@
 import argparse
 import csv
 import sys
-from dataclasses import replace
+
+import numpy as np
 
 from mixwell._base import text
-from mixwell._base.strict_json import json_numbers
+from mixwell._base.strict_json import dumps, json_numbers
 from mixwell._cli import FAIL, PASS, options
+from mixwell._diagnostics.entry import chosen_draws
 from mixwell._diagnostics.summary import COLUMNS, Column, Summary
 from mixwell._verdict.diagnose import judge
 from mixwell._verdict.limits import Limits
@@ -38,20 +40,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     limits, choice = Limits(**options.limits(args)), _choice(args)
-    draws = options.read_fit(args)
+    whole = options.read_whole(args.paths, args)
+    # Choosing rows for a table must not hide a fault in the others.
+    fit = chosen_draws(whole, exclude=args.exclude, burnin=args.burnin)
+    draws = fit if args.variables is None else chosen_draws(whole, **options.selection(args))
     wanted = choice.statistics(draws)
-    # The verdict's pass is unweighted.
-    extra = wanted if draws.log_weights is None else {}
-    report = judge(draws, limits, args.threads, extra)
-    figures = {name: report.summary[name] for name in report.summary}
+    # The verdict's pass is unweighted, and covers the whole fit.
+    extra = wanted if draws is fit and draws.log_weights is None else {}
+    report = judge(fit, limits, args.threads, extra)
+    # The verdict may have added a row, for a statistic that failed as a variable.
+    shown, kept = report.summary, set(draws.names)
+    if len(shown) > draws.n_variables:
+        shown = shown.with_rows(np.flatnonzero([name in kept for name in shown.names]))
+    figures = {name: shown[name] for name in shown}
     columns = choice.columns(draws, figures, args.threads)
     if args.format == "json" or not _is_whole_table(args.columns):
         # The verdict may have columns of its own, such as nested R-hat.
         judged = [name for name in figures if name not in extra]
         columns = {name: Column(figures[name], name) for name in judged} | columns
-    table = report.summary.showing(columns)
+    table = shown.showing(columns)
+    table = table if args.variables is None else table.in_order_of(args.variables)
     if args.format == "json":
-        print(replace(report, summary=table).to_json())
+        print(dumps(report.to_dict() | {"variables": table.to_dict()}))
     elif args.format == "text":
         lines = filter(None, [*report.notes, str(report.efficiency), _verdict_line(report)])
         print(table.to_text(), "", *lines, sep="\n")

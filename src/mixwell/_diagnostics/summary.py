@@ -9,12 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mixwell._base import text
+from mixwell._base.arguments import name_list
 from mixwell._base.errors import InputError
 from mixwell._base.extras import require
-from mixwell._base.types import FloatArray
+from mixwell._base.strict_json import json_numbers
+from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS
 from mixwell._diagnostics.statistics import TAIL_ESS, Statistic
 from mixwell._draws.draws import Draws
+from mixwell._draws.names import columns_by_pattern
 from mixwell._draws.roles import set_aside_notes
 
 COLUMNS = (
@@ -35,7 +38,9 @@ STATISTICS = {
 }
 
 WEIGHTED_NOTE = "Estimates, ESS and MCSE honour the importance weights; R-hat does not need them."
-_SHOWN_ROWS = 40
+_SHOWN_ROWS, _DIGITS = 40, 4
+_ENDS = ("q", "hdi")
+"""How the kinds of column begin that hold the ends of intervals."""
 
 
 class Column(NamedTuple):
@@ -47,7 +52,12 @@ class Column(NamedTuple):
     errors: FloatArray | None = None
     """Monte Carlo errors, if only the digits that they support are to be shown."""
 
-    def cell(self, row: int) -> str:
+    def at(self, rows: NDArray[np.intp]) -> "Column":
+        errors = None if self.errors is None else self.errors[rows]
+        return Column(self.values[rows], self.kind, errors)
+
+    def cell(self, row: int, digits: int = _DIGITS) -> str:
+        """`digits` are the significant ones of a mean, a median or the end of an interval."""
         value = float(self.values[row])
         if self.errors is not None and 0 < self.errors[row] < math.inf and math.isfinite(value):
             return text.number_within(value, self.errors[row])
@@ -56,7 +66,9 @@ class Column(NamedTuple):
             return text.number(np.floor(value), ".0f")
         if self.kind.startswith("rhat") and value < 1000:
             return text.number(value, ".3f")
-        return text.number(value, ".2g" if self.kind.startswith("mcse") else ".4g")
+        if self.kind.startswith(_ENDS) or self.kind in ("mean", "median"):
+            return text.number(value, f".{digits}g")
+        return text.number(value, ".2g" if self.kind.startswith("mcse") else f".{_DIGITS}g")
 
 
 class Summary:
@@ -173,6 +185,17 @@ class Summary:
         """Return the same rows with other columns."""
         return Summary(self._names, columns, self.notes, self.is_constant, self.remarks)
 
+    def in_order_of(self, patterns: Names) -> "Summary":
+        """Return the rows that match, in the order of the patterns."""
+        patterns = name_list(patterns, "variables")
+        return self.with_rows(columns_by_pattern(self.names, patterns, must_match=False))
+
+    def with_rows(self, rows: NDArray[np.intp]) -> "Summary":
+        """Return the rows at these positions."""
+        names, notes = ([each[row] for row in rows] for each in (self.names, self.notes))
+        columns = {name: column.at(rows) for name, column in self._columns.items()}
+        return Summary(partial(tuple, names), columns, notes, self.is_constant[rows], self.remarks)
+
     def to_pandas(self) -> Any:
         """Return a DataFrame indexed by variable."""
         pandas = require("pandas", "io", "Summary.to_pandas")
@@ -182,6 +205,13 @@ class Summary:
         """Return an Arrow table whose first column is `variable`."""
         pyarrow = require("pyarrow", "io", "Summary.to_arrow")
         return pyarrow.table({"variable": pyarrow.array(self.names, "string"), **self._arrays()})
+
+    def to_dict(self) -> dict[str, dict[str, Any]]:
+        """Map each variable to its figures and its note, as strict JSON can hold them."""
+        keys, columns = (*self.columns, "note"), map(json_numbers, self._arrays().values())
+        rows = zip(*columns, [note or None for note in self.notes], strict=True)
+        cells = (dict(zip(keys, row, strict=True)) for row in rows)
+        return dict(zip(self.names, cells, strict=True))
 
     def _arrays(self) -> dict[str, FloatArray]:
         return {label: column.values for label, column in self._columns.items()}
@@ -205,13 +235,26 @@ class Summary:
         columns = columns or self.columns
         header = ["variable", *columns]
         body = [
-            [self.names[row], *(self._columns[column].cell(row) for column in columns)]
-            for row in rows
+            [self.names[row], *(self._columns[column].cell(row, digits) for column in columns)]
+            for row, digits in zip(rows, self._digits(rows), strict=True)
         ]
         if any(self.notes[row] for row in rows):
             header.append("note")
             body = [[*cells, self.notes[row]] for cells, row in zip(body, rows, strict=True)]
         return header, body
+
+    def _digits(self, rows: Sequence[int]) -> list[int]:
+        """Give each row enough digits to show two of the gap between the ends of an interval."""
+        needed = np.full(len(rows), float(_DIGITS))
+        for kind in _ENDS:
+            columns = [each for each in self._columns.values() if each.kind.startswith(kind)]
+            if len(columns) < 2:
+                continue
+            ends = np.sort([each.values[list(rows)] for each in columns], axis=0)
+            with np.errstate(all="ignore"):
+                size, gap = np.floor(np.log10([np.abs(ends).max(axis=0), ends[-1] - ends[0]]))
+                needed = np.fmax(needed, np.nan_to_num(size - gap + 2, posinf=0))
+        return list(map(int, needed.clip(max=17)))
 
     def _abridged_cells(self) -> tuple[list[str], list[list[str]]]:
         if len(self) <= _SHOWN_ROWS:
@@ -225,7 +268,5 @@ class Summary:
         return "\n".join([text.table(*self._abridged_cells()), *map(text.printable, self.remarks)])
 
     def _repr_html_(self) -> str:
-        from html import escape
-
-        remarks = (f"<p>{escape(remark)}</p>" for remark in self.remarks)
+        remarks = (f"<p>{text.html_text(remark)}</p>" for remark in self.remarks)
         return "".join([text.html_table(*self._abridged_cells()), *remarks])

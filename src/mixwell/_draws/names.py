@@ -8,6 +8,7 @@ from fnmatch import translate
 from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mixwell._base.errors import InputError
 from mixwell._base.text import printable, some_of
@@ -76,7 +77,14 @@ def _places(labels: Sequence[str]) -> list[int]:
 
 
 def find_columns(names: Sequence[str], patterns: Iterable[str]) -> Columns:
-    """Find the variables that match any pattern, in time linear in the number of names.
+    """Find the variables that match any pattern, in their own order."""
+    return np.sort(columns_by_pattern(names, patterns))
+
+
+def columns_by_pattern(
+    names: Sequence[str], patterns: Iterable[str], *, must_match: bool = True
+) -> NDArray[np.intp]:
+    """List the variables that match, pattern by pattern, in time linear in the number of names.
 
     A pattern is a name (`theta[1]`), a container (`theta`), or either with `*` for any text.
     """
@@ -88,25 +96,21 @@ def find_columns(names: Sequence[str], patterns: Iterable[str]) -> Columns:
             if cut.group() != "." or name[cut.end() :] in ("real", "imag"):
                 by_name.setdefault(name[: cut.start()], []).append(column)
 
-    chosen = np.zeros(len(names), dtype=bool)
+    chosen: list[int] = []
     for pattern in patterns:
         columns = by_name.get(pattern) or _wildcard_columns(by_name, pattern)
-        if not columns:
+        if must_match and not columns:
             known = stems(names)
             raise InputError(
                 f"no variable matches '{printable(pattern)}'; there are {some_of(known, 8)}"
             )
-        chosen[columns] = True
-    return np.flatnonzero(chosen)
+        chosen += sorted(columns)
+    return np.array(list(dict.fromkeys(chosen)), np.intp)
 
 
 def matches(names: Sequence[str], pattern: str) -> bool:
     """Tell whether `find_columns` would find anything."""
-    try:
-        find_columns(names, [pattern])
-    except InputError:
-        return False
-    return True
+    return len(columns_by_pattern(names, [pattern], must_match=False)) > 0
 
 
 def _wildcard_columns(by_name: dict[str, list[int]], pattern: str) -> list[int]:

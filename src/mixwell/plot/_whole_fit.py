@@ -127,7 +127,7 @@ def _name_dots(ax: Axes, dots: dict[str, tuple[float, float]]) -> None:
 
 def _title(report: Report, is_shown: NDArray[np.bool_]) -> str:
     constant = np.count_nonzero(report.summary.is_constant)
-    undefined = np.count_nonzero(~is_shown) - constant
+    undefined = np.count_nonzero(~is_shown & ~report.summary.is_constant)
     left_out = {"undefined": undefined, "constant": constant}
     counts = [f"{count:,} {reason}" for reason, count in left_out.items() if count]
     return ", ".join([counted(len(report.summary), "variable"), *counts])
