@@ -1,5 +1,6 @@
 """`mixwell loo`."""
 
+import gzip
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,14 @@ def test_fits_are_told_apart_and_ranked_and_the_outlier_is_named(paths):
     assert worse["high_k"] == ["log_lik[7]"]
     assert worse["difference"] == pytest.approx(worse["elpd"] - best["elpd"])
     assert "log_lik[7]" in run("loo", *paths).out
+
+
+def test_a_note_says_when_the_headers_name_different_data(tmp_path):
+    for path in NORMAL:
+        text = gzip.decompress(path.read_bytes()).replace(b"d1000.json", b"d4.json")
+        (tmp_path / path.stem).write_bytes(text)
+    assert "d4.json, d1000.json hold the same" in run("loo", FITS).out
+    assert run("loo", tmp_path, *STUDENT, "--format", "json").json()["notes"] == []
 
 
 def test_a_fit_that_fails_its_verdict_has_no_reliable_total(tmp_path):

@@ -306,6 +306,31 @@ class TestCompare:
             compare(fits)
         assert compare([fits[0], x]).difference.tolist() == [0, 0]
 
+    @pytest.mark.parametrize("kept_as", ["tree", "draws", "netcdf", "zarr"])
+    def test_other_data_are_refused(self, kept_as, tmp_path):
+        arviz_base = pytest.importorskip("arviz_base")
+
+        def fit(name, y):
+            tree = arviz_base.from_dict(
+                {
+                    "posterior": {"mu": TestAWholeFit.mu},
+                    "log_likelihood": {name: normal_log_lik(y)},
+                    "observed_data": {name: y, "x": y[::-1] * len(name)},
+                }
+            )
+            if kept_as in ("tree", "draws"):
+                return tree if kept_as == "tree" else mixwell.read(tree)
+            path = tmp_path / f"{name}.{kept_as[:4]}"
+            getattr(tree, f"to_{kept_as}")(
+                path, **{"consolidated": False} if "z" in kept_as else {}
+            )
+            return path
+
+        plain = fit("y", np.exp(Y / 9))
+        assert compare(plain, fit("obs", np.exp(Y / 9).astype(np.float32))).ok
+        with pytest.raises(InputError, match="observed y of model 1 is not the log_y of model 2"):
+            compare(plain, fit("log_y", Y / 9))
+
     def test_one_model_is_refused(self):
         with pytest.raises(InputError, match="two or more"):
             compare(self.plain)

@@ -47,7 +47,8 @@ def run(args: argparse.Namespace) -> int:
             {"name": name, "paths": fits[name], **figures}
             for name, figures in _figures(results, comparison)
         ]
-        print(dumps({"schema": SCHEMA, "reliable": all(results.values()), "fits": rows}))
+        reliable, notes = all(results.values()), () if comparison is None else comparison.notes
+        print(dumps({"schema": SCHEMA, "reliable": reliable, "fits": rows, "notes": notes}))
     elif comparison is None:
         print(*results.values())
     else:

@@ -198,7 +198,10 @@ class Draws:
             return None
         first = self.provenance.burnin_dropped
         store = whole.store.window(slice(None), slice(first, first + self.n_draws))
-        return self.replace(store, whole.name_source, arrange=whole.arrange, surplus={})
+        provenance = replace(self.provenance, observed=whole.provenance.observed)
+        return self.replace(
+            store, whole.name_source, arrange=whole.arrange, surplus={}, provenance=provenance
+        )
 
     def replace(
         self,

@@ -1,7 +1,10 @@
 """Where draws came from."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import IntEnum
+
+from mixwell._base.types import FloatArray
 
 
 class Naming(IntEnum):
@@ -55,6 +58,10 @@ class Provenance:
         The source states that warm-up did not tune the sampler.
     parameters : tuple of str
         The first variables, as many as the sampler has dimensions, if the source states that.
+    data_file : str
+        The path of the data, as Stan's header gives it.
+    observed : dict of str to ndarray
+        InferenceData's `observed_data`, flattened. It is read only with the log likelihood.
     planned_chains : int or None
         The chains that the sampler was asked for, if the source states them.
     stopped_short : tuple of str
@@ -100,6 +107,8 @@ class Provenance:
     thin: int = 1
     is_adaptation_off: bool = False
     parameters: tuple[str, ...] = ()
+    data_file: str = ""
+    observed: Mapping[str, FloatArray] = field(default_factory=dict, compare=False, repr=False)
     set_aside: tuple[tuple[str, str], ...] = ()
     still_judged: tuple[str, ...] = ()
     guessed_dims: int = 0

@@ -174,10 +174,6 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the content of `to_json`."""
-        summary = self.summary
-        keys = (*summary.columns, "note")
-        columns = [json_numbers(summary[column]) for column in summary.columns]
-        rows = zip(*columns, [note or None for note in summary.notes], strict=True)
         return {
             "schema": SCHEMA,
             "verdict": self.verdict,
@@ -198,10 +194,7 @@ class Report:
                 for name, figures in vars(self.hmc).items()
             },
             "limits": asdict(self.limits),
-            "variables": {
-                name: dict(zip(keys, row, strict=True))
-                for name, row in zip(summary.names, rows, strict=True)
-            },
+            "variables": self.summary.to_dict(),
         }
 
     def to_json(self) -> str:

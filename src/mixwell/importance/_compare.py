@@ -52,11 +52,22 @@ class Comparison(Judged):
         outcomes = {result.outcome for result in self.results.values()}
         return "fail" if "fail" in outcomes else "pass" if outcomes == {"pass"} else "inconclusive"
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What you should check yourself."""
+        files = dict.fromkeys(each.provenance.data_file for each in self.results.values())
+        if len(named := list(filter(None, files))) < 2:
+            return ()
+        return (f"Make sure that {text.some_of(named)} hold the same observations.",)
+
     def __repr__(self) -> str:
-        return f"{self._headline()}\n{text.table(*self._cells())}"
+        return "\n".join([self._headline(), text.table(*self._cells()), *self.notes])
 
     def _repr_html_(self) -> str:
-        return f"<p>{text.html_text(self._headline())}</p>{text.html_table(*self._cells())}"
+        first, *rest = (
+            f"<p>{text.html_text(line)}</p>" for line in (self._headline(), *self.notes)
+        )
+        return "".join([first, text.html_table(*self._cells()), *rest])
 
     def _headline(self) -> str:
         if doubted := [name for name, result in self.results.items() if not result]:
@@ -78,16 +89,8 @@ class Comparison(Judged):
                 self.results.items(), self.weight, self.difference, self.difference_se, strict=True
             )
         ]
-        return [
-            "model",
-            "elpd",
-            "se",
-            "p",
-            "difference",
-            "difference_se",
-            "weight",
-            "reliable",
-        ], rows
+        header = ["model", "elpd", "se", "p", "difference", "difference_se", "weight", "reliable"]
+        return header, rows
 
 
 @shared_help(reference=LOO_REFERENCE)
@@ -158,6 +161,12 @@ def _require_same_observations(results: Mapping[str, Loo]) -> None:
                 f"{first_name} has {text.counted(len(first.names), 'observation')} and {name} has "
                 f"{len(other.names):,}; compare only fits of the same observations"
             )
+        if unequal := _unequal_data(first, other):
+            raise InputError(
+                f"the observed {unequal[0]} of {first_name} is not the {unequal[1]} of {name}; "
+                "compare only fits of the same data. If one is a transform of the other, add the "
+                "log of its Jacobian to that log likelihood, and pass the array"
+            )
         if first.names == other.names:
             continue
         # Stan's log_lik[1] may well be PyMC's y[0], so mere positions prove nothing.
@@ -173,6 +182,25 @@ def _require_same_observations(results: Mapping[str, Loo]) -> None:
                         f"{other.names[place]} in {name}; compare only fits of the same "
                         "observations, in the same order"
                     )
+
+
+def _unequal_data(first: Loo, other: Loo) -> tuple[str, str] | None:
+    """Name a pair of observed variables that stand for the same thing, and differ."""
+    ours, theirs = _outcomes(first), _outcomes(other)
+    is_one_each = len(ours) == len(theirs) == 1
+    for one, another in (
+        [(*ours, *theirs)] if is_one_each else [(n, n) for n in ours if n in theirs]
+    ):
+        x, y = ours[one], theirs[another]
+        # Another size may be another coding of categories. One fit may hold its data as float32.
+        if x.size == y.size and not np.allclose(x, y, rtol=1e-6, atol=0, equal_nan=True):
+            return one, another
+    return None
+
+
+def _outcomes(result: Loo) -> Mapping[str, FloatArray]:
+    observed = result.provenance.observed
+    return {name: observed[name] for name in result.variables if name in observed} or observed
 
 
 def _labels(result: Loo) -> tuple[str, ...]:

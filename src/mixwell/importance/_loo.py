@@ -25,6 +25,7 @@ from mixwell._diagnostics.results import Judged, Outcome
 from mixwell._diagnostics.weights import pareto_k_limit
 from mixwell._draws.draws import Draws
 from mixwell._draws.names import stems
+from mixwell._draws.provenance import Provenance
 from mixwell._verdict.diagnose import LIMITS_HELP, judge
 from mixwell._verdict.finding import codes_of
 from mixwell._verdict.limits import LimitOptions, Limits
@@ -73,6 +74,8 @@ class Loo(Judged):
         The verdict on the fit. None if only its log likelihood was given.
     refitted : tuple of str
         The observations whose figures are exact, from `refit`.
+    provenance : Provenance
+        Where the log likelihood came from, and what that says of the data.
     """
 
     elpd: float
@@ -86,6 +89,7 @@ class Loo(Judged):
     doubts: tuple[str, ...]
     report: Report | None
     refitted: tuple[str, ...]
+    provenance: Provenance
     name_source: Callable[[], Sequence[str]] = field(kw_only=True)
 
     @cached_property
@@ -257,6 +261,7 @@ def leave_one_out(
         (*failures, *unknowns),
         report,
         tuple(exact),
+        draws.provenance,
         name_source=draws.name_source,
     )
 

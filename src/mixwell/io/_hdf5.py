@@ -111,10 +111,10 @@ def _read_netcdf(source: Source, file: Any, options: Options) -> Draws:
 
 def _log_likelihood(source: Source, options: Options, axes: SampleAxes) -> Draws | None:
     def read_group(file: Any) -> Draws | None:
-        if _group(source, file, "log_likelihood") is None:
-            return None
-        group = _variables(source, file, "log_likelihood")
-        return _labelled.likelihood_from_file(group, axes, source.path, options)
+        def group_named(name: str) -> dict[str, Variable] | None:
+            return None if _group(source, file, name) is None else _variables(source, file, name)
+
+        return _labelled.likelihood_from_file(group_named, axes, source.path, options)
 
     return _from_open_file(source, read_group)
 

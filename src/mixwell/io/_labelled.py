@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from mixwell._base.errors import InputError
 from mixwell._base.text import shorten, some_of
 from mixwell._base.types import Columns
-from mixwell._draws.arrays import common_size, require_exact
+from mixwell._draws.arrays import common_size, is_real, require_exact
 from mixwell._draws.draws import Draws
 from mixwell._draws.gradients import Gradients
 from mixwell._draws.names import element_names, repeated
@@ -69,9 +69,11 @@ def from_file(fit: Fit, provenance: Provenance, options: Options) -> Draws:
         return to_draws(fit, provenance, partial(_from_stored, path, options), options)
 
 
-def likelihood_from_file(group: Group, axes: SampleAxes, path: str, options: Options) -> Draws:
+def likelihood_from_file(
+    group_named: Callable[[str], Group | None], axes: SampleAxes, path: str, options: Options
+) -> Draws | None:
     with blaming(path):
-        return likelihood(group, axes, partial(_from_stored, path, options))
+        return likelihood(group_named, axes, partial(_from_stored, path, options))
 
 
 def _from_stored(
@@ -125,12 +127,22 @@ def to_draws(fit: Fit, provenance: Provenance, build: Build, options: Options) -
     )
 
 
-def likelihood(group: Group, axes: SampleAxes, build: Build) -> Draws:
+def likelihood(
+    group_named: Callable[[str], Group | None], axes: SampleAxes, build: Build
+) -> Draws | None:
     """Return the group log_likelihood, with the posterior's chains and draws."""
+    if (group := group_named("log_likelihood")) is None:
+        return None
     arrays, size = _drawn_alike(group)
     if (rows := axes.rows_in(group, size)) is None:
         raise InputError(axes.mismatch("log_likelihood", size))
+    observed = {
+        name: each.array.load().astype(np.float64).ravel()
+        for name, each in (group_named("observed_data") or {}).items()
+        if is_real(each.array.dtype) and each.dims != (name,)
+    }
     draws = _built(arrays, group, build)
+    draws = draws.replace(provenance=replace(draws.provenance, observed=observed))
     if all(map(np.array_equal, rows, map(np.arange, draws.shape))):
         return draws
     return draws.replace(ReorderedStore(draws.store, *rows))

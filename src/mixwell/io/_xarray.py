@@ -44,13 +44,15 @@ def from_tree(tree: Any, options: Options) -> Draws:
         posterior, groups = tree, dict(tree.siblings) if tree.name == "posterior" else {}
     else:
         raise InputError(f"x has no posterior group; it has {some_of(list(groups), 6) or 'none'}")
-    stats, pointwise = _as_dataset(groups.get("sample_stats")), groups.get("log_likelihood")
-    posterior = _as_dataset(posterior)
+    stats, posterior = _as_dataset(groups.get("sample_stats")), _as_dataset(posterior)
+    pointwise = {
+        name: groups[name] for name in ("log_likelihood", "observed_data") if name in groups
+    }
     fit = _labelled.Fit(
         _group(posterior),
         {} if stats is None else _group(stats),
         {**tree.attrs, **posterior.attrs, **getattr(stats, "attrs", {})},
-        None if pointwise is None else partial(_log_likelihood, pointwise, options),
+        partial(_log_likelihood, pointwise, options) if "log_likelihood" in groups else None,
         is_declared="posterior" in groups or tree.name == "posterior",
     )
     return _to_draws(fit, posterior, options)
@@ -72,10 +74,11 @@ def _to_draws(fit: _labelled.Fit, dataset: Any, options: Options) -> Draws:
         return _labelled.to_draws(fit, Provenance("xarray"), build, options)
 
 
-def _log_likelihood(group: Any, options: Options, axes: SampleAxes) -> Draws:
-    dataset = _as_dataset(group)
+def _log_likelihood(nodes: dict[str, Any], options: Options, axes: SampleAxes) -> Draws | None:
+    groups = {name: _group(_as_dataset(node)) for name, node in nodes.items()}
+    build = partial(_build, _as_dataset(nodes["log_likelihood"]), options)
     with blaming(None):
-        return _labelled.likelihood(_group(dataset), axes, partial(_build, dataset, options))
+        return _labelled.likelihood(groups.get, axes, build)
 
 
 def _build(

@@ -153,7 +153,8 @@ def _read_store(source: Source, options: Options) -> Draws:
 def _log_likelihood(source: Source, options: Options, axes: SampleAxes) -> Draws | None:
     with library_errors(source.path, source.format):
         store = _Hierarchy(source)
-        if store.group("log_likelihood") is None:
-            return None
-        group = store.variables("log_likelihood")
-        return _labelled.likelihood_from_file(group, axes, source.path, options)
+
+        def group_named(name: str) -> dict[str, Variable] | None:
+            return None if store.group(name) is None else store.variables(name)
+
+        return _labelled.likelihood_from_file(group_named, axes, source.path, options)

@@ -174,6 +174,7 @@ def _stan_provenance(bodies: Sequence[Body], max_tree_depth: int | None) -> Prov
         parameters=tuple(islice(declared, bodies[0].dimensions or 0)),
         planned_chains=planned_chains([run for _, run in runs]),
         chain_seconds=seconds if len(seconds) == len(bodies) else (),
+        data_file=data[0],
     )
 
 
