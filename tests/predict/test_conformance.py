@@ -8,8 +8,7 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from bench.predict.conformance.__main__ import STORED
-from bench.predict.conformance.snippet import Snippet, program
+from bench.predict.conformance.snippet import STORED, Snippet, program
 from mixwell._base.errors import ReadError
 from mixwell.predict._constraints import TYPES
 from mixwell.predict._density import read_density

@@ -12,13 +12,12 @@ import numpy as np
 
 from bench.predict import cmdstan
 from bench.predict.conformance.generate import Trial, trials
-from bench.predict.conformance.snippet import program
+from bench.predict.conformance.snippet import STORED, program
 from bench.predict.corpus import Data
 from mixwell._base.files import replacing
 from mixwell.predict._density import read_density
 from mixwell.predict._syntax import parse
 
-STORED = Path(__file__).parents[3] / "tests" / "predict" / "programs" / "tables.json.gz"
 _PROGRAMS = 8  # so that a new entry has only an eighth of the snippets compiled again
 
 

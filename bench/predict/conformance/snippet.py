@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
+STORED = Path(__file__).parents[3] / "tests" / "predict" / "programs" / "tables.json.gz"
 # `which` picks a snippet. The others are its sizes, its integers, and the length of `p`.
 DATA = "int which, n, m, width, is_raw; array[4] int k;"
 
