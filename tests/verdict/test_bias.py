@@ -129,6 +129,18 @@ def test_a_hard_bound_is_no_bias(cut):
     assert codes(report) == ["bias_unchecked"] or cut < -2
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_an_ordered_vector_is_no_bias(step):
+    x = normal(4, 1000, 5)
+    x[..., 1:4] = np.sort(x[..., 1:4])[..., ::step]
+    report = diagnose(x, gradients=-x)
+    assert report.ok
+    assert report.bias.is_skipped.tolist() == [False, True, True, True, False]
+    # Variables that merely lie far apart are still tested.
+    x = 1.3 * normal(4, 1000, 2)
+    assert "biased" in codes(diagnose(x + np.array([0, 20]), gradients=-x))
+
+
 def test_discrete_and_bounded_variables_are_named_as_unchecked():
     x = normal(4, 1000, 4)
     fit = {"free": x[..., 0], "count": np.round(2 * x[..., 1]), "scale": abs(x[..., 2])}

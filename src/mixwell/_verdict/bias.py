@@ -20,6 +20,7 @@ from mixwell._verdict import chance
 from mixwell._verdict.tuning import BIAS
 
 _TRUE_MEANS = np.array([[0.0], [1.0]])
+_VALUES_AT_ONCE, _DRAWS_TO_CROSS = 1 << 18, 32
 
 
 class Combination(NamedTuple):
@@ -155,18 +156,46 @@ def _bias_of(gradients: Gradients, level: float, threads: int) -> Bias:
     tables = [_moments(*pair, threads) for pair in gradients.blocks()]
     series = _Series.of(np.concatenate(tables, axis=1), gradients.sign)
     size = gradients.positions.shape[0] * gradients.positions.shape[1]
-    varies = series.sd != 0
     is_continuous = (series.sd > 0) & (series.is_whole == 0)
     has_gradient = np.isfinite(series.gradient_sd)
     if gradients.is_given and np.count_nonzero(is_broken := is_continuous & ~has_gradient):
         _refuse_non_finite(gradients, int(is_broken.argmax()))
     most_at_edge = BIAS.edge_share + BIAS.edge_draws / size
-    is_checked = is_continuous & has_gradient & (np.maximum(*series.edge_share) < most_at_edge)
-    is_checked &= series.gradient_sd > 0
+    is_usable = is_continuous & has_gradient & (series.gradient_sd > 0)
+    is_usable &= np.maximum(*series.edge_share) < most_at_edge
+    bias = _tested(gradients, series, is_usable, level)
+    # An order shows in no single variable. It can only clear a fit, so only a failure seeks one.
+    if bias.is_found and (is_ordered := _are_ordered(gradients.positions, most_at_edge)).any():
+        return _tested(gradients, series, is_usable & ~is_ordered, level)
+    return bias
+
+
+def _are_ordered(positions: Store, most_at_edge: float) -> Flags:
+    """Mark the neighbours whose draws crowd against each other, and never cross."""
+    is_tied = [[False]]
+    last: Block = np.empty((*positions.shape[:2], 0))
+    for block in positions.blocks(np.arange(positions.shape[2])):
+        width = max(_VALUES_AT_ONCE // (block.shape[0] * block.shape[1]), 1)
+        for start in range(0, block.shape[2], width):
+            part = block[:, :, start : start + width]
+            gaps, last = np.diff(part, axis=2, prepend=last), part[:, :, -1:]
+            # A few draws show that most neighbours cross.
+            signs = np.sign(gaps[0, :_DRAWS_TO_CROSS])
+            may_be = np.abs(signs.sum(axis=0)) == len(signs)
+            gaps = gaps[:, :, may_be] * signs[0, may_be]
+            at_edge = (gaps < BIAS.edge_width * gaps.std(axis=(0, 1))).mean(axis=(0, 1))
+            may_be[may_be] = (gaps >= 0).all(axis=(0, 1)) & (at_edge >= most_at_edge)
+            is_tied.append(may_be.tolist())
+    between = np.concatenate([*is_tied, [False]]).astype(bool)
+    return np.asarray(between[:-1] | between[1:])
+
+
+def _tested(gradients: Gradients, series: _Series, is_checked: Flags, level: float) -> Bias:
+    size = gradients.positions.shape[0] * gradients.positions.shape[1]
     count = int(np.count_nonzero(is_checked))
     looks_negated = 2 * np.count_nonzero(is_checked & (series.mean[1] < -BIAS.harmless)) > count
-    is_checked &= not looks_negated
-    series.mean[:, ~is_checked] = np.nan
+    is_checked = is_checked & (not looks_negated)
+    series = series._replace(mean=np.where(is_checked, series.mean, np.nan))
 
     # Each variable has two tests, of two sides each.
     limit = chance.normal_limit(level * (1 - BIAS.combined_share) / (4 * max(count, 1)))
@@ -184,7 +213,7 @@ def _bias_of(gradients: Gradients, level: float, threads: int) -> Bias:
         sd_ratio_error=series.error[1] / (2 * ratio),
         is_off=series.are_off(limit, allowance),
         limit=limit,
-        is_skipped=varies & ~is_checked,
+        is_skipped=(series.sd != 0) & ~is_checked,
         looks_negated=bool(looks_negated),
         combination=combination,
         _name_source=gradients.name_source,
