@@ -56,7 +56,8 @@ void describe_series(double* sums, size_t batches, size_t length, double unit, d
   figures[kSeriesMean] = total * scale;
   figures[kSeriesError] = __builtin_sqrt(variance * batches / (batches - 1)) * scale;
   figures[kSeriesSkewness] = cubes / squares * __builtin_sqrt(time / squares);
-  figures[kSeriesDegrees] = (batches - 1) / time;
+  // Correlated batches count for fewer, and the sum over their lags adds noise of its own.
+  figures[kSeriesDegrees] = (batches - 1) / (time * time);
 }
 
 void describe_edges(double* values, size_t count, double width, double* figures) {

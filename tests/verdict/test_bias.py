@@ -44,7 +44,7 @@ def test_every_build_of_the_kernel_matches_numpy(instruction_set, shape):
         lags = np.correlate(gaps, gaps, "full")[15:23]
         time = 2 * lags[np.cumprod(lags > 0) == 1].sum() / lags[0] - 1
         skewness = (gaps**3).sum() / lags[0] ** 1.5 * time**0.5
-        expected = means.mean(), np.sqrt(lags[0] * time / 16 / 15), skewness, 15 / time
+        expected = means.mean(), np.sqrt(lags[0] * time / 16 / 15), skewness, 15 / time**2
         np.testing.assert_allclose(found[:8].reshape(4, -1)[:, at], expected, rtol=1e-9)
     z = (x - x.mean(axis=0)) / x.std(axis=0)
     shares = (z <= z.min(axis=0) + 0.25).mean(axis=0), (z >= z.max(axis=0) - 0.25).mean(axis=0)
@@ -84,6 +84,21 @@ def test_a_mean_field_approximation_fails_by_its_correlations():
     assert set(finding.variables) == {"x[0]", "x[1]"}
     assert "correlations" in finding.message
     assert "richer" in finding.advice
+
+
+@pytest.mark.parametrize("target", ["skewed", "heavy"])
+def test_the_best_normal_approximation_fails_by_its_shape(target):
+    # Each is the optimum of the ELBO, at which the identities of mean and sd hold.
+    z = normal(4, 500)
+    if target == "skewed":
+        x = z - 0.5
+        g = 1 - np.exp(x)
+    else:
+        x = 1.26 * z
+        g = -4 * x / (3 + x**2)
+    report = diagnose(x, gradients=g)
+    assert not report.bias.is_off.any()
+    assert "the skew or the tails of x are wrong" in report.findings[0].message
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -141,6 +156,15 @@ def test_an_ordered_vector_is_no_bias(step):
     assert "biased" in codes(diagnose(x + np.array([0, 20]), gradients=-x))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("cut", [3.5, 4, 4.5])
+def test_a_far_bound_is_no_wrong_shape(cut):
+    edge = 1 / (1 + np.exp(cut))
+    shares = np.random.default_rng(0).uniform(edge, 1 - edge, (10, 4, 1000, 6))
+    x = np.log(shares / (1 - shares))
+    assert diagnose_many(x, gradients=-np.tanh(x / 2))
+
+
 def test_discrete_and_bounded_variables_are_named_as_unchecked():
     x = normal(4, 1000, 4)
     fit = {"free": x[..., 0], "count": np.round(2 * x[..., 1]), "scale": abs(x[..., 2])}
@@ -172,7 +196,7 @@ def test_gradients_follow_axes_burn_in_and_pickling():
     assert diagnose(x.swapaxes(0, 1), gradients=np.negative, chain_axis=1, draw_axis=0, burnin=500)
     draws = pickle.loads(pickle.dumps(mixwell.read(mclmc(x))))
     assert diagnose(draws, burnin=500).ok
-    assert "biased" in codes(diagnose(draws))
+    assert diagnose(draws).bias.sd_ratio.min() > 1.2
 
 
 def test_blocks_of_any_width_give_the_same_figures():

@@ -194,8 +194,10 @@ def gather(
     if load_gradients:
         from mixwell._verdict.bias import biases_of
 
+        # Shapes are tested for approximations, whose two moments are right by design.
+        may_be_fitted = not (evidence.has_accept_step or evidence.lacks_accept_step)
         evidence.biases, evidence.why_no_bias = biases_of(
-            load_gradients, fits, bool(weighted), limits.alpha * BIAS.share, threads
+            load_gradients, fits, bool(weighted), may_be_fitted, limits.alpha * BIAS.share, threads
         )
     return Gathered(_with_requested(evidence, draws, threads), for_summary)
 

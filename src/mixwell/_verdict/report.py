@@ -16,7 +16,7 @@ from mixwell._draws.provenance import Provenance
 from mixwell._verdict import display
 from mixwell._verdict.codes import CODES, NextStep
 from mixwell._verdict.figures import NESTED_COLUMNS, Efficiency, WorstFigures, extremes
-from mixwell._verdict.finding import Finding
+from mixwell._verdict.finding import Finding, codes_of
 from mixwell._verdict.limits import Limits
 from mixwell._verdict.parameters import by_concern, known_as_derived
 
@@ -103,8 +103,8 @@ class Report:
         for finding in self.findings:
             may_fall = finding.code == "divergences" and not self.limits.strict
             is_lasting = finding.severity == "fail" and CODES[finding.code].is_lasting
-            # A bias that follows another failure, such as a far start, may go with it.
-            is_lasting &= finding.code != "biased" or finding is self.findings[0]
+            # A bias beside another failure, such as a far start or slow mixing, may go with it.
+            is_lasting &= finding.code != "biased" or len(codes_of(self.findings, "fail")) == 1
             if is_lasting and not (may_fall and (finding.value or 0) <= diluted):
                 return finding
         return None

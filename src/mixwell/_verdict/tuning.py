@@ -125,7 +125,7 @@ class BiasTuning(NamedTuple):
     share: float = 0.2
     """Its share of `alpha`, which the other tests give up in proportion when it is made."""
     combined_share: float = 0.2
-    """The part of that share which goes to combinations of variables."""
+    """The part of that share which goes to combinations of variables. Shapes get as much."""
     harmless: float = 0.1
     """An error under a tenth of an sd in a mean, or a tenth of a variance, passes."""
     least_draws: int = 200
@@ -141,6 +141,8 @@ class BiasTuning(NamedTuple):
     draws_per_combined: int = 16
     ridge: float = 1e-8
     """Lets variables that repeat one another be whitened."""
+    straight: float = 0.995
+    """A gradient with this correlation to its variable is as good as a straight line."""
     independent_time: float = 1.2
     """Draws with a shorter autocorrelation time may be those of an approximation."""
 

@@ -92,14 +92,16 @@ def _found(evidence: Evidence, bias: Bias) -> Words:
         said, value = "; ".join(parts) + more, size[columns[0]]
     else:
         assert bias.combination is not None
-        weighty, shift, ratio = bias.combination
+        weighty, kind, value = bias.combination
         columns = weighty.tolist()
         listed = some_of([names[at] for at in columns])
-        if shift:
-            said, value = f"a combination of {listed} is off by about {abs(shift):.2f} sd", shift
+        if kind == "shape":
+            said = f"the skew or the tails of {listed} are wrong, so their sds may be too"
+        elif kind == "location":
+            said = f"a combination of {listed} is off by about {abs(value):.2f} sd"
         else:
-            error = _error_of(f"a combination of {listed}", 0, ratio, False, True)
-            said, value = f"the correlations are wrong, and {error}", ratio - 1
+            error = _error_of(f"a combination of {listed}", 0, value, False, True)
+            said, value = f"the correlations are wrong, and {error}", value - 1
     own = set(evidence.names)
     return Words(
         f"The draws do not fit the gradients of their target: {said}.",

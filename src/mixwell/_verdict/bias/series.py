@@ -1,0 +1,59 @@
+"""Series whose means the target fixes, and the test of those means."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mixwell import _core
+from mixwell._base.types import Block, Flags, FloatArray
+from mixwell._verdict.tuning import BIAS
+
+_TRUE_MEANS = np.array([[0.0], [1.0]])
+
+
+class Series(NamedTuple):
+    """The kernel's figures. The first four have a row for the location and one for the spread."""
+
+    mean: FloatArray
+    error: FloatArray
+    skewness: FloatArray
+    degrees: FloatArray
+    edge_share: FloatArray
+    edge_distance: FloatArray
+    centre: FloatArray
+    sd: FloatArray
+    gradient_sd: FloatArray
+    is_whole: FloatArray
+
+    @classmethod
+    def of(cls, table: FloatArray, sign: int = 1) -> "Series":
+        table[0:2] *= sign
+        table[4:6] *= sign
+        return cls(*table[:12].reshape(6, 2, -1), *table[12:])
+
+    def edge_terms(self) -> FloatArray:
+        """Bound what the density at the extreme draws adds to each mean, should it end there."""
+        density = self.edge_share / BIAS.edge_width
+        of_location = np.maximum(*density) / (self.sd * self.gradient_sd)
+        return np.array([of_location, np.add(*(density * self.edge_distance))])
+
+    def are_off(self, limit: FloatArray | float, allowance: FloatArray) -> Flags:
+        gap = self.mean - _TRUE_MEANS
+        matters = np.abs(gap) > BIAS.harmless + allowance
+        if not np.count_nonzero(matters):
+            return np.asarray(matters)
+        # Hall's (1992) cubic removes the skewness of t, and Wallace's formula its heavier tails.
+        t, bend = gap / self.error, self.skewness / 3
+        t = t * (1 + bend * t * (1 + bend * t / 3)) + bend / 2
+        squared_deviate = np.maximum(self.degrees - 0.5, 0) * np.log1p(t * t / self.degrees)
+        return np.asarray(matters & (squared_deviate > np.square(limit)))
+
+    def sizes(self) -> tuple[FloatArray, FloatArray]:
+        """Give the shift in sds, and the ratio of sds, that a normal target would need."""
+        ratio = np.sqrt(np.maximum(self.mean[1], 0))
+        return -self.mean[0] * ratio, ratio
+
+
+def moments(positions: Block, values: Block, threads: int) -> FloatArray:
+    batches = min(BIAS.batches, positions.shape[0] * positions.shape[1])
+    return _core.stein_moments(positions, values, batches, BIAS.edge_width, threads)
