@@ -81,7 +81,7 @@ def test_no_name_hides_a_fault_in_any_container_or_place(container, tmp_path):
         cases = cases[::6]
     for number, (name, fault, is_first) in enumerate(cases):
         is_axis = name == "draw" and container in (*DECLARING, "Dataset", "coordinates", "Dask")
-        if is_axis or (container in FIELDS and not name.isidentifier()):
+        if is_axis or (container in FIELDS and not (name.isidentifier() and name[0] != "_")):
             continue
         (folder := tmp_path / str(number)).mkdir()
         x = held(container, name, FAULTS[fault], is_first, folder)
@@ -92,6 +92,13 @@ def test_no_name_hides_a_fault_in_any_container_or_place(container, tmp_path):
 @pytest.mark.parametrize("name", ["weight", "index", "...1", "state", "draw", "n", "n_steps"])
 def test_a_discrete_parameter_is_no_count_or_row_name(container, name, tmp_path):
     assert not passes(CONTAINERS[container]({name: STUCK, "a": MU}, {}, tmp_path))
+
+
+@pytest.mark.parametrize(("offset", "is_statistic"), [(0, True), (0.05, False)])
+def test_a_step_size_may_be_jittered_around_its_tuned_value(offset, is_statistic):
+    tuned = np.repeat([[0.4], [0.5], [0.45], [0.6]], SHAPE[1], axis=1)
+    sizes = tuned * np.random.default_rng(1).uniform(0.9, 1.1, SHAPE) + offset
+    assert passes({"a": MU, "step_size": sizes, "step_size_bar": tuned}) == is_statistic
 
 
 @pytest.mark.parametrize("name", ["energy", "step_size", "acceptance_rate", "index", "time"])

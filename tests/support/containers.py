@@ -69,7 +69,7 @@ CONTAINERS = {
     "JSON": saved("a.json", write_json),
     "rds": saved("a.rds", lambda v, s, to: write_rds(to, data_frame(frame(v, s).astype(float)))),
 }
-# A field's name must be an identifier.
+# A field's name must be a public identifier.
 FIELDS = ("named tuple", "dataclass")
 # These keep statistics apart from variables.
 DECLARING = ("Draws with stats", "DataTree", "NetCDF", "Zarr")

@@ -155,11 +155,16 @@ class _Sorting:
                 # It is declared a variable, and stays one. Heeding a flag can only add a doubt.
                 self.stats |= {words[position]: position} if key == "divergent" else {}
             # A sampler records each statistic once, but may have a flag for each step method.
-            elif (key in FLAGS or key not in map(standard_name, self.stats)) and fits(
-                self.values(position)
+            elif (key in FLAGS or key not in map(standard_name, self.stats)) and (
+                fits(self.values(position)) or self._is_jittered(position, words)
             ):
                 self.take(position, Role.STATISTIC)
                 self.still_judged += [key] if fits is signatures.anything else []
+
+    def _is_jittered(self, position: int, words: Mapping[int, str]) -> bool:
+        """nutpie draws each `step_size` afresh around `step_size_bar`."""
+        tuned = (other for other, word in words.items() if word == f"{words[position]}_bar")
+        return any(signatures.are_jittered(self.values(position), self.values(at)) for at in tuned)
 
     def take_others(self, words: Mapping[int, str], *, is_table: bool) -> None:
         has_company = not _BESIDE_WEIGHTS.isdisjoint(words.values())

@@ -60,6 +60,14 @@ def is_fixed_in_each_chain(values: FloatArray) -> bool:
     return not (np.fmin.reduce(values, 1) < np.fmax.reduce(values, 1)).any()
 
 
+def are_jittered(values: FloatArray, tuned: FloatArray) -> bool:
+    """Each is its `tuned` value times a random factor of mean 1, within 5 standard errors."""
+    with np.errstate(all="ignore"):
+        jitter = np.nan_to_num(values / tuned - 1, posinf=1)
+        is_centred = np.square(jitter.sum(axis=1)) <= 25 * np.square(jitter).sum(axis=1)
+    return bool(is_centred.all() and np.abs(jitter).max() < 1)
+
+
 def are_acceptances(values: FloatArray) -> bool:
     is_reached = (np.fmax.reduce(values, 1) >= _SURE_ACCEPTANCE).all()
     return bool(is_reached and is_never_negative(values) and _often(values <= 1, values))
