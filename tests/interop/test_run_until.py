@@ -49,6 +49,12 @@ def test_the_verdict_and_a_rule_must_hold_too():
     assert rule(interop.run_until(Recorded(CHAINS), rule=rule).fit)
 
 
+def test_a_rule_may_be_a_plain_function():
+    chains = np.random.default_rng(1).normal(size=(4, 3000))
+    run = interop.run_until(lambda length: chains[:, :length], rule=lambda x: x.n_draws > 1000)
+    assert (run.ok, run.draws.n_draws) == (True, 1125)
+
+
 def test_chains_that_disagree_run_to_the_limit_and_warn_at_the_callers_line():
     grow = Recorded(CHAINS + np.arange(4)[:, None, None])
     with pytest.warns(UserWarning, match="Gave up at 3,000 draws") as caught:
@@ -124,6 +130,53 @@ def test_numpyro_continues_its_chains_and_keeps_their_statistics():
     assert not np.isin(theta[:, 510:1000], theta[:, :500]).mean() > 0.01
     assert run.report.hmc.ebfmi.shape == run.report.hmc.divergences.shape == (4,)
     assert mcmc.post_warmup_state is None
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["HMCGibbs", "Gibbs"])
+def test_numpyro_reports_the_divergences_of_a_block(kind):
+    numpyro, jax = pytest.importorskip("numpyro"), pytest.importorskip("jax")
+    infer = numpyro.infer
+    if not hasattr(infer, kind):
+        pytest.skip(f"this NumPyro has no {kind}")
+
+    def model():
+        for name in "ab":
+            numpyro.sample(name, numpyro.distributions.Normal())
+        numpyro.factor("wall", -1e9 * jax.nn.relu(numpyro.sample("c", normal) - 1))
+
+    def update(rng_key, gibbs_sites, hmc_sites):
+        return {"a": jax.random.normal(rng_key)}
+
+    normal, nuts = numpyro.distributions.Normal(), infer.NUTS(model)
+    if kind == "HMCGibbs":
+        kernel = infer.HMCGibbs(nuts, update, ["a"])
+    else:
+        kernel = infer.Gibbs([(infer.NUTS(model), ["a", "b"]), (nuts, None)])
+    mcmc = infer.MCMC(kernel, num_warmup=200, num_samples=500, progress_bar=False)
+    with pytest.warns(UserWarning, match="Gave up"):
+        run = interop.run_numpyro(mcmc, jax.random.key(1), max_draws=500)
+    assert run.report.lasting_failure.code == "divergences"
+
+
+@pytest.mark.slow
+def test_blackjax_is_judged_as_its_states_and_info_would_be():
+    blackjax, jax = pytest.importorskip("blackjax"), pytest.importorskip("jax")
+
+    def log_density(point):
+        return (-(point["energy"] ** 2) / 2 + 0 * jax.numpy.log(2 - point["energy"])).sum()
+
+    kernel, keys = (
+        blackjax.mclmc(log_density, L=2.0, step_size=0.5),
+        jax.random.split(jax.random.key(0), 4),
+    )
+    states = jax.vmap(kernel.init)({"energy": np.zeros((4, 3))}, keys)
+    slopes = jax.vmap(jax.vmap(jax.grad(log_density)))
+    with pytest.warns(UserWarning, match="Gave up"):
+        run = interop.run_blackjax(kernel.step, states, keys[0], max_draws=2000, gradients=slopes)
+    assert run.report.hmc.divergences.sum() > 8
+    assert run.draws.names == ("energy[0]", "energy[1]", "energy[2]", "logdensity")
+    assert tuple(run.report.bias.names) == run.draws.names[:3]
 
 
 @pytest.mark.slow

@@ -104,6 +104,7 @@ def test_the_verdict_is_not_enough_without_the_target(paths):
     write_both(paths, 1000)
     assert Watcher(paths).poll(0).ok
     assert Watcher(paths, rule=partial(stopping.relative_sd, epsilon=0.2)).poll(0).ok
+    assert not Watcher(paths, rule=lambda draws: False).poll(0).ok
     fit = mixwell.read(paths)
     table = mixwell.summary(fit)
     for_ess = 1000 * (4000 / min(*table["ess_bulk"], *table["ess_tail"]) - 1)

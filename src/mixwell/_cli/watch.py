@@ -3,19 +3,19 @@
 import argparse
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from mixwell import stopping
 from mixwell._base.arguments import level, positive
 from mixwell._base.errors import InputError
 from mixwell._cli import FAIL, PASS, options
+from mixwell._verdict.target import Rule
 from mixwell.watch import Status, Watcher
 from mixwell.watch._display import screen
-from mixwell.watch._target import Rule
 from mixwell.watch._watcher import DEFAULT_STALL
 
-_RULES: dict[str, Rule] = {
+_RULES: dict[str, Callable[..., stopping.Decision]] = {
     "fixed-width": stopping.fixed_width,
     "relative-magnitude": stopping.relative_magnitude,
     "relative-sd": stopping.relative_sd,
@@ -103,7 +103,7 @@ def _rule(args: argparse.Namespace) -> Rule | None:
         settings["alpha"] = 1 - level(args.confidence, "--confidence")
     if settings and not args.rule:
         raise InputError("--epsilon and --confidence belong to a stopping rule; give --rule too")
-    return partial(_RULES[args.rule], **settings) if args.rule else None
+    return partial(_RULES[args.rule], threads=args.threads, **settings) if args.rule else None
 
 
 def _news(statuses: Iterator[Status]) -> Iterator[Status]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from typing import Any, Unpack
@@ -15,14 +16,18 @@ from numpy.typing import ArrayLike
 from mixwell._base.arguments import whole_number
 from mixwell._base.errors import InputError
 from mixwell._base.help import shared_help
+from mixwell._draws.choices import NO_CHOICES, USUAL_AXES
 from mixwell._draws.draws import Draws
-from mixwell._draws.provenance import Provenance
-from mixwell._draws.trees import paired_trees
+from mixwell._draws.leaves import is_blackjax
+from mixwell._draws.provenance import Naming
+from mixwell._draws.trees import from_arrays, paired_trees
 from mixwell.interop._until import TARGET_HELP, Pursuit, Run, TargetOptions, ended
+from mixwell.io._gradients import given_like, with_gradients
 from mixwell.io._inputs import as_draws
-from mixwell.io._objects import numpyro_positions
+from mixwell.io._objects import hamiltonian_kernels, numpyro_positions
 
 _POLLING_SECONDS = 0.02
+_OF_A_STATE = ("position", "logdensity", "logdensity_grad")
 _SAMPLE_HELP = """
 options : dict, optional
     Other arguments of the library's `sample`, such as `tune`, `target_accept` or the seed. All
@@ -104,8 +109,10 @@ def run_numpyro(
     >>> run = run_numpyro(mcmc, jax.random.key(1), (y,), ess=2000)  # doctest: +SKIP
     """
     pursuit, chunks = Pursuit(**target), _Chunks(rng_key)
-    is_hamiltonian = isinstance(mcmc.sampler, import_module("numpyro.infer").HMC)
-    fields = ("energy", "num_steps", "z_grad") if is_hamiltonian else ()
+    prefixes = hamiltonian_kernels(mcmc.sampler)
+    # The energy and gradients of one block among several say nothing of the whole target.
+    fields = ["energy", "num_steps", "z_grad"] if "" in prefixes else []
+    fields += [f"{prefix}diverging" for prefix in prefixes if prefix]
 
     def grow(length: int) -> tuple[Any, Draws]:
         while chunks.length < length:
@@ -120,8 +127,11 @@ def run_numpyro(
             with suppress(InputError):
                 if "z_grad" in extra:
                     slopes = numpyro_positions(mcmc, sites, extra), extra["z_grad"]
-            chunks.add(sites, latest.stats, slopes, latest.provenance)
-        return chunks.joined(sign=-1)
+            chunks.add(sites, latest.stats, slopes)
+        sites, stats, slopes = chunks.joined()
+        draws = _as_declared(sites).replace(stats=stats, provenance=as_draws(mcmc).provenance)
+        load = slopes and partial(paired_trees, slopes[0], slopes[1], sign=-1)
+        return sites, draws.replace(load_gradients=load)
 
     as_given = mcmc.num_samples, mcmc.post_warmup_state
     try:
@@ -169,6 +179,8 @@ def run_blackjax(
     >>> (states, tuned), _ = jax.vmap(warmup.run)(keys, positions)  # doctest: +SKIP
     >>> run = run_blackjax(step, states, jax.random.key(1), tuned, ess=2000)  # doctest: +SKIP
     """
+    # That function takes the positions alone, and the log density is judged too.
+    gradients = target.pop("gradients") if callable(target.get("gradients")) else None
     pursuit, chunks, jax = Pursuit(**target), _Chunks(rng_key), import_module("jax")
     chunk = whole_number(chunk, "chunk")
     chains = len(jax.tree.leaves(states.position)[0])
@@ -176,9 +188,9 @@ def run_blackjax(
     def one_chain(key: Any, start: Any, tuned: Mapping[str, Any]) -> Any:
         def move(state: Any, key: Any) -> Any:
             state, info = step(key, state, **tuned)
-            fields = info._asdict().items()
-            stats = {name: value for name, value in fields if getattr(value, "shape", None) == ()}
-            return state, (state.position, stats, getattr(state, "logdensity_grad", None))
+            # Momenta and whole trajectories would fill the memory.
+            kept = _only(state, lambda name, _: name in _OF_A_STATE)
+            return state, (kept, _only(info, lambda _, value: getattr(value, "shape", None) == ()))
 
         return jax.lax.scan(move, start, jax.random.split(key, chunk))
 
@@ -188,50 +200,54 @@ def run_blackjax(
         nonlocal states
         while chunks.length < length:
             keys = jax.random.split(chunks.next_key(), chains)
-            states, (positions, stats, slopes) = all_chains(keys, states, dict(parameters or {}))
-            is_hamiltonian = "is_divergent" in stats
-            source = Provenance("BlackJAX", sampler="blackjax", is_hamiltonian=is_hamiltonian)
-            chunks.add(positions, stats, None if slopes is None else (None, slopes), source)
-        return chunks.joined()
+            states, history = all_chains(keys, states, dict(parameters or {}))
+            chunks.add(*history)
+        kept, info = chunks.joined()
+        x = kept if hasattr(kept, "logdensity") else kept.position
+        x = (x, info) if is_blackjax((x, info)) else x
+        draws = _as_declared(x)
+        source = replace(draws.provenance, format="BlackJAX", sampler="blackjax")
+        draws = draws.replace(provenance=source)
+        if gradients:
+            draws = with_gradients(draws, given_like(x, gradients))
+        return kept.position, draws
 
     return pursuit.follow(grow)
 
 
+def _only(record: Any, is_kept: Callable[[str, Any], bool]) -> Any:
+    """Empty the other fields of a named tuple."""
+    if not hasattr(record, "_asdict"):
+        return record
+    fields = record._asdict().items()
+    return record._replace(**{name: None for name, value in fields if not is_kept(name, value)})
+
+
+def _as_declared(x: Any) -> Draws:
+    """Read a tree whose axes are known, and whose names are the model's own."""
+    return from_arrays(x, NO_CHOICES._replace(axes=USUAL_AXES), Naming.DECLARED)
+
+
 class _Chunks:
-    """The pieces of a JAX sampler's run: trees and statistics of (chain, draw, ...) arrays."""
+    """The pieces of a JAX sampler's run: trees of (chain, draw, ...) arrays."""
 
     def __init__(self, rng_key: Any) -> None:
         self._jax, self._key = import_module("jax"), rng_key
-        self._pieces: list[tuple[Any, Mapping[str, Any], Any]] = []
+        self._pieces: list[Any] = []
         self.length = 0
 
     def next_key(self) -> Any:
         self._key, key = self._jax.random.split(self._key)
         return key
 
-    def add(
-        self,
-        positions: Any,
-        stats: Mapping[str, Any],
-        slopes: tuple[Any, Any] | None,
-        provenance: Provenance,
-    ) -> None:
-        """`slopes` holds the gradients, after their points if those are not `positions`."""
-        self._pieces.append(self._jax.device_get((positions, stats, slopes)))
-        self._provenance = provenance
-        self.length += self._jax.tree.leaves(positions)[0].shape[1]
+    def add(self, *trees: Any) -> None:
+        self._pieces.append(self._jax.device_get(trees))
+        self.length += self._jax.tree.leaves(trees)[0].shape[1]
 
-    def joined(self, sign: int = 1) -> tuple[Any, Draws]:
+    def joined(self) -> Any:
         whole = self._jax.tree.map(lambda *parts: np.concatenate(parts, axis=1), *self._pieces)
         self._pieces = [whole]
-        positions, stats, slopes = whole
-        draws = as_draws(positions).replace(stats=stats, provenance=self._provenance)
-        if slopes:
-            points = positions if slopes[0] is None else slopes[0]
-            draws = draws.replace(
-                load_gradients=partial(paired_trees, points, slopes[1], sign=sign)
-            )
-        return positions, draws
+        return whole
 
 
 @shared_help(options=_SAMPLE_HELP, **TARGET_HELP)

@@ -20,10 +20,10 @@ from mixwell._draws.draws import Draws, burnin_count
 from mixwell._verdict.diagnose import diagnose
 from mixwell._verdict.limits import LimitOptions, Limits
 from mixwell._verdict.report import Report
-from mixwell._verdict.target import shortfall
+from mixwell._verdict.target import Rule, shortfall
 from mixwell.io._gradients import fit_with_gradients
 from mixwell.io._inputs import DrawsLike
-from mixwell.stopping._decision import GROWTH_BETWEEN_CHECKS, Decision
+from mixwell.stopping._decision import GROWTH_BETWEEN_CHECKS
 
 Fit = TypeVar("Fit")
 Readable = TypeVar("Readable", bound=DrawsLike)
@@ -51,7 +51,7 @@ class TargetOptions(LimitOptions, total=False):
     """The arguments that say when a run may stop."""
 
     ess: float
-    rule: Callable[[Draws], Decision] | None
+    rule: Rule | None
     first_check: int
     max_draws: int
     variables: Names | None
@@ -106,7 +106,7 @@ class Pursuit:
         self,
         *,
         ess: float = MIN_ESS,
-        rule: Callable[[Draws], Decision] | None = None,
+        rule: Rule | None = None,
         first_check: int = 500,
         max_draws: int = 100_000,
         variables: Names | None = None,
@@ -140,7 +140,7 @@ class Pursuit:
             whole, variables=self._variables, exclude=self._exclude, burnin=self._burnin
         )
         report = diagnose(draws, threads=self._threads, **self._limits)
-        needed, reason = shortfall(report, self._ess, self._rule(draws) if self._rule else None)
+        needed, reason = shortfall(report, self._ess, self._rule(draws) if self._rule else True)
         self.is_over = needed in (0, math.inf) or max(whole.n_draws, self.length) >= self.max_draws
         growth = _GROWTH_AFTER_A_FAILURE if math.isnan(needed) else 1 + needed / draws.n_draws
         growth = min(max(growth, GROWTH_BETWEEN_CHECKS), _MOST_GROWTH)

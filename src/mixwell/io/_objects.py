@@ -77,8 +77,8 @@ def _from_numpyro(mcmc: Any, options: Options) -> Draws:
         if getattr(values, "shape", None) == samples.shape[:2]
     }
     stats = standardised({**samples.stats, **fields})
-    # HMCGibbs and its relatives wrap the kernel that takes the Hamiltonian steps.
-    kernel = getattr(mcmc.sampler, "inner_kernel", mcmc.sampler)
+    hamiltonian = hamiltonian_kernels(mcmc.sampler)
+    kernel = next(iter(hamiltonian.values()), mcmc.sampler)
     if "n_steps" in stats and type(kernel).__name__ == "NUTS":
         # A tree of depth d takes from 2^(d - 1) to 2^d - 1 steps.
         stats["tree_depth"] = np.frexp(stats["n_steps"])[1]
@@ -88,7 +88,7 @@ def _from_numpyro(mcmc: Any, options: Options) -> Draws:
         max_tree_depth=int(np.ravel(limit)[-1]) if limit and "tree_depth" in stats else None,
         dependent_walkers=bool(getattr(kernel, "is_ensemble_kernel", False)),
         sampler="numpyro",
-        is_hamiltonian=any(kind.__name__ == "HMC" for kind in type(kernel).__mro__),
+        is_hamiltonian=bool(hamiltonian),
         target_accept=getattr(kernel, "_target_accept_prob", None),
         warmup_length=int(mcmc.num_warmup),
         set_aside=samples.provenance.set_aside,
@@ -99,6 +99,16 @@ def _from_numpyro(mcmc: Any, options: Options) -> Draws:
         return draws
     sites = mcmc.get_samples(group_by_chain=True)
     return draws.replace(load_gradients=partial(_numpyro_gradients, mcmc, sites, extra))
+
+
+def hamiltonian_kernels(kernel: Any, prefix: str = "") -> dict[str, Any]:
+    """Find each HMC within one of NumPyro's kernels, under the prefix of its extra fields."""
+    if hasattr(kernel, "inner_kernel"):
+        return hamiltonian_kernels(kernel.inner_kernel, f"{prefix}hmc_state.")
+    found = {prefix: kernel} if any(kind.__name__ == "HMC" for kind in type(kernel).__mro__) else {}
+    for place, (block, _) in enumerate(getattr(kernel, "blocks", ())):
+        found |= hamiltonian_kernels(block, f"{prefix}block_states.{place}.")
+    return found
 
 
 def _numpyro_gradients(mcmc: Any, sites: Any, extra: Any) -> Gradients | None:

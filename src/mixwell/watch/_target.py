@@ -1,8 +1,7 @@
 """Judging the draws so far against a target and the verdict."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,11 +12,8 @@ from mixwell._diagnostics.entry import chosen_draws
 from mixwell._draws.draws import Draws, burnin_count
 from mixwell._verdict.diagnose import diagnose
 from mixwell._verdict.limits import Limits
-from mixwell._verdict.target import shortfall
-from mixwell.stopping import Decision
+from mixwell._verdict.target import Rule, shortfall
 from mixwell.watch._status import Check
-
-Rule: TypeAlias = Callable[..., Decision]
 
 
 @dataclass(frozen=True)
@@ -56,6 +52,5 @@ class Target:
             running = replace(draws.provenance, incomplete=(), chain_lengths=())
             draws = draws.replace(provenance=running)
         report = diagnose(draws, threads=self.threads, **vars(self.limits))
-        decision = self.rule(draws, threads=self.threads) if self.rule else None
-        needed, reason = shortfall(report, self.ess, decision)
+        needed, reason = shortfall(report, self.ess, self.rule(draws) if self.rule else True)
         return Check(report, needed == 0, reason, needed)

@@ -16,6 +16,7 @@ from mixwell._base.text import counted, printable
 from mixwell._base.threads import resolve_threads
 from mixwell._draws.choices import READING_HELP, ROWS_ARE_DRAWS, Choices
 from mixwell._verdict.limits import LimitOptions, Limits
+from mixwell._verdict.target import Rule
 from mixwell._verdict.tuning import TUNING
 from mixwell.io._options import Options
 from mixwell.io._text.follow import Follower, draws_so_far
@@ -23,7 +24,7 @@ from mixwell.stopping._decision import GROWTH_BETWEEN_CHECKS
 from mixwell.watch._growing_file import GrowingFile
 from mixwell.watch._places import Places
 from mixwell.watch._status import Chain, Check, State, Status
-from mixwell.watch._target import Rule, Target
+from mixwell.watch._target import Target
 
 DEFAULT_STALL = 3600.0
 # A quick run may end before its watch has started, but not by this many seconds.
@@ -44,7 +45,7 @@ class Watcher:
     ess : float, optional
         The bulk and tail ESS that every variable must reach, besides passing the verdict.
     rule : callable, optional
-        A rule of `mixwell.stopping` that must hold too, with any arguments bound by `partial`.
+        A function of the draws that must be true too, such as a rule of `mixwell.stopping`.
     stall : float or None
         Give up after this many seconds in which the run does not grow.
     timeout : float, optional
