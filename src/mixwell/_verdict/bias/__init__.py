@@ -56,12 +56,12 @@ class Bias:
     is_skipped: Flags
     looks_negated: bool
     combination: Combination | None
-    _name_source: Callable[[], Sequence[str]] = field(repr=False)
+    name_source: Callable[[], Sequence[str]] = field(repr=False)
 
     @property
     def names(self) -> Sequence[str]:
         """The coordinates that have gradients. A sampler's own are often unconstrained."""
-        return self._name_source()
+        return self.name_source()
 
     @property
     def is_found(self) -> bool:
@@ -160,7 +160,7 @@ def _tested(
         is_skipped=(series.sd != 0) & ~is_checked,
         looks_negated=bool(looks_negated),
         combination=combination,
-        _name_source=gradients.name_source,
+        name_source=gradients.name_source,
     )
 
 

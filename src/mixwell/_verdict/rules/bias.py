@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -39,7 +39,7 @@ def against_gradients(evidence: Evidence) -> Iterator[Alarm]:
         "biased", np.array([bias.is_found for bias in biases]), lambda: _found(evidence, biases[0])
     )
     is_void = np.array([b.is_skipped.any() and np.isnan(b.shift).all() for b in biases])
-    yield Alarm("bias_unchecked", is_void, lambda: _void(biases[0]))
+    yield Alarm("bias_unchecked", is_void, lambda: _void(evidence, biases[0]))
 
 
 def bias_notes(evidence: Evidence) -> Iterator[str]:
@@ -47,11 +47,16 @@ def bias_notes(evidence: Evidence) -> Iterator[str]:
         yield f"Bias was not checked: {evidence.why_no_bias}."
     for bias in evidence.biases:
         if bias.is_skipped.any() and not np.isnan(bias.shift).all():
-            yield _skipped(bias)
+            yield _skipped(evidence, bias)
 
 
-def _skipped(bias: Bias) -> str:
-    names = bias.names
+def _names(evidence: Evidence, bias: Bias) -> Sequence[str]:
+    """A million names take as long to make as to test, so the fit's own are reused."""
+    return evidence.names if bias.name_source is evidence.name_source else bias.names
+
+
+def _skipped(evidence: Evidence, bias: Bias) -> str:
+    names = _names(evidence, bias)
     listed = some_of([names[column] for column in np.flatnonzero(bias.is_skipped).tolist()])
     return (
         f"Bias was not checked in {listed}: the test needs a continuous variable with a finite "
@@ -70,17 +75,17 @@ def _without_gradients(evidence: Evidence) -> Words:
     )
 
 
-def _void(bias: Bias) -> Words:
+def _void(evidence: Evidence, bias: Bias) -> Words:
     if bias.looks_negated:
         return Words(
             "The gradients look negated: they point away from the draws. Bias was not checked.",
             "Give the gradient of the log density, not that of the potential or of a loss.",
         )
-    return Words(_skipped(bias), "Give draws and gradients in unconstrained coordinates.")
+    return Words(_skipped(evidence, bias), "Give draws and gradients in unconstrained coordinates.")
 
 
 def _found(evidence: Evidence, bias: Bias) -> Words:
-    names, size = bias.names, bias.size
+    names, size = _names(evidence, bias), bias.size
     columns = ranked(bias.is_off[0] | bias.is_off[1], size).tolist()
     if columns:
         parts = [
