@@ -185,7 +185,7 @@ def test_names_in_a_table_stay_text_and_numbers_sort_as_numbers():
     assert (table["c"].tolist()[::2], table["variable"][0]) == ([-1, 0.25, 0.5], "'=1+1")
     assert r"a_b\|\<i\>" in Path("t.md").read_text()
     assert (
-        r"a\_b\textbar{}\textless{}i\textgreater{} & $-1$ & all & $3$ & $"
+        r"a\_b\textbar{}\textless{}i\textgreater{} & -1 & all & $3$ & $"
         in Path("t.tex").read_text()
     )
 

@@ -27,7 +27,7 @@ def test_rows_hold_the_figures_of_r_posterior_and_of_diagnose():
     roots = [EXAMPLES / "eight_schools_centered", EXAMPLES / "eight_schools"]
     bad, good = batch(roots, per_variable="variables.csv").values()
     assert (bad.verdict, bad.divergences, bad.chains, bad.draws) == ("fail", 59, 4, 1000)
-    assert bad.reason.startswith("59 divergences")
+    assert bad.reason.startswith("A funnel: as tau falls")
     assert (good.verdict, good.reason, good.divergences, good.undefined) == ("pass", None, 0, 0)
     summary = mixwell.diagnose(roots[0]).summary
     assert bad.max_rhat == summary["rhat"].max()

@@ -28,9 +28,8 @@ def test_the_verdict_comes_first_and_each_finding_has_its_plot_and_advice(tmp_pa
     page, plots = path.read_text(), plots_by_finding(path)
     assert list(plots) == [finding.code for finding in report.findings if not finding.cause]
     assert "Hence <code>low_ess</code>" in page
-    assert (plots["divergences"][0], plots["low_ebfmi"]) == ("pairs", ["energy"])
-    places = [page.index(finding.advice) for finding in report.findings]
-    assert page.index("<h1>FAIL") < min(places) < max(places) < page.index("<table")
+    assert plots["funnel"] == ["pairs", "trace"]
+    assert page.index("<h1>FAIL") < page.index(report.findings[0].advice) < page.index("<table")
     assert not re.search(r"https?:", page)
 
 

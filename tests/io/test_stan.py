@@ -33,6 +33,8 @@ def test_values_names_and_statistics(tmp_path):
         is_hamiltonian=True,
         warmup_length=1000,
         chain_seconds=(2, 2),
+        parameters=("chain",),
+        data_file="d.json",
     )
 
 

@@ -109,6 +109,8 @@ def test_a_bad_call_is_explained_and_leaves_no_figure(fit, name, options, messag
 )
 def test_the_typed_options_are_those_of_the_method(options, method):
     _, *parameters = inspect.signature(method).parameters
+    if parameters[-1] == "limits":
+        parameters[-1:] = vars(mixwell.Limits())
     # A plot of each variable has these among its own arguments.
     own = {"variables", "exclude", "burnin", "chain_axis", "draw_axis", "threads"}
     assert set(parameters) - own <= set(options.__annotations__) <= set(parameters)

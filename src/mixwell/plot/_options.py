@@ -86,7 +86,8 @@ class LanfearOptions(_DrawsOptions, total=False):
     seed: Seed
 
 
-class LooOptions(_DrawsOptions, total=False):
+class LooOptions(_DrawsOptions, LimitOptions, total=False):
     r_eff: ArrayLike | None
+    refit: Callable[[int], ArrayLike] | None
     variables: Names | None
     burnin: int | str
