@@ -52,8 +52,8 @@ def study(sampler: Sampler, rng: np.random.Generator) -> Calibration:
         mean + sampler.scale * (exact.transpose(1, 2, 0) - mean) + sampler.shift * sd
     )
     _, *figures = ranked(draws, truth, mixwell.summary(draws, threads=1), LEVELS, rng)
-    fits = (("", True, Ranked(("rate",), *fit)) for fit in np.array(figures).T[..., None])
-    return calibration_of(fits, LEVELS, mixwell.Limits().alpha, fixed=False)
+    fits = Ranked(("rate",), *np.array(figures)[..., None])
+    return calibration_of(fits, np.ones(FITS, bool), LEVELS, mixwell.Limits().alpha, fixed=False)
 
 
 def main() -> None:

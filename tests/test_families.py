@@ -57,8 +57,8 @@ FIGURES = [
     for name in mixwell.__all__
     if name.startswith(("ess_", "mcse_")) or name in ("rhat", "rhat_basic", "rhat_inf")
 ] + [mixwell.pareto_khat]
-# The first pools its chains, so that their number means nothing, and the second judges nothing.
-NO_DIAGNOSTICS_OF_CHAINS = (ecdf.uniformity, cv.starting_points)
+# The first two pool their chains, so that their number means nothing, and the last judges nothing.
+NO_DIAGNOSTICS_OF_CHAINS = (ecdf.uniformity, multivariate.stein_discrepancy, cv.starting_points)
 METHODS = [
     function
     for module in MODULES

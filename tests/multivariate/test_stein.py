@@ -22,6 +22,13 @@ def test_two_points_by_hand():
     assert stein_discrepancy(x, -x, scale=1) == pytest.approx(np.sqrt(3 + 2 * across) / 2, 1e-12)
 
 
+def test_variables_are_chosen_with_their_gradients():
+    x, g = np.random.default_rng(0).normal(size=(2, 2, 30, 3))
+    draws, slopes = ({"a": each[..., 0], "b": each[..., 1:]} for each in (x, g))
+    found = stein_discrepancy(draws, slopes, scale=1, variables="b", exclude="b[0]", burnin=5)
+    assert found == pytest.approx(twin(x[:, 5:, 2:], g[:, 5:, 2:], 1))
+
+
 @pytest.mark.parametrize("shape", [(1, 1, 1), (1, 8, 3), (3, 11, 1), (2, 101, 17)])
 def test_every_build_matches_the_twin(instruction_set, shape):
     x, g = np.random.default_rng(0).normal(size=(2, *shape))
