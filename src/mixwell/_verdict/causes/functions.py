@@ -21,6 +21,7 @@ _CLOSE, _SHRINKS = 0.1, 0.5
 _ROUNDING = 3e-6
 
 
+@np.errstate(all="ignore")
 def is_function(values: FloatArray, others: FloatArray) -> bool:
     """Tell whether `values` (chain, draw) is a smooth function of a few `others`, or a sum."""
     if others.shape[2] == 0 or np.count_nonzero(np.diff(values)) < _FEWEST_STEPS:
@@ -33,9 +34,8 @@ def is_function(values: FloatArray, others: FloatArray) -> bool:
         return True
     both = np.dstack([values, others])
     is_positive = (both > 0).all(axis=(0, 1))
-    with np.errstate(all="ignore"):
-        views = [both, *([np.where(is_positive, np.log(both), both)] if is_positive.any() else [])]
-        return any(_is_fitted(view[:, :, 0], view[:, :, 1:]) for view in views)
+    views = [both, *([np.where(is_positive, np.log(both), both)] if is_positive.any() else [])]
+    return any(_is_fitted(view[:, :, 0], view[:, :, 1:]) for view in views)
 
 
 def _is_fitted(values: FloatArray, others: FloatArray) -> bool:
@@ -44,6 +44,8 @@ def _is_fitted(values: FloatArray, others: FloatArray) -> bool:
     # Long steps are scaled down to the usual length, so that a few do not decide the fit.
     scales = np.maximum(np.abs(target) / _size(target), 1)
     target = target / scales
+    # The sd of very large or very small numbers would be infinite or 0.
+    others = np.ldexp(others, -np.frexp(np.abs(others).max(axis=(0, 1)))[1])
     others = np.nan_to_num((others - others.mean(axis=(0, 1))) / others.std(axis=(0, 1)))
     if not np.isfinite(np.square(target).sum()):
         return False
