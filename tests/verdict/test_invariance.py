@@ -7,7 +7,7 @@ from collections import namedtuple
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import mixwell
@@ -90,6 +90,8 @@ def test_a_limit_that_only_warns_decides_nothing(seed, fault):
     st.lists(st.integers(0, 11), min_size=1, max_size=4),
     st.booleans(),
 )
+@example(1, 176, [7, 1], False)
+@example(4, 176, [6, 1], False)
 @settings(max_examples=150, deadline=None)
 @pytest.mark.filterwarnings("error")
 def test_any_draws_get_a_verdict_without_a_warning(chains, draws, kinds, strict):
