@@ -67,6 +67,8 @@ def run(args: argparse.Namespace) -> int:
         print(table.to_text(), "", *lines, sep="\n")
     else:
         _write_table(table, args.format)
+        # In a log that takes both streams, the verdict must still come last.
+        sys.stdout.flush()
         below = [*map(text.printable, table.remarks), _verdict_line(report)]
         print(*below, sep="\n", file=sys.stderr)
     return PASS if report.ok else FAIL
