@@ -154,5 +154,7 @@ def _warmup(draws: Draws, method: str, cuts: FloatArray, limit: int) -> Warmup:
         meaning = f"{method} cannot tell where warm-up ends: the run is too short, or never mixes."
     else:
         meaning = f"{method} cannot tell where warm-up ends: some draws are not finite."
-    printout = Printout(meaning, draws.name_source, {"drop": cuts}, cuts)
+    printout = Printout(
+        meaning, draws.name_source, {"drop": cuts}, cuts, chain_labels=draws.provenance.chain_labels
+    )
     return Warmup(largest, conclusive, draws.arrange(cuts), printout=printout)

@@ -20,7 +20,7 @@ def frame(variables, stats):
     arrays = variables | stats
     chains, draws = next(iter(arrays.values())).shape
     columns = {name: array.ravel() for name, array in arrays.items()}
-    return pd.DataFrame({"chain": np.repeat(np.arange(chains), draws), **columns})
+    return pd.DataFrame({"chain": np.repeat(np.arange(chains) + 1, draws), **columns})
 
 
 def dataset(arrays):

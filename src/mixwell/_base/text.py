@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 
 def printable(text: str) -> str:
@@ -36,6 +36,16 @@ def some_of(items: Sequence[object], shown: int = 3) -> str:
     """List the first few items and count the rest."""
     listed = ", ".join(shorten(str(item), 40) for item in items[:shown])
     return listed if len(items) <= shown else f"{listed} and {len(items) - shown:,} more"
+
+
+def chain_label(labels: Sequence[str], position: int) -> str:
+    """Name a chain by the input's own label, or else by its place, counted from 1."""
+    return shorten(labels[position], 16) if labels else str(position + 1)
+
+
+def some_chains(labels: Sequence[str], positions: Iterable[int], shown: int = 3) -> str:
+    """List the first few of the chains at these positions."""
+    return some_of([chain_label(labels, position) for position in positions], shown)
 
 
 def number(value: float, spec: str = ".4g") -> str:

@@ -23,10 +23,11 @@ class Printout:
     columns: Mapping[str, NDArray[Any]]
     badness: NDArray[Any]
     formats: Mapping[str, str] = field(default_factory=dict)
+    chain_labels: tuple[str, ...] = ()
 
     def __reduce__(self) -> tuple[Any, ...]:
         names = partial(tuple, tuple(self.name_source()))
-        return Printout, (self.meaning, names, self.columns, self.badness, self.formats)
+        return Printout, tuple((vars(self) | {"name_source": names}).values())
 
     def __str__(self) -> str:
         names, count = self.name_source(), self.badness.size
@@ -40,7 +41,9 @@ class Printout:
                 for name, column in self.columns.items()
             ]
             name = text.shorten(names[int(variable)], 40)
-            rows.append([name, *(str(c + 1) for c in chain), *cells])
+            rows.append(
+                [name, *(text.chain_label(self.chain_labels, int(c)) for c in chain), *cells]
+            )
         header = [*("variable", "chain")[: self.badness.ndim], *self.columns]
         lines = [textwrap.fill(line, 100) for line in self.meaning.splitlines()]
         lines.append(text.table(header, rows))

@@ -115,6 +115,11 @@ class Draws:
         self.stats = standardised(given) if given else given
         density = ["lp__"] if "lp__" in listed else []
         self.provenance = with_sampler(provenance or Provenance(), [*given, *density])
+        if (labels := self.provenance.chain_labels) and not (
+            len(labels) == len(set(labels)) == self.n_chains
+        ):
+            # Labels that are not one for each chain would point at the wrong one.
+            self.provenance = replace(self.provenance, chain_labels=())
         self.arrange = arrange
         self.surplus = dict(surplus or {})
         self.load_log_likelihood = load_log_likelihood

@@ -28,6 +28,9 @@ class Provenance:
         The files that were read.
     chain_lengths : tuple of int
         Whole draws found in each chain, before all were cut to the shortest.
+    chain_labels : tuple of str
+        What the source calls each chain, such as xarray's `chain` coordinate or Stan's ids.
+        Without them, messages and plots number the chains from 1.
     incomplete : tuple of str
         For each chain that stopped early, its file and where it ends.
     warmup_dropped : int
@@ -112,4 +115,5 @@ class Provenance:
     set_aside: tuple[tuple[str, str], ...] = ()
     still_judged: tuple[str, ...] = ()
     guessed_dims: int = 0
+    chain_labels: tuple[str, ...] = ()
     naming: Naming = Naming.SETTLED

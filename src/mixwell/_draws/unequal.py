@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from mixwell._base.errors import InputError
+from mixwell._base.text import chain_label
 from mixwell._base.types import Columns
 from mixwell._draws.draws import Draws
 from mixwell._draws.gradients import at_rows
@@ -51,8 +52,8 @@ def without_padding(
         if not witnesses:
             return draws
         raise InputError(
-            f"chain {lengths.argmin() + 1} has no draws after warm-up: "
-            "the run was stopped or is still going"
+            f"chain {chain_label(draws.provenance.chain_labels, int(lengths.argmin()))} has no "
+            "draws after warm-up: the run was stopped or is still going"
         )
     if (witnesses or nan_is_missing) and lengths.max() == draws.n_draws:
         return cut_to_shortest(draws, lengths.tolist())
@@ -62,8 +63,9 @@ def without_padding(
 def _cut_unfinished(padded: Draws, lengths: Sequence[int]) -> Draws:
     source = "".join(f"{path}: " for path in padded.provenance.paths[:1])
     ends = tuple(
-        f"{source}chain {chain} has only NaN after {length:,} of its {padded.n_draws:,} draws"
-        for chain, length in enumerate(lengths, 1)
+        f"{source}chain {chain_label(padded.provenance.chain_labels, chain)} has only NaN after "
+        f"{length:,} of its {padded.n_draws:,} draws"
+        for chain, length in enumerate(lengths)
         if length < padded.n_draws
     )
     provenance = replace(padded.provenance, incomplete=(*padded.provenance.incomplete, *ends))

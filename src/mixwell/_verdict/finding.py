@@ -26,7 +26,8 @@ class Finding:
     value, limit : float or None
         The worst figure, and the limit that it broke, where the finding rests on one.
     chains : tuple of int
-        The chains concerned, numbered from 1. Empty unless some stand out.
+        The places of the chains concerned, counted from 1 whatever their labels in the message.
+        Empty unless some stand out.
     cause : str or None
         The code of the finding that explains this one.
     next_step : str

@@ -12,7 +12,7 @@ from mixwell import _core
 from mixwell._base.arguments import number_from, whole_number
 from mixwell._base.errors import InputError
 from mixwell._base.help import shared_help
-from mixwell._base.text import counted, number, some_of
+from mixwell._base.text import counted, number, some_chains
 from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics.entry import checked_draws
 from mixwell._draws.draws import Draws
@@ -44,6 +44,8 @@ class FunctionSpace:
         Chains whose mean prediction has an RMSE above `baseline_rmse`. They are not left out.
     limit : float
         The usual limit for every R-hat here.
+    chain_labels : tuple of str
+        What the input calls its chains, if it has names for them.
     """
 
     rhat: FloatArray
@@ -55,6 +57,7 @@ class FunctionSpace:
     settled_at: FloatArray
     poor_chains: tuple[int, ...]
     limit: float = USUAL_LIMIT
+    chain_labels: tuple[str, ...] = ()
 
     @property
     def lppd(self) -> float:
@@ -75,11 +78,12 @@ class FunctionSpace:
             lines.append(f"R-hat is undefined at {counted(int(undefined.sum()), 'point')}.")
         if unsettled := np.flatnonzero(np.isnan(self.settled_at)).tolist():
             lines.append(
-                f"The LPPD has not settled in chain {some_of([c + 1 for c in unsettled])}."
+                f"The LPPD has not settled in chain {some_chains(self.chain_labels, unsettled)}."
             )
         if self.poor_chains:
             lines.append(
-                f"Worse than the baseline: chain {some_of([c + 1 for c in self.poor_chains])}."
+                "Worse than the baseline: chain "
+                f"{some_chains(self.chain_labels, self.poor_chains)}."
             )
         return "\n".join(lines)
 
@@ -170,6 +174,7 @@ def function_space(
         ensemble_lppd=ensemble,
         settled_at=np.array([_settled_at(curve, window, tolerance) for curve in running]),
         poor_chains=tuple(poor),
+        chain_labels=densities.provenance.chain_labels,
     )
 
 

@@ -199,7 +199,9 @@ def hellinger_batches(
     )
     columns = {"warmup": warmup, "first": distance[:, 0], "last": distance[:, -1]}
     columns["threshold"] = np.broadcast_to(limit, warmup.shape)
-    printout = Printout(meaning, draws.name_source, columns, warmup)
+    printout = Printout(
+        meaning, draws.name_source, columns, warmup, chain_labels=draws.provenance.chain_labels
+    )
     return HellingerBatches(
         draws.arrange(distance, ["chain", "batch"]),
         draws.arrange(warmup),

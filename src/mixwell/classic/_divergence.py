@@ -10,6 +10,7 @@ from mixwell import _core
 from mixwell._base.arguments import generator
 from mixwell._base.errors import InputError
 from mixwell._base.help import shared_help
+from mixwell._base.text import chain_label
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import FloatArray, Names, Seed
 from mixwell._diagnostics.entry import checked_draws, require_size
@@ -123,8 +124,9 @@ def kl_divergence(
 
     dealt = rng.permutation(sample.reshape(-1, draws.n_variables)).reshape(sample.shape)
     value, chance = float(matrix[pair]), float(_divergences(dealt, rng, thread_count).max())
+    one, other = (chain_label(draws.provenance.chain_labels, int(chain)) for chain in pair)
     meaning = (
-        f"Joint KL divergence: {value:.3g} between chains {pair[0] + 1} and {pair[1] + 1}, on "
+        f"Joint KL divergence: {value:.3g} between chains {one} and {other}, on "
         f"{sample.shape[1]:,} draws each. Chance alone gives about {chance:.2g}."
     )
     printout = Printout(meaning, draws.name_source, {"without it": without}, -without)

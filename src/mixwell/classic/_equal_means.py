@@ -114,7 +114,13 @@ def geweke(
     z = _z_scores(draws, np.array([0]), first, last, threads)[:, 0]
     p_value = 2 * ndtr(-np.abs(z))
     meaning = "Geweke's z: about standard normal for a stationary chain, so 1 in 20 is beyond 1.96."
-    printout = Printout(meaning, draws.name_source, {"z": z, "p_value": p_value}, np.abs(z))
+    printout = Printout(
+        meaning,
+        draws.name_source,
+        {"z": z, "p_value": p_value},
+        np.abs(z),
+        chain_labels=draws.provenance.chain_labels,
+    )
     window = min(first, last) * draws.n_draws
     outcome = outcome_of_windows(draws, p_value, level(alpha), window, threads)
     return Geweke(draws.arrange(z), draws.arrange(p_value), printout=printout, outcome=outcome)
@@ -171,7 +177,13 @@ def geweke_scan(
     z = _z_scores(draws, dropped, first, last, threads)
     columns = {f"z from {dropped[step] + 1}": z[:, step] for step in (0, gaps // 2, gaps)}
     meaning = f"Geweke's z from {gaps + 1} starting points: it settles once warm-up is left out."
-    printout = Printout(meaning, draws.name_source, columns, np.abs(z).max(axis=1))
+    printout = Printout(
+        meaning,
+        draws.name_source,
+        columns,
+        np.abs(z).max(axis=1),
+        chain_labels=draws.provenance.chain_labels,
+    )
     return GewekeScan(dropped, draws.arrange(z, ["chain", "step"]), printout=printout)
 
 

@@ -122,5 +122,7 @@ def raftery_lewis(
     )
     columns = {"burnin": burnin, "total": total, "dependence": total / minimum, "thin": thin}
     arranged = {name: draws.arrange(values) for name, values in columns.items()}
-    printout = Printout(meaning, draws.name_source, columns, total)
+    printout = Printout(
+        meaning, draws.name_source, columns, total, chain_labels=draws.provenance.chain_labels
+    )
     return RafteryLewis(**arranged, minimum=minimum, printout=printout)

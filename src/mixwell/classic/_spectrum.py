@@ -81,7 +81,9 @@ def spectrum_at_zero(
     with np.errstate(over="ignore"):
         columns = {"density": root**2, "ess": ess, "order": order}
     meaning = "Spectral density at zero: the draws times the variance of a chain's mean."
-    printout = Printout(meaning, draws.name_source, columns, -ess)
+    printout = Printout(
+        meaning, draws.name_source, columns, -ess, chain_labels=draws.provenance.chain_labels
+    )
     return Spectrum(*map(draws.arrange, columns.values()), printout=printout)
 
 

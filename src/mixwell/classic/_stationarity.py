@@ -128,7 +128,9 @@ def heidelberger_welch(
         "Heidelberger-Welch: whether a chain is stationary once its first draws are dropped, and "
         f"whether its mean is then known to within {100 * epsilon:g}%."
     )
-    printout = Printout(meaning, draws.name_source, columns, dropped)
+    printout = Printout(
+        meaning, draws.name_source, columns, dropped, chain_labels=draws.provenance.chain_labels
+    )
     # The spectrum is that of the last half, but this statistic leans on it harder than a z does.
     window = draws.n_draws / 4
     outcome = outcome_of_windows(draws, cramer_von_mises_tail(whole), alpha, window, thread_count)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal, TypeAlias
 
@@ -14,7 +14,7 @@ from mixwell import _core
 from mixwell._base.arguments import one_of, whole_number
 from mixwell._base.errors import InputError
 from mixwell._base.help import shared_help
-from mixwell._base.text import counted, printable, some_of
+from mixwell._base.text import counted, printable, some_chains
 from mixwell._base.types import Block, FloatArray, Names, Seed
 from mixwell._diagnostics.conventions import MIN_ESS_TO_JUDGE
 from mixwell._diagnostics.dependence import thinning_for, within_times
@@ -52,6 +52,8 @@ class EcdfTest(Judged):
     thin : int
         Every `thin`-th draw was kept.
     alpha : float
+    chain_labels : tuple of str
+        What the input calls its chains, if it has names for them.
     """
 
     ecdf: FloatArray
@@ -59,6 +61,7 @@ class EcdfTest(Judged):
     p_value: float
     thin: int
     alpha: float
+    chain_labels: tuple[str, ...] = ()
 
     @property
     def z(self) -> FloatArray:
@@ -102,7 +105,7 @@ class EcdfTest(Judged):
     def __repr__(self) -> str:
         if math.isnan(self.p_value):
             return "ECDF test is undefined: the variable is constant or has non-finite draws."
-        culprits = f"chain {some_of([row + 1 for row in self.outside])}"
+        culprits = f"chain {some_chains(self.chain_labels, self.outside)}"
         meaning = {
             "fail": f"{'the sample' if self.bands.chains == 1 else culprits} outside the band",
             "pass": "within the band",
@@ -168,7 +171,8 @@ def compare_chains(
     for kept, step in _thinned(draws, thin, search.threads):
         law = law_of(kept.shape[1])
         counts = _core.ecdf_counts(kept, law.points, search.seed + 1, search.threads)[0]
-        results.append(_judge(counts, law, step, alpha))
+        test = _judge(counts, law, step, alpha)
+        results.append(replace(test, chain_labels=draws.provenance.chain_labels))
     p_values = [result.p_value for result in results]
     return one_or_all(draws, results, p_values, alpha, search.least_p_value(draws.n_chains))
 

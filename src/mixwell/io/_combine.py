@@ -84,6 +84,7 @@ def _joint_provenance(parts: Sequence[Draws]) -> Provenance:
         found[0],
         paths=tuple(path for each in found for path in each.paths),
         chain_lengths=tuple(length for each in lengths for length in each),
+        chain_labels=tuple(label for each in found for label in each.chain_labels),
         incomplete=tuple(text for each in found for text in each.incomplete),
         stopped_short=tuple(text for each in found for text in each.stopped_short),
         set_aside=tuple(dict.fromkeys(column for each in found for column in each.set_aside)),

@@ -109,7 +109,10 @@ def to_draws(fit: Fit, provenance: Provenance, build: Build, options: Options) -
     draws = _built(arrays, fit.posterior, build).replace(
         stats=stats,
         provenance=replace(
-            provenance, chain_lengths=(axes.size[1],) * axes.size[0], notes=provenance.notes + notes
+            provenance,
+            chain_lengths=(axes.size[1],) * axes.size[0],
+            chain_labels=axes.chain_labels,
+            notes=provenance.notes + notes,
         ),
         load_log_likelihood=fit.log_likelihood and partial(fit.log_likelihood, axes),
         load_gradients=_stored_gradients(fit.stats, axes, options),

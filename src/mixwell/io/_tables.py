@@ -128,6 +128,7 @@ def _to_draws(table: Table, provenance: Provenance, options: Options, may_resume
         warmup_unmarked=not provenance.warmup_dropped,
         dependent_walkers=fields.has_walkers and "chain" in keys,
         notes=(*provenance.notes, *fields.notes),
+        chain_labels=_chain_labels(keys.get("chain"), table.labels.get("chain")),
     )
     if "chain" not in keys:
         # Draw numbers start again in each of the chains that were laid end to end.
@@ -152,6 +153,14 @@ def _to_draws(table: Table, provenance: Provenance, options: Options, may_resume
         provenance=provenance,
     )
     return cut_to_shortest(padded, order.lengths.tolist())
+
+
+def _chain_labels(column: FloatArray | None, texts: Sequence[str] | None) -> tuple[str, ...]:
+    """List the values of the column of chains, in the order that the chains are given."""
+    if column is None:
+        return ()
+    codes = sorted(set(column[np.diff(column, prepend=np.nan) != 0].astype(np.int64).tolist()))
+    return tuple(texts[code] if texts else str(code) for code in codes)
 
 
 def _check_orientation(table: Table) -> None:

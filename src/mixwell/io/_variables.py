@@ -120,6 +120,10 @@ class SampleAxes:
         self.size = tuple(size)
         self._labels = [*map(partial(_coordinate, posterior), SAMPLE_DIMS, size)]
 
+    @property
+    def chain_labels(self) -> tuple[str, ...]:
+        return tuple(_as_text(self._labels[0]) or ())
+
     def rows_in(self, group: Group, size: Sequence[int]) -> tuple[Columns, Columns] | None:
         """Match by label, since people cut draws or chains from the posterior alone."""
         theirs = map(partial(_coordinate, group), SAMPLE_DIMS, size)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mixwell._base.arguments import whole_number
+from mixwell._base.text import chain_label
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics import series
 from mixwell._diagnostics.entry import checked_draws
@@ -62,7 +64,7 @@ def trace(
     draws = checked_draws(x, chain_axis, draw_axis)
 
     def draw(panel: Axes, values: FloatArray) -> None:
-        draw_trace(panel, values, "value", threads)
+        draw_trace(panel, draws.provenance.chain_labels, values, "value", threads)
         if "divergent" in draws.stats:
             _mark_draws(panel, draws.stats["divergent"] != 0, 0.02, "|", "divergent")
         if np.isfinite(values).any():
@@ -71,7 +73,9 @@ def trace(
     return each_variable(draw, draws, variables, ax, threads, needs_variation=False)
 
 
-def draw_trace(ax: Axes, values: FloatArray, label: str, threads: int | None) -> None:
+def draw_trace(
+    ax: Axes, chains: Sequence[str], values: FloatArray, label: str, threads: int | None
+) -> None:
     length, is_finite = values.shape[1], np.isfinite(values)
     if not is_finite.any():
         _style.remark(ax, "Every draw is NaN or infinite")
@@ -85,10 +89,10 @@ def draw_trace(ax: Axes, values: FloatArray, label: str, threads: int | None) ->
     if length <= _STRETCHES or (length <= _MAX_TRACE_LENGTH and values.size <= _MAX_TRACE_POINTS):
         dots = {"marker": "."} if length < 50 else {}
         steps = np.arange(1, length + 1)
-        _style.chain_lines(ax, steps, values, oddness, linewidth=0.6, alpha=0.8, **dots)
+        _style.chain_lines(ax, chains, steps, values, oddness, linewidth=0.6, alpha=0.8, **dots)
         ax.set_xlabel("draw")
     else:
-        _draw_stretches(ax, values, oddness)
+        _draw_stretches(ax, chains, values, oddness)
     for line in ax.lines[drawn:]:
         if np.ptp(np.asarray(line.get_ydata())) == 0:
             line.set(linewidth=2.2, alpha=1)  # A stuck chain is otherwise lost among the others.
@@ -96,14 +100,16 @@ def draw_trace(ax: Axes, values: FloatArray, label: str, threads: int | None) ->
     ax.margins(x=0.01, y=0.08)
 
 
-def _draw_stretches(ax: Axes, values: FloatArray, oddness: FloatArray) -> None:
+def _draw_stretches(
+    ax: Axes, chains: Sequence[str], values: FloatArray, oddness: FloatArray
+) -> None:
     length = values.shape[1]
     starts = np.arange(_STRETCHES) * length // _STRETCHES
     sizes = np.diff(starts, append=length)
     middles = starts + (sizes + 1) / 2
     low, high = (extreme.reduceat(values, starts, axis=1) for extreme in (np.fmin, np.fmax))
     means = np.add.reduceat(values, starts, axis=1) / sizes
-    colours = _style.chain_lines(ax, middles, means, oddness, linewidth=0.9)
+    colours = _style.chain_lines(ax, chains, middles, means, oddness, linewidth=0.9)
     if len(colours) < len(values):
         _style.band(ax, middles, np.fmin.reduce(low), np.fmax.reduce(high))
     for chain, colour in colours.items():
@@ -169,14 +175,15 @@ def rank_histogram(
     'tau'
     """
     bins = whole_number(bins, "bins", least=2, most=1000)
+    draws = checked_draws(x, chain_axis, draw_axis)
 
     def draw(panel: Axes, values: FloatArray) -> None:
         counts = _rank_counts(values, bins, threads)
         is_crowded = len(counts) > len(_style.CHAIN_COLOURS)
-        (_rank_map if is_crowded else _rank_rows)(panel, counts)
+        (_rank_map if is_crowded else _rank_rows)(panel, draws.provenance.chain_labels, counts)
         panel.set(xlabel="rank among all draws, as a share", ylabel="chain", xlim=(0, 1))
 
-    return each_variable(draw, checked_draws(x, chain_axis, draw_axis), variables, ax, threads)
+    return each_variable(draw, draws, variables, ax, threads)
 
 
 def _rank_counts(values: FloatArray, bins: int, threads: int | None) -> NDArray[np.intp]:
@@ -188,7 +195,7 @@ def _rank_counts(values: FloatArray, bins: int, threads: int | None) -> NDArray[
     return np.bincount(places.ravel(), minlength=bins * len(values)).reshape(-1, bins)
 
 
-def _rank_rows(ax: Axes, counts: NDArray[np.intp]) -> None:
+def _rank_rows(ax: Axes, chains: Sequence[str], counts: NDArray[np.intp]) -> None:
     edges, heights = np.linspace(0, 1, counts.shape[1] + 1), 0.92 * counts / counts.max()
     floors = -np.arange(len(counts), dtype=np.float64)
     even: dict[str, Any] = {"baseline": None, "color": _style.ink(ax), "linestyle": "--"}
@@ -196,11 +203,13 @@ def _rank_rows(ax: Axes, counts: NDArray[np.intp]) -> None:
         ax.stairs(floor + row, edges, baseline=floor, fill=True, color=colour, alpha=0.85)
         label = "" if floor else "if the chains agree"
         ax.stairs(floor + heights.mean(axis=0), edges, linewidth=0.9, label=label, **even)
-    ax.set_yticks(floors + 0.3, [str(chain + 1) for chain in range(len(counts))])
+    ax.set_yticks(
+        floors + 0.3, [chain_label(chains, at) for at in range(len(counts))], **_style.USER_TEXT
+    )
     ax.tick_params(axis="y", length=0)
 
 
-def _rank_map(ax: Axes, counts: NDArray[np.intp]) -> None:
+def _rank_map(ax: Axes, chains: Sequence[str], counts: NDArray[np.intp]) -> None:
     from matplotlib import colors, ticker
 
     expected = counts.mean(axis=0)
@@ -224,7 +233,9 @@ def _rank_map(ax: Axes, counts: NDArray[np.intp]) -> None:
         interpolation="nearest" if len(counts) <= 128 else "antialiased",
         extent=(0, 1, len(counts) + 0.5, 0.5),
     )
-    ax.yaxis.set_major_locator(ticker.MaxNLocator(integer=True))
+    ticks = ticker.MaxNLocator(integer=True).tick_values(1, len(counts))
+    rows = [int(tick) for tick in ticks if 1 <= tick <= len(counts)]
+    ax.set_yticks(rows, [chain_label(chains, row - 1) for row in rows], **_style.USER_TEXT)
     scale = ax.figure.colorbar(image, cax=ax.inset_axes((1.02, 0, 0.03, 1)), extend="max")
     scale.set_ticks([0, 1, 2], labels=["none", "even", "twice"], size=_style.SMALL)
 
@@ -271,7 +282,7 @@ def autocorrelation(
 
     def draw(panel: Axes, values: FloatArray) -> None:
         curves = series.autocorrelation(values, max_lag=last, threads=threads)
-        _style.chain_lines(panel, np.arange(last + 1), curves)
+        _style.chain_lines(panel, draws.provenance.chain_labels, np.arange(last + 1), curves)
         _style.band(panel, [0, last], -noise, noise, "independent")
         panel.set(xlabel="lag", ylabel="autocorrelation")
         panel.margins(x=0.01)

@@ -115,15 +115,23 @@ def geweke(
     'draws dropped'
     """
     bound = -NormalDist().inv_cdf(level(alpha) / 2)
+    draws = checked_draws(x, chain_axis, draw_axis)
 
     def draw(panel: Axes, values: FloatArray) -> None:
         scan = geweke_scan(values, threads=threads, **options)
         oddness = np.abs(scan.z).max(axis=1)
         _style.chain_lines(
-            panel, scan.dropped, scan.z, oddness, marker="o", markersize=3, linewidth=0.8
+            panel,
+            draws.provenance.chain_labels,
+            scan.dropped,
+            scan.z,
+            oddness,
+            marker="o",
+            markersize=3,
+            linewidth=0.8,
         )
         _style.band(panel, scan.dropped[[0, -1]], -bound, bound, f"{100 * (1 - alpha):g}% band")
         panel.set(xlabel="draws dropped", ylabel="Geweke's z")
         panel.locator_params(axis="x", nbins=6)
 
-    return each_variable(draw, checked_draws(x, chain_axis, draw_axis), variables, ax, threads)
+    return each_variable(draw, draws, variables, ax, threads)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack, cast
 
 import numpy as np
@@ -73,11 +74,12 @@ def rank_ecdf(
     def draw(panel: Axes, values: FloatArray) -> None:
         settings: EcdfOptions = {"points": min(_ECDF_POINTS, values.shape[1]), **options}
         test = compare_chains(as_draws(values), threads=threads, **settings)
-        _draw_ecdf(panel, cast("EcdfTest", test))
+        _draw_ecdf(
+            panel, replace(cast("EcdfTest", test), chain_labels=draws.provenance.chain_labels)
+        )
 
-    return _panels.each_variable(
-        draw, checked_draws(x, chain_axis, draw_axis), variables, ax, threads
-    )
+    draws = checked_draws(x, chain_axis, draw_axis)
+    return _panels.each_variable(draw, draws, variables, ax, threads)
 
 
 def _draw_ecdf(ax: Axes, test: EcdfTest) -> None:
@@ -85,7 +87,9 @@ def _draw_ecdf(ax: Axes, test: EcdfTest) -> None:
         _style.remark(ax, "Undefined: the draws are constant or not finite")
         return
     excess = np.maximum(test.ecdf - test.upper, test.lower - test.ecdf)
-    _style.chain_lines(ax, test.z, test.difference, excess[:, 1:-1].max(axis=1, initial=-1))
+    _style.chain_lines(
+        ax, test.chain_labels, test.z, test.difference, excess[:, 1:-1].max(axis=1, initial=-1)
+    )
     label = f"{100 * (1 - test.alpha):g}% band"
     _style.band(ax, test.z, test.lower_difference, test.upper_difference, label)
     thinned = f" (1 draw in {test.thin:,})" if test.thin > 1 else ""

@@ -114,7 +114,7 @@ def draw_pair(ax: Axes, pair: dict[str, FloatArray], draws: Draws, by_chain: boo
     )
     divergent = _divergent(draws)
     if by_chain:
-        _draw_by_chain(ax, across, up, draws.n_chains)
+        _draw_by_chain(ax, across, up, draws)
     else:
         _draw_some(ax, across, up, ~divergent, _MAX_DOTS, "ordinary", color=_style.BLUE, **_FAINT)
     cross = {"color": _style.ink(ax) if by_chain else _style.RED, "marker": "X", "markersize": 6}
@@ -141,7 +141,8 @@ def _draw_some(
         _style.dots(ax, across[shown], up[shown], f"{count}{total:,} {kind}", **look)
 
 
-def _draw_by_chain(ax: Axes, across: FloatArray, up: FloatArray, chains: int) -> None:
+def _draw_by_chain(ax: Axes, across: FloatArray, up: FloatArray, draws: Draws) -> None:
+    chains, labels = draws.n_chains, draws.provenance.chain_labels
     chain = np.repeat(np.arange(chains), len(across) // chains)
     scores = rank_normalize(np.stack([across, up], axis=-1)[np.newaxis])[0]
     moments = np.column_stack([scores, scores.prod(axis=1)]).reshape(chains, -1, 3).mean(axis=1)
@@ -150,7 +151,7 @@ def _draw_by_chain(ax: Axes, across: FloatArray, up: FloatArray, chains: int) ->
     for place, (index, colour) in enumerate(colours.items()):
         shown = evenly(chain == index, _MAX_DOTS // len(_style.CHAIN_COLOURS))
         look = {"color": colour, "ms": 3, "alpha": 0.6, "zorder": _style.layer(oddness, index)}
-        _style.dots(ax, across[shown], up[shown], _style.chain_label(index, place), **look)
+        _style.dots(ax, across[shown], up[shown], _style.chain_key(labels, index, place), **look)
     if len(rest := evenly(~np.isin(chain, list(colours)), _MAX_DOTS // 2)):
         label = f"{chains - len(colours):,} more"
         _style.dots(ax, across[rest], up[rest], label, color=_style.GREY, zorder=1.5, **_FAINT)

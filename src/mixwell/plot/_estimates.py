@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -68,9 +69,9 @@ def density(
         values, label = _style.within_range(values, "value")
         shape = marginal(values if by_chain else values.reshape(1, -1), threads)
         if shape.is_discrete:
-            _draw_masses(panel, shape)
+            _draw_masses(panel, draws.provenance.chain_labels, shape)
         else:
-            _draw_curves(panel, shape, values[:, 0])
+            _draw_curves(panel, draws.provenance.chain_labels, shape, values[:, 0])
         if shape.share_beyond:
             label += f" ({100 * shape.share_beyond:.2g}% of draws lie beyond)"
         panel.set(xlabel=label, ylim=(0, None))
@@ -79,7 +80,7 @@ def density(
     return _panels.each_variable(draw, draws, variables, ax, threads)
 
 
-def _draw_curves(ax: Axes, shape: Marginal, starts: FloatArray) -> None:
+def _draw_curves(ax: Axes, chains: Sequence[str], shape: Marginal, starts: FloatArray) -> None:
     ax.set_ylabel("density")
     if len(shape.heights) == 1:
         ax.plot(shape.points, shape.heights[0], color=_style.BLUE, linewidth=1.4)
@@ -87,12 +88,12 @@ def _draw_curves(ax: Axes, shape: Marginal, starts: FloatArray) -> None:
         return
     is_stuck, filled = np.isnan(shape.heights[:, 0]), np.nan_to_num(shape.heights)
     oddness = np.where(is_stuck, np.inf, np.abs(filled - np.median(filled, axis=0)).max(axis=1))
-    colours = _style.chain_lines(ax, shape.points, shape.heights, oddness)
+    colours = _style.chain_lines(ax, chains, shape.points, shape.heights, oddness)
     for chain in np.flatnonzero(is_stuck).tolist():
         ax.axvline(starts[chain], color=colours.get(chain, _style.GREY), linewidth=2.2)
 
 
-def _draw_masses(ax: Axes, shape: Marginal) -> None:
+def _draw_masses(ax: Axes, chains: Sequence[str], shape: Marginal) -> None:
     points, shares = shape.points, shape.heights
     colours = _style.coloured_chains(np.abs(shares - shares.mean(axis=0)).max(axis=1))
     # A width that follows the closest two values alone could make every bar invisible.
@@ -101,7 +102,7 @@ def _draw_masses(ax: Axes, shape: Marginal) -> None:
     others = np.delete(shares, list(colours), axis=0)
     width = room / (len(bars) + bool(len(others)))
     for place, (heights, colour, chain) in enumerate(bars):
-        label = _style.chain_label(chain, place) if len(shares) > 1 else ""
+        label = _style.chain_key(chains, chain, place) if len(shares) > 1 else ""
         ax.bar(points - room / 2 + (place + 0.5) * width, heights, width, color=colour, label=label)
     if len(others):
         label = f"{len(others):,} more"
@@ -172,7 +173,7 @@ def forest(
     lines = min(len(figures[0]), len(_style.CHAIN_COLOURS))
     height = _MARGIN_INCHES + len(values) * max(_ROW_INCHES, _CHAIN_INCHES * (lines + 1))
     panel = _panels.one_axes(ax, max(height, 2))
-    _draw_intervals(panel, figures)
+    _draw_intervals(panel, draws.provenance.chain_labels, figures)
     is_whole = np.isfinite(figures.sum(axis=(0, 1)))
     names = [
         shorten(name, 24) + ("" if ok else " *") for name, ok in zip(values, is_whole, strict=True)
@@ -197,7 +198,7 @@ def _intervals(draws: Draws, prob: float, is_hdi: bool, threads: int | None) -> 
     return compute_all(draws, wanted, threads)
 
 
-def _draw_intervals(ax: Axes, figures: FloatArray) -> None:
+def _draw_intervals(ax: Axes, chains: Sequence[str], figures: FloatArray) -> None:
     """Draw (5, chain, variable) figures."""
     filled = np.nan_to_num(figures)
     typical = np.median(filled, axis=1, keepdims=True)
@@ -205,7 +206,11 @@ def _draw_intervals(ax: Axes, figures: FloatArray) -> None:
     oddness = (np.abs(filled - typical) / np.where(widths > 0, widths, 1)).max(axis=(0, 2))
     colours = _style.coloured_chains(oddness)
     shown = [
-        (figures[:, chain], colour, _style.chain_label(chain, place) if len(oddness) > 1 else "")
+        (
+            figures[:, chain],
+            colour,
+            _style.chain_key(chains, chain, place) if len(oddness) > 1 else "",
+        )
         for place, (chain, colour) in enumerate(colours.items())
     ]
     if (count := len(oddness) - len(colours)) > 0:

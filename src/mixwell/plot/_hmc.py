@@ -8,7 +8,7 @@ import numpy as np
 
 from mixwell._base.arguments import number_from, whole_number
 from mixwell._base.errors import InputError
-from mixwell._base.text import counted, number
+from mixwell._base.text import chain_label, counted, number
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics.entry import checked_draws
 from mixwell._diagnostics.hmc import ebfmi
@@ -48,7 +48,12 @@ def energy(x: DrawsLike, *, min_ebfmi: float = Limits.min_ebfmi, ax: Axes | None
     'Least E-BFMI: 0.24 in chain 4 (limit 0.3)'
     """
     number_from(min_ebfmi, "min_ebfmi")
-    values, panel = _recorded(checked_draws(x), "energy"), _panels.one_axes(ax)
+    draws = checked_draws(x)
+    values, panel, chains = (
+        _recorded(draws, "energy"),
+        _panels.one_axes(ax),
+        draws.provenance.chain_labels,
+    )
     fractions = ebfmi(values)
     if np.isnan(fractions).all():
         _style.remark(panel, "Undefined: the energy is constant or not finite")
@@ -63,11 +68,13 @@ def energy(x: DrawsLike, *, min_ebfmi: float = Limits.min_ebfmi, ax: Axes | None
         return np.asarray(np.histogram(sample, edges)[0] / sample.size / (edges[1] - edges[0]))
 
     middles = (edges[:-1] + edges[1:]) / 2
-    _style.chain_lines(panel, middles, np.array([density(chain) for chain in levels]), -fractions)
+    _style.chain_lines(
+        panel, chains, middles, np.array([density(chain) for chain in levels]), -fractions
+    )
     _style.band(panel, middles, 0, density(steps), "steps")
     panel.set(xlabel="energy, less its mean", ylabel="density", ylim=(0, None))
     worst = int(np.nanargmin(fractions))
-    least = f"{number(fractions[worst], '.2f')} in chain {worst + 1}"
+    least = f"{number(fractions[worst], '.2f')} in chain {chain_label(chains, worst)}"
     _style.finish(panel, f"Least E-BFMI: {least} (limit {min_ebfmi:g})")
     return panel
 

@@ -195,7 +195,7 @@ def discrete_trace(
     mapped = _panels.result_of(x, discrete.MappedDraws, discrete.lanfear, options)
     panel = _panels.one_axes(ax)
     label = "distance from a reference" if mapped.method == "Lanfear" else "place on the tour"
-    draw_trace(panel, mapped.values, label, options.get("threads"))
+    draw_trace(panel, (), mapped.values, label, options.get("threads"))
     if mapped.thin > 1:
         panel.set_xlabel(f"kept {panel.get_xlabel()}; 1 in {mapped.thin:,} is kept")
     figures = f"R-hat {number(mapped.rhat, '.3f')}, ESS {number(mapped.ess_bulk, ',.0f')}"

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mixwell._base.text import shorten
+from mixwell._base.text import chain_label, shorten
 from mixwell._base.types import FloatArray
 
 if TYPE_CHECKING:
@@ -57,6 +58,8 @@ def finish(ax: Axes, title: str) -> None:
         columnspacing=0.9,
     )
     key.set_in_layout(False)
+    for text in key.get_texts():
+        text.set(**USER_TEXT)
     for line in key.get_lines():
         line.set(alpha=1, linewidth=max(line.get_linewidth(), 1.4))
         line.set_markersize(max(line.get_markersize(), 4.5))
@@ -96,13 +99,14 @@ def layer(oddness: FloatArray, chain: int) -> float:
     return 1.99 - 0.01 * int(np.count_nonzero(oddness > oddness[chain]))
 
 
-def chain_label(chain: int, place: int) -> str:
+def chain_key(labels: Sequence[str], chain: int, place: int) -> str:
     """Name a chain in a key, which has room to say "chain" only once."""
-    return f"{chain + 1}" if place else f"chain {chain + 1}"
+    return f"{'' if place else 'chain '}{chain_label(labels, chain)}"
 
 
 def chain_lines(
     ax: Axes,
+    labels: Sequence[str],
     steps: NDArray[Any],
     curves: FloatArray,
     oddness: FloatArray | None = None,
@@ -117,7 +121,7 @@ def chain_lines(
     colours = coloured_chains(oddness)
     for place, (chain, colour) in enumerate(colours.items()):
         look = {"color": colour, "linewidth": 1.2, "zorder": layer(oddness, chain), **line}
-        ax.plot(steps, curves[chain], label=chain_label(chain, place), **look)
+        ax.plot(steps, curves[chain], label=chain_key(labels, chain, place), **look)
     if len(others := np.delete(curves, list(colours), axis=0)):
         paths = np.stack(np.broadcast_arrays(steps, others), axis=-1)
         crowd = LineCollection(list(paths), colors=GREY, linewidths=0.5, zorder=1.5)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixwell import _core
-from mixwell._base.text import some_of
+from mixwell._base.text import chain_label, some_chains, some_of
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics.conventions import TRADITIONAL_RHAT
 from mixwell._draws.draws import Draws
@@ -71,11 +71,12 @@ def lost(case: Case) -> Words | None:
     if case.density is None or not len(chains := lost_chains(case)):
         return None
     levels, is_one = _levels(case.density), len(chains) == 1
-    gap = levels.max() - levels[chains].max()
+    gap, labels = levels.max() - levels[chains].max(), case.draws.provenance.chain_labels
     return Words(
-        f"Chain{'s' * (not is_one)} {some_of((chains + 1).tolist(), 4)} "
+        f"Chain{'s' * (not is_one)} {some_chains(labels, chains, 4)} "
         f"{'is lost: its' if is_one else 'are lost: their'} log density is {gap:,.0f}"
-        f"{'' if is_one else ' or more'} below that of chain {levels.argmax() + 1}.",
+        f"{'' if is_one else ' or more'} below that of chain "
+        f"{chain_label(labels, int(levels.argmax()))}.",
         "",
         case.names_of(case.suspects),
         gap,
@@ -142,7 +143,8 @@ def with_odd_chain(finding: Finding, case: Case) -> Finding:
     left, _ = case.rejudge(Draws(np.delete(case.sample, chain, axis=0)), lenient)
     if left:
         return finding
-    message = f"{finding.message} Chain {chain + 1} stands apart; the others agree."
+    label = chain_label(case.draws.provenance.chain_labels, chain)
+    message = f"{finding.message} Chain {label} stands apart; the others agree."
     return replace(finding, message=message, chains=(chain + 1,))
 
 

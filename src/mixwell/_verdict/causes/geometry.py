@@ -3,7 +3,7 @@
 import numpy as np
 
 from mixwell import _core
-from mixwell._base.text import shorten, some_of
+from mixwell._base.text import shorten, some_chains, some_of
 from mixwell._diagnostics.conventions import GROSS_RHAT, MIN_ESS_TO_JUDGE, TRADITIONAL_RHAT
 from mixwell._verdict.alarm import Words, finding_of
 from mixwell._verdict.causes.case import Case, container_of
@@ -90,10 +90,10 @@ def _separate_modes(case: Case) -> Words | None:
     if not all(case.figure("rhat", values[g, :, None])[0] < TRADITIONAL_RHAT for g in groups):
         return None
     groups.sort(key=len, reverse=True)
-    density = case.density
+    density, labels = case.density, case.draws.provenance.chain_labels
 
     def described(group: np.ndarray) -> str:
-        chains = f"chain{'s' * (len(group) > 1)} {some_of((group + 1).tolist(), 4)}"
+        chains = f"chain{'s' * (len(group) > 1)} {some_chains(labels, group, 4)}"
         height = "" if density is None else f" (log density {density[group].mean():.4g})"
         return f"{middle[group].mean():.3g} in {chains}{height}"
 

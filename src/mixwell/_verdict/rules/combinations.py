@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from mixwell._base.text import shorten, some_of
+from mixwell._base.text import chain_label, shorten, some_of
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics.conventions import MIN_ESS
 from mixwell._verdict import chance
@@ -96,9 +96,10 @@ def _differences(evidence: Evidence, joint: Joint) -> Iterator[Alarm]:
     def correlation() -> Words:
         columns = joint.columns[0, [int(joint.first[0]), int(joint.second[0])]]
         names, chain = tuple(evidence.names[column] for column in columns), int(joint.chain[0])
+        label = chain_label(evidence.provenance.chain_labels, chain)
         return Words(
             f"Chains differ in the correlation of {' and '.join(shorten(n, 40) for n in names)}: "
-            f"it is {joint.own[0]:.2f} in chain {chain + 1}, and {joint.others[0]:.2f} elsewhere.",
+            f"it is {joint.own[0]:.2f} in chain {label}, and {joint.others[0]:.2f} elsewhere.",
             "Plot the pair by chain, and look for modes or a funnel.",
             names,
             figures[2, 0],

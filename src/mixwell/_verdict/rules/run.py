@@ -1,10 +1,11 @@
 """Rules about the run as a whole: is it all there, and are its chains separate?"""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from mixwell._base.text import counted, printable, shorten, some_of
+from mixwell._base.text import chain_label, counted, printable, shorten, some_of
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS
 from mixwell._draws.provenance import Provenance
 from mixwell._verdict.alarm import Alarm, Words
@@ -86,7 +87,8 @@ def chain_count(evidence: Evidence) -> Iterator[Alarm]:
 def independence(evidence: Evidence) -> Iterator[Alarm]:
     def words() -> Words:
         groups = evidence.twins[0]
-        listed = some_of(["=".join(str(chain + 1) for chain in group) for group in groups])
+        label = partial(chain_label, evidence.provenance.chain_labels)
+        listed = some_of(["=".join(map(label, group)) for group in groups])
         return Words(
             f"Chains repeat one another ({listed}), which flatters R-hat and ESS.",
             "Give each chain its own seed or id, and pass each file once.",

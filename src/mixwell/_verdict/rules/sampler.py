@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from mixwell._base.text import counted, some_of
+from mixwell._base.text import chain_label, counted, some_of
 from mixwell._base.types import Flags, FloatArray
 from mixwell._verdict import settings
 from mixwell._verdict.alarm import Alarm, Words
@@ -77,7 +77,7 @@ def efficiency(evidence: Evidence) -> Iterator[Alarm]:
             "low_ebfmi",
             in_any(is_low),
             lambda: Words(
-                f"E-BFMI is below {least:g} in chain {_listed(ebfmi, is_low)}: "
+                f"E-BFMI is below {least:g} in chain {_listed(evidence, ebfmi, is_low)}: "
                 "the tails are explored slowly.",
                 "Reparameterise the slowest variables, or give them priors with lighter tails.",
                 value=ebfmi[is_low].min(),
@@ -94,7 +94,7 @@ def random_walk(evidence: Evidence) -> Iterator[Alarm]:
     def words(outside: Flags, side: str, limit: float, change: str) -> Words:
         return Words(
             f"The random walk's acceptance rate is {side} {limit} in chain "
-            f"{_listed(rates, outside)}.",
+            f"{_listed(evidence, rates, outside)}.",
             f"Make the step {change}, or tune it in warm-up.",
             value=rates[0, np.where(outside, np.abs(rates - limit), -1).argmax()],
             limit=limit,
@@ -125,5 +125,6 @@ def weights(evidence: Evidence) -> Iterator[Alarm]:
         )
 
 
-def _listed(figures: FloatArray, flagged: Flags) -> str:
-    return some_of([f"{chain + 1} ({figures[0, chain]:.3f})" for chain in np.flatnonzero(flagged)])
+def _listed(evidence: Evidence, figures: FloatArray, flagged: Flags) -> str:
+    labels, chains = evidence.provenance.chain_labels, np.flatnonzero(flagged).tolist()
+    return some_of([f"{chain_label(labels, at)} ({figures[0, at]:.3f})" for at in chains])

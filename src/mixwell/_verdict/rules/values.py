@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from mixwell._base.text import counted, shorten, some_of
+from mixwell._base.text import chain_label, counted, shorten, some_of
 from mixwell._base.types import Flags
 from mixwell._verdict import chance
 from mixwell._verdict.alarm import Alarm, Words
@@ -82,8 +82,8 @@ def stuck_chains(evidence: Evidence) -> Iterator[Alarm]:
         who = f"and {others} more never move" if others else "never moves"
         elsewhere = f"; the same holds in {counted(len(names) - 1, 'other variable')}"
         return Words(
-            f"Chain {first + 1} {who} in {shorten(names[0], 40)}"
-            f"{elsewhere if len(names) > 1 else ''}.",
+            f"Chain {chain_label(evidence.provenance.chain_labels, first)} {who} in "
+            f"{shorten(names[0], 40)}{elsewhere if len(names) > 1 else ''}.",
             advice,
             names,
             chains=sorted(set(evidence["first_constant_chain"][flagged].tolist())),
@@ -132,7 +132,7 @@ def stalls(evidence: Evidence) -> Iterator[Alarm]:
         others = f"; so do {counted(len(names) - 1, 'other variable')}" if len(names) > 1 else ""
         return Words(
             f"{shorten(names[0], 40)} stays at one value for {int(length[0, column]):,} draws "
-            f"of chain {chain + 1}{others}.",
+            f"of chain {chain_label(evidence.provenance.chain_labels, chain)}{others}.",
             "Look at that point: shorten the step, or reparameterise where the sampler sticks.",
             names,
             length[0, column],

@@ -14,8 +14,9 @@ from mixwell._draws.gradients import Gradients
 from mixwell._draws.provenance import Provenance
 from mixwell._draws.unequal import cut_to_shortest
 from mixwell.io._combine import check_same_variables, combine
+from mixwell.io._file_names import parse_name
 from mixwell.io._formats import GETDIST, TRACE_LOG
-from mixwell.io._header.stan import planned_chains
+from mixwell.io._header.stan import Run, planned_chains
 from mixwell.io._options import Options
 from mixwell.io._source import Source, is_generated
 from mixwell.io._stores import column_arrays
@@ -159,6 +160,7 @@ def _stan_provenance(bodies: Sequence[Body], max_tree_depth: int | None) -> Prov
         format=bodies[0].header.format,
         paths=tuple(body.path for body in bodies),
         chain_lengths=tuple(body.rows.count for body in bodies),
+        chain_labels=tuple(filter(None, (_chain_id(body.path, run) for body, run in runs))),
         incomplete=tuple(filter(None, (body.shortfall() for body in bodies))),
         stopped_short=tuple(filter(None, (body.small_loss() for body in bodies))),
         warmup_dropped=max(body.warmup_rows for body in bodies),
@@ -176,6 +178,14 @@ def _stan_provenance(bodies: Sequence[Body], max_tree_depth: int | None) -> Prov
         chain_seconds=seconds if len(seconds) == len(bodies) else (),
         data_file=data[0],
     )
+
+
+def _chain_id(path: str, run: Run) -> str:
+    """Give a chain's id, or "" if it is unknown. A process of several puts it in the file name."""
+    if run.id is None or run.num_chains == 1:
+        return "" if run.id is None else str(run.id)
+    number = parse_name(path).number
+    return number if number and 0 <= int(number) - run.id < run.num_chains else ""
 
 
 def _from_table(body: Body, options: Options) -> Draws:
