@@ -23,8 +23,7 @@ cdef extern from "io/rows.hpp" namespace "mixwell" nogil:
 
 
 cdef extern from "io/number.hpp" namespace "mixwell" nogil:
-    cbool c_parse_number "mixwell::parse_number"(const char*, const char*, char, double&) except +
-    cbool parse_number_with_strtod(const char*, const char*, char, double&) except +
+    cbool c_parse_number "mixwell::parse_number"(const char*, const char*, char, double&)
 
 
 LABEL_SCALE = kLabelScale
@@ -79,13 +78,11 @@ cdef class RowParser:
         return ROW_STOPS[done.stop], done.bytes, done.lines, done.rows, field
 
 
-def parse_number(bytes text, str decimal_mark=".", cbool with_strtod=False):
-    """Return the number that `text` spells, or None. `with_strtod` avoids std::from_chars."""
+def parse_number(bytes text, str decimal_mark="."):
+    """Return the number that `text` spells, or None."""
     cdef const char* begin = text
     cdef const char* end = begin + len(text)
     cdef double value = 0
-    if with_strtod:
-        return value if parse_number_with_strtod(begin, end, ord(decimal_mark), value) else None
     return value if c_parse_number(begin, end, ord(decimal_mark), value) else None
 
 

@@ -1,22 +1,13 @@
 #include "io/number.hpp"
 
-#include <locale.h>
-#include <stdlib.h>
-#ifdef __APPLE__
-#include <xlocale.h>
-#endif
-
 #include <algorithm>
-#include <charconv>
 #include <limits>
-#include <new>
 #include <string_view>
+
+#include "vendor/fast_float/fast_float.h"
 
 namespace mixwell {
 namespace {
-
-// A double written out in full has at most 1,077 characters.
-constexpr size_t kMaxLength = 1100;
 
 bool is_digit(char symbol) { return symbol >= '0' && symbol <= '9'; }
 
@@ -38,59 +29,25 @@ bool parse_word(std::string_view word, bool has_sign, double& value) {
   return true;
 }
 
-bool digits_with_strtod(const char* begin, const char* end, double& value) {
-  static const locale_t c_locale = newlocale(LC_ALL_MASK, "C", nullptr);
-  if (!c_locale) throw std::bad_alloc();
-  // strtod would also take hexadecimal.
-  if (std::any_of(begin, end, [](char symbol) { return (symbol | 0x20) == 'x'; })) return false;
-  char terminated[kMaxLength + 1];
-  *std::copy(begin, end, terminated) = '\0';
-  char* stop;
-  value = strtod_l(terminated, &stop, c_locale);
-  return stop - terminated == end - begin;
-}
-
-bool digits_with_best_method(const char* begin, const char* end, double& value) {
-#ifdef MIXWELL_HAS_FROM_CHARS
-  const auto [stop, error] = std::from_chars(begin, end, value);
-  // Unlike from_chars, strtod rounds what is out of range to zero or infinity.
-  if (error != std::errc::result_out_of_range) return error == std::errc{} && stop == end;
-#endif
-  return digits_with_strtod(begin, end, value);
-}
-
-template <bool parse_digits(const char*, const char*, double&)>
-bool parse_signed(const char* begin, const char* end, char decimal_mark, double& value) {
-  if (begin == end) return false;
-  const bool negative = *begin == '-', has_sign = negative || *begin == '+';
-  begin += has_sign;
-  const size_t length = end - begin;
-  if (length == 0 || length > kMaxLength) return false;
-
-  bool parsed;
-  if (!is_digit(*begin) && *begin != decimal_mark) {
-    parsed = parse_word({begin, length}, has_sign, value);
-  } else if (decimal_mark == '.') {
-    parsed = parse_digits(begin, end, value);
-  } else {
-    // Beside decimal commas, a point would separate thousands.
-    char pointed[kMaxLength];
-    std::replace_copy(begin, end, pointed, decimal_mark, '.');
-    parsed = std::find(begin, end, '.') == end && parse_digits(pointed, pointed + length, value);
-  }
-  if (parsed && negative) value = -value;
-  return parsed;
+bool parse_digits(const char* begin, const char* end, char decimal_mark, double& value) {
+  const fast_float::parse_options options(fast_float::chars_format::general, decimal_mark);
+  const auto [stop, error] = fast_float::from_chars_advanced(begin, end, value, options);
+  // A number that is out of range has been rounded to zero or infinity.
+  return stop == end && error != std::errc::invalid_argument;
 }
 
 }  // namespace
 
 bool parse_number(const char* begin, const char* end, char decimal_mark, double& value) {
-  return parse_signed<digits_with_best_method>(begin, end, decimal_mark, value);
-}
-
-bool parse_number_with_strtod(const char* begin, const char* end, char decimal_mark,
-                              double& value) {
-  return parse_signed<digits_with_strtod>(begin, end, decimal_mark, value);
+  if (begin == end) return false;
+  const bool negative = *begin == '-', has_sign = negative || *begin == '+';
+  begin += has_sign;
+  if (begin == end) return false;
+  const bool parsed = is_digit(*begin) || *begin == decimal_mark
+                          ? parse_digits(begin, end, decimal_mark, value)
+                          : parse_word({begin, static_cast<size_t>(end - begin)}, has_sign, value);
+  if (parsed && negative) value = -value;
+  return parsed;
 }
 
 }  // namespace mixwell

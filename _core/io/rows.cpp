@@ -1,9 +1,9 @@
 #include "io/rows.hpp"
 
 #include "common/buffer.hpp"
+#include "io/decimals.hpp"
 #include "io/fields.hpp"
 #include "io/number.hpp"
-#include "io/short_decimal.hpp"
 #include "runtime/parallel.hpp"
 
 namespace mixwell::MIXWELL_ISA {
@@ -44,6 +44,7 @@ class LineParser {
       : text_(text),
         format_(format),
         bounds_(1 + format.fields + kSpareFields),
+        spaced_befores_(format.fields + kSpareFields),
         group_count_(divide_up(format.fields, kGroup)),
         groups_(group_count_) {
     bounds_[0] = UINT32_MAX;
@@ -71,10 +72,8 @@ class LineParser {
   bool parse_split_at(char separator, const Line& line, double* row, RowProgress& problem) {
     const char* begin = text_ + line.begin;
     const size_t length = line.end - line.begin, wanted = format_.fields;
-    const bool is_plain = separator != ' ' && !std::memchr(begin, '"', length);
-    uint32_t* ends = bounds_.data() + 1;
-    const size_t found = is_plain ? split_plain(begin, length, separator, wanted, ends, line.begin)
-                                  : split_with_care(begin, length, separator, wanted, ends);
+    const bool has_long_fields = length > wanted * ShortDecimals::kBytes;
+    const size_t found = has_long_fields ? split<4>(separator, line) : split<8>(separator, line);
     if (found < wanted) {
       problem.stop = kTooFewFields, problem.field = found;
       return false;
@@ -83,7 +82,43 @@ class LineParser {
       problem.stop = kTooManyFields;
       return false;
     }
-    return parse_fields(begin, row, problem);
+    const bool may_have_exponents =
+        has_exponent(begin, wanted / 2) && has_exponent(begin, wanted - 1);
+    return parse_fields(begin, has_long_fields || may_have_exponents, row, problem);
+  }
+
+  // A guess from the form that printf writes. It changes only the speed.
+  bool has_exponent(const char* line, size_t field) const {
+    return bounds_[field + 1] >= 4 && (line[bounds_[field + 1] - 4] | 0x20) == 'e';
+  }
+
+  // Sets the bounds of the fields, and returns their count.
+  template <int Step>
+  size_t split(char separator, const Line& line) {
+    const char* begin = text_ + line.begin;
+    const size_t length = line.end - line.begin, wanted = format_.fields;
+    uint32_t* ends = bounds_.data() + 1;
+    befores_ = bounds_.data();
+    if (line.end < kBlockBytes || std::memchr(begin, '"', length)) {
+      return split_with_care(begin, length, separator, wanted, ends);
+    }
+    if (separator == ' ') {
+      befores_ = spaced_befores_.data();
+      return split_spaced<Step>(begin, length, wanted, befores_, ends);
+    }
+    const size_t found = split_plain<Step>(begin, length, separator, wanted, ends);
+    if (found >= wanted && begin[bounds_[wanted - 1] + 1] == ' ') skip_leading_spaces(begin);
+    return found;
+  }
+
+  // Vectors do not read a field that starts with a space, as those after ", " do.
+  void skip_leading_spaces(const char* line) {
+    befores_ = spaced_befores_.data();
+    for (size_t field = 0; field < format_.fields; ++field) {
+      uint32_t before = bounds_[field];
+      while (line[before + 1] == ' ') ++before;
+      befores_[field] = before;
+    }
   }
 
   bool has_text_fields() const {
@@ -93,63 +128,75 @@ class LineParser {
     return false;
   }
 
-  bool parse_fields(const char* line, double* row, RowProgress& problem) {
+  // Each field goes to the quickest reader that can take it: short, long, or one at a time.
+  bool parse_fields(const char* line, bool seems_long, double* row, RowProgress& problem) {
     const size_t fields = format_.fields;
     // The last group may reach beyond the last field.
-    for (size_t spare = 1; spare < kGroup; ++spare) bounds_[fields + spare] = bounds_[fields];
-    for (size_t begin = 0, count; begin < group_count_; begin += count) {
-      const size_t first_end = (line - text_) + bounds_[begin * kGroup + 1];
-      const bool is_readable = first_end >= kShortDecimalBytes;
-      count = is_readable ? min(group_count_ - begin, kGroupsAtOnce) : 1;
+    for (size_t spare = fields; spare < fields + kGroup - 1; ++spare) {
+      befores_[spare] = bounds_[spare + 1] = bounds_[fields];
+    }
+    size_t begin = 0;
+    // Vectors read backwards from the end of a field, which must not take them out of the text.
+    for (; begin < group_count_ && line - text_ + bounds_[begin * kGroup + 1] < kBytesBeforeEnd;
+         ++begin) {
+      const unsigned lanes = groups_[begin].numbers | groups_[begin].others;
+      if (!parse_lanes(line, begin, lanes, row, problem)) return false;
+    }
+    for (; begin < group_count_; begin += kGroupsAtOnce) {
+      const size_t count = min(group_count_ - begin, kGroupsAtOnce);
       uint8_t left[kGroupsAtOnce];
-      if (!parse_groups(line, begin, count, is_readable, row, left)) continue;
-      for (size_t i = 0; i < count; ++i) {
-        for (unsigned lanes = left[i]; lanes; lanes &= lanes - 1) {
-          const size_t field = (begin + i) * kGroup + __builtin_ctz(lanes);
-          if (!parse_field(line, field, row, problem)) return false;
+      const bool any_left = seems_long ? parse_groups<LongDecimals>(line, begin, count, row, left)
+                                       : parse_groups<ShortDecimals>(line, begin, count, row, left);
+      for (size_t i = 0; any_left && i < count; ++i) {
+        if (!seems_long && left[i] & groups_[begin + i].numbers) {
+          parse_groups<LongDecimals>(line, begin + i, 1, row, left + i);
         }
+        if (!parse_lanes(line, begin + i, left[i], row, problem)) return false;
       }
     }
     return true;
   }
 
-  // Gives each group a bit in `left` for each field that vectors cannot read. False if none has
-  // any.
-  bool parse_groups([[maybe_unused]] const char* line, size_t begin, size_t count,
-                    [[maybe_unused]] bool is_readable, [[maybe_unused]] double* row,
-                    uint8_t* left) const {
+  // Gives each group a bit in `left` for each field that is still to be read. False if none is.
+  template <class Decimals>
+  [[gnu::always_inline]] bool parse_groups(const char* line, size_t begin, size_t count,
+                                           double* row, uint8_t* left) const {
     const Group* const groups = groups_.data() + begin;
-#ifdef __AVX2__
-    if (is_readable) {
-      const uint32_t* const bounds = bounds_.data() + begin * kGroup;
-      const int32_t* slots = format_.slots + begin * kGroup;
-      // In two short loops, fewer steps wait for each other than in one.
-      ShortDecimals read[kGroupsAtOnce];
-      for (size_t i = 0; i < count; ++i) {
-        read[i] = read_short_decimals(line, bounds + i * kGroup, format_.decimal_mark);
-      }
-      unsigned any = 0;
-      for (size_t i = 0; i < count; ++i, slots += kGroup) {
-        const Group group = groups[i];
-        const Doubles values = read[i].values();
-        if (group.is_in_order) {
-          store(row + *slots, values);
-        } else {
-          for (unsigned lanes = group.numbers; lanes; lanes &= lanes - 1) {
-            row[slots[__builtin_ctz(lanes)]] = values[__builtin_ctz(lanes)];
-          }
-        }
-        any |= left[i] = (read[i].unread & group.numbers) | group.others;
-      }
-      return any;
+    const uint32_t* const befores = befores_ + begin * kGroup;
+    const uint32_t* const ends = bounds_.data() + 1 + begin * kGroup;
+    const int32_t* slots = format_.slots + begin * kGroup;
+    const char mark = format_.decimal_mark;
+    // In two short loops, fewer steps wait for each other than in one.
+    Decimals read[kGroupsAtOnce];
+    for (size_t i = 0; i < count; ++i) {
+      read[i] = Decimals::read(line, befores + i * kGroup, ends + i * kGroup, mark);
     }
-#endif
-    for (size_t i = 0; i < count; ++i) left[i] = groups[i].numbers | groups[i].others;
+    unsigned any = 0;
+    for (size_t i = 0; i < count; ++i, slots += kGroup) {
+      const Group group = groups[i];
+      const auto [values, unread] = read[i].rounded();
+      if (group.is_in_order) {
+        store(row + *slots, values);
+      } else {
+        for (unsigned lanes = group.numbers; lanes; lanes &= lanes - 1) {
+          row[slots[__builtin_ctz(lanes)]] = values[__builtin_ctz(lanes)];
+        }
+      }
+      any |= left[i] = (unread & group.numbers) | group.others;
+    }
+    return any;
+  }
+
+  bool parse_lanes(const char* line, size_t group, unsigned lanes, double* row,
+                   RowProgress& problem) const {
+    for (; lanes; lanes &= lanes - 1) {
+      if (!parse_field(line, group * kGroup + __builtin_ctz(lanes), row, problem)) return false;
+    }
     return true;
   }
 
   bool parse_field(const char* line, size_t field, double* row, RowProgress& problem) const {
-    const char *begin = line + (bounds_[field] + 1), *end = line + bounds_[field + 1];
+    const char *begin = line + (befores_[field] + 1), *end = line + bounds_[field + 1];
     const int32_t slot = format_.slots[field];
     if (slot <= kFirstLabel) row[kFirstLabel - slot] = place_of(begin, end - begin);
     if (slot >= 0 ? parse_any(begin, end, row[slot]) : slot != kText || is_text(begin, end)) {
@@ -161,8 +208,6 @@ class LineParser {
   }
 
   bool parse_any(const char* begin, const char* end, double& value) const {
-    if (parse_short_decimal(begin, end, format_.decimal_mark, value)) return true;
-    if (parse_short_scientific(begin, end, format_.decimal_mark, value)) return true;
     trim(begin, end);
     if (end - begin >= 2 && *begin == '"' && end[-1] == '"') trim(++begin, --end);
     if (begin < end) return parse_number(begin, end, format_.decimal_mark, value);
@@ -189,6 +234,10 @@ class LineParser {
   const RowFormat& format_;
   // Field i lies between entries i and i + 1. The first is -1, modulo 2^32.
   Buffer<uint32_t> bounds_;
+  // Where white space pads the fields, each starts after its entry here instead.
+  Buffer<uint32_t> spaced_befores_;
+  // Whichever of those two gives the starts in the current line.
+  uint32_t* befores_ = nullptr;
   const size_t group_count_;
   Buffer<Group> groups_;
 };

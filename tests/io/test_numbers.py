@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mixwell import _core
+from tests.fuzz.decimals import FAMILIES, mismatches
 
 EDGES = [
     *("0", "-0", "-0.0", "5.", ".5", "-.5", "+1.5", "007", "0.1", "0.3", "1e5", "1E+05", "1e-05"),
@@ -22,6 +23,8 @@ EDGES = [
         "1.7976931348623159e308",
     ),
     *("nan", "-nan", "NaN", "inf", "+inf", "-Inf", "Infinity", "0." + "0" * 400 + "1"),
+    *("1e5", "1.5E-5", "1e100", "1e+100", "1e-140", "1e-141", "1e115", "1e116", "1e0005", "0e0"),
+    *("18446744073709551616", "327679999999999999999", "0.0000000000000000000001", "1" * 2000),
 ]
 NOT_NUMBERS = [
     *("", "-", ".", "-.", "--1", "+-1", "1-", "1.2.3", "1..2", "..", "1e", "1e+", "e+05", ".e+05"),
@@ -39,6 +42,7 @@ NOT_NUMBERS = [
         "1:2",
         "\0",
     ),
+    *("1e5e5", "1ee5", "1e5e", "1e+-5", "1e5.0", "1e5-", "e5", "-e5", "1.2345678901.234567e-05"),
 ]
 
 
@@ -66,20 +70,21 @@ def test_random_numbers_are_correctly_rounded(spec, instruction_set):
     assert_same_bits(parse_row([cell.replace(".", ",") for cell in cells], ";", ","), expected)
 
 
+@pytest.mark.parametrize("other", ["1.25", "1.250000000000000000e+00"])
 @pytest.mark.parametrize("lane", range(8))
-def test_edge_cases_in_each_vector_lane(lane, instruction_set):
+def test_edge_cases_in_each_vector_lane(lane, other, instruction_set):
     for text in EDGES:
-        cells = ["1.25"] * (8 + lane) + [text] + ["-2.5"] * 4
+        cells = [other] * (8 + lane) + [text] + ["-2.5"] * 4
         assert_same_bits(parse_row(cells), list(map(float, cells)))
     for text in NOT_NUMBERS:
-        cells = ["1.25"] * (8 + lane) + [text] + ["-2.5"] * 4
+        cells = [other] * (8 + lane) + [text] + ["-2.5"] * 4
         assert parse_row(cells) == ("not a number", 8 + lane), text
 
 
 def test_any_short_run_of_number_symbols_is_read_as_float_reads_it(instruction_set):
     rng = np.random.default_rng(2)
-    symbols, shares = list("0123456789.-"), [0.085] * 10 + [0.1, 0.05]
-    for size in rng.integers(1, 20, 3000):
+    symbols, shares = list("0123456789.-e+"), [0.085] * 10 + [0.06, 0.03, 0.05, 0.01]
+    for size in rng.integers(1, 34, 3000):
         text, place = "".join(rng.choice(symbols, size, p=shares)), rng.integers(22)
         cells = ["-1.25"] * place + [text] + ["7"] * rng.integers(3)
         try:
@@ -90,29 +95,43 @@ def test_any_short_run_of_number_symbols_is_read_as_float_reads_it(instruction_s
             assert_same_bits(parse_row(cells), expected)
 
 
-@pytest.mark.parametrize("with_strtod", [False, True])
-def test_the_general_path_with_and_without_from_chars(with_strtod):
-    found = [_core.parse_number(text.encode(), ".", with_strtod) for text in EDGES]
-    assert_same_bits(found, list(map(float, EDGES)))
-    assert {_core.parse_number(text.encode(), ".", with_strtod) for text in NOT_NUMBERS} == {None}
-    assert _core.parse_number(b"-1,5e3", ",", with_strtod) == -1500
-    assert _core.parse_number(b"1.500", ",", with_strtod) is None
+@pytest.mark.parametrize("family", FAMILIES)
+def test_long_numbers_and_those_beside_a_tie_are_read_as_float_reads_them(family, instruction_set):
+    assert mismatches(family(np.random.default_rng(3), 4000), [instruction_set]) == []
+
+
+@pytest.mark.parametrize(
+    ("separator", "padding"), [(" ", ""), (" ", "   \t"), (",", " "), ("\t", "  ")]
+)
+def test_padding_changes_no_value_wherever_the_line_ends(separator, padding, instruction_set):
+    for count in range(1, 70):
+        cells = [str(-((-1.5) ** (cell % 23))) for cell in range(count)]
+        for last in ("7", "70", "700", "7000 "):
+            padded = [padding + cell for cell in (*cells, last)]
+            assert_same_bits(parse_row(padded, separator), list(map(float, padded)))
+
+
+def test_one_number_at_a_time():
+    assert_same_bits([_core.parse_number(text.encode()) for text in EDGES], list(map(float, EDGES)))
+    assert {_core.parse_number(text.encode()) for text in NOT_NUMBERS} == {None}
+    assert _core.parse_number(b"-1,5e3", ",") == -1500
+    assert _core.parse_number(b"1.500", ",") is None
 
 
 @pytest.mark.slow
 @given(st.floats(allow_nan=False))
-def test_the_fallback_restores_any_double(value):
-    assert_same_bits(_core.parse_number(repr(value).encode(), ".", True), value)
+def test_any_double_is_restored(value):
+    assert_same_bits(_core.parse_number(repr(value).encode()), value)
 
 
-def test_the_fallback_ignores_a_locale_with_decimal_commas():
+def test_a_locale_with_decimal_commas_changes_nothing():
     previous = locale.setlocale(locale.LC_NUMERIC)
     try:
         locale.setlocale(locale.LC_NUMERIC, "de_DE.UTF-8")
     except locale.Error:
         pytest.skip("the de_DE locale is not installed")
     try:
-        assert _core.parse_number(b"1.5", ".", True) == 1.5
+        assert _core.parse_number(b"1.5") == 1.5
     finally:
         locale.setlocale(locale.LC_NUMERIC, previous)
 
