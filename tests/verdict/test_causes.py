@@ -54,10 +54,11 @@ def test_the_neck_of_a_funnel_is_named_with_its_region():
 @pytest.mark.parametrize(
     ("source", "step", "advice"),
     [
-        (Provenance(sampler="stan", target_accept=0.8), "retune", "adapt_delta from 0.8 to 0.99"),
-        (Provenance(sampler="pymc"), "retune", "Raise target_accept to 0.99"),
+        (Provenance(sampler="stan", target_accept=0.8), "retune", "adapt_delta from 0.8 to 0.995"),
+        (Provenance(sampler="pymc"), "retune", "Raise target_accept to 0.995"),
         (Provenance(sampler="numpyro"), "retune", "target_accept_prob"),
-        (Provenance(sampler="stan", target_accept=0.99), "change_model", "Reparameterise"),
+        (Provenance(sampler="stan", target_accept=0.99), "retune", "from 0.99 to 0.999"),
+        (Provenance(sampler="stan", target_accept=0.999), "change_model", "Reparameterise"),
     ],
 )
 def test_scattered_divergences_get_advice_in_the_samplers_words(rng, source, step, advice):
@@ -65,6 +66,25 @@ def test_scattered_divergences_get_advice_in_the_samplers_words(rng, source, ste
     report = mixwell.diagnose(Draws(rng.normal(size=(4, 1000, 9)), stats=stats, provenance=source))
     assert (report.next_step, report.findings[0].variables) == (step, ())
     assert advice in report.findings[0].advice
+
+
+def trial_run(values, **stats):
+    source = Provenance(sampler="stan", target_accept=0.8, warmup_length=150)
+    stats["divergent"] = np.zeros(values.shape[:2], bool)
+    return mixwell.diagnose(Draws(values, stats=stats, provenance=source))
+
+
+@pytest.mark.parametrize(("phi", "target"), [(0.6, None), (0.99, 0.995)])
+def test_a_trial_run_that_hardly_moved_is_told_to_take_smaller_steps(rng, phi, target):
+    assert trial_run(ar1(rng, phi, (4, 150, 2))).suggested_settings.get("adapt_delta") == target
+
+
+@pytest.mark.parametrize(("across", "cause"), [(0.01, "ridge"), (0.08, "short_warmup")])
+def test_only_a_sharp_ridge_comes_before_a_short_warmup(rng, across, cause):
+    along = ar1(rng, 0.99, (4, 300, 1))
+    steps = np.repeat([[0.1], [0.1], [0.1], [0.02]], 300, axis=1)
+    values = along * [1, -1] + across * rng.normal(size=(4, 300, 2))
+    assert trial_run(values, step_size=steps).findings[0].code == cause
 
 
 def test_separate_modes_are_listed_with_their_chains_and_density(rng):

@@ -1,5 +1,6 @@
 """On real runs, the cause that is named is true, and the advice is what an expert would give."""
 
+import gzip
 import json
 import re
 from dataclasses import replace
@@ -66,6 +67,16 @@ def test_a_short_warmup_is_lengthened():
         "short_warmup",
         1000,
     )
+
+
+@pytest.mark.parametrize("init", ["0.5", "0", "starts.json", "user"])
+def test_chains_that_began_near_or_at_given_values_are_not_sent_to_random_ones(tmp_path, init):
+    for path in (RUNS / "lost_chain").glob("*.gz"):
+        text = gzip.decompress(path.read_bytes()).decode()
+        (tmp_path / path.stem).write_text(text.replace("init = 2 (Default)", f"init = {init}"))
+    report = mixwell.diagnose(sorted(tmp_path.iterdir()))
+    assert report.findings[0].code == "lost_chain"
+    assert report.suggested_settings == {"num_warmup": 4000}
 
 
 def test_a_lost_chain_gets_initial_values_and_the_chains_are_set_side_by_side():

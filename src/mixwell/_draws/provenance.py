@@ -59,6 +59,9 @@ class Provenance:
         Iterations for each saved draw, if the source states them.
     is_adaptation_off : bool
         The source states that warm-up did not tune the sampler.
+    init_radius : float or None
+        How far from 0 the random starts could lie on the unconstrained scale, if the source states
+        it. It is 0 if the initial values were given.
     parameters : tuple of str
         The first variables, as many as the sampler has dimensions, if the source states that.
     data_file : str
@@ -109,6 +112,7 @@ class Provenance:
     interface: str | None = None
     thin: int = 1
     is_adaptation_off: bool = False
+    init_radius: float | None = None
     parameters: tuple[str, ...] = ()
     data_file: str = ""
     observed: Mapping[str, FloatArray] = field(default_factory=dict, compare=False, repr=False)

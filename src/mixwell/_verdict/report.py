@@ -54,7 +54,7 @@ class Report:
         The `burnin` to pass, when the start of the chains is at fault.
     suggested_settings : dict
         The settings to change for a rerun, under the sampler's own names, such as
-        `{"num_warmup": 1000, "adapt_delta": 0.99}`. Empty if there is nothing to set.
+        `{"num_warmup": 1000, "adapt_delta": 0.995}`. Empty if there is nothing to set.
     computed : tuple of int
         The summary's rows that the search for causes found to be functions of other variables.
     bias : Bias or None

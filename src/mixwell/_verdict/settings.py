@@ -68,7 +68,12 @@ _NAMES: dict[tuple[str | None, str | None], _Names] = {
 }
 _UNKNOWN = _Names(None, None, None, None, None)
 USUAL_WARMUP = USUAL_DRAWS = 1000
-USUAL_TARGET, _HIGHEST_TARGET, _USUAL_DEPTH = 0.8, 0.99, 10
+USUAL_TARGET, _USUAL_DEPTH = 0.8, 10
+# A target of 0.99 often leaves a few divergences, which fail the rerun. So the advice goes a little
+# beyond it, and a run that has already tried it is given one last step.
+_TRIED_TARGET, _HIGH_TARGET, _HIGHEST_TARGET = 0.99, 0.995, 0.999
+# Stan starts within 2 of 0 on the unconstrained scale, which is far out for many a model.
+_NEARER_START = 0.5
 # nutpie tunes well in 300 iterations, and Stan has one window of 25 in 150.
 _SHORT_WARMUP = 300
 
@@ -151,7 +156,17 @@ def smaller_steps(source: Provenance) -> Changes:
     """Give what shortens the steps. Nothing does if they aim at the highest target already."""
     if source.is_adaptation_off:
         return Changes(warmup=longer_warmup(source, 1))
-    return Changes() if has_smallest_steps(source) else Changes(target_accept=_HIGHEST_TARGET)
+    if has_smallest_steps(source):
+        return Changes()
+    has_tried = (source.target_accept or 0) >= _TRIED_TARGET
+    return Changes(target_accept=_HIGHEST_TARGET if has_tried else _HIGH_TARGET)
+
+
+def better_start(source: Provenance) -> Changes:
+    """Narrow the random starts. Chains that began near 0 or at given values need more warm-up."""
+    if source.init_radius is None or source.init_radius > _NEARER_START:
+        return Changes(init=_NEARER_START)
+    return Changes(warmup=longer_warmup(source))
 
 
 def deeper_trees(source: Provenance, stated: int | None) -> tuple[int, int]:

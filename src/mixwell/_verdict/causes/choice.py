@@ -17,9 +17,6 @@ from mixwell._verdict.settings import Changes
 SIDE_EFFECTS = ("divergences", "tree_depth", "low_ebfmi", "initial_transient")
 """Whatever keeps the chains from mixing may show in these too."""
 
-# Stan starts within 2 of 0 on the unconstrained scale, which is far out for many a model.
-_NEARER_START = 0.5
-
 
 def remedy_for(
     findings: list[Finding], symptoms: set[str], of_start: Remedy | None, case: Case
@@ -30,16 +27,19 @@ def remedy_for(
     for finding in reversed(failures.values()):
         if CODES[finding.code].explains and finding.code not in (*symptoms, *SIDE_EFFECTS):
             return Remedy(finding)
-    mixes_badly = not symptoms.isdisjoint(failures)
+    mixes_badly, remedy = not symptoms.isdisjoint(failures), None
     if mixes_badly or of_start or not failures.keys().isdisjoint(("divergences", "low_ebfmi")):
         remedy = _of_warmup(by_code, case)
-        # A funnel makes chains differ by itself, so only unsettled ones come before it.
-        if not (remedy and chains.is_unsettled(case)) and (found := funnel.funnels(case)):
-            return _of_funnel(finding_of("funnel", funnel.described(found, case)), by_code, case)
-        if remedy:
+        if remedy and chains.is_unsettled(case):
             return remedy
-    if mixes_badly and (shape := geometry.cause(case)):
+        if found := funnel.funnels(case):
+            return _of_funnel(finding_of("funnel", funnel.described(found, case)), by_code, case)
+    shape = geometry.cause(case) if mixes_badly else None
+    # Like a funnel, a sharp ridge makes settled chains differ, however long their warm-up was.
+    if shape and (not remedy or geometry.is_sharp_ridge(shape)):
         return _of_model(shape, Changes(), case)
+    if remedy:
+        return remedy
     if "divergences" in failures:
         return _of_divergences(by_code, case)
     return of_start or _of_symptoms(findings, symptoms, by_code, case)
@@ -74,7 +74,7 @@ def _of_symptoms(
 
 def _of_warmup(by_code: dict[str, Finding], case: Case) -> Remedy | None:
     lost = chains.lost_chains(case)
-    changes = Changes(init=_NEARER_START if len(lost) else None)
+    changes = settings.better_start(case.draws.provenance) if len(lost) else Changes()
     if words := chains.short_warmup(case):
         code = "short_warmup"
         changes = rerun.retuned(by_code, case)._replace(init=changes.init)

@@ -14,6 +14,8 @@ from mixwell._verdict.finding import Finding
 _MAX_CONTAINERS, _MAX_ELEMENTS = 4, 200
 # On a ridge, ranks are this closely tied. Ties any closer make one a function of the other.
 _RIDGE_CORRELATION, _SAME_RANKS = 0.98, 1 - 1e-7
+# HMC that is well tuned copes with a looser tie than this, so warm-up may be to blame for one.
+_SHARP_CORRELATION = 0.999
 # Along it the ESS is under this share of the draws, and across it this many times greater.
 _CREEPS, _FASTER_ACROSS = 0.05, 5
 # A runaway spans orders of magnitude up to a large size. Or it is vast, and has only a few
@@ -38,6 +40,10 @@ def cause(case: Case) -> Finding | None:
         if words := find(case):
             return finding_of(code, words)
     return None
+
+
+def is_sharp_ridge(shape: Finding) -> bool:
+    return shape.code == "ridge" and (shape.value or 0) >= _SHARP_CORRELATION
 
 
 def _parameters(case: Case) -> list[int]:

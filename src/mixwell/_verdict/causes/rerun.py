@@ -61,7 +61,7 @@ def retuned(by_code: Mapping[str, Finding], case: Case) -> Changes:
     """Give every change of a setting that the findings call for, so that one rerun is enough."""
     evidence, source, changes = case.evidence, case.draws.provenance, Changes()
     ess, least_factor = least_ess(by_code, case), 2
-    if "divergences" in by_code:
+    if "divergences" in by_code or _may_hide_divergences(by_code, ess, case):
         changes = settings.smaller_steps(source)
     elif (source.target_accept or 1) < settings.USUAL_TARGET:
         changes = Changes(target_accept=settings.USUAL_TARGET)
@@ -82,6 +82,16 @@ def retuned(by_code: Mapping[str, Finding], case: Case) -> Changes:
         most = _MOST_AFTER_RETUNING * max(evidence.draws, settings.USUAL_DRAWS)
         return changes._replace(draws=min(changes.draws, most))
     return changes
+
+
+def _may_hide_divergences(by_code: Mapping[str, Finding], ess: float, case: Case) -> bool:
+    """Tell whether a trial run of HMC moved so little that it can have missed the hard places.
+
+    Trees that reach their depth limit explain slow mixing in another way, which smaller steps
+    would make worse.
+    """
+    is_trial = "divergent" in case.draws.stats and settings.has_short_warmup(case.draws.provenance)
+    return is_trial and ess < _SURE_ESS and "tree_depth" not in by_code
 
 
 def in_full(changes: Changes, case: Case) -> Changes:

@@ -17,7 +17,7 @@ GENERATED = "generate_quantities"
 _SETTING = re.compile(
     r"""\#[ \t]*+(model|method|algorithm|data|file|num_samples|num_warmup|iter|warmup|save_warmup
     |thin|max_depth|max_treedepth|id|chain_id|seed|num_chains|delta|adapt_delta|fitted_params
-    |engaged|adapt_engaged|diagnostic_file)
+    |engaged|adapt_engaged|diagnostic_file|init)
     [ \t]*+=[ \t]*+([^\r\n]*)""",
     re.VERBOSE,
 )
@@ -52,6 +52,7 @@ class Run(NamedTuple):
     target_accept: float | None = None
     thin: int = 1
     is_adaptation_off: bool = False
+    init_radius: float | None = None
     diagnostic_file: str = ""
     """As it was given, like `output`."""
 
@@ -103,8 +104,14 @@ def parse_run(path: str, comments: str, columns: Sequence[str]) -> Run:
         target_accept=delta if has_warmup and delta and 0 < delta < 1 else None,
         thin=thin,
         is_adaptation_off=has_warmup and engaged.lower() in ("0", "false"),
+        init_radius=_init_radius(settings.get("init", "")),
         diagnostic_file=settings.get("diagnostic_file", ""),
     )
+
+
+def _init_radius(init: str) -> float | None:
+    """CmdStan writes a radius or the path of initial values, and RStan "random" or "user"."""
+    return None if init in ("", "random") else _core.parse_number(init.encode()) or 0.0
 
 
 def total_seconds(comments: bytes) -> float | None:

@@ -153,6 +153,7 @@ def _stan_provenance(bodies: Sequence[Body], max_tree_depth: int | None) -> Prov
     if len(data := sorted({run.data for _, run in runs})) > 1:
         notes.append(f"The chains name different data files: {some_of(data)}.")
     warmups = [run.warmup_length for _, run in runs if run.warmup_length is not None]
+    radii = [run.init_radius for _, run in runs if run.init_radius is not None]
     seconds = tuple(body.seconds for body in bodies if body.seconds is not None)
     # No name in a Stan program may end in two underscores.
     declared = (name for name in bodies[0].header.layout.names if not name.endswith("__"))
@@ -173,6 +174,7 @@ def _stan_provenance(bodies: Sequence[Body], max_tree_depth: int | None) -> Prov
         warmup_length=min(warmups, default=None),
         thin=max(run.thin for _, run in runs),
         is_adaptation_off=any(run.is_adaptation_off for _, run in runs),
+        init_radius=max(radii, default=None),
         parameters=tuple(islice(declared, bodies[0].dimensions or 0)),
         planned_chains=planned_chains([run for _, run in runs]),
         chain_seconds=seconds if len(seconds) == len(bodies) else (),
