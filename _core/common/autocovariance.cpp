@@ -54,7 +54,9 @@ inline void add_lag_products(const Quad* rows, size_t length, size_t first,
 // The values lie so far ahead that no centred chain overwrites one that is still to be read.
 double* MeanAutocovariance::staging(const ChainLayout& layout) {
   const size_t lead =
-      kOctet + round_up(layout.count * (pitch_of(layout.length) - layout.length), 8);
+      ChainsInLanes::suits(layout)
+          ? kOctet * layout.length
+          : kOctet + round_up(layout.count * (pitch_of(layout.length) - layout.length), 8);
   return centred_.reserve(lead + layout.start(layout.count - 1) + layout.length + kOctet) + lead;
 }
 
@@ -62,25 +64,53 @@ const double* MeanAutocovariance::chain(size_t index) const {
   return &centred_[kOctet + index * pitch_of(moments_.length)];
 }
 
-void MeanAutocovariance::load(const double* values, const ChainLayout& layout, double scale) {
-  const size_t count = layout.count, length = layout.length, pitch = pitch_of(length);
-  const bool is_staged = values == staging(layout);
-  Moments* chains = chains_.reserve(count);
+ChainsInLanes MeanAutocovariance::lanes(size_t group) const {
+  return {&centred_[group * kOctet * moments_.length], moments_.length};
+}
+
+// Staged chains must take their turns, so they are not shared out among threads.
+void MeanAutocovariance::load_along(const double* values, const ChainLayout& layout, double scale,
+                                    bool is_staged) {
+  const size_t length = layout.length, pitch = pitch_of(length);
   const double first = values[0];
   store_octet(centred_.data(), Octet{});
-  const auto centre = [=](size_t index) {
+  share_out(layout.count, is_staged ? 0 : length, [=](size_t index) {
     double* centred = &centred_[kOctet + index * pitch];
-    chains[index] =
+    const Moments moments =
         moments_of(values + layout.start(index), length, first, scale,
                    [=](size_t t, const Octet& some) { store_octet(centred + t, some); });
+    means_[index] = moments.mean, squares_[index] = moments.squares;
     store_octet(centred + pitch - kOctet, Octet{});
+  });
+}
+
+void MeanAutocovariance::load_across(const double* values, const ChainLayout& layout, double scale,
+                                     bool is_staged) {
+  const double origin = values[0];
+  const size_t steps = is_staged ? 0 : kOctet * layout.length;
+  share_out(divide_up(layout.count, kOctet), steps, [=](size_t group) {
+    const size_t first = group * kOctet;
+    ChainsInLanes::centre(values, layout, first, origin, scale, &centred_[first * layout.length],
+                          &means_[first], &squares_[first]);
+  });
+}
+
+void MeanAutocovariance::load(const double* values, const ChainLayout& layout, double scale) {
+  const size_t count = layout.count, length = layout.length;
+  const bool is_staged = values == staging(layout);
+  const double *means = means_.reserve(count), *each_squares = squares_.reserve(count);
+  const double first = values[0];
+  is_across_ = ChainsInLanes::suits(layout);
+  is_across_ ? load_across(values, layout, scale, is_staged)
+             : load_along(values, layout, scale, is_staged);
+  const auto sum_of = [=](const double* terms) {
+    return sum_octets(count, [=](size_t i, auto keep) { return keep(load_octet(terms + i)); });
   };
-  // Staged chains must take their turns.
-  share_out(count, is_staged ? 0 : length, centre);
-  double sum = 0, squares = 0, spread = 0;
-  for (size_t i = 0; i < count; ++i) sum += chains[i].mean, squares += chains[i].squares;
-  const double mean = sum / count;
-  for (size_t i = 0; i < count; ++i) spread += (chains[i].mean - mean) * (chains[i].mean - mean);
+  const double mean = sum_of(means) / count, squares = sum_of(each_squares);
+  const double spread = sum_octets(count, [=](size_t i, auto keep) {
+    const Octet deviations = keep(load_octet(means + i) - mean);
+    return deviations * deviations;
+  });
   moments_ = {count, length, mean, squares / (count * length),
               count > 1 ? spread / (count - 1) : 0};
   origin_ = first * scale;
@@ -89,14 +119,19 @@ void MeanAutocovariance::load(const double* values, const ChainLayout& layout, d
 }
 
 double MeanAutocovariance::stretch_mean(size_t index, size_t begin, size_t count) const {
+  if (is_across_) {
+    return origin_ + means_[index] +
+           lanes(index / kOctet).stretch_sum(index % kOctet, begin, count) / count;
+  }
   const double* x = chain(index) + begin;
   const double sum =
       sum_octets(count, [=](size_t t, auto keep) { return keep(load_octet(x + t)); });
-  return origin_ + chains_[index].mean + sum / count;
+  return origin_ + means_[index] + sum / count;
 }
 
 void MeanAutocovariance::extend() {
   const size_t length = moments_.length;
+  if (is_across_) return sum_pairs<kLagsPerStep / 2>();
   if (known_ > summed_) return transform(length);
   if (known_ == 0) {
     // Chains this far apart disagree, or mix so slowly that most lags are needed anyway.
@@ -123,11 +158,12 @@ void MeanAutocovariance::extend() {
                                                     : transform(generous);
 }
 
-// `sum(begin, end, out)` writes up to eight sums over those chains. This gives their means over all
-// draws, in an order that does not depend on the threads.
+// `sum(begin, end, out)` writes up to eight sums over those chains, or groups of chains in lanes.
+// This gives their means over all draws, in an order that does not depend on the threads.
 template <class Sum>
 Octet MeanAutocovariance::average(Sum sum) {
-  const size_t chains = moments_.chains, length = moments_.length;
+  const size_t width = is_across_ ? kOctet : 1;
+  const size_t chains = divide_up(moments_.chains, width), length = width * moments_.length;
   const size_t per_piece = divide_up(kMinStepsToShare / 8, length),
                pieces = divide_up(chains, per_piece);
   double* sums = pieces_sums_.reserve(pieces * kOctet);
@@ -136,7 +172,7 @@ Octet MeanAutocovariance::average(Sum sum) {
   });
   Octet total{};
   for (size_t piece = 0; piece < pieces; ++piece) total = total + load_octet(sums + piece * kOctet);
-  return total * (1.0 / (chains * length));
+  return total * (1.0 / (moments_.chains * moments_.length));
 }
 
 template <size_t kLags>
@@ -146,8 +182,12 @@ void MeanAutocovariance::sum_pairs() {
   const Octet means = average([&](size_t begin, size_t end, double* out) {
     for (size_t done = 0; done < kLags / 2; done += kPairsPerPass) {
       Octet sums[kPairsPerPass] = {};
-      for (size_t i = begin; i < end; ++i)
-        add_pair_products(chain(i), length, known_ + 2 * done, sums);
+      const size_t first = known_ + 2 * done;
+      if (is_across_) {
+        for (size_t i = begin; i < end; ++i) lanes(i).add_pair_products(first, sums);
+      } else {
+        for (size_t i = begin; i < end; ++i) add_pair_products(chain(i), length, first, sums);
+      }
 #pragma GCC unroll 8
       for (size_t i = 0; i < kPairsPerPass; ++i) out[done + i] = sum_lanes(sums[i]);
     }
@@ -162,6 +202,10 @@ double MeanAutocovariance::sum_lag(size_t lag) {
   return sum_lanes(average([&](size_t begin, size_t end, double* out) {
     Octet even{}, odd{};
     for (size_t i = begin; i < end; ++i) {
+      if (is_across_) {
+        even = even + lanes(i).products_at(lag);
+        continue;
+      }
       const double* x = chain(i);
       const auto products = [=](size_t t) { return load_octet(x + t) * load_octet(x + t + lag); };
       // The zeros after the chain end the sum.

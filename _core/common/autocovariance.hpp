@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/chains.hpp"
+#include "common/chains_in_lanes.hpp"
 #include "common/fft.hpp"
 #include "common/moments.hpp"
 
@@ -41,6 +42,9 @@ class MeanAutocovariance {
 
  private:
   const double* chain(size_t index) const;
+  ChainsInLanes lanes(size_t group) const;
+  void load_along(const double* values, const ChainLayout& layout, double scale, bool is_staged);
+  void load_across(const double* values, const ChainLayout& layout, double scale, bool is_staged);
   void extend();
   template <class Sum>
   Octet average(Sum sum);
@@ -54,9 +58,10 @@ class MeanAutocovariance {
   double origin_ = 0;
   // The variance between chains, as far as it lengthens the sequences that will be read.
   double between_ = 0;
-  // Each chain minus its mean, between zeros.
+  // Each chain minus its mean: between zeros or, if `is_across_`, as ChainsInLanes.
   RawBuffer<double> centred_;
-  Buffer<Moments> chains_;
+  bool is_across_ = false;
+  Buffer<double> means_, squares_;
   RawBuffer<double> pairs_, transformed_;
   Buffer<double> pieces_sums_;
   Fft fft_;

@@ -10,6 +10,8 @@ constexpr size_t kCacheLine = 64;
 constexpr size_t kMaxTileBytes = 16 << 20;
 // Draws lie too far apart for the hardware to prefetch them.
 constexpr ptrdiff_t kPrefetchDraws = 96;
+// With so few draws the whole next tile stays in the cache, so that is fetched instead.
+constexpr size_t kMaxShortDraws = 1024;
 
 template <class Real, class Vector>
 Vector load_as(const char* source) {
@@ -19,15 +21,17 @@ Vector load_as(const char* source) {
 
 // Moves squares of a vector's lanes, which divide `width`. Returns how many draws that covers.
 template <class Real, class Vector>
-ptrdiff_t transpose_draws(const char* source, ptrdiff_t step, ptrdiff_t draws, size_t width,
-                          size_t pitch, double* out) {
+ptrdiff_t transpose_draws(const char* source, ptrdiff_t step, ptrdiff_t draws, ptrdiff_t ahead,
+                          size_t width, size_t pitch, double* out) {
   constexpr int kSide = kLanesOf<Vector>;
-  ptrdiff_t draw = 0;
-  for (; draw + kSide <= draws; draw += kSide) {
+  if (draws < kSide) return 0;
+  for (ptrdiff_t next = 0; next < draws; next += kSide) {
+    // The last square may overlap the one before.
+    const ptrdiff_t draw = min(next, draws - kSide);
 #pragma GCC unroll 8
     for (ptrdiff_t i = 0; i < kSide; ++i) {
-      prefetch(source, (draw + i + kPrefetchDraws) * step);
-      prefetch(source, (draw + i + kPrefetchDraws) * step + width * sizeof(Real) - 1);
+      prefetch(source, (draw + i) * step + ahead);
+      prefetch(source, (draw + i) * step + ahead + width * sizeof(Real) - 1);
     }
     for (size_t column = 0; column < width; column += kSide) {
       Vector square[kSide];
@@ -40,23 +44,26 @@ ptrdiff_t transpose_draws(const char* source, ptrdiff_t step, ptrdiff_t draws, s
       for (int i = 0; i < kSide; ++i) store(out + (column + i) * pitch + draw, square[i]);
     }
   }
-  return draw;
+  return draws;
 }
 
 template <class Real>
 void gather_chain(const DrawsView& view, const char* source, size_t width, size_t pitch,
                   double* out) {
   const ptrdiff_t step = view.draw_stride, draws = view.draws;
+  const bool is_short =
+      view.chains * view.draws <= kMaxShortDraws && std::abs(step) > ptrdiff_t{kCacheLine};
+  const ptrdiff_t ahead = is_short ? width * view.variable_stride : kPrefetchDraws * step;
   ptrdiff_t draw = 0;
   if (width == 1 && step == sizeof(Real)) {
     for (; draw < draws; ++draw) out[draw] = load<Real>(source + draw * sizeof(Real));
   } else if (width % 2 == 0 && view.variable_stride == sizeof(Real)) {
     const auto move = width % kDoublesPerVector == 0 ? transpose_draws<Real, Doubles>
                                                      : transpose_draws<Real, Pair>;
-    draw = move(source, step, draws, width, pitch, out);
+    draw = move(source, step, draws, ahead, width, pitch, out);
   }
   for (; draw < draws; ++draw) {
-    prefetch(source, (draw + kPrefetchDraws) * step);
+    prefetch(source, draw * step + ahead);
     for (ptrdiff_t column = 0; column < static_cast<ptrdiff_t>(width); ++column) {
       out[column * pitch + draw] = load<Real>(source + draw * step + column * view.variable_stride);
     }

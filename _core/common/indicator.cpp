@@ -1,5 +1,6 @@
 #include "common/indicator.hpp"
 
+#include "common/look_up.hpp"
 #include "runtime/parallel.hpp"
 
 namespace mixwell::MIXWELL_ISA {
@@ -31,9 +32,13 @@ struct ByShift {
   }
 
   void add_where_set(uint8_t bits, uint64_t weight) {
-    if (bits == 0) return;
-#pragma GCC unroll 8
-    for (int i = 0; i < 8; ++i) sums[i] += weight * (bits >> i & 1);
+    static constexpr uint64_t kBits[] = {1, 2, 4, 8, 16, 32, 64, 128};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 8; i += kDoublesPerVector) {
+      // This is all ones where the bit is set, and otherwise zero.
+      const DoubleBits is_set = (((load<DoubleBits>(kBits + i) & bits) - 1) >> 63) - 1;
+      store(sums + i, load<DoubleBits>(sums + i) + (is_set & weight));
+    }
   }
 
   using Sums = uint64_t[8];
@@ -42,6 +47,21 @@ struct ByShift {
 };
 
 void clear_beyond(uint8_t* bytes, size_t length) { bytes[length / 8] &= (1 << length % 8) - 1; }
+
+// From the sums of the chains' counts of ones, and of their squares.
+ChainMoments moments_of_counts(size_t chains, size_t length, uint64_t total, uint64_t squares) {
+  const double size = static_cast<double>(chains) * length;
+  return {chains, length, total / size, (total * length - squares) / (size * length),
+          (chains * squares - total * total) / (size * length * max<size_t>(chains - 1, 1))};
+}
+
+// With C the count of pairs at lag t, k a chain's count of ones, and e its count among the first t
+// and the last t draws, the centred products sum to C + sum(k e) / n - sum(k^2) (n + t) / n^2.
+double autocovariance_of_counts(const ChainMoments& moments, double lag, int64_t pairs,
+                                double edge_sum, double squared_counts) {
+  const double per_draw = 1.0 / moments.length, per_value = per_draw / moments.chains;
+  return (pairs + (edge_sum - squared_counts * (1 + lag * per_draw)) * per_draw) * per_value;
+}
 
 }  // namespace
 
@@ -121,7 +141,7 @@ void IndicatorAutocovariance::summarise() {
   for (size_t byte = 0; 8 * byte < length; byte += kPieceBytes) {
     for (size_t offset = byte; offset < chains * pitch; offset += pitch) {
       const uint64_t bits = MIXWELL_ISA::load<uint64_t>(first + offset) & kPieceMask;
-      *piece = {bits, offset};
+      *piece = {bits, static_cast<uint32_t>(offset), static_cast<uint32_t>(byte)};
       piece += bits != 0;
     }
   }
@@ -138,21 +158,14 @@ void IndicatorAutocovariance::summarise() {
   }
   piece_count_ = piece - pieces_.data();
   squared_counts_ = squares;
-
-  const double size = static_cast<double>(chains) * length;
-  moments_.mean = total / size;
-  moments_.within = (total * length - squares) / (size * length);
-  moments_.between =
-      (chains * squares - total * total) / (size * length * max<size_t>(chains - 1, 1));
+  moments_ = moments_of_counts(chains, length, total, squares);
 }
 
-// With C the count of pairs at lag t, k a chain's count of ones, and e its count among the first t
-// and the last t draws, the centred products sum to C + sum(k e) / n - sum(k^2) (n + t) / n^2.
 void IndicatorAutocovariance::extend() {
   const size_t chains = moments_.chains, length = moments_.length;
   const size_t offset = known_ / 8;
   // Pieces whose partners lie beyond the chain's end are done with.
-  while (piece_count_ > 0 && 8 * (pieces_[piece_count_ - 1].offset % pitch_ + offset) >= length) {
+  while (piece_count_ > 0 && 8 * (pieces_[piece_count_ - 1].byte + offset) >= length) {
     --piece_count_;
   }
   // By now an FFT would have been as cheap, and it keeps long chains from costing n^2.
@@ -181,12 +194,12 @@ void IndicatorAutocovariance::extend() {
     edge_sums[i] = static_cast<int64_t>(edge_sum_);
     edge_sum_ += edges.sums[i] + reversed_edges.sums[7 - i];
   }
-  const double per_draw = 1.0 / length, per_value = per_draw / chains;
+  const ChainMoments moments = moments_;
   const double squared_counts = squared_counts_, first_lag = known_;
   double* values = &values_[known_];
   for (int i = 0; i < 8; ++i) {
-    const double mean_terms = edge_sums[i] - squared_counts * (1 + (first_lag + i) * per_draw);
-    values[i] = (static_cast<int64_t>(pairs.sums[i]) + mean_terms * per_draw) * per_value;
+    values[i] = autocovariance_of_counts(moments, first_lag + i, pairs.sums[i], edge_sums[i],
+                                         squared_counts);
   }
   known_ += 8;
 }
@@ -201,6 +214,45 @@ void IndicatorAutocovariance::expand() {
   }
   spare_->load(series, layout, 1);
   is_expanded_ = true;
+}
+
+void ShortIndicator::load(const Sorted& sorted, size_t begin, size_t end,
+                          const ChainLayout& layout) {
+  // A bit stands for a pair of chains, which spans `stride` draws. So each draw has two sets.
+  const size_t length = layout.length, stride = layout.pair_stride;
+  const size_t words = divide_up(divide_up(layout.count, 2), 64);
+  uint64_t* sets = sets_.reserve(stride * words);
+  std::memset(sets, 0, stride * words * sizeof *sets);
+  const auto mark = [=, pair_of = ChainOfIndex(stride)](size_t from, size_t to) {
+    for_each_index(sorted.order, from, to, [=](size_t, size_t index) {
+      const size_t pair = pair_of(index);
+      sets[(index - pair * stride) * words + pair / 64] |= uint64_t{1} << pair % 64;
+    });
+  };
+  // The complement has the same autocovariance.
+  2 * (end - begin) > sorted.count ? mark(0, begin), mark(end, sorted.count) : mark(begin, end);
+
+  // The weight of a draw is the sum of the counts of the chains that have a one there.
+  uint64_t pairs[kMaxLength] = {}, weights[kMaxLength] = {}, squared_counts = 0, edge_sum = 0;
+  const size_t second = layout.second_offset * words;
+  for (size_t t = 0; t < length; ++t) {
+    for (size_t lag = 0; t + lag < length; ++lag) {
+      const uint64_t *earlier = sets + t * words, *later = earlier + lag * words;
+      uint64_t shared = 0;
+      for (size_t i = 0; i < words; ++i) {
+        shared += __builtin_popcountll(earlier[i] & later[i]) +
+                  __builtin_popcountll(earlier[second + i] & later[second + i]);
+      }
+      pairs[lag] += shared, weights[t] += shared;
+      if (lag > 0) weights[t + lag] += shared;
+    }
+    squared_counts += weights[t];
+  }
+  moments_ = moments_of_counts(layout.count, length, pairs[0], squared_counts);
+  for (size_t lag = 0; lag < length; ++lag) {
+    values_[lag] = autocovariance_of_counts(moments_, lag, pairs[lag], edge_sum, squared_counts);
+    edge_sum += weights[lag] + weights[length - 1 - lag];
+  }
 }
 
 }  // namespace mixwell::MIXWELL_ISA

@@ -36,8 +36,8 @@ class IndicatorAutocovariance {
   // 56 bits of a chain, so that one load from any byte covers eight shifts of them.
   struct Piece {
     uint64_t bits;
-    // Of its first byte, from that of the first chain.
-    size_t offset;
+    // Of its first byte, from that of the first chain and from that of its own.
+    uint32_t offset, byte;
   };
 
   uint8_t* bytes_of(size_t chain) { return &bits_[kMargin + chain * pitch_]; }
@@ -66,6 +66,29 @@ class IndicatorAutocovariance {
   size_t known_ = 0;
   MeanAutocovariance* spare_ = nullptr;
   bool is_expanded_ = false;
+};
+
+// The same for many short chains. Each draw has a bit set over the chains, and all lags follow from
+// the number of chains that each two draws have in common.
+class ShortIndicator {
+ public:
+  static bool suits(const ChainLayout& layout) {
+    return layout.length <= kMaxLength && layout.count >= 8 * layout.length;
+  }
+
+  void load(const Sorted& sorted, size_t begin, size_t end, const ChainLayout& layout);
+
+  const ChainMoments& moments() const { return moments_; }
+  size_t learn(size_t) const { return kMaxLength; }
+  double pair_at(size_t lag) const { return values_[lag] + values_[lag + 1]; }
+  double at(size_t lag) const { return values_[lag]; }
+
+ private:
+  static constexpr size_t kMaxLength = 32;
+
+  ChainMoments moments_{};
+  RawBuffer<uint64_t> sets_;
+  double values_[kMaxLength] = {};
 };
 
 }  // namespace mixwell::MIXWELL_ISA

@@ -20,6 +20,15 @@ bool is_point(const Sorted& sorted, int64_t taken) {
 }
 
 constexpr size_t kBatch = 256;
+// With so few draws, the bounds on stretches are too loose to save much.
+constexpr size_t kMaxSmallCount = 1024;
+
+// A small variable keeps all its chains' counts in one word, with this many bits for each.
+uint32_t count_width(size_t chains) { return 64 / max<size_t>(chains, 4); }
+
+bool is_small(size_t count, size_t chains) {
+  return count <= kMaxSmallCount && (count / chains) >> count_width(chains) == 0;
+}
 
 // Calls `visit(i, chain)` for each of up to kBatch draws.
 template <class Visit>
@@ -156,9 +165,49 @@ void LocalRhatScan::scan(const Sorted& sorted, size_t stretch, int64_t end, Best
   }
 }
 
+// The same for all points at once. Shares in floats show which few are worth an exact division.
+LocalRhatScan::Best LocalRhatScan::scan_small(const Sorted& sorted) const {
+  const int32_t size = sorted.count, last = size - 1, chains = chains_;
+  const uint32_t width = count_width(chains);
+  const float chains_per_draw = static_cast<float>(chains) / size;
+  alignas(64) int32_t found[kMaxSmallCount];
+  for (int32_t i = 0; i < last; ++i) {
+    found[i] = width * int32_t((int32_t(sorted.order[i]) + 0.5f) * chains_per_draw);
+  }
+  uint64_t counts = 0;
+#pragma GCC unroll 4
+  for (int32_t i = 0, sum = 0; i < last; ++i) {
+    const uint32_t shift = found[i];
+    found[i] = sum += counts >> shift & ((1 << width) - 1);
+    counts += uint64_t{1} << shift;
+  }
+  const auto imbalance_at = [&](int32_t i) {
+    return 2 * chains * found[i] + (i + 1) * (chains - (i + 1));
+  };
+
+  alignas(64) float shares[kMaxSmallCount + kIntsPerVector];
+  for (int32_t i = 0; i < last; ++i) shares[i] = imbalance_at(i) / (float(i + 1) * float(last - i));
+  store(shares + last, Ints{});
+  if (sorted.may_have_ties) {
+    for (int32_t i = 0; i < last; ++i) shares[i] *= is_point(sorted, i + 1);
+  }
+  int32_t top = 0;
+  for (int32_t i = 0; i < last; ++i) top = max(top, load<int32_t>(shares + i));
+
+  Best best{0, 0, 1};
+  if (top == 0) return best;
+  const auto bar = [least = kSlack * load<float>(&top)] { return least; };
+  for_each_reaching(shares, last, bar, [&](int32_t i) {
+    const double share = static_cast<double>(imbalance_at(i)) / spread_at(sorted, i + 1);
+    if (share > best.share) best = {share, imbalance_at(i), i + 1};
+  });
+  return best;
+}
+
 LocalRhatPeak LocalRhatScan::peak(const Sorted& sorted, size_t chains) {
   const int64_t last = sorted.count - 1;
-  const size_t stretches = chains <= kMaxChainsToPrune ? last / kStretch : 0;
+  const bool fits_a_word = is_small(sorted.count, chains);
+  const size_t stretches = chains <= kMaxChainsToPrune && !fits_a_word ? last / kStretch : 0;
   if (chains != chains_ || stretches != stretches_) {
     chains_ = chains, stretches_ = stretches, pitch_ = stretches + 1;
     std::memset(earlier_.reserve((chains + 1) * pitch_), 0,
@@ -177,7 +226,11 @@ LocalRhatPeak LocalRhatScan::peak(const Sorted& sorted, size_t chains) {
       if (sorted.values[begin] != sorted.values[end]) scan(sorted, stretch, end, best);
     });
   }
-  scan(sorted, stretches, last, best);
+  if (fits_a_word) {
+    best = scan_small(sorted);
+  } else {
+    scan(sorted, stretches, last, best);
+  }
   return {local_rhat_of(best.imbalance, spread_at(sorted, best.taken)),
           sorted.values[best.taken - 1], static_cast<size_t>(best.taken)};
 }

@@ -40,6 +40,7 @@ class LocalRhatScan {
   double bound_stretches(const Sorted& sorted);
   uint32_t* counts_before(size_t stretch);
   void scan(const Sorted& sorted, size_t stretch, int64_t end, Best& best);
+  Best scan_small(const Sorted& sorted) const;
 
   size_t chains_ = 0, stretches_ = 0, pitch_ = 0;
   ChainOfIndex chain_of_{2};

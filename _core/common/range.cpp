@@ -11,26 +11,34 @@ Range range_of_piece(const double* values, size_t count) {
   double low = values[0], high = low, poison = 0;
   Doubles lows[kUnroll], highs[kUnroll], poisons[kUnroll] = {};
   for (size_t part = 0; part < kUnroll; ++part) lows[part] = highs[part] = Doubles{} + low;
-  size_t i = 0;
-  for (; i + kUnroll * kWidth <= count; i += kUnroll * kWidth) {
+  constexpr size_t kStep = kUnroll * kWidth;
+  const auto take = [&](size_t begin) {
     for (size_t part = 0; part < kUnroll; ++part) {
-      const Doubles x = load<Doubles>(values + i + part * kWidth);
+      const Doubles x = load<Doubles>(values + begin + part * kWidth);
       lows[part] = min(lows[part], x);
       highs[part] = max(highs[part], x);
       poisons[part] += x - x;
     }
-  }
-  for (; i < count; ++i) {
-    low = min(low, values[i]);
-    high = max(high, values[i]);
-    poison += values[i] - values[i];
-  }
-  for (size_t part = 0; part < kUnroll; ++part) {
-    for (size_t lane = 0; lane < kWidth; ++lane) {
-      low = min(low, lows[part][lane]);
-      high = max(high, highs[part][lane]);
-      poison += poisons[part][lane];
+  };
+  if (count < kStep) {
+    for (size_t i = 0; i < count; ++i) {
+      low = min(low, values[i]);
+      high = max(high, values[i]);
+      poison += values[i] - values[i];
     }
+    return {low, high, poison == 0};
+  }
+  for (size_t i = 0; i + kStep < count; i += kStep) take(i);
+  take(count - kStep);
+  for (size_t part = 1; part < kUnroll; ++part) {
+    lows[0] = min(lows[0], lows[part]);
+    highs[0] = max(highs[0], highs[part]);
+    poisons[0] += poisons[part];
+  }
+  for (size_t lane = 0; lane < kWidth; ++lane) {
+    low = min(low, lows[0][lane]);
+    high = max(high, highs[0][lane]);
+    poison += poisons[0][lane];
   }
   return {low, high, poison == 0};
 }

@@ -71,6 +71,24 @@ bool insertion_sort(double* values, uint32_t* order, size_t count) {
   return has_ties;
 }
 
+// Most values that share a key are a lone pair, which this mends with few branches.
+void swap_descending_pairs(double* values, uint32_t* order, size_t count) {
+  for (size_t begin = 0; begin + 64 < count; begin += 64) {
+    uint64_t descents = 0;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < 64; i += kDoublesPerVector) {
+      const double* at = values + begin + i;
+      descents |= uint64_t{lane_bits(load<Doubles>(at) > load<Doubles>(at + 1))} << i;
+    }
+    // A swap changes the next pair, so of a run of descents only the first is taken.
+    for (descents &= ~(descents << 1); descents; descents &= descents - 1) {
+      const size_t at = begin + __builtin_ctzll(descents);
+      std::swap(values[at], values[at + 1]);
+      std::swap(order[at], order[at + 1]);
+    }
+  }
+}
+
 }  // namespace
 
 Sorted Sorter::sort(const double* values, size_t count, const Range& range) {
@@ -150,6 +168,9 @@ void Sorter::sort_by_network(Segment segment, const double* values, const uint32
 
   follow_keys(packed, size - 1, values, order,
               {values_ + segment.begin, order_ + segment.begin, count});
+  // Only the largest networks leave the keys so few bits that many are shared.
+  if (size == kMaxNetworkSize)
+    swap_descending_pairs(values_ + segment.begin, order_ + segment.begin, count);
   mend_shared_keys(segment, packed, ceil_log2(size));
 }
 

@@ -130,7 +130,12 @@ template <class Figure>
 double Variable::of_indicator(const ChainLayout& layout, double lower, double upper,
                               Figure figure) {
   const size_t begin = count_at_most(sorted(), lower);
-  indicator_.load(sorted(), begin, max(count_at_most(sorted(), upper), begin), layout, series_);
+  const size_t end = max(count_at_most(sorted(), upper), begin);
+  if (ShortIndicator::suits(layout)) {
+    short_indicator_.load(sorted(), begin, end, layout);
+    return figure(short_indicator_);
+  }
+  indicator_.load(sorted(), begin, end, layout, series_);
   const double result = figure(indicator_);
   if (indicator_.has_used_spare()) results_.loaded = View::kNone;
   return result;

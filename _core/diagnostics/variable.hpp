@@ -120,6 +120,7 @@ class Variable {
   ParetoFit pareto_;
   MeanAutocovariance series_;
   IndicatorAutocovariance indicator_;
+  ShortIndicator short_indicator_;
   RawBuffer<double> split_values_;
   RawBuffer<uint32_t> split_order_;
 };

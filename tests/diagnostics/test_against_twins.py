@@ -100,6 +100,27 @@ def test_summary_matches_its_twin_where_chains_straddle_words_and_batches(distri
     assert_summary_matches_twin(DISTRIBUTIONS[distribution](z))
 
 
+LANES_ACROSS_CHAINS = [(3, 13), (4, 110), (4, 257), (4, 258), (5, 40), (7, 31)]
+SETS_OF_CHAINS = [(35, 18), (36, 19), (65, 12), (129, 65), (132, 66)]
+COUNTS_IN_ONE_WORD = [(2, 512), (4, 256), (8, 128), (9, 113), (16, 15), (17, 8), (21, 7), (22, 4)]
+
+
+@pytest.mark.parametrize("distribution", ["normal", "three values", "sorted"])
+@pytest.mark.parametrize("shape", LANES_ACROSS_CHAINS + SETS_OF_CHAINS + COUNTS_IN_ONE_WORD)
+def test_summary_matches_its_twin_on_either_side_of_each_limit_for_short_chains(
+    distribution, shape
+):
+    z = ar1(np.random.default_rng(shape), 0.8, shape)
+    assert_summary_matches_twin(DISTRIBUTIONS[distribution](z))
+
+
+@pytest.mark.parametrize("prob", [0.3, 0.5, 0.7])
+def test_the_ess_of_any_quantile_of_many_short_chains_matches_its_twin(prob):
+    x = ar1(np.random.default_rng(0), 0.6, (131, 21))
+    expected = twins.plain_ess(twins.split(1.0 * twins.below_quantile(x, prob)))
+    assert mixwell.ess_quantile(x, prob) == pytest.approx(expected, rel=1e-10)
+
+
 @pytest.mark.parametrize("size", [20, 4096, 20_000])
 @pytest.mark.parametrize("crowd", [0, 1, 3, 17])
 def test_a_lone_tie_is_found_among_values_that_share_its_key(size, crowd):

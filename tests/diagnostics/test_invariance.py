@@ -85,6 +85,15 @@ def test_instruction_set_does_not_matter(draws, instruction_set):
         np.testing.assert_array_equal(actual, expected)
 
 
+@pytest.mark.filterwarnings("ignore::mixwell.AxisOrderWarning")
+@pytest.mark.parametrize("shape", [(3, 13), (4, 110), (7, 31), (129, 65), (900, 18)])
+def test_short_chains_give_the_same_bits_alone_and_in_every_build(shape, instruction_set):
+    x = ar1(np.random.default_rng(shape), 0.5, (*shape, 9))
+    together = figures(x, threads=1)[:, 8:]
+    _core.use_instruction_set("portable")
+    np.testing.assert_array_equal(figures(x[:, :, 8:].copy()), together)
+
+
 def test_neighbouring_variables_do_not_matter(draws):
     alone = np.hstack([figures(draws[:, :, [column]]) for column in range(len(PHIS))])
     np.testing.assert_array_equal(alone, figures(draws))

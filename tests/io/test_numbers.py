@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fuzz.decimals import FAMILIES, mismatches
 from mixwell import _core
-from tests.fuzz.decimals import FAMILIES, mismatches
 
 EDGES = [
     *("0", "-0", "-0.0", "5.", ".5", "-.5", "+1.5", "007", "0.1", "0.3", "1e5", "1E+05", "1e-05"),
