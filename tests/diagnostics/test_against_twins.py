@@ -107,9 +107,7 @@ COUNTS_IN_ONE_WORD = [(2, 512), (4, 256), (8, 128), (9, 113), (16, 15), (17, 8),
 
 @pytest.mark.parametrize("distribution", ["normal", "three values", "sorted"])
 @pytest.mark.parametrize("shape", LANES_ACROSS_CHAINS + SETS_OF_CHAINS + COUNTS_IN_ONE_WORD)
-def test_summary_matches_its_twin_on_either_side_of_each_limit_for_short_chains(
-    distribution, shape
-):
+def test_summary_of_short_chains_matches_its_twin_beside_each_limit(distribution, shape):
     z = ar1(np.random.default_rng(shape), 0.8, shape)
     assert_summary_matches_twin(DISTRIBUTIONS[distribution](z))
 
@@ -117,8 +115,8 @@ def test_summary_matches_its_twin_on_either_side_of_each_limit_for_short_chains(
 @pytest.mark.parametrize("prob", [0.3, 0.5, 0.7])
 def test_the_ess_of_any_quantile_of_many_short_chains_matches_its_twin(prob):
     x = ar1(np.random.default_rng(0), 0.6, (131, 21))
-    expected = twins.plain_ess(twins.split(1.0 * twins.below_quantile(x, prob)))
-    assert mixwell.ess_quantile(x, prob) == pytest.approx(expected, rel=1e-10)
+    expected, _ = twins.plain_ess(twins.split(1.0 * twins.below_quantile(x, prob)))
+    np.testing.assert_allclose(mixwell.ess_quantile(x, prob), expected, rtol=1e-10)
 
 
 @pytest.mark.parametrize("size", [20, 4096, 20_000])
