@@ -77,6 +77,16 @@ def test_limits_of_both_kinds_of_control_group_and_their_parents(tmp_path):
     assert list(cgroups.cpu_limits(tmp_path / "absent", tmp_path)) == []
 
 
+@pytest.mark.parametrize("listed", ["cpu,cpuacct", "cpuacct,cpu"])
+@pytest.mark.parametrize("folder", ["cpu,cpuacct", "cpuacct,cpu", "cpu"])
+def test_a_quota_is_found_whatever_the_order_of_the_controllers(tmp_path, listed, folder):
+    membership = written(tmp_path / "cgroup", f"5:cpuset:/job\n4:{listed}:/job\n")
+    for name, quota in (("cpuset", "100"), (folder, "300")):
+        written(tmp_path / name / "job/cpu.cfs_quota_us", quota)
+        written(tmp_path / name / "job/cpu.cfs_period_us", "100")
+    assert list(cgroups.cpu_limits(membership, tmp_path)) == [3]
+
+
 def test_many_python_threads_get_their_own_results():
     fits = np.random.default_rng(0).normal(size=(32, 4, 250, 80))
     with ThreadPoolExecutor(8) as pool:

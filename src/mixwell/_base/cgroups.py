@@ -36,5 +36,12 @@ def _groups(controller: str, membership: Path, mount: Path) -> Iterator[tuple[Pa
             if controllers and controller not in controllers.split(","):
                 continue
             relative = Path(group.lstrip("/"))
+            top = _hierarchy(controller, mount) if controllers else mount
             for folder in (relative, *relative.parents):
-                yield mount / controllers / folder, 1 if controllers else 2
+                yield top / folder, 1 if controllers else 2
+
+
+def _hierarchy(controller: str, mount: Path) -> Path:
+    """Find a folder of version 1. Its name lists its controllers, in an order of its own."""
+    folders = (folder for folder in mount.iterdir() if controller in folder.name.split(","))
+    return next(folders, mount / controller)
