@@ -1,12 +1,12 @@
 """Checking the paths that users give, and writing output files atomically."""
 
 import os
-import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
 
+from mixwell._base import system
 from mixwell._base.errors import InputError, WriteError
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -32,19 +32,6 @@ def cannot_write(path: PathLike, error: OSError) -> WriteError:
     return WriteError(f"{os.fspath(path)}: cannot write: {error.strerror or error}")
 
 
-def _copy_access(status: os.stat_result, path: Path) -> None:
-    mode = stat.S_IMODE(status.st_mode)
-    if path.stat().st_gid != status.st_gid:
-        try:
-            os.chown(path, -1, status.st_gid)
-        except OSError:
-            # What one group could do must not pass to another.
-            mode &= ~stat.S_IRWXG
-    # Some file systems keep no permissions.
-    with suppress(OSError):
-        path.chmod(mode)
-
-
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` once the block ends without error.
@@ -56,15 +43,11 @@ def replacing(path: PathLike) -> Iterator[Path]:
         raise WriteError(f"{os.fspath(path)}: cannot write: it is not a regular file")
     temporary = target.with_name(f".mixwell-{os.urandom(6).hex()}.tmp")
     try:
-        earlier = target.stat() if target.exists() else None
-        # Until it is whole, the new content is no more open than the old.
-        temporary.touch(0o600 if earlier else 0o666, exist_ok=False)
-        yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
-        if earlier:
-            _copy_access(earlier, temporary)
-        temporary.replace(target)
+        with system.created_like(target, temporary):
+            yield temporary
+            with temporary.open("rb+") as written:
+                os.fsync(written.fileno())
+        system.replace(temporary, target)
     except OSError as error:
         raise cannot_write(path, error) from error
     finally:

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import Any, TextIO, cast
 
+from mixwell._base import system
 from mixwell._base.errors import MixwellError
 from mixwell._base.text import printable
 
@@ -34,6 +35,8 @@ _COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     arguments = list(sys.argv[1:] if argv is None else argv)
+    system.write_plain_text(sys.stdout)
+    system.write_plain_text(sys.stderr)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # A stream is None if the caller closed it.
@@ -49,9 +52,9 @@ def _run(arguments: Sequence[str]) -> int:
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:
-        return _PIPE_CLOSED
     except Exception as error:
+        if system.is_closed_pipe(error):
+            return _PIPE_CLOSED
         # An escaping exception would exit with 1, which a script reads as a verdict.
         if sys.flags.dev_mode and not isinstance(error, MixwellError):
             raise

@@ -29,7 +29,11 @@ _RERUN_STEPS = ("all", *STEPS)
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "roots", nargs="+", metavar="ROOT", help="folders to search, fits' files, or result files"
+        "roots",
+        nargs="+",
+        action=options.Expanded,
+        metavar="ROOT",
+        help="folders to search, fits' files, or result files",
     )
     group = parser.add_argument_group("results")
     group.add_argument("--out", "-o", metavar="FILE", help="a .jsonl, .csv or .parquet file")
@@ -39,7 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--per-variable", metavar="FILE", help="also write a row for each variable")
     group.add_argument(
         "--reuse",
-        action="extend",
+        action=options.Expanded,
         nargs="+",
         default=[],
         metavar="FILE",

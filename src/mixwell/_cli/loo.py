@@ -10,6 +10,7 @@ import numpy as np
 
 from mixwell._base.errors import InputError
 from mixwell._base.strict_json import dumps, json_numbers
+from mixwell._base.system import with_slashes
 from mixwell._base.text import printable
 from mixwell._cli import FAIL, PASS, options
 from mixwell._diagnostics.entry import checked_draws, chosen_draws
@@ -24,7 +25,13 @@ from mixwell.io._discovery.walk import find_fits
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="each fit's files, or its folder")
+    parser.add_argument(
+        "paths",
+        nargs="+",
+        action=options.Expanded,
+        metavar="PATH",
+        help="each fit's files, or its folder",
+    )
     parser.add_argument(
         "--log-lik",
         type=options.comma_list,
@@ -60,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
 def _fits(paths: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
     """Name each fit among the paths, and give its files or its folder."""
     by_folder = defaultdict(list)
-    for path in dict.fromkeys(paths):
+    for path in dict.fromkeys(map(with_slashes, paths)):
         if not Path(path).is_dir():
             by_folder[Path(path).parent].append(path)
         elif len(inside := list(find_fits(path))) > 1:

@@ -1,6 +1,7 @@
 """Options that several commands share, and what they stand for."""
 
 import argparse
+import os
 import re
 from dataclasses import fields
 from typing import Any
@@ -11,6 +12,7 @@ from mixwell._draws.choices import Choices
 from mixwell._draws.draws import Draws
 from mixwell._verdict.limits import Limits
 from mixwell.io import read
+from mixwell.io._file_names import matching
 
 _LIMIT_OPTIONS: dict[str, tuple[type, str, str]] = {
     "min_ess": (float, "N", "fail if a bulk or tail ESS is below N"),
@@ -26,9 +28,25 @@ _LIMIT_OPTIONS: dict[str, tuple[type, str, str]] = {
 }
 
 
-def add_fit(parser: argparse.ArgumentParser) -> None:
+class Expanded(argparse.Action):
+    """Collects paths, and expands the patterns that the shell left, as those of Windows do."""
+
+    def __call__(self, _: object, args: argparse.Namespace, values: Any, *__: object) -> None:
+        paths = list(getattr(args, self.dest) or ())
+        for path in values:
+            paths += [path] if os.path.lexists(path) else matching(path) or [path]
+        setattr(args, self.dest, paths)
+
+
+def add_fit(parser: argparse.ArgumentParser, *, expand: bool = True) -> None:
     """Add everything that names one fit and says how to judge it."""
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="the fit's files, or their folder")
+    parser.add_argument(
+        "paths",
+        nargs="+",
+        action=Expanded if expand else "store",
+        metavar="PATH",
+        help="the fit's files, or their folder",
+    )
     add_selection(parser)
     add_limits(parser)
     add_resources(parser)

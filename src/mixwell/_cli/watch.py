@@ -29,7 +29,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "Exit status: 0 once the target is met and the verdict passes; 1 if the run ends, stalls "
         "or times out first; 2 for unreadable input. The sampler is never signalled."
     )
-    options.add_fit(parser)
+    # The watcher expands patterns itself, and again as files appear.
+    options.add_fit(parser, expand=False)
     parser.add_argument(
         "--format", choices=("text", "json"), help="default: text on a terminal, else JSON lines"
     )

@@ -213,7 +213,7 @@ class Archive:
 
 
 def _parents(path: str) -> list[str]:
-    return list(map(str, Path(path).parents))
+    return [folder.as_posix() for folder in Path(path).parents]
 
 
 def _namesake(files: Sequence[str]) -> str:

@@ -7,7 +7,6 @@ the user's script again. Dask's workers use them too.
 import os
 import pickle
 import queue
-import signal
 import subprocess
 import sys
 import threading
@@ -16,6 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from mixwell._base import system
 from mixwell.batch._fits import Fit
 from mixwell.batch._job import Checked, Job, unreadable
 
@@ -34,7 +34,7 @@ class Checker:
             stdout=subprocess.PIPE,
             env=os.environ | _ONE_THREAD | {"PYTHONPATH": search_path},
             # Ctrl-C is for the parent to handle.
-            process_group=0,
+            **system.DEAF_TO_CTRL_C,
         )
         assert self._process.stdin and self._process.stdout  # noqa: PT018
         self._requests, self._answers = self._process.stdin, self._process.stdout
@@ -65,10 +65,9 @@ class Checker:
 
 
 def _cause_of_death(status: int) -> str:
-    if status == -signal.SIGKILL:
-        return "the process that read it was killed, perhaps for lack of memory; lower --memory"
-    ending = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-    return f"the process that read it died ({ending})"
+    if ending := system.cause_of_death(status):
+        return f"the process that read it died ({ending})"
+    return "the process that read it was killed, perhaps for lack of memory; lower --memory"
 
 
 class Checkers:
@@ -123,8 +122,11 @@ def serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     # What a library prints must not get among the answers.
     os.dup2(2, 1)
+    # On Windows, a library that inspects standard input as it loads would wait for our read of it.
+    pipe = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     requests: queue.SimpleQueue[tuple[Job, Sequence[Fit]]] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    threading.Thread(target=_listen, args=(pipe, requests), daemon=True).start()
     try:
         while True:
             job, fits = requests.get()
@@ -133,10 +135,10 @@ def serve() -> None:
         os._exit(1)
 
 
-def _listen(requests: "queue.SimpleQueue[tuple[Job, Sequence[Fit]]]") -> None:
+def _listen(pipe: IO[bytes], requests: "queue.SimpleQueue[tuple[Job, Sequence[Fit]]]") -> None:
     """End the process as soon as the parent's pipe closes, even in the middle of a fit."""
     try:
         while True:
-            requests.put(pickle.load(sys.stdin.buffer))
+            requests.put(pickle.load(pipe))
     finally:
         os._exit(1)

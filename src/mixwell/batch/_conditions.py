@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from mixwell._base.errors import InputError
+from mixwell._base.system import with_slashes
 from mixwell._base.text import some_of
 from mixwell.batch._attempts import unstamped
 from mixwell.io._discovery.pattern import Pattern
@@ -82,7 +83,7 @@ class Conditions:
 
 def _trimmed(text: str) -> str:
     """A shell completes the name of a folder with a slash."""
-    return text.rstrip("/") or text if isinstance(text, str) else text
+    return with_slashes(text).rstrip("/") or text if isinstance(text, str) else text
 
 
 def _without_stamp(part: str) -> str:

@@ -13,6 +13,7 @@ from mixwell._base.arguments import name_list
 from mixwell._base.errors import InputError
 from mixwell._base.files import Paths, as_path, as_paths
 from mixwell._base.strict_json import dumps
+from mixwell._base.system import change_time
 from mixwell._base.types import Names
 from mixwell.io._discovery.grouping import Group
 from mixwell.io._discovery.listing import Gap, Skipped
@@ -113,7 +114,7 @@ class Search:
         if not all(Path(glob).parts for glob in globs):
             raise InputError(f"ignore is {ignore!r:.80}; give a name or a pattern such as 'old_*'")
         return cls(
-            [str(Path(root)) for root in as_paths(roots, "roots")],
+            [Path(root).as_posix() for root in as_paths(roots, "roots")],
             None if pattern is None else Pattern(pattern),
             globs,
             chains == 1,
@@ -152,7 +153,7 @@ class Search:
         if self.truth is not None:
             has_stem = group.stem and (self.pattern or name in files)
             label = group.stem if has_stem else Path(name).absolute().name
-            truth = str(Path(common_folder(files), self.truth.replace("{fit}", label)))
+            truth = Path(common_folder(files), self.truth.replace("{fit}", label)).as_posix()
         beside = side_files(first.path, first.format)
         return Fit(name, files, "", 0, problem, if_alone, truth, beside, group.place)
 
@@ -166,7 +167,7 @@ def file_states(files: Files) -> tuple[str, int]:
     states, size = hashlib.sha256(), 0
     for file, status in statuses(files):
         # A copy can keep size and modification time, but no program can set the change time.
-        state = status and (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        state = status and (status.st_size, status.st_mtime_ns, change_time(file, status))
         states.update(ascii((file, state)).encode())
         size += status.st_size if status else 0
     return states.hexdigest(), size

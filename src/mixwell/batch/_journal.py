@@ -1,7 +1,5 @@
 """`FILE.partial`: the rows finished so far, and the lock that keeps a second batch off `FILE`."""
 
-import errno
-import fcntl
 import json
 import os
 from collections.abc import Iterator
@@ -9,6 +7,7 @@ from contextlib import contextmanager, suppress
 from io import FileIO
 from pathlib import Path
 
+from mixwell._base import system
 from mixwell._base.errors import WriteError
 from mixwell._base.files import cannot_write
 from mixwell._base.strict_json import dumps
@@ -77,11 +76,11 @@ def open_journal(output: Path) -> Iterator[Journal]:
     except OSError as error:
         raise cannot_write(output, error) from error
     with file:
-        if not _lock(file) or _inode(path) != os.fstat(file.fileno()).st_ino:
+        if not system.lock(file) or _inode(path) != os.fstat(file.fileno()).st_ino:
             raise WriteError(
                 f"{output}: another batch is writing to it; give each batch or shard its own file"
             )
-        if not _HEADING.startswith(os.pread(file.fileno(), len(_HEADING), 0)):
+        if not _HEADING.startswith(system.read_at(file.fileno(), len(_HEADING), 0)):
             raise _in_the_way(path)
         journal, is_needed = Journal(output, file), True
         try:
@@ -89,16 +88,7 @@ def open_journal(output: Path) -> Iterator[Journal]:
             is_needed = False
         finally:
             if not (is_needed and journal.has_rows):
-                path.unlink(missing_ok=True)
-
-
-def _lock(file: FileIO) -> bool:
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError as error:
-        # Some cluster file systems have no locks at all.
-        return error.errno not in (errno.EAGAIN, errno.EACCES)
-    return True
+                system.delete_locked(file, path)
 
 
 def _inode(path: Path) -> int | None:

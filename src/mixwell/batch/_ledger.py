@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from mixwell._base.system import is_link, with_slashes
 from mixwell.batch._fits import Fit, digest
 from mixwell.batch._rows import FitRow
 from mixwell.batch._scratch import as_key
@@ -133,17 +134,18 @@ class Ledger:
 
     def location(self, path: str) -> bytes:
         """Resolve links to folders only. Files of separate fits may be links into one store."""
-        path = path.rstrip("/") or path
-        folder, name = (path, "") if os.path.isdir(path) else os.path.split(path)  # noqa: PTH112
-        return as_key(f"{self._real_folder(folder).rstrip('/')}/{name}".rstrip("/"))
+        is_folder = os.path.isdir(path)  # noqa: PTH112
+        folder, name = (path, "") if is_folder else os.path.split(path.rstrip("/"))
+        real = os.path.normcase(os.path.join(self._real_folder(folder), name))  # noqa: PTH118
+        return as_key(with_slashes(real).rstrip("/"))
 
     def _resolved(self, folder: str) -> str:
         if "\0" in folder:
             return folder
         # Resolving asks about every folder above, which neighbouring fits share.
         parent, own = os.path.split(folder)
-        is_plain = own not in ("", ".", "..") and not os.path.islink(folder)  # noqa: PTH114
-        real = f"{self._real_parent(parent).rstrip('/')}/{own}"
+        is_plain = own not in ("", ".", "..") and not is_link(folder)
+        real = os.path.join(self._real_parent(parent), own)  # noqa: PTH118
         return real if is_plain else os.path.realpath(folder)
 
 

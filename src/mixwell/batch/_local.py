@@ -12,6 +12,8 @@ from mixwell.batch._job import Checked, Job
 
 # About what a process takes before it reads anything. A tight budget gets fewer processes.
 _BYTES_PER_PROCESS = 40_000_000
+# On Windows, Ctrl-C does not interrupt a wait.
+_SECONDS_PER_WAIT = 0.25
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Machine:
                     running.add(pool.submit(checkers.check, job, bundle))
                 if not running:
                     return
-                finished, running = wait(running, return_when=FIRST_COMPLETED)
+                finished, running = wait(running, _SECONDS_PER_WAIT, FIRST_COMPLETED)
                 yield from (checked for future in finished for checked in future.result())
         finally:
             checkers.stop()

@@ -20,7 +20,7 @@ def planned_paths(plan: str) -> Iterator[str]:
                 if "\0" in line or len(line) == _MAX_LINE:
                     raise ReadError(plan, "it is not UTF-8 text with a path on each line", number)
                 if path := _unquoted(line.removesuffix("\n")):
-                    yield str(Path(path))
+                    yield Path(path).as_posix()
     except OSError as error:
         raise system_error(plan, error) from None
 

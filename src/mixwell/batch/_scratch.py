@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from mixwell._base.errors import WriteError
+from mixwell._base.system import SCRATCH_VARIABLE
 
 # Large pages hold a row whole.
 _SETTINGS = "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA cache_size = -1024;"
@@ -19,7 +20,8 @@ def open_scratch() -> Iterator[sqlite3.Connection]:
             yield database
         except sqlite3.OperationalError as error:
             raise WriteError(
-                f"cannot write a scratch file: {error}; set TMPDIR to a folder with room"
+                f"cannot write a scratch file: {error}; "
+                f"set {SCRATCH_VARIABLE} to a folder with room"
             ) from error
 
 

@@ -1,10 +1,12 @@
 """What the name of a file or folder says."""
 
+import glob
 import os
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from mixwell._base.system import with_slashes
 from mixwell.io._formats import PACKED_SUFFIX
 
 # In each, the group is the chain's number. Longer numbers after "chain" are years and times.
@@ -55,12 +57,21 @@ def common_folder(paths: Sequence[str]) -> str:
         return folders.pop()
     if len(set(map(os.path.isabs, folders))) > 1:
         folders = set(map(os.path.abspath, folders))
-    return os.path.commonpath(list(folders))
+    # On Windows, two drives have no folder in common.
+    if len({os.path.splitdrive(folder)[0].lower() for folder in folders}) > 1:
+        return ""
+    return with_slashes(os.path.commonpath(list(folders)))
 
 
 def natural_order(name: str) -> str:
     """Sort `chain_2` before `chain_10`."""
     return re.sub(r"\d+", lambda number: "\0" + number[0].zfill(24), name) + "\0" + name
+
+
+def matching(pattern: str) -> list[str]:
+    """List the paths that a shell pattern matches. Brackets that match nothing are plain text."""
+    paths = glob.glob(pattern) or glob.glob(pattern.replace("[", "[[]"))  # noqa: PTH207
+    return sorted(paths, key=natural_order)
 
 
 def suffix_of(name: str) -> str:

@@ -1,7 +1,6 @@
 """NumPy's .npy and .npz files. Nothing is ever unpickled."""
 
 import math
-import mmap
 import zipfile
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -11,6 +10,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mixwell._base.system import release_pages
 from mixwell._base.text import shorten
 from mixwell._draws.arrays import check_axes, has_too_many_chains
 from mixwell._draws.choices import ROWS_ARE_DRAWS, USUAL_AXES, Axes
@@ -91,7 +91,7 @@ def _mapped(source: Source, window_bytes: int) -> Sliceable:
         out = np.empty_like(part)
         for window in _windows(part.shape, slowest_axes, whole.strides, window_bytes):
             out[window] = part[window]
-            mapping.madvise(mmap.MADV_DONTNEED)
+            release_pages(mapping)
         return out
 
     return Sliceable(whole.shape, whole.dtype, read)

@@ -10,6 +10,7 @@ from io import BufferedIOBase, FileIO
 import numpy as np
 
 from mixwell._base.errors import MixwellError, ReadError
+from mixwell._base.system import is_missing
 from mixwell.io._formats import GZIP_START
 from mixwell.io._limits import check_expansion
 
@@ -68,7 +69,8 @@ def open_stream(path: str) -> Iterator[Stream]:
 
 
 def system_error(path: str, error: OSError) -> ReadError:
-    return ReadError(path, (os.strerror(error.errno) if error.errno else str(error)).lower())
+    number = errno.ENOENT if is_missing(error) else error.errno
+    return ReadError(path, (os.strerror(number) if number else str(error)).lower())
 
 
 @contextmanager

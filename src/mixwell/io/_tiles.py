@@ -1,6 +1,5 @@
 """Values that arrive row by row but are wanted column by column, in memory or on disk."""
 
-import os
 import threading
 import weakref
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from mixwell._base.errors import WriteError
+from mixwell._base.system import SCRATCH_VARIABLE, read_at, scratch_folder, write_at
 from mixwell._base.types import Block, Columns, FloatArray
 from mixwell._draws.store import Store
 from mixwell.io._stores import LazyStore, as_index
@@ -38,16 +38,17 @@ class Scratch:
     def write(self, offset: int, rest: memoryview) -> None:
         try:
             while rest:
-                written = os.pwrite(self._descriptor(), rest, offset)
+                written = write_at(self._descriptor(), rest, offset)
                 rest, offset = rest[written:], offset + written
         except OSError as error:
             raise WriteError(
                 f"the fit is larger than the memory budget, and {scratch_folder()} cannot take the "
-                f"rest: {error.strerror}. Raise the budget, or set TMPDIR to a folder with room"
+                f"rest: {error.strerror}. "
+                f"Raise the budget, or set {SCRATCH_VARIABLE} to a folder with room"
             ) from error
 
     def read(self, offset: int, size: int) -> bytes:
-        return os.pread(self._descriptor(), size, offset)
+        return read_at(self._descriptor(), size, offset)
 
     def load(self, offset: int, count: int) -> FloatArray:
         return np.frombuffer(self.read(offset, 8 * count))
@@ -60,11 +61,6 @@ class Scratch:
                 self._file = tempfile.TemporaryFile(dir=scratch_folder(), buffering=0)  # noqa: SIM115
                 weakref.finalize(self, self._file.close)
             return self._file.fileno()
-
-
-def scratch_folder() -> str:
-    # Many systems keep /tmp in memory.
-    return os.environ.get("TMPDIR") or ("/var/tmp" if os.access("/var/tmp", os.W_OK) else "/tmp")
 
 
 @dataclass(frozen=True)

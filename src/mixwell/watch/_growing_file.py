@@ -5,6 +5,7 @@ import stat
 from pathlib import Path
 
 from mixwell._base.errors import ReadError
+from mixwell._base.system import is_missing, open_unobtrusively, read_at
 from mixwell.io._streams import system_error
 from mixwell.io._text.follow import Follower
 from mixwell.watch._status import Chain
@@ -44,13 +45,13 @@ class GrowingFile:
             self.is_left_over = seen == self._first_seen and status.st_mtime < self._since
             if self.is_left_over:
                 return False
-            with Path(self.path).open("rb", buffering=0) as file:
+            with open_unobtrusively(self.path) as file:
                 self._catch_up(file.fileno())
-        except FileNotFoundError:
+        except OSError as error:
+            if not is_missing(error):
+                raise system_error(self.path, error) from None
             self.is_left_over = False
             self._restart()
-        except OSError as error:
-            raise system_error(self.path, error) from None
         return (self.restarts, self.offset) != before
 
     def progress(self) -> Chain:
@@ -72,7 +73,7 @@ class GrowingFile:
     def _catch_up(self, descriptor: int) -> None:
         size = os.fstat(descriptor).st_size
         while True:
-            data = os.pread(descriptor, min(max(size - self.offset, 0), _CHUNK_BYTES), self.offset)
+            data = read_at(descriptor, min(max(size - self.offset, 0), _CHUNK_BYTES), self.offset)
             # Checking after the read also catches a restart between two chunks.
             if not self._continues(descriptor):
                 self._restart()
@@ -89,4 +90,4 @@ class GrowingFile:
 
     def _continues(self, descriptor: int) -> bool:
         landmarks = ((self._head, 0), (self._tail, self.offset - len(self._tail)))
-        return all(os.pread(descriptor, len(text), start) == text for text, start in landmarks)
+        return all(read_at(descriptor, len(text), start) == text for text, start in landmarks)

@@ -1,6 +1,5 @@
 """Which files the paths stand for at the moment: each is a file, a folder or a pattern."""
 
-import glob
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from mixwell.io._discovery.found import Found, Kind
 from mixwell.io._discovery.grouping import group_files
 from mixwell.io._discovery.listing import list_folder
 from mixwell.io._discovery.one_fit import only_fit
-from mixwell.io._file_names import natural_order
+from mixwell.io._file_names import matching
 from mixwell.io._formats import FORMATS, TABLE
 from mixwell.io._streams import system_error
 
@@ -39,8 +38,7 @@ class Places:
         except OSError as error:
             raise system_error(path, error) from None
         # CmdStan writes its settings and metric beside the draws, as JSON.
-        matches = [match for match in glob.glob(path) if not match.endswith(".json")]  # noqa: PTH207
-        return sorted(matches, key=natural_order) or [path]
+        return [match for match in matching(path) if not match.endswith(".json")] or [path]
 
     def _in_folder(self, folder: str) -> list[str]:
         files, known = list_folder(folder).files, self._chains_in.get(folder, [])

@@ -1,4 +1,7 @@
-"""Listing a folder, with the folders that each hold one chain opened out into it."""
+"""Listing a folder, with the folders that each hold one chain opened out into it.
+
+Paths are spelt with slashes on every system, so that patterns and result files mean the same.
+"""
 
 import os
 import re
@@ -7,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
+from mixwell._base.system import is_link, with_slashes
 from mixwell.io._discovery.pattern import Pattern
 from mixwell.io._file_names import natural_order, parse_name
 from mixwell.io._formats import may_hold_draws
@@ -49,7 +53,7 @@ class Links:
 
 
 def _real_folder(path: str) -> str:
-    return os.path.join(os.path.realpath(path), "")  # noqa: PTH118
+    return with_slashes(os.path.join(os.path.realpath(path), ""))  # noqa: PTH118
 
 
 @dataclass
@@ -122,27 +126,28 @@ class Lister:
         with os.scandir(folder.path) as found:
             entries = sorted(found, key=lambda entry: natural_order(entry.name))
         for entry in entries:
+            path, is_linked = with_slashes(entry.path), is_link(entry)
             if entry.name.startswith("."):
-                listing.skipped.append(Skipped(entry.path, "hidden"))
-            elif any(PurePath(entry.path).match(glob) for glob in self.ignore):
-                listing.skipped.append(Skipped(entry.path, "ignored"))
-            elif os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():  # noqa: PTH112
-                if not entry.is_symlink() or links.is_new(entry.path):
-                    yield Folder(entry.path, links, folder.depth + 1)
+                listing.skipped.append(Skipped(path, "hidden"))
+            elif any(PurePath(path).match(glob) for glob in self.ignore):
+                listing.skipped.append(Skipped(path, "ignored"))
+            elif os.path.isdir(path) if is_linked else entry.is_dir():  # noqa: PTH112
+                if not is_linked or links.is_new(path):
+                    yield Folder(path, links, folder.depth + 1)
                 else:
-                    listing.skipped.append(Skipped(entry.path, "linked twice"))
-            elif may_hold_draws(entry.name) or (self.pattern and self.pattern.fit_of(entry.path)):
-                listing.files.append(entry.path)
-            elif not _FILE_SUFFIX.search(entry.name) and not os.path.exists(entry):  # noqa: PTH110
-                reason = f"it is a link to {os.path.realpath(entry)}, which cannot be reached"
-                listing.gaps.append(Gap(entry.path, reason, (entry.path,)))
+                    listing.skipped.append(Skipped(path, "linked twice"))
+            elif may_hold_draws(entry.name) or (self.pattern and self.pattern.fit_of(path)):
+                listing.files.append(path)
+            elif not _FILE_SUFFIX.search(entry.name) and not os.path.exists(path):  # noqa: PTH110
+                reason = f"it is a link to {os.path.realpath(path)}, which cannot be reached"
+                listing.gaps.append(Gap(path, reason, (path,)))
             else:
-                listing.skipped.append(Skipped(entry.path, "of another type"))
+                listing.skipped.append(Skipped(path, "of another type"))
 
 
 def list_folder(folder: str) -> Listing:
     """List one folder. The files of folders such as `chain_1` and `chain_2` count as its own."""
-    return Lister().listing(Folder(folder, Links(folder)))
+    return Lister().listing(Folder(with_slashes(folder), Links(folder)))
 
 
 def trees(roots: Sequence[str]) -> list[Folder]:
@@ -152,17 +157,17 @@ def trees(roots: Sequence[str]) -> list[Folder]:
     for root in map(Path, roots):
         real = root.resolve() if root.is_dir() else root.parent.resolve() / root.name
         above = next((folder for folder in real.parents if folder in real_folders), None)
-        if real in seen or (above and "/." not in f"/{real.relative_to(above)}"):
+        if real in seen or (above and "/." not in f"/{real.relative_to(above).as_posix()}"):
             continue
         seen.add(real)
         if above:
-            apart.append(parent := Folder(str(root.parent)))
+            apart.append(parent := Folder(root.parent.as_posix()))
         else:
             parent = top
             for folder in reversed(real.parents):
-                parent = parent.folders.setdefault(folder.name, Folder(str(folder)))
+                parent = parent.folders.setdefault(folder.as_posix(), Folder(folder.as_posix()))
         if real in real_folders:
-            parent.folders[real.name] = Folder(str(root), Links(str(root)))
+            parent.folders[real.as_posix()] = Folder(root.as_posix(), Links(str(root)))
         else:
-            parent.files.append(str(root))
+            parent.files.append(root.as_posix())
     return [top, *apart]

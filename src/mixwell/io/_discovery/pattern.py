@@ -3,6 +3,7 @@
 import re
 
 from mixwell._base.errors import InputError
+from mixwell._base.system import with_slashes
 from mixwell.io._formats import PACKED_SUFFIX
 
 _WILD = re.compile(r"(\{[A-Za-z]\w*\}|\*)")
@@ -17,7 +18,7 @@ class Pattern:
     def __init__(self, text: str, argument: str = "pattern") -> None:
         if not isinstance(text, str) or not text.strip("/") or set("{}") & set(_WILD.sub("", text)):
             raise InputError(f"{argument} is {text!r:.80}; give one such as '{_SAMPLES[argument]}'")
-        parts = text.removeprefix("./").split("/")
+        parts = with_slashes(text).removeprefix("./").split("/")
         if max(len(_WILD.findall(part)) for part in parts) > _MAX_WILD_IN_A_NAME:
             raise InputError(
                 f"{argument} is {text!r:.80}; "
