@@ -8,7 +8,7 @@ namespace mixwell::MIXWELL_ISA {
 namespace {
 
 double log_add(double a, double b) {
-  if (a == b) return a + M_LN2;
+  if (a == b) return a + kLogTwo;
   return max(a, b) + std::log1p(std::exp(-std::fabs(a - b)));
 }
 

@@ -195,7 +195,6 @@ void fill_roots(double* re, double* im, size_t count, double angle) {
 
 void Fft::prepare(size_t size) {
   if (size <= prepared_size_) return;
-  constexpr double kPi = 3.14159265358979323846;
   prepared_size_ = 0;
   const size_t leaves = size / kLeaf;
   fill_roots(roots_re_.reserve(leaves / 2), roots_im_.reserve(leaves / 2), leaves / 2, -kPi / 2);

@@ -43,7 +43,7 @@ template <class Least, class Visit>
 void for_each_reaching(const float* values, size_t count, Least least, Visit visit) {
   using Floats = float __attribute__((vector_size(kVectorBytes)));
   for (size_t first = 0; first < count; first += kIntsPerVector) {
-    for (unsigned hits = lane_bits(load<Floats>(values + first) >= least()); hits;
+    for (unsigned hits = lane_bits((Ints)(load<Floats>(values + first) >= least())); hits;
          hits &= hits - 1) {
       const size_t i = first + __builtin_ctz(hits);
       if (i < count && values[i] >= least()) visit(i);

@@ -7,8 +7,12 @@
 #include <cstring>
 #include <utility>
 
-#ifdef __AVX2__
+#if defined(__AVX2__)
 #include <immintrin.h>
+#elif defined(__SSE2__)
+#include <emmintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 namespace mixwell::MIXWELL_ISA {
@@ -16,9 +20,39 @@ namespace mixwell::MIXWELL_ISA {
 constexpr size_t kLanes = 4;
 constexpr double kNaN = __builtin_nan("");
 constexpr double kInfinity = __builtin_inf();
+constexpr double kPi = 3.141592653589793, kLogTwo = 0.6931471805599453;
 
 using Pair = double __attribute__((vector_size(16)));
+
+#ifdef __AVX2__
 using Quad = double __attribute__((vector_size(32)));
+#else
+// GCC would keep a vector that is wider than the machine's on the stack.
+struct Quad {
+  Quad() = default;
+  Quad(Pair low, Pair high) : low(low), high(high) {}
+  Quad(double a, double b, double c, double d) : low{a, b}, high{c, d} {}
+  double operator[](size_t lane) const { return lane < 2 ? low[lane] : high[lane - 2]; }
+  double& operator[](size_t lane) {
+    return reinterpret_cast<double*>(lane < 2 ? &low : &high)[lane % 2];
+  }
+
+  Pair low, high;
+};
+
+#define MIXWELL_QUAD_OPERATOR(sign)                                                            \
+  inline Quad operator sign(Quad a, Quad b) { return {a.low sign b.low, a.high sign b.high}; } \
+  inline Quad operator sign(Quad a, double b) { return {a.low sign b, a.high sign b}; }        \
+  inline Quad operator sign(double a, Quad b) { return {a sign b.low, a sign b.high}; }        \
+  inline Quad& operator sign## = (Quad & a, Quad b) { return a = a sign b; }
+MIXWELL_QUAD_OPERATOR(+)
+MIXWELL_QUAD_OPERATOR(-)
+MIXWELL_QUAD_OPERATOR(*)
+MIXWELL_QUAD_OPERATOR(/)
+#undef MIXWELL_QUAD_OPERATOR
+
+inline Quad operator-(Quad a) { return {-a.low, -a.high}; }
+#endif
 
 // The machine's own width, for comparisons and other work whose result does not depend on it.
 #if defined(__AVX512F__)
@@ -65,6 +99,10 @@ inline Value max(Value a, Value b) {
   return a > b ? a : b;
 }
 
+#ifndef __AVX2__
+inline Quad max(Quad a, Quad b) { return {max(a.low, b.low), max(a.high, b.high)}; }
+#endif
+
 inline size_t divide_up(size_t count, size_t step) { return (count + step - 1) / step; }
 
 inline size_t round_up(size_t count, size_t step) { return divide_up(count, step) * step; }
@@ -78,7 +116,13 @@ inline Doubles lane_numbers() {
   return load<Doubles>(kNumbers);
 }
 
-inline Quad load_quad(const double* source) { return load<Quad>(source); }
+inline Quad load_quad(const double* source) {
+#ifdef __AVX2__
+  return load<Quad>(source);
+#else
+  return {load<Pair>(source), load<Pair>(source + 2)};
+#endif
+}
 
 inline Quad broadcast(double value) { return Quad{value, value, value, value}; }
 
@@ -90,6 +134,10 @@ inline unsigned lane_bits(DoublesMask mask) {
   return _mm512_movepi64_mask(reinterpret_cast<__m512i>(mask));
 #elif defined(__AVX2__)
   return _mm256_movemask_pd(reinterpret_cast<__m256d>(mask));
+#elif defined(__SSE2__)
+  return _mm_movemask_pd(reinterpret_cast<__m128d>(mask));
+#elif defined(__aarch64__)
+  return vaddvq_u64(reinterpret_cast<uint64x2_t>(mask & DoublesMask{1, 2}));
 #else
   return (mask[0] & 1) | (mask[1] & 2);
 #endif
@@ -101,6 +149,10 @@ inline unsigned lane_bits(Ints mask) {
   return _mm512_movepi32_mask(reinterpret_cast<__m512i>(mask));
 #elif defined(__AVX2__)
   return _mm256_movemask_ps(reinterpret_cast<__m256>(mask));
+#elif defined(__SSE2__)
+  return _mm_movemask_ps(reinterpret_cast<__m128>(mask));
+#elif defined(__aarch64__)
+  return vaddvq_u32(reinterpret_cast<uint32x4_t>(mask >> 31 & Ints{1, 2, 4, 8}));
 #else
   mask >>= 31;
   return (mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8);

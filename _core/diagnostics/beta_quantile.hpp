@@ -39,7 +39,7 @@ inline double one_sd_below_in_beta(double a, double b) {
   // The normal distribution function at -1, to the seven digits that posterior uses.
   constexpr double kLevel = 0.1586553;
   const double total = a + b, mean = a / total, sd = std::sqrt(1 / (a - 0.5) + 1 / (b - 0.5));
-  const double constant = std::log(std::sqrt(mean * b / (2 * M_PI)) / kLevel) +
+  const double constant = std::log(std::sqrt(mean * b / (2 * kPi)) / kLevel) +
                           stirling_error(total) - stirling_error(a) - stirling_error(b);
   // In log odds, from those of the mean.
   double offset = std::log((1 - 0.5 / a) / (1 - 0.5 / b)) - sd;

@@ -51,7 +51,9 @@ class ChainMeans {
       return load<Real>(source);
     } else {
       typedef Real Four __attribute__((vector_size(kLanes * sizeof(Real))));
-      return __builtin_convertvector(load<Four>(source), Quad);
+      using Wide = double __attribute__((vector_size(sizeof(Quad))));
+      const Wide wide = __builtin_convertvector(load<Four>(source), Wide);
+      return Quad{wide[0], wide[1], wide[2], wide[3]};
     }
   }
 

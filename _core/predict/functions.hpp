@@ -12,7 +12,7 @@ struct Result {
 };
 
 constexpr Doubles kZero{};
-constexpr double kLogSqrtTwoPi = 0.9189385332046727, kLogTwo = 0.6931471805599453;
+constexpr double kLogSqrtTwoPi = 0.9189385332046727;
 
 // `fast` in the lanes where it `holds`, and `exact(lane)` in the others.
 template <class Exact>
@@ -100,17 +100,26 @@ struct Stirling {
 };
 
 inline double digamma_by_reflection(double x, double of_one_minus_x) {
-  constexpr double kPi = 3.141592653589793;
   return of_one_minus_x - kPi / std::tan(kPi * x);
+}
+
+// Where Stirling's series does not reach. std::lgamma writes a global, so threads cannot call it.
+inline double rare_log_gamma(double x, double of_one_minus_x) {
+  if (std::isinf(x)) return kInfinity;
+  if (std::fabs(x) <= 1e-300) return -std::log(std::fabs(x));
+  if (!(x < 0)) return x * (std::log(x) - 1);
+  const double from_pole = std::fabs(x - std::round(x));
+  return from_pole == 0 ? kInfinity : std::log(kPi / std::sin(kPi * from_pole)) - of_one_minus_x;
 }
 
 inline Result log_gamma(Doubles a) {
   const Stirling s(a < 0 ? 1 - a : a);
   const Doubles log_z = log(s.z), digamma = log_z + s.digamma_rest();
-  return {mended((s.z - 0.5) * log_z - s.z + s.rest, is_ordinary(a),
-                 [=](int lane) { return std::lgamma(a[lane]); }),
-          mended(digamma, a >= 0,
-                 [=](int lane) { return digamma_by_reflection(a[lane], digamma[lane]); })};
+  const Doubles value = (s.z - 0.5) * log_z - s.z + s.rest;
+  return {
+      mended(value, is_ordinary(a), [=](int lane) { return rare_log_gamma(a[lane], value[lane]); }),
+      mended(digamma, a >= 0,
+             [=](int lane) { return digamma_by_reflection(a[lane], digamma[lane]); })};
 }
 
 // Three log gammas would cancel when one argument is huge, as in a nearly normal Student's t.

@@ -64,7 +64,7 @@ FUNCTIONS = {
     "log1p_exp": (lambda x: np.logaddexp(0, x), BOTH_SIGNS),
     "power": (lambda x: np.power(x, 0.7), BOTH_SIGNS[~np.isneginf(BOTH_SIGNS)]),
     "log_normal_cdf": (log_normal_cdf, BOTH_SIGNS),
-    "lgamma": (lambda x: lgamma(x) + 1, SIZES),
+    "lgamma": (lambda x: lgamma(x) + 1, np.append(BOTH_SIGNS[~np.isneginf(BOTH_SIGNS)], 1e303)),
     "lbeta": (lambda x: lbeta(x, 2.5) + 100, SIZES[(SIZES < 100) | (SIZES > 1e7)]),
 }
 
