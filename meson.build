@@ -3,7 +3,8 @@ project(
   version: '0.3.0',
   license: 'MIT',
   meson_version: '>=1.11',
-  default_options: ['cpp_std=c++17', 'buildtype=release'],
+  # Free-threaded Python has no limited API, so only the wheels that ask for it get it.
+  default_options: ['cpp_std=c++17', 'buildtype=release', 'python.allow_limited_api=false'],
 )
 
 py = import('python').find_installation(pure: false)

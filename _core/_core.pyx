@@ -1,4 +1,4 @@
-# cython: language_level=3, auto_pickle=False
+# cython: language_level=3, auto_pickle=False, freethreading_compatible=True
 """Compiled kernels. A binding guards memory and releases the GIL, and does no statistics."""
 
 include "runtime/bindings.pxi"
