@@ -1,0 +1,70 @@
+# What the scripts for other platforms share. They run on Debian 12 for x86-64, with Python 3.11.
+# Each sets `platform` and then sources this file.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Given MIXWELL_WORK, the tools and the build stay there, and a later run only does what is new.
+if [ -n "${MIXWELL_WORK:-}" ]; then
+  root=$(realpath -m "$MIXWELL_WORK")
+else
+  root=$(mktemp -d)
+  trap 'rm -rf "$root"' EXIT
+fi
+work=$root/$platform
+mkdir -p "$work"
+ccache=$(command -v ccache || true)
+
+step() { printf '\n== %s: %s (%d s)\n' "$platform" "$1" "$SECONDS"; }
+
+# Runs a function unless it has succeeded in this work folder before.
+once() {
+  [ ! -e "$work/$1.done" ] || return 0
+  "$1"
+  touch "$work/$1.done"
+}
+
+debian_packages() {
+  dpkg -s "$@" >/dev/null 2>&1 && return
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+# Makes a script of the standard input.
+executable() { { echo '#!/bin/sh' && cat; } >"$1" && chmod +x "$1"; }
+
+# The tools of this machine, with what tests/platforms needs to compare results.
+tools=$root/tools
+if [ ! -x "$tools/bin/meson" ]; then
+  python3 -m venv "$tools"
+  "$tools/bin/pip" install -q --no-compile uv
+  "$tools/bin/uv" pip install -q -p "$tools" build meson-python cython ninja patchelf
+fi
+export PATH=$tools/bin:$PATH
+
+# Installs into $work/site the wheels for a target, such as aarch64-manylinux_2_28.
+libraries_for() {
+  uv pip install -q -p "$tools" --target "$work/site" --only-binary :all: --python-platform "$@"
+}
+
+# Builds $work/dist/*.whl with $work/cross.ini, given the wheel's platform and any more options.
+build_wheel() {
+  rm -rf "$work/dist"
+  _PYTHON_HOST_PLATFORM=$1 "$tools/bin/python" -m build --wheel --no-isolation -o "$work/dist" \
+    -Cbuild-dir="$work/build" -Csetup-args=--cross-file="$work/cross.ini" \
+    -Csetup-args=-Dpython.allow_limited_api=true -Ccompile-args=-j"${MIXWELL_JOBS:-$(nproc)}" \
+    "${@:2}" >"$work/build.log" 2>&1 || { tail -n 60 "$work/build.log"; exit 1; }
+  ls "$work/dist"
+}
+
+# Meson refuses to reuse a build folder whose cross file has a new time.
+write_if_changed() { cat >"$1.new" && { cmp -s "$1.new" "$1" || cp "$1.new" "$1"; }; }
+
+# Makes $work/zig-cc, zig-c++ and zig-ar for a target. zig keeps a cache of its own.
+zig_for() {
+  uv pip install -q -p "$tools" 'ziglang~=0.17.1'
+  local zig
+  zig=$(echo "$tools"/lib/python3*/site-packages/ziglang/zig)
+  export ZIG_GLOBAL_CACHE_DIR=$root/zig ZIG_LOCAL_CACHE_DIR=$root/zig
+  for tool in cc c++; do executable "$work/zig-$tool" <<<"exec $zig $tool -target $1 \"\$@\""; done
+  executable "$work/zig-ar" <<<"exec $zig ar \"\$@\""
+}

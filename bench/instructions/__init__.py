@@ -1,0 +1,1 @@
+"""Instructions that Arm and AVX2 execute for the same calls, counted under qemu."""
