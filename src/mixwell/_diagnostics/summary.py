@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mixwell._base import text
 from mixwell._base.arguments import name_list
+from mixwell._base.cached import cached_property
 from mixwell._base.errors import InputError
 from mixwell._base.extras import require
 from mixwell._base.strict_json import json_numbers

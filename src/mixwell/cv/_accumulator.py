@@ -42,6 +42,7 @@ class Accumulator:
     """Running sums from which the score and R-hat-max can be read at any time.
 
     The results do not depend on how the draws are cut into chunks.
+    Only one thread at a time may use an accumulator.
 
     Parameters
     ----------

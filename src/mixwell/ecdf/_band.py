@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 from mixwell import _core
 from mixwell._base.arguments import kernel_seed, level, one_of, whole_number
+from mixwell._base.cached import cached_property
 from mixwell._base.errors import InputError
 from mixwell._base.help import shared_help
 from mixwell._base.text import counted

@@ -1,11 +1,11 @@
 """Which rows of a table make up each chain, and in what order."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mixwell._base.cached import cached_property
 from mixwell._base.errors import InputError
 from mixwell._base.types import Columns, FloatArray
 from mixwell.io import _limits

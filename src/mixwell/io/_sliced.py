@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product, repeat
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mixwell._base.cached import cached_property
 from mixwell._base.types import Block, Columns
 from mixwell._draws.store import ArrayStore, Store
 from mixwell.io._stores import as_index

@@ -54,13 +54,17 @@ class Scratch:
         return np.frombuffer(self.read(offset, 8 * count))
 
     def _descriptor(self) -> int:
+        # Reading takes no lock, which a forked child could inherit while it is held.
+        return (self._file or self._create()).fileno()
+
+    def _create(self) -> IO[bytes]:
+        import tempfile
+
         with self._lock:
             if self._file is None:
-                import tempfile
-
                 self._file = tempfile.TemporaryFile(dir=scratch_folder(), buffering=0)  # noqa: SIM115
                 weakref.finalize(self, self._file.close)
-            return self._file.fileno()
+            return self._file
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,14 @@ import os
 import weakref
 import zipfile
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mixwell._base.cached import cached_property
 from mixwell._base.errors import ReadError
 from mixwell._base.extras import require
 from mixwell._base.text import some_of

@@ -1,11 +1,11 @@
 """Explain what the probes met: the cause, its line and its cure. No probability depends on this."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from mixwell._base.cached import cached_property
 from mixwell._base.text import some_of
 from mixwell._base.types import FloatArray
 from mixwell.predict._budget import spend

@@ -7,10 +7,10 @@ so it goes wrong where Stan will.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from mixwell._base.cached import cached_property
 from mixwell._base.types import FloatArray
 from mixwell.predict._budget import note_finished
 

@@ -1,12 +1,12 @@
 """Where a text file's rows start, and how their fields map to the columns of an array."""
 
 from collections.abc import Collection, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from mixwell import _core
+from mixwell._base.cached import cached_property
 from mixwell.io._columns import Fields, variable_names
 from mixwell.io._header.stan import Run, is_diagnostic_file
 

@@ -4,13 +4,13 @@ import math
 import struct
 from collections.abc import Iterator
 from enum import IntEnum
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mixwell import _core
+from mixwell._base.cached import cached_property
 from mixwell._base.errors import InputError
 from mixwell._base.types import Columns, FloatArray
 from mixwell.io._formats import OTHER_PACKINGS
