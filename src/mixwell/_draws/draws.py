@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from numbers import Integral
-from typing import Any, Protocol, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Protocol, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -24,6 +24,9 @@ from mixwell._draws.names import containers, element_grid, element_names, find_c
 from mixwell._draws.provenance import Naming, Provenance
 from mixwell._draws.sampler_stats import standardised, with_sampler
 from mixwell._draws.store import ArrayStore, Store
+
+if TYPE_CHECKING:
+    import xarray
 
 
 class Arrange(Protocol):
@@ -195,6 +198,29 @@ class Draws:
         values = np.empty(self.shape)
         self.store.copy_to(values)
         return values
+
+    def to_xarray(self) -> xarray.DataTree:
+        """Copy the fit into a tree that ArviZ accepts. This needs the `io` extra.
+
+        The group `posterior` has the variables, with each container as one array whose
+        coordinates are its indices. `sample_stats` has the statistics under ArviZ's names, and
+        `log_likelihood` is there if the fit came with one. A slash in a name becomes a dot.
+
+        Examples
+        --------
+        >>> mixwell.read(mixwell.example()).to_xarray()["posterior"]["theta"].shape
+        (4, 1000, 8)
+        """
+        from mixwell._draws.datatree import datatree
+
+        if self.log_weights is not None:
+            raise InputError(
+                "these draws have importance weights, which ArviZ would ignore; "
+                "resample the draws by their weights first"
+            )
+        parts = {"posterior": self, "log_likelihood": self.log_likelihood()}
+        groups = {name: (part.to_numpy(), part.names) for name, part in parts.items() if part}
+        return datatree(groups, self.stats, self.provenance)
 
     def log_likelihood(self) -> Draws | None:
         """Read InferenceData's pointwise log likelihood of these draws, or return None."""

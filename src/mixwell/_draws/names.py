@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from fnmatch import translate
 from itertools import product
 
@@ -28,6 +28,13 @@ def element_names(name: str, labels: Sequence[Iterable[object]]) -> list[str]:
 def repeated(names: Iterable[str]) -> list[str]:
     """List the names that occur more than once."""
     return [name for name, count in Counter(names).items() if count > 1]
+
+
+def unused_name(name: str, *taken: Container[object]) -> str:
+    """Add underscores to a name until it is in none of the `taken`."""
+    while any(name in names for names in taken):
+        name += "_"
+    return name
 
 
 def stem(name: str) -> str:

@@ -12,6 +12,7 @@ from mixwell._base.errors import InputError
 from mixwell._base.extras import require
 from mixwell._base.text import some_of
 from mixwell._draws.draws import Draws
+from mixwell._draws.names import unused_name
 from mixwell._draws.provenance import Provenance
 from mixwell._draws.sampler_stats import PLAIN_WORDS, USED, standard_name
 from mixwell._draws.store import JoinedStore, Store
@@ -141,7 +142,7 @@ def _labelled_like(
 ) -> Any:
     xarray = require("xarray", "io", "labelling results")
     taken = {*keys, *dataset.dims, *dataset.coords} - {*SAMPLE_DIMS}
-    added = [_unused(axis, taken) for axis in axes[: flat.ndim - 1]]
+    added = [unused_name(axis, taken) for axis in axes[: flat.ndim - 1]]
     arrays, variables, start = dataset.variables, {}, 0
     for key in keys:
         sizes = {dim: size for dim, size in arrays[key].sizes.items() if dim not in SAMPLE_DIMS}
@@ -161,7 +162,3 @@ def _labelled_like(
     # Given its indexes, xarray does not build them again.
     kept = {key: indexes[key] for key in coords if key in indexes}
     return xarray.Dataset(variables, xarray.Coordinates(coords, kept))
-
-
-def _unused(name: str, taken: set[Any]) -> str:
-    return _unused(f"{name}_", taken) if name in taken else name
