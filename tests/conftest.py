@@ -9,6 +9,9 @@ from mixwell import _core
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# These need five large libraries and CmdStan. .ci/samplers installs those, and names the folder.
+collect_ignore = ["real_samplers"]
+
 
 @pytest.fixture(autouse=True)
 def closed_figures():

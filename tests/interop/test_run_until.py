@@ -1,6 +1,7 @@
-"""Stopping samplers at a target. Each library's test runs where that library is installed."""
+"""Stopping samplers at a target. The tests of the larger libraries are in tests/real_samplers."""
 
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import pytest
 import mixwell
 from mixwell import InputError, interop, stopping
 from support.chains import ar1
+from support.runs import assert_judged_alike, assert_stopped_in_time, least_ess
 
 CHAINS = ar1(np.random.default_rng(1), 0.8, (4, 20_000, 2))
 
@@ -19,19 +21,6 @@ class Recorded:
     def __call__(self, length):
         self.lengths.append(length)
         return self.chains[:, :length]
-
-
-def least_ess(x):
-    table = mixwell.summary(x)
-    return min(table["ess_bulk"].min(), table["ess_tail"].min())
-
-
-def assert_stopped_in_time(run, ess):
-    """The target holds, and did not at a third of the length: no step more than doubles it."""
-    assert run
-    assert run.report.ok
-    assert least_ess(run.draws) >= ess
-    assert least_ess(run.draws.to_numpy()[:, : run.draws.n_draws // 3]) < ess
 
 
 def test_it_stops_at_the_first_check_that_meets_the_target():
@@ -92,6 +81,8 @@ def test_only_the_chosen_draws_are_judged():
         ({"ess": -1}, "ess is -1"),
         ({"min_esss": 4}, "no limit 'min_esss'"),
         ({"burnin": "half"}, "burnin is 'half'"),
+        ({"burnin": "100%"}, "leaves nothing"),
+        ({"variables": 3}, "variables is 3"),
         ({"burnin": 500, "max_draws": 500}, "max_draws is 500"),
         ({"rule": 0.05}, "rule is 0.05"),
     ],
@@ -111,118 +102,22 @@ def test_emcee_is_judged_without_its_start():
     run = interop.run_emcee(sampler, np.random.default_rng(1).normal(20, 0.1, (32, 2)), ess=1000)
     assert_stopped_in_time(run, 1000)
     assert run.draws.n_draws == sampler.iteration - sampler.iteration // 2
+    assert_judged_alike(run, run.fit)
     assert (np.abs(run.report.summary["mean"]) < 4 * run.report.summary["mcse_mean"]).all()
 
 
-@pytest.mark.slow
-def test_numpyro_continues_its_chains_and_keeps_their_statistics():
-    numpyro, jax = pytest.importorskip("numpyro"), pytest.importorskip("jax")
-
-    def model(scale):
-        numpyro.sample("theta", numpyro.distributions.Normal(0, scale).expand([2]))
-
-    settings = {"num_warmup": 200, "num_samples": 500, "num_chains": 4, "progress_bar": False}
-    mcmc = numpyro.infer.MCMC(numpyro.infer.NUTS(model), chain_method="vectorized", **settings)
-    run = interop.run_numpyro(mcmc, jax.random.key(1), (3.0,), ess=3000)
-    assert_stopped_in_time(run, 3000)
-    theta = run.fit["theta"]
-    assert theta.shape == (4, run.draws.n_draws, 2)
-    assert not np.isin(theta[:, 510:1000], theta[:, :500]).mean() > 0.01
-    assert run.report.hmc.ebfmi.shape == run.report.hmc.divergences.shape == (4,)
-    assert mcmc.post_warmup_state is None
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("kind", ["HMCGibbs", "Gibbs"])
-def test_numpyro_reports_the_divergences_of_a_block(kind):
-    numpyro, jax = pytest.importorskip("numpyro"), pytest.importorskip("jax")
-    infer = numpyro.infer
-    if not hasattr(infer, kind):
-        pytest.skip(f"this NumPyro has no {kind}")
-
-    def model():
-        for name in "ab":
-            numpyro.sample(name, numpyro.distributions.Normal())
-        numpyro.factor("wall", -1e9 * jax.nn.relu(numpyro.sample("c", normal) - 1))
-
-    def update(rng_key, gibbs_sites, hmc_sites):
-        return {"a": jax.random.normal(rng_key)}
-
-    normal, nuts = numpyro.distributions.Normal(), infer.NUTS(model)
-    if kind == "HMCGibbs":
-        kernel = infer.HMCGibbs(nuts, update, ["a"])
-    else:
-        kernel = infer.Gibbs([(infer.NUTS(model), ["a", "b"]), (nuts, None)])
-    mcmc = infer.MCMC(kernel, num_warmup=200, num_samples=500, progress_bar=False)
-    with pytest.warns(UserWarning, match="Gave up"):
-        run = interop.run_numpyro(mcmc, jax.random.key(1), max_draws=500)
-    assert run.report.lasting_failure.code == "divergences"
-
-
-@pytest.mark.slow
-def test_blackjax_is_judged_as_its_states_and_info_would_be():
-    blackjax, jax = pytest.importorskip("blackjax"), pytest.importorskip("jax")
-
-    def log_density(point):
-        return (-(point["energy"] ** 2) / 2 + 0 * jax.numpy.log(2 - point["energy"])).sum()
-
-    kernel, keys = (
-        blackjax.mclmc(log_density, L=2.0, step_size=0.5),
-        jax.random.split(jax.random.key(0), 4),
-    )
-    states = jax.vmap(kernel.init)({"energy": np.zeros((4, 3))}, keys)
-    slopes = jax.vmap(jax.vmap(jax.grad(log_density)))
-    with pytest.warns(UserWarning, match="Gave up"):
-        run = interop.run_blackjax(kernel.step, states, keys[0], max_draws=2000, gradients=slopes)
-    assert run.report.hmc.divergences.sum() > 8
-    assert run.draws.names == ("energy[0]", "energy[1]", "energy[2]", "logdensity")
-    assert tuple(run.report.bias.names) == run.draws.names[:3]
-
-
-@pytest.mark.slow
-def test_blackjax_runs_each_chain_with_its_own_tuning():
-    blackjax, jax = pytest.importorskip("blackjax"), pytest.importorskip("jax")
-
-    def log_density(point):
-        return -(point["mu"] ** 2 + (point["beta"] ** 2).sum()) / 2
-
-    def step(key, state, **tuned):
-        return blackjax.nuts(log_density, **tuned).step(key, state)
-
-    warmup = blackjax.window_adaptation(blackjax.nuts, log_density)
-    starts = {"mu": np.arange(4.0), "beta": np.ones((4, 2))}
-    (states, tuned), _ = jax.vmap(warmup.run)(jax.random.split(jax.random.key(0), 4), starts)
-    run = interop.run_blackjax(step, states, jax.random.key(1), tuned, ess=3000)
-    assert_stopped_in_time(run, 3000)
-    assert run.fit["beta"].shape == (4, run.draws.n_draws, 2)
-    assert run.report.hmc.divergences.tolist() == [0] * 4
-
-
-@pytest.fixture
-def pymc_model():
-    pymc = pytest.importorskip("pymc")
-    with pymc.Model() as model:
-        pymc.Normal("mu", shape=2)
-        pymc.Gamma("scale", 5, 5)
-    return model
-
-
-@pytest.mark.slow
-def test_pymc_keeps_every_chain_and_no_warmup(pymc_model):
-    options = {"tune": 300, "random_seed": 1, "progressbar": False}
-    run = interop.run_pymc(pymc_model, options, ess=2500)
-    assert_stopped_in_time(run, 2500)
-    assert run.fit["posterior"]["scale"].shape == (4, run.draws.n_draws)
-    assert (run.fit["sample_stats"]["step_size"].std("draw") < 1e-12).all()
-    with pytest.raises(InputError, match="options sets draws"):
-        interop.run_pymc(pymc_model, {"draws": 10})
-
-
-@pytest.mark.slow
-def test_nutpie_gives_the_same_run_for_the_same_seed(pymc_model):
-    compiled = pytest.importorskip("nutpie").compile_pymc_model(pymc_model)
-    options = {"seed": 1, "progress_bar": False}
-    run = interop.run_nutpie(compiled, options, ess=5000)
-    assert_stopped_in_time(run, 5000)
-    again = interop.run_nutpie(compiled, options, ess=5000, max_draws=run.draws.n_draws)
-    np.testing.assert_array_equal(again.draws.to_numpy(), run.draws.to_numpy())
+def test_the_copy_of_an_emcee_sampler_is_whole_and_leaves_the_original_alone():
+    emcee = pytest.importorskip("emcee")
+    pool = SimpleNamespace(map=map)
+    sampler = emcee.EnsembleSampler(8, 1, lambda x: (-(x[0] ** 2) / 2, 3 * x[0]), pool=pool)
+    start = np.random.default_rng(1).normal(size=(8, 1))
+    sampler.run_mcmc(start, 30)
+    before = sampler.backend.accepted.copy()
+    with pytest.warns(UserWarning, match="Gave up at 70 draws"):
+        fit = interop.run_emcee(sampler, burnin=30, max_draws=100).fit
+    assert (sampler.iteration, fit.iteration, sampler.pool) == (100, 70, pool)
+    np.testing.assert_array_equal(fit.get_blobs(), 3 * fit.get_chain()[:, :, 0])
+    np.testing.assert_array_equal(fit.get_log_prob(), sampler.get_log_prob(discard=30))
+    np.testing.assert_array_equal(fit.acceptance_fraction, (sampler.backend.accepted - before) / 70)
+    fit.run_mcmc(None, 5)
+    assert (sampler.iteration, fit.iteration) == (100, 75)

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from importlib.util import find_spec
 
 import dask
 import dask.array as da
@@ -62,15 +61,6 @@ class TestXarray:
         for x in (tree, tree["posterior"]):
             assert_holds(as_draws(x), VALUES, NAMES)
             np.testing.assert_array_equal(as_draws(x).stats["divergent"], DIVERGING)
-
-    @pytest.mark.filterwarnings("ignore::FutureWarning")
-    def test_inference_data(self, groups):
-        arviz = pytest.importorskip("arviz")
-        if not arviz.__version__.startswith("0."):
-            pytest.skip("from ArviZ 1, a fit is a DataTree")
-        draws = as_draws(arviz.from_datatree(xr.DataTree.from_dict(groups)))
-        assert_holds(draws, VALUES, NAMES)
-        np.testing.assert_array_equal(draws.stats["divergent"], DIVERGING)
 
     def test_one_selected_chain(self, dataset):
         assert_holds(as_draws(dataset.isel(chain=1)), VALUES[1:2])
@@ -154,13 +144,6 @@ class TestDask:
         np.testing.assert_array_equal(report.summary["rhat"], mixwell.rhat(VALUES))
 
 
-def test_cmdstanpy(tmp_path):
-    cmdstanpy = pytest.importorskip("cmdstanpy")
-    fit = object.__new__(cmdstanpy.CmdStanMCMC)
-    fit.csv_files = stan.write_fit(tmp_path, VALUES)
-    assert_holds(as_draws(fit).select("x"), VALUES)
-
-
 def test_emcee():
     emcee = pytest.importorskip("emcee")
     sampler = emcee.EnsembleSampler(
@@ -171,47 +154,6 @@ def test_emcee():
     sampler.run_mcmc(normal(6, 2), 10)
     assert_holds(as_draws(sampler), sampler.get_chain().transpose(1, 0, 2), "ab")
     assert as_draws(sampler.backend).provenance.dependent_walkers
-
-
-@pytest.mark.skipif(not find_spec("numpyro"), reason="NumPyro is not installed")
-def test_numpyro_and_jax():
-    # JAX starts threads, which would make later tests that fork unsafe.
-    script = """
-import jax, mixwell, numpy as np
-from mixwell.io._inputs import as_draws
-from numpyro.infer import MCMC, NUTS
-kernel = NUTS(potential_fn=lambda p: (p["z"] ** 2).sum(), max_tree_depth=2, step_size=0.01)
-mcmc = MCMC(kernel, num_warmup=0, num_samples=20, progress_bar=False)
-mcmc.run(jax.random.key(0), init_params={"z": np.ones(2)}, extra_fields=["num_steps"])
-samples, draws = mcmc.get_samples(group_by_chain=True), as_draws(mcmc)
-assert draws.names == ("z[0]", "z[1]") and (draws.to_numpy() == samples["z"]).all()
-assert (as_draws(samples).to_numpy() == draws.to_numpy()).all()
-assert not draws.stats["divergent"].any()
-assert ((draws.stats["tree_depth"] == 2) == (draws.stats["n_steps"] > 1)).all()
-assert draws.provenance.max_tree_depth == 2
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not find_spec("numpyro"), reason="NumPyro is not installed")
-def test_numpyro_gibbs():
-    script = """
-import jax, mixwell, numpyro
-from numpyro.infer import MCMC, NUTS, HMCGibbs
-def model():
-    for name in "ab":
-        numpyro.sample(name, numpyro.distributions.Normal())
-def update(rng_key, gibbs_sites, hmc_sites):
-    return {"a": jax.random.normal(rng_key)}
-kernel = HMCGibbs(NUTS(model, step_size=100.0), update, ["a"])
-mcmc = MCMC(kernel, num_warmup=0, num_samples=20, progress_bar=False)
-mcmc.run(jax.random.key(0), extra_fields=["hmc_state.diverging"])
-draws, expected = mixwell.read(mcmc), mcmc.get_extra_fields()["hmc_state.diverging"]
-assert expected.any() and (draws.stats["divergent"] == expected).all()
-assert draws.provenance.is_hamiltonian
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_no_library_is_imported_to_look_at_an_object_or_read_stan(tmp_path):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import mixwell
-from mixwell.samplers import GaussianGibbs, RandomWalk, probit, random_walk, ridge, sample
+from mixwell.samplers import GaussianGibbs, Gibbs, RandomWalk, probit, random_walk, ridge, sample
 from support.monte_carlo import standard_normal
 
 INIT = np.array([[-2.0], [-1], [1], [2]])
@@ -95,6 +95,21 @@ def test_a_run_goes_on_until_its_stopping_rule_holds():
 def test_any_true_or_false_function_can_stop_a_run():
     fit = walk(draws=100, until=lambda draws: draws.n_draws >= 200)
     assert fit.n_draws == 225
+
+
+def test_an_ess_brings_in_the_whole_target():
+    fit = walk(draws=100, ess=600, until=lambda draws: draws.n_draws > 150, vectorized=True)
+    chains = walk(draws=2 * fit.n_draws, vectorized=True)["x[0]"]
+    run = mixwell.interop.run_until(lambda length: chains[:, :length], ess=600, first_check=100)
+    assert run.ok
+    np.testing.assert_array_equal(fit["x[0]"], run.fit)
+
+
+def test_a_failure_that_more_draws_cannot_undo_ends_the_run():
+    shared = np.repeat(np.random.default_rng(1).normal(size=100), len(INIT)).tolist()
+    copied = Gibbs(lambda x, rng: shared.pop(), block=0)
+    with pytest.warns(UserWarning, match="gave up at 100 draws: more draws cannot undo identical"):
+        assert not mixwell.diagnose(sample(copied, INIT, draws=100, warmup=0, ess=400))
 
 
 def test_a_run_that_never_meets_its_rule_warns_and_fails_the_verdict():

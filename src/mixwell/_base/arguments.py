@@ -2,11 +2,14 @@
 
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
+from typing import TypeVar
 
 import numpy as np
 
 from mixwell._base.errors import InputError
 from mixwell._base.types import Names, Seed
+
+Given = TypeVar("Given")
 
 
 def whole_number(value: int, name: str, least: int = 1, most: int = 10**9) -> int:
@@ -50,6 +53,13 @@ def name_list(names: Names, name: str) -> list[str]:
     if not all(isinstance(item, str) for item in items):
         raise InputError(f"{name} is {names!r:.80}; give a name or a list of names")
     return list(map(str, items))
+
+
+def function_of_draws(function: Given, name: str) -> Given:
+    """Check an optional function."""
+    if function is not None and not callable(function):
+        raise InputError(f"{name} is {function!r}; give a function of the draws")
+    return function
 
 
 def generator(seed: Seed) -> "np.random.Generator":

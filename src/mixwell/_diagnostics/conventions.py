@@ -16,3 +16,7 @@ GROSS_PARETO_K = 0.7
 
 MIN_DRAWS_FOR_RHAT = 4
 MIN_DRAWS_FOR_ESS = 12
+
+# A growing run is checked each time it is this much longer. All checks together then cost about
+# eleven times the last, and few can pass by luck.
+GROWTH_BETWEEN_CHECKS = 1.1

@@ -2,36 +2,27 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar, Unpack
 
-from mixwell._base.arguments import positive, whole_number
-from mixwell._base.errors import InputError, warn
+from mixwell._base.arguments import function_of_draws, whole_number
+from mixwell._base.errors import warn
 from mixwell._base.help import shared_help
 from mixwell._base.text import counted
-from mixwell._base.threads import resolve_threads
 from mixwell._base.types import Names
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS, MIN_ESS
-from mixwell._diagnostics.entry import checked_draws
 from mixwell._diagnostics.results import Judged, Outcome
 from mixwell._draws.draws import Draws, burnin_count
-from mixwell._verdict.diagnose import diagnose
-from mixwell._verdict.limits import LimitOptions, Limits
+from mixwell._verdict.limits import LimitOptions
+from mixwell._verdict.pursuit import Pursuit
 from mixwell._verdict.report import Report
-from mixwell._verdict.target import Rule, shortfall
+from mixwell._verdict.target import Rule, Target
 from mixwell.io._gradients import fit_with_gradients
 from mixwell.io._inputs import DrawsLike
-from mixwell.stopping._decision import GROWTH_BETWEEN_CHECKS
 
 Fit = TypeVar("Fit")
 Readable = TypeVar("Readable", bound=DrawsLike)
-
-# An ESS from a short run is rough, so no step trusts it beyond doubling the run.
-_MOST_GROWTH = 2
-# The verdict does not say how far off it is, and each look is a chance of a lucky pass.
-_GROWTH_AFTER_A_FAILURE = 1.5
 
 TARGET_HELP = {
     "target": """
@@ -68,9 +59,10 @@ class Run(Judged, Generic[Fit]):
     Attributes
     ----------
     fit : object
-        All draws, in the sampler's own form.
+        The draws that were judged, with all their variables, in the sampler's own form. From
+        `run_until`, it is what `grow` last returned.
     draws : Draws
-        Those that were judged: the chosen variables, without the burn-in.
+        The same draws of the chosen variables, with the sampler's statistics.
     report : Report
         The verdict on them.
     met : bool
@@ -99,66 +91,50 @@ def _ending(run: Run[Any]) -> str:
     return f"{'Stopped' if run.met else 'Gave up'} at {length} per chain: {run.reason}"
 
 
-class Pursuit:
-    """Says how long the chains should grow next, until the target is met or out of reach."""
+class Supervisor:
+    """Judges a sampler's draws at each look, and keeps the latest result."""
 
     def __init__(
         self,
         *,
         ess: float = MIN_ESS,
-        rule: Rule | None = None,
         first_check: int = 500,
         max_draws: int = 100_000,
-        variables: Names | None = None,
-        exclude: Names = (),
-        burnin: int | str = 0,
         gradients: Callable[[Any], Any] | None = None,
-        threads: int | None = None,
-        **limits: Unpack[LimitOptions],
+        **options: Any,
     ) -> None:
-        # A mistyped argument should not wait for the end of warm-up to be refused.
-        Limits.from_keywords(dict(limits))
-        for name, function in (("rule", rule), ("gradients", gradients)):
-            if function is not None and not callable(function):
-                raise InputError(f"{name} is {function!r}; give a function of the draws")
-        self._gradients = gradients
-        self._ess, self._rule, self._limits = positive(ess, "ess"), rule, limits
-        self._variables, self._exclude, self._burnin = variables, exclude, burnin
-        self._threads = resolve_threads(threads)
-        fixed_burnin = burnin_count(burnin, 0)
-        first = fixed_burnin + whole_number(first_check, "first_check", MIN_DRAWS_FOR_ESS)
-        self.max_draws = whole_number(max_draws, "max_draws", fixed_burnin + MIN_DRAWS_FOR_ESS)
-        self.length = min(first, self.max_draws)
-        self.is_over = False
-
-    def judge(self, fit: Fit, x: DrawsLike) -> Run[Fit]:
-        """Judge the draws `x` of `fit`, and set `length` and `is_over`."""
-        whole = checked_draws(
-            x if self._gradients is None else fit_with_gradients(x, self._gradients)
+        self._target = Target(ess=ess, **options)
+        self._gradients = function_of_draws(gradients, "gradients")
+        fixed_burnin = burnin_count(self._target.burnin, 0)
+        self.pursuit = Pursuit(
+            fixed_burnin + whole_number(first_check, "first_check", MIN_DRAWS_FOR_ESS),
+            whole_number(max_draws, "max_draws", fixed_burnin + MIN_DRAWS_FOR_ESS),
         )
-        draws = checked_draws(
-            whole, variables=self._variables, exclude=self._exclude, burnin=self._burnin
+        self._latest: Run[Any] | None = None
+
+    def look(self, x: DrawsLike) -> None:
+        """Judge all the draws so far, as `diagnose` would."""
+        whole = fit_with_gradients(x, self._gradients)
+        check = self._target(whole)
+        self.pursuit.heed(check, whole.n_draws)
+        self._latest = Run(
+            x, self._target.judged_part(whole), check.report, check.met, check.reason
         )
-        report = diagnose(draws, threads=self._threads, **self._limits)
-        needed, reason = shortfall(report, self._ess, self._rule(draws) if self._rule else True)
-        self.is_over = needed in (0, math.inf) or max(whole.n_draws, self.length) >= self.max_draws
-        growth = _GROWTH_AFTER_A_FAILURE if math.isnan(needed) else 1 + needed / draws.n_draws
-        growth = min(max(growth, GROWTH_BETWEEN_CHECKS), _MOST_GROWTH)
-        self.length = min(math.ceil(growth * max(whole.n_draws, self.length)), self.max_draws)
-        return Run(fit, draws, report, needed == 0, reason)
 
-    def follow(self, grow: Callable[[int], tuple[Fit, DrawsLike]]) -> Run[Fit]:
-        """Have `grow` lengthen the chains, and give the fit and its draws, until it is over."""
-        while True:
-            run = self.judge(*grow(self.length))
-            if self.is_over:
-                return ended(run)
+    def follow(self, grow: Callable[[int], DrawsLike]) -> None:
+        """Have `grow` lengthen the chains and give their draws, until the run is over."""
+        while not self.pursuit.is_over:
+            self.look(grow(self.pursuit.length))
 
-
-def ended(run: Run[Fit]) -> Run[Fit]:
-    if not run.met:
-        warn(_ending(run), UserWarning)
-    return run
+    def result(self, cut: Callable[[Any, slice], Fit]) -> Run[Fit]:
+        """Give the latest run. `cut(x, rows)` makes its `fit` of the rows that were judged."""
+        if (run := self._latest) is None:
+            # Only Ctrl-C ends a sampler before the first look.
+            raise KeyboardInterrupt
+        if not run.met:
+            warn(_ending(run), UserWarning)
+        first = run.draws.provenance.burnin_dropped
+        return replace(run, fit=cut(run.fit, slice(first, first + run.draws.n_draws)))
 
 
 @shared_help(**TARGET_HELP)
@@ -183,4 +159,6 @@ def run_until(grow: Callable[[int], Readable], **target: Unpack[TargetOptions]) 
     >>> run.met, run.fit.shape
     (True, (4, 808))
     """
-    return Pursuit(**target).follow(lambda length: (fit := grow(length), fit))
+    supervisor = Supervisor(**target)
+    supervisor.follow(grow)
+    return supervisor.result(lambda fit, rows: fit)

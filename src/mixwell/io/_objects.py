@@ -112,10 +112,10 @@ def hamiltonian_kernels(kernel: Any, prefix: str = "") -> dict[str, Any]:
 
 
 def _numpyro_gradients(mcmc: Any, sites: Any, extra: Any) -> Gradients | None:
-    return paired_trees(numpyro_positions(mcmc, sites, extra), extra["z_grad"], sign=-1)
+    return paired_trees(_numpyro_positions(mcmc, sites, extra), extra["z_grad"], sign=-1)
 
 
-def numpyro_positions(mcmc: Any, sites: Any, extra: Any) -> Any:
+def _numpyro_positions(mcmc: Any, sites: Any, extra: Any) -> Any:
     """Give the unconstrained draws at which `z_grad` was taken. NumPyro keeps the constrained."""
     if (model := getattr(mcmc.sampler, "model", None)) is None:
         if mcmc.postprocess_fn is not None:

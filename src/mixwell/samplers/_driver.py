@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypedDict
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mixwell import _core
-from mixwell._base.arguments import generator, whole_number
+from mixwell._base.arguments import function_of_draws, generator, whole_number
 from mixwell._base.errors import InputError, warn
 from mixwell._base.help import shared_help
 from mixwell._base.progress import progress_bar
@@ -19,18 +18,19 @@ from mixwell._base.text import counted
 from mixwell._base.types import FloatArray, Seed
 from mixwell._draws.draws import Draws
 from mixwell._draws.provenance import Provenance
+from mixwell._verdict.pursuit import Pursuit
+from mixwell._verdict.target import Rule, RuleDecision, Target
 from mixwell.samplers._arguments import finite_array
 from mixwell.samplers._chains import Accepted, Chains, Update
 from mixwell.samplers._streams import Streams
 
 _PROVENANCE = Provenance(format="mixwell.samplers")
-_GROWTH_BETWEEN_CHECKS = 1.5
 _MIDDLE_OF_GOOD_ACCEPTANCE = 0.35
 
 RUN_HELP = """
 **run
-    Any of `draws` (per chain), `warmup`, `seed`, `names`, `until` and `max_draws`, which go to
-    `sample`."""
+    Any of `draws` (per chain), `warmup`, `seed`, `names`, `ess`, `until` and `max_draws`, which
+    go to `sample`."""
 
 
 class RunOptions(TypedDict, total=False):
@@ -40,7 +40,8 @@ class RunOptions(TypedDict, total=False):
     warmup: int
     seed: Seed
     names: Sequence[str] | None
-    until: Callable[[Draws], object] | None
+    ess: float | None
+    until: Rule | None
     max_draws: int
 
 
@@ -53,8 +54,9 @@ def sample(
     warmup: int = 1000,
     seed: Seed = None,
     names: Sequence[str] | None = None,
-    until: Callable[[Draws], object] | None = None,
+    until: Rule | None = None,
     max_draws: int = 100_000,
+    ess: float | None = None,
 ) -> Draws:
     """Run several chains, each on its own random stream. One draw is one sweep of `updates`.
 
@@ -65,7 +67,7 @@ def sample(
     init : array_like, shape (chain, dim)
         Starting points. Spread them out, so that R-hat can see a missed mode.
     draws : int
-        Draws to keep per chain. With `until`, the draws before the first check.
+        Draws to keep per chain. With `until` or `ess`, the draws before the first check.
     warmup : int
         Sweeps to discard first. Proposals are tuned in these, and then frozen.
     $seed
@@ -75,7 +77,10 @@ def sample(
         Keep sampling until `until(draws)` is true, as a rule of `mixwell.stopping` can be.
         The result's `next_check`, if it has one, sets the length at which to ask again.
     max_draws : int
-        Give up on `until` at this many draws per chain. That warns, and `diagnose` fails the run.
+        Give up at this many draws per chain. That warns, and `diagnose` fails the run.
+    ess : float, optional
+        Keep sampling until the verdict passes, every variable has this bulk and tail ESS, and any
+        `until` holds. This is the target of `interop.run_until` and of `watch`.
 
     Returns
     -------
@@ -92,26 +97,25 @@ def sample(
     """
     points = finite_array(init, "init", ("chain", "dim"))
     length = whole_number(draws, "draws", 1)
-    if until is not None:
-        if not callable(until):
-            raise InputError(f"until is {until!r}; give a function of the draws")
-        whole_number(max_draws, "max_draws", length)
+    rule = function_of_draws(until, "until")
+    if ess is not None:
+        rule = Target(ess=ess, rule=rule)
+    pursuit = Pursuit(length, whole_number(max_draws, "max_draws", length) if rule else length)
     streams = Streams(generator(seed), len(points))
     run = _Run(updates, Chains(points, streams, whole_number(warmup, "warmup", 0)), names)
 
     with progress_bar("Sampling") as show:
-        result = run.extend(length, show)
-        while until is not None and not (decision := until(result)):
-            if length >= max_draws:
-                return _unfinished(result)
-            wanted = getattr(decision, "next_check", length * _GROWTH_BETWEEN_CHECKS)
-            length = math.ceil(min(max(wanted, length + 1), max_draws))
-            result = run.extend(length, show)
-    return result
+        while not pursuit.is_over:
+            result = run.extend(pursuit.length, show)
+            decision = rule(result) if rule else True
+            pursuit.heed(decision, result.n_draws)
+    return result if decision else _unfinished(result, decision, max_draws)
 
 
-def _unfinished(result: Draws) -> Draws:
-    cause = f"the stopping rule was not met within max_draws={result.n_draws:,}"
+def _unfinished(result: Draws, decision: object, max_draws: int) -> Draws:
+    cause = f"the stopping rule was not met within max_draws={max_draws:,}"
+    if result.n_draws < max_draws and isinstance(decision, RuleDecision):
+        cause = f"the run gave up at {counted(result.n_draws, 'draw')}: {decision.reason}"
     warn(cause, UserWarning)
     return result.replace(provenance=replace(result.provenance, incomplete=(cause,)))
 

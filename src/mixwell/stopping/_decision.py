@@ -11,14 +11,16 @@ from mixwell._base.arguments import whole_number
 from mixwell._base.errors import InputError
 from mixwell._base.text import counted, shorten
 from mixwell._base.types import FloatArray
-from mixwell._diagnostics.conventions import GROSS_RHAT, MIN_DRAWS_FOR_ESS, MIN_ESS_TO_JUDGE
+from mixwell._diagnostics.conventions import (
+    GROSS_RHAT,
+    GROWTH_BETWEEN_CHECKS,
+    MIN_DRAWS_FOR_ESS,
+    MIN_ESS_TO_JUDGE,
+)
 from mixwell._diagnostics.forms import PerVariable
 from mixwell._diagnostics.printout import Printed, Printout
 from mixwell._diagnostics.results import Judged, Outcome
 from mixwell.stopping._estimates import Estimates
-
-# All checks together then cost about eleven times the last, and few can pass by luck.
-GROWTH_BETWEEN_CHECKS = 1.1
 
 
 @dataclass(frozen=True, repr=False, eq=False)

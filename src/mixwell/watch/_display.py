@@ -17,12 +17,12 @@ def screen(status: Status, width: int, height: int) -> str:
     clock = datetime.timedelta(seconds=round(status.elapsed))
     lines = textwrap.wrap(f"[{clock}] {status.state.upper()}: {status.reason}", width)
     check = status.check
-    if check and 0 < check.draws_needed < math.inf:
+    if check is not None and 0 < check.draws_needed < math.inf:
         more = text.counted(int(check.draws_needed), "more draw")
         lines.append(f"That takes about {more} per chain.")
     if status.chains:
         lines += ["", *_chain_table(status.chains, width)]
-    if check:
+    if check is not None:
         room = max(height - len(lines) - 1, _LEAST_REPORT_LINES)
         lines += ["", check.report.to_text(width, room)]
     return "\n".join(lines)

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal, TypeAlias
 
 from mixwell._base.strict_json import dumps, json_number
-from mixwell._verdict.report import Report
+from mixwell._verdict.target import Check
 
 SCHEMA = 1
 
@@ -38,51 +38,6 @@ class Chain:
     draws: int
     planned: int | None
     restarts: int
-
-
-@dataclass(frozen=True)
-class Check:
-    """One judgement of the draws.
-
-    Attributes
-    ----------
-    report : Report
-        The verdict on the chains, cut to the shortest.
-    met : bool
-        These draws meet the target, and the verdict passes.
-    reason : str
-        Why, or why not.
-    draws_needed : float
-        About how many more draws per chain the target takes. Infinite if more will not help.
-    """
-
-    report: Report
-    met: bool
-    reason: str
-    draws_needed: float
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return the `check` of a JSON line."""
-        report, worst = self.report, self.report.worst_figures
-
-        def figure(value: float | None) -> object:
-            # The worst of the others would reassure.
-            return None if value is None or worst.undefined else json_number(value)
-
-        return {
-            "verdict": report.verdict,
-            "draws": report.draws,
-            "draws_needed": json_number(self.draws_needed),
-            "ess_bulk": figure(worst.min_ess_bulk),
-            "ess_tail": figure(worst.min_ess_tail),
-            "rhat": figure(worst.max_rhat),
-            "worst": report.worst(),
-            "next_step": report.next_step,
-            "findings": [
-                {key: value for key, value in finding.to_dict().items() if key != "variables"}
-                for finding in report.findings
-            ],
-        }
 
 
 @dataclass(frozen=True, repr=False)
@@ -134,6 +89,29 @@ class Status:
                 "reason": self.reason,
                 "elapsed": round(self.elapsed, 1),
                 "chains": [asdict(chain) for chain in self.chains],
-                "check": self.check and self.check.to_dict(),
+                "check": None if self.check is None else _check_as_dict(self.check),
             }
         )
+
+
+def _check_as_dict(check: Check) -> dict[str, Any]:
+    report, worst = check.report, check.report.worst_figures
+
+    def figure(value: float | None) -> object:
+        # The worst of the others would reassure.
+        return None if value is None or worst.undefined else json_number(value)
+
+    return {
+        "verdict": report.verdict,
+        "draws": report.draws,
+        "draws_needed": json_number(check.draws_needed),
+        "ess_bulk": figure(worst.min_ess_bulk),
+        "ess_tail": figure(worst.min_ess_tail),
+        "rhat": figure(worst.max_rhat),
+        "worst": report.worst(),
+        "next_step": report.next_step,
+        "findings": [
+            {key: value for key, value in finding.to_dict().items() if key != "variables"}
+            for finding in report.findings
+        ],
+    }

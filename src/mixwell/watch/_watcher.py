@@ -5,26 +5,28 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Unpack
 
-from mixwell._base.arguments import name_list, positive
+import numpy as np
+
+from mixwell._base.arguments import positive
 from mixwell._base.errors import InputError, ReadError
 from mixwell._base.files import Paths, as_paths
 from mixwell._base.help import shared_help
 from mixwell._base.memory import resolve_memory
 from mixwell._base.text import counted, printable
-from mixwell._base.threads import resolve_threads
+from mixwell._diagnostics.conventions import GROWTH_BETWEEN_CHECKS, MIN_DRAWS_FOR_ESS
 from mixwell._draws.choices import READING_HELP, ROWS_ARE_DRAWS, Choices
-from mixwell._verdict.limits import LimitOptions, Limits
-from mixwell._verdict.target import Rule
+from mixwell._draws.draws import Draws
+from mixwell._verdict.limits import LimitOptions
+from mixwell._verdict.target import Check, Rule, Target
 from mixwell._verdict.tuning import TUNING
 from mixwell.io._options import Options
 from mixwell.io._text.follow import Follower, draws_so_far
-from mixwell.stopping._decision import GROWTH_BETWEEN_CHECKS
 from mixwell.watch._growing_file import GrowingFile
 from mixwell.watch._places import Places
-from mixwell.watch._status import Chain, Check, State, Status
-from mixwell.watch._target import Target
+from mixwell.watch._status import Chain, State, Status
 
 DEFAULT_STALL = 3600.0
 # A quick run may end before its watch has started, but not by this many seconds.
@@ -99,13 +101,13 @@ class Watcher:
             raise InputError("paths is empty; give files, a folder or a pattern")
         self._places = Places(names)
         self._target = Target(
-            0 if ess is None else positive(ess, "ess"),
-            rule,
-            Limits.from_keywords(limits),
-            None if variables is None else name_list(variables, "variables"),
-            name_list(exclude, "exclude"),
-            burnin,
-            resolve_threads(threads),
+            ess=ess,
+            rule=rule,
+            variables=variables,
+            exclude=exclude,
+            burnin=burnin,
+            threads=threads,
+            **limits,
         )
         self._stall = math.inf if stall is None else positive(stall, "stall")
         self._silence: tuple[State, str] = "stalled", f"nothing was written for {self._stall:g} s"
@@ -162,7 +164,7 @@ class Watcher:
         ending = self._ending(chains, elapsed)
         if ending or self._has_grown([chain.draws for chain in chains]):
             self._judge(is_finished=all(chain.phase == "finished" for chain in chains))
-        if self._check and self._check.met:
+        if self._check is not None and self._check.met:
             # Judging takes time, in which the draws that passed may have been overwritten.
             self._read(elapsed)
             chains = self._chains()
@@ -189,31 +191,33 @@ class Watcher:
             if file.poll():
                 self._changed_at[path] = now
             if (header := file.follower.header) and not known_header:
-                self._target.check_names(header.layout.names)
+                # A selection that matches nothing is refused now, without waiting for draws.
+                names = header.layout.names
+                self._target.selected(Draws(np.zeros((1, 1, len(names))), names))
         if runs() != before:
             self._check, self._mismatch = None, ""
             self._checked_length = self._checked_total = 0
 
+    def _can_judge(self, length: int) -> bool:
+        return self._target.draws_beyond_burnin(length) >= MIN_DRAWS_FOR_ESS
+
     def _has_grown(self, lengths: Sequence[int]) -> bool:
         shortest = min(lengths, default=0)
-        if (
-            self._target.can_judge(shortest)
-            and shortest >= GROWTH_BETWEEN_CHECKS * self._checked_length
-        ):
+        if self._can_judge(shortest) and shortest >= GROWTH_BETWEEN_CHECKS * self._checked_length:
             return True
         return self._fail_fast and sum(lengths) >= GROWTH_BETWEEN_CHECKS * self._checked_total
 
     def _judge(self, is_finished: bool) -> None:
         followers = [file.follower for file in self._files.values()]
         lengths = [follower.n_draws for follower in followers]
-        if check := self._verdict_on(followers, is_finished):
+        if (check := self._verdict_on(followers, is_finished)) is not None:
             self._check, self._checked_length = check, min(lengths)
         elif self._fail_fast:
-            ahead = [each for each in followers if self._target.can_judge(each.n_draws)]
+            ahead = [each for each in followers if self._can_judge(each.n_draws)]
             check = self._verdict_on(ahead, is_finished=False)
             # Some of the chains can doom the run, but cannot pass it.
-            self._check = check if check and check.report.lasting_failure else None
-        self._checked_total = sum(lengths) if check else 0
+            self._check = check if _is_hopeless(check) else None
+        self._checked_total = 0 if check is None else sum(lengths)
 
     def _verdict_on(self, followers: Sequence[Follower], is_finished: bool) -> Check | None:
         if not followers or not all(follower.n_draws for follower in followers):
@@ -226,7 +230,15 @@ class Watcher:
                 raise
             self._mismatch = printable(str(error))
             return None
-        return self._target.check(draws, is_finished=is_finished)
+        if is_finished:
+            return (
+                self._target(draws) if self._target.draws_beyond_burnin(draws.n_draws) > 0 else None
+            )
+        if not self._can_judge(draws.n_draws):
+            return None
+        # Running chains are unfinished and unequal by nature.
+        running = replace(draws.provenance, incomplete=(), chain_lengths=())
+        return self._target(draws.replace(provenance=running))
 
     def _ending(self, chains: tuple[Chain, ...], now: float) -> tuple[State, str] | None:
         has_all = len(chains) >= (self._target.limits.chains or 1)
@@ -247,7 +259,7 @@ class Watcher:
     ) -> tuple[State, str]:
         check = self._check
         state, reason = self._progress(chains)
-        if check and check.met:
+        if check is not None and check.met:
             if (
                 self._target.limits.chains
                 or len(chains) >= TUNING.usual_chains
@@ -260,7 +272,7 @@ class Watcher:
             )
         if ending:
             return ending[0], f"{ending[1]}; {reason}"
-        if check and self._fail_fast and check.report.lasting_failure:
+        if self._fail_fast and _is_hopeless(check):
             return "hopeless", reason
         return state, reason
 
@@ -272,7 +284,7 @@ class Watcher:
         return ending == self._silence
 
     def _progress(self, chains: tuple[Chain, ...]) -> tuple[State, str]:
-        if self._check:
+        if self._check is not None:
             return "sampling", self._check.reason
         if not chains:
             return "waiting", "there is no file of draws yet"
@@ -288,3 +300,7 @@ class Watcher:
         if count := sum(chain.draws == 0 for chain in chains):
             return "warmup", f"no draws after warm-up in {counted(count, 'chain')}"
         return "sampling", "too few draws to judge"
+
+
+def _is_hopeless(check: Check | None) -> bool:
+    return check is not None and check.report.lasting_failure is not None
