@@ -3,17 +3,14 @@
 import doctest
 import importlib.util
 import pkgutil
-import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import mixwell
+from support.manual import PAGES, ROOT, python_blocks
 
-ROOT = Path(__file__).parents[1]
-BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 MODULES = [module.name for module in pkgutil.walk_packages(mixwell.__path__, "mixwell.")]
 
 
@@ -23,21 +20,16 @@ def has_examples(module):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "page",
-    [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))],
-    ids=lambda page: page.name,
-)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_in_the_manual_run(page, tmp_path, monkeypatch):
     # Examples name files from the repository's root, and may write some.
     for folder in ("examples", "tests", "bench"):
         (tmp_path / folder).symlink_to(ROOT / folder)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
-    text, namespace = page.read_text("utf-8"), {"__name__": "__main__"}
-    for block in BLOCK.finditer(text):
-        blank_lines = "\n" * text.count("\n", 0, block.start(1))
-        exec(compile(blank_lines + block[1], page, "exec"), namespace)
+    namespace = {"__name__": "__main__"}
+    for block in python_blocks(page):
+        exec(compile(block, page, "exec"), namespace)
 
 
 @pytest.mark.parametrize("module", [name for name in MODULES if has_examples(name)])

@@ -198,3 +198,10 @@ def test_variables_and_exclude_choose_as_select_does(function):
         function(fit, variables="gamma")
     with pytest.raises(InputError, match="leave no variable"):
         function(fit, exclude="*")
+
+
+@each(method for method in METHODS if method is not discrete.clustering_test)
+def test_burnin_drops_the_start_of_each_chain(function):
+    kept = X[:, :, :2]
+    started_far = np.concatenate([np.full((4, 150, 2), 50.0), kept], axis=1)
+    assert repr(function(started_far, burnin="20%")) == repr(function(kept))

@@ -1,24 +1,12 @@
 """Every public function's help is whole by itself. tests/test_docs.py runs its examples."""
 
-import importlib
 import inspect
-import pkgutil
 import re
 
 import pytest
 
-import mixwell
+from support.public import PUBLIC
 
-MODULES = [mixwell] + [
-    importlib.import_module(module.name)
-    for module in pkgutil.walk_packages(mixwell.__path__, "mixwell.")
-    if "._" not in module.name
-]
-PUBLIC = {
-    f"{module.__name__}.{name}": getattr(module, name)
-    for module in MODULES
-    for name in module.__all__
-}
 HEADING = re.compile(r"^(\w[\w ]*)\n-{3,}\n", re.MULTILINE)
 
 

@@ -27,6 +27,8 @@ UPGRADES = {
     "docs/methods/joint.md": ("assert mixwell.diagnose(x).ok", "assert not mixwell.diagnose(x).ok"),
     "docs/watch.md": ("timeout=60)", "timeout=60, existing=True)"),
 }
+# Arguments that had no effect, and that the changelog says to leave out.
+REMOVED = {"mixwell.local_rhat": "seed", "mixwell.rhat_inf_test": "seed"}
 
 
 def entries(file):
@@ -42,6 +44,7 @@ def test_a_documented_name_imports_with_its_arguments_in_order(name, arguments):
     module, _, attribute = name.rpartition(".")
     found = getattr(importlib.import_module(module), attribute)
     if arguments:
+        arguments = [each for each in arguments if each != REMOVED.get(name)]
         parameters = inspect.signature(found).parameters
         assert set(arguments) <= set(parameters)
         by_place = [p.name for p in parameters.values() if p.kind is p.POSITIONAL_OR_KEYWORD]

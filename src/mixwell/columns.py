@@ -286,6 +286,9 @@ def extra_columns(
     x: DrawsLike,
     names: Names,
     *,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -300,13 +303,15 @@ def extra_columns(
     names : str or iterable of str
         From `NAMES`. Some take a number after a colon, as in "ess_quantile:0.1". A diagnostic of
         single chains gives its worst chain. Columns that every summary has are passed over.
+    $selection
+    $burnin
     $axes
     $threads
 
     Returns
     -------
     dict of str to ndarray
-        One figure for each scalar variable.
+        One figure for each chosen scalar variable, in the order of the fit.
 
     Examples
     --------
@@ -316,5 +321,7 @@ def extra_columns(
     requests = _parse(name_list(names, "names"))
     if not (labels := [label for label, request in requests if request.kind not in COLUMNS]):
         return {}
-    columns = Choice(labels).columns(checked_draws(x, chain_axis, draw_axis), {}, threads)
+    columns = Choice(labels).columns(
+        checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin), {}, threads
+    )
     return {label: column.values for label, column in columns.items()}

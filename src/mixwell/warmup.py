@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import Any, Generic
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from mixwell._base.threads import resolve_threads
 from mixwell._base.types import Block, FloatArray, Names
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS
 from mixwell._diagnostics.entry import checked_draws, require_size
-from mixwell._diagnostics.forms import PerVariable
+from mixwell._diagnostics.forms import Array, Form, of_arrays
 from mixwell._diagnostics.printout import Printed, Printout
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike
@@ -26,7 +27,7 @@ _MIN_BATCHES = 10
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Warmup(Printed):
+class Warmup(Printed, Generic[Form]):
     """How much to drop. Confirm with `mixwell.diagnose(x, burnin=result.draws)`.
 
     Attributes
@@ -41,9 +42,10 @@ class Warmup(Printed):
 
     draws: int
     conclusive: bool
-    estimates: PerVariable
+    estimates: Form
 
 
+@of_arrays(Warmup[Array])
 @shared_help()
 def mser(
     x: DrawsLike,
@@ -51,10 +53,11 @@ def mser(
     batch_size: int = 5,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> Warmup:
+) -> Warmup[Any]:
     """Estimate warm-up as the cut that leaves each chain's mean the least standard error.
 
     The cut lies within the first half. It finds a start far from the bulk, and misses a slow
@@ -67,6 +70,7 @@ def mser(
     batch_size : int
         Draws are averaged in batches of this size first; a chain needs 10 batches.
     $selection
+    $burnin
     $axes
     $threads
 
@@ -84,7 +88,7 @@ def mser(
     >>> mser([9, 7, 5, 3] + [0, 1] * 8, batch_size=2).draws
     4
     """
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     thread_count = resolve_threads(threads)
     size = whole_number(batch_size, "batch_size")
     require_size(draws, "mser", length=_MIN_BATCHES * size)
@@ -92,16 +96,18 @@ def mser(
     return _warmup(draws, "MSER", cuts, size * (draws.n_draws // size // 2))
 
 
+@of_arrays(Warmup[Array])
 @shared_help()
 def autocovariance_rule(
     x: DrawsLike,
     *,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> Warmup:
+) -> Warmup[Any]:
     """Drop 2% of the run, or as many draws as stay correlated in its last half if that is more.
 
     It suits chains that start within the bulk, for it does not look at their start. This is
@@ -111,6 +117,7 @@ def autocovariance_rule(
     ----------
     $x
     $selection
+    $burnin
     $axes
     $threads
 
@@ -129,7 +136,7 @@ def autocovariance_rule(
     >>> autocovariance_rule(fit).draws
     20
     """
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     thread_count = resolve_threads(threads)
     require_size(draws, "autocovariance_rule", length=2 * MIN_DRAWS_FOR_ESS)
     half = draws.n_draws // 2

@@ -19,6 +19,11 @@ x : array_like, shape (chain, draw, ...), or any other form of draws
 variables, exclude : str or iterable of str, optional
     Use only these variables, or all but these. A name (`theta[1]`), a container (`theta`), or
     either with `*` for any text.""",
+    "figure_selection": """
+variables, exclude : str or iterable of str, optional
+    Use only these variables, or all but these: names, containers or patterns with `*`. A dict or
+    a dataset then gives a dict of the chosen arrays. Anything else gives one axis of variables,
+    in the order of `variables`.""",
     "burnin": """
 burnin : int or str
     Draws to drop from the start of each chain: a count, or a percentage such as "25%".""",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any, Generic
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from mixwell._base.types import Block, FloatArray, Names
 from mixwell._diagnostics.batch_size import BATCH_HELP, BatchSize, Sizes, batch_sizes, check_size
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS
 from mixwell._diagnostics.entry import checked_draws, require_size
-from mixwell._diagnostics.forms import PerVariable
+from mixwell._diagnostics.forms import Array, Form, of_arrays
 from mixwell._diagnostics.printout import Printed, Printout
 from mixwell.io._inputs import DrawsLike
 
@@ -21,7 +22,7 @@ _LUGSAIL_RATIO = 3
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class BatchMeans(Printed):
+class BatchMeans(Printed, Generic[Form]):
     """Estimates over all chains, shaped (...).
 
     Attributes
@@ -34,14 +35,15 @@ class BatchMeans(Printed):
         The draws in a batch, and how many such batches fit into the chains side by side.
     """
 
-    mean: PerVariable
-    sd: PerVariable
-    mcse: PerVariable
-    ess: PerVariable
-    batch_size: PerVariable
-    batches: PerVariable
+    mean: Form
+    sd: Form
+    mcse: Form
+    ess: Form
+    batch_size: Form
+    batches: Form
 
 
+@of_arrays(BatchMeans[Array])
 @shared_help(batches=BATCH_HELP)
 def batch_means(
     x: DrawsLike,
@@ -51,10 +53,11 @@ def batch_means(
     overlapping: bool = False,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> BatchMeans:
+) -> BatchMeans[Any]:
     """Estimate the error of each variable's mean from how much the means of batches vary.
 
     Batches of all chains are compared with their common mean. It needs 12 draws per chain.
@@ -66,6 +69,7 @@ def batch_means(
     overlapping : bool
         Start a batch at every draw, which takes a third off the variance of the estimate.
     $selection
+    $burnin
     $axes
     $threads
 
@@ -86,7 +90,7 @@ def batch_means(
     >>> batch_means(fit, variables=["mu", "tau"]).mcse.round(2).tolist()
     [0.04, 0.05]
     """
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     thread_count = resolve_threads(threads)
     require_size(draws, "batch_means", length=MIN_DRAWS_FOR_ESS)
     check_size(batch_size, draws.n_chains, draws.n_draws)

@@ -1,9 +1,15 @@
 """The one way in for the draws that a public function is given."""
 
+from collections.abc import Mapping
+
+import numpy as np
+
+from mixwell._base.arguments import name_list
 from mixwell._base.errors import AxisOrderWarning, InputError, warn
 from mixwell._base.text import counted
 from mixwell._base.types import Names
 from mixwell._draws.draws import Draws
+from mixwell._draws.names import columns_by_pattern
 from mixwell.io._inputs import DrawsLike, as_draws
 
 
@@ -11,20 +17,13 @@ def checked_draws(
     x: DrawsLike,
     chain_axis: int = 0,
     draw_axis: int = 1,
-    method: str | None = None,
-    *,
-    chains: int = 1,
-    length: int = 1,
     variables: Names | None = None,
     exclude: Names = (),
     burnin: int | str = 0,
+    *,
     allow_weights: bool = False,
 ) -> Draws:
-    """Return the chosen part of `x` as `Draws`, with a warning if its axes look swapped.
-
-    A test or method names itself in `method`, and refuses fewer `chains` or a shorter `length`.
-    A function that gives a bare figure does not, and gives NaN.
-    """
+    """Return the chosen part of `x` as `Draws`, with a warning if its axes look swapped."""
     draws = as_draws(x, chain_axis, draw_axis, allow_weights=allow_weights)
     if draws is not x and axes_look_swapped(draws):
         warn(
@@ -32,10 +31,7 @@ def checked_draws(
             "(draw, chain), pass chain_axis=1, draw_axis=0; for many short chains see rhat_nested",
             AxisOrderWarning,
         )
-    draws = chosen_draws(draws, variables, exclude, burnin)
-    if method is not None:
-        require_size(draws, method, chains=chains, length=length)
-    return draws
+    return chosen_draws(draws, variables, exclude, burnin)
 
 
 def chosen_draws(
@@ -47,6 +43,30 @@ def chosen_draws(
         if draws.n_variables == 0:
             raise InputError("variables and exclude leave no variable; select at least one")
     return draws.drop_burnin(burnin) if burnin != 0 else draws
+
+
+def chosen_for_figures(
+    draws: Draws, variables: Names | None, exclude: Names, burnin: int | str
+) -> Draws:
+    """Do the same for a result that has no `names`, and so must show by its form what is what."""
+    patterns = None if variables is None else name_list(variables, "variables")
+    chosen = chosen_draws(draws, patterns, exclude, burnin)
+    if patterns is None and not exclude:
+        return chosen
+    place_of = {name: place for place, name in enumerate(chosen.names)}
+    places = draws.arrange(np.array([place_of.get(name, -1) for name in draws.names]))
+    if not isinstance(places, Mapping):
+        order = columns_by_pattern(chosen.names, patterns or ["*"], must_match=False)
+        return chosen.replace(arrange=lambda flat, axes=(): flat[..., order])
+    grids = {key: np.asarray(grid) for key, grid in places.items()}
+    kept = {
+        key: grid if grid.min() >= 0 else grid[grid >= 0]
+        for key, grid in grids.items()
+        if grid.max(initial=-1) >= 0
+    }
+    return chosen.replace(
+        arrange=lambda flat, axes=(): {key: flat[..., grid][()] for key, grid in kept.items()}
+    )
 
 
 def require_size(draws: Draws, method: str, *, chains: int = 1, length: int = 1) -> None:

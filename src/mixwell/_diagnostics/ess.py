@@ -5,6 +5,7 @@ from __future__ import annotations
 from numpy.typing import ArrayLike
 
 from mixwell._base.help import shared_help
+from mixwell._base.types import Names
 from mixwell._diagnostics.forms import PerVariable, per_variable
 from mixwell._diagnostics.statistics import (
     Statistic,
@@ -23,7 +24,14 @@ float or ndarray, shape (...)
 @per_variable
 @shared_help(ess=_RETURNS)
 def ess_bulk(
-    x: DrawsLike, *, chain_axis: int = 0, draw_axis: int = 1, threads: int | None = None
+    x: DrawsLike,
+    *,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
 ) -> PerVariable:
     """Effective sample size for the centre: how many independent draws are these worth?
 
@@ -33,6 +41,8 @@ def ess_bulk(
     Parameters
     ----------
     $x
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -54,7 +64,9 @@ def ess_bulk(
     >>> print(f"{ess_bulk(tau):.0f}")
     173
     """
-    return compute_one(x, Statistic("ess_bulk"), chain_axis, draw_axis, threads)
+    return compute_one(
+        x, Statistic("ess_bulk"), chain_axis, draw_axis, variables, exclude, burnin, threads
+    )
 
 
 @per_variable
@@ -63,6 +75,9 @@ def ess_tail(
     x: DrawsLike,
     *,
     probs: tuple[float, float] = (0.05, 0.95),
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -77,6 +92,8 @@ def ess_tail(
     $x
     probs : (float, float)
         The two probabilities, the smaller first.
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -95,7 +112,7 @@ def ess_tail(
     108
     """
     statistic = Statistic("ess_tail", *probability_pair(probs, "probs"))
-    return compute_one(x, statistic, chain_axis, draw_axis, threads)
+    return compute_one(x, statistic, chain_axis, draw_axis, variables, exclude, burnin, threads)
 
 
 @per_variable
@@ -104,6 +121,9 @@ def ess_mean(
     x: DrawsLike,
     *,
     split: bool = True,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -117,6 +137,8 @@ def ess_mean(
     $x
     split : bool
         Compare half chains, which shows drift. Whole chains need only 6 draws each.
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -137,13 +159,20 @@ def ess_mean(
     323
     """
     statistic = Statistic("ess_mean" if split else "ess_unsplit")
-    return compute_one(x, statistic, chain_axis, draw_axis, threads)
+    return compute_one(x, statistic, chain_axis, draw_axis, variables, exclude, burnin, threads)
 
 
 @per_variable
 @shared_help(ess=_RETURNS)
 def ess_sd(
-    x: DrawsLike, *, chain_axis: int = 0, draw_axis: int = 1, threads: int | None = None
+    x: DrawsLike,
+    *,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
 ) -> PerVariable:
     """Effective sample size for the standard deviation, from the squared deviations.
 
@@ -152,6 +181,8 @@ def ess_sd(
     Parameters
     ----------
     $x
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -169,13 +200,22 @@ def ess_sd(
     >>> print(f"{ess_sd(tau):.0f}")
     1184
     """
-    return compute_one(x, Statistic("ess_sd"), chain_axis, draw_axis, threads)
+    return compute_one(
+        x, Statistic("ess_sd"), chain_axis, draw_axis, variables, exclude, burnin, threads
+    )
 
 
 @per_variable
 @shared_help(ess=_RETURNS)
 def ess_median(
-    x: DrawsLike, *, chain_axis: int = 0, draw_axis: int = 1, threads: int | None = None
+    x: DrawsLike,
+    *,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
 ) -> PerVariable:
     """Effective sample size for the median, which needs no moments.
 
@@ -184,6 +224,8 @@ def ess_median(
     Parameters
     ----------
     $x
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -201,7 +243,16 @@ def ess_median(
     >>> print(f"{ess_median(tau):.0f}")
     355
     """
-    return compute_one(x, Statistic("ess_quantile", 0.5), chain_axis, draw_axis, threads)
+    return compute_one(
+        x,
+        Statistic("ess_quantile", 0.5),
+        chain_axis,
+        draw_axis,
+        variables,
+        exclude,
+        burnin,
+        threads,
+    )
 
 
 @per_variable
@@ -210,6 +261,9 @@ def ess_quantile(
     x: DrawsLike,
     prob: float | ArrayLike,
     *,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -222,6 +276,8 @@ def ess_quantile(
     ----------
     $x
     $probabilities
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -239,7 +295,9 @@ def ess_quantile(
     >>> ess_quantile(tau, [0.05, 0.5, 0.95]).round().tolist()
     [108.0, 355.0, 1097.0]
     """
-    return compute_at(x, prob, "ess_quantile", chain_axis, draw_axis, threads)
+    return compute_at(
+        x, prob, "ess_quantile", chain_axis, draw_axis, variables, exclude, burnin, threads
+    )
 
 
 @per_variable
@@ -249,6 +307,9 @@ def ess_interval(
     lower: float,
     upper: float,
     *,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -262,6 +323,8 @@ def ess_interval(
     $x
     lower, upper : float
         The probabilities of the two quantiles. `lower=0` includes the smallest draw.
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -280,4 +343,4 @@ def ess_interval(
     150
     """
     statistic = Statistic("ess_interval", *probability_pair((lower, upper), "(lower, upper)"))
-    return compute_one(x, statistic, chain_axis, draw_axis, threads)
+    return compute_one(x, statistic, chain_axis, draw_axis, variables, exclude, burnin, threads)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from mixwell._base.help import shared_help
-from mixwell._diagnostics.entry import checked_draws
+from mixwell._base.types import Names
+from mixwell._diagnostics.entry import checked_draws, chosen_for_figures
 from mixwell._diagnostics.forms import PerVariable, per_variable
 from mixwell._diagnostics.statistics import Statistic, compute, probability
 from mixwell.io._inputs import DrawsLike
@@ -26,6 +27,9 @@ def hdi(
     x: DrawsLike,
     prob: float = USUAL_PROB,
     *,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -40,6 +44,8 @@ def hdi(
     $x
     prob : float
         The share of the draws, from 0 to 1.
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -55,7 +61,7 @@ def hdi(
     array([0., 4.])
     """
     wanted = hdi_statistics(probability(prob))
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
     ends = np.stack(list(compute(draws, wanted, threads).values()))
     return _with_ends_last(draws.arrange(ends, ("bound",)))
 

@@ -14,6 +14,7 @@ from mixwell._base.errors import InputError
 from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import Block, FloatArray
+from mixwell._diagnostics.entry import chosen_draws
 from mixwell._draws.arrays import chains_first
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike, whole_fit
@@ -43,7 +44,10 @@ class HmcChecks:
     ebfmi: FloatArray | None
 
 
-def hmc_checks(x: DrawsLike, *, max_tree_depth: int | None = None) -> HmcChecks:
+@shared_help()
+def hmc_checks(
+    x: DrawsLike, *, max_tree_depth: int | None = None, burnin: int | str = 0
+) -> HmcChecks:
     """Count divergences and tree-depth hits, and compute E-BFMI, after warm-up.
 
     The counts include the rows by which a chain is longer than the shortest.
@@ -54,6 +58,7 @@ def hmc_checks(x: DrawsLike, *, max_tree_depth: int | None = None) -> HmcChecks:
         Anything that holds the sampler's statistics.
     max_tree_depth : int, optional
         The sampler's limit, for a source that does not state it.
+    $burnin
 
     Returns
     -------
@@ -64,7 +69,7 @@ def hmc_checks(x: DrawsLike, *, max_tree_depth: int | None = None) -> HmcChecks:
     >>> mixwell.hmc_checks(mixwell.example("eight_schools_centered")).divergences.tolist()
     [8, 15, 19, 17]
     """
-    draws = whole_fit(x)
+    draws = chosen_draws(whole_fit(x), burnin=burnin)
     limit = draws.provenance.max_tree_depth if max_tree_depth is None else max_tree_depth
     checks = checks_of(draws.stats, limit)
     for chain, rows in draws.surplus.items():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Generic, Literal
 
 import numpy as np
 
@@ -11,15 +11,16 @@ from mixwell import _core
 from mixwell._base.arguments import one_of
 from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
-from mixwell._diagnostics.entry import checked_draws
-from mixwell._diagnostics.forms import PerVariable
+from mixwell._base.types import Names
+from mixwell._diagnostics.entry import checked_draws, chosen_for_figures
+from mixwell._diagnostics.forms import Array, Form, of_arrays
 from mixwell.io._inputs import DrawsLike
 
 _KINDS = ("positive", "monotone", "convex")
 
 
 @dataclass(frozen=True)
-class InitialSequence:
+class InitialSequence(Generic[Form]):
     """Estimates for each chain by itself, shaped (chain, ...).
 
     Attributes
@@ -30,19 +31,23 @@ class InitialSequence:
         The chain's effective sample size, at most n log10(n).
     """
 
-    variance: PerVariable
-    ess: PerVariable
+    variance: Form
+    ess: Form
 
 
+@of_arrays(InitialSequence[Array])
 @shared_help()
 def initial_sequence(
     x: DrawsLike,
     *,
     kind: Literal["positive", "monotone", "convex"] = "convex",
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> InitialSequence:
+) -> InitialSequence[Any]:
     """Estimate each chain's asymptotic variance and ESS, as `initseq` of R's mcmc package does.
 
     It looks at one chain at a time, so it cannot see that chains disagree; `ess_mean` can.
@@ -53,6 +58,8 @@ def initial_sequence(
     kind : {"positive", "monotone", "convex"}
         How the sums of adjacent autocovariances are smoothed. Each gives at most the variance of
         the one before.
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -72,7 +79,10 @@ def initial_sequence(
     [142.0, 73.0, 109.0, 56.0]
     """
     one_of(kind, "kind", _KINDS)
-    draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
+    draws, thread_count = (
+        chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin),
+        resolve_threads(threads),
+    )
     sd, *times = draws.per_variable(lambda block: _core.initial_sequences(block, thread_count))
     time, length = times[_KINDS.index(kind)], draws.n_draws
     with np.errstate(over="ignore", divide="ignore"):

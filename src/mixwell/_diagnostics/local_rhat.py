@@ -13,12 +13,12 @@ from mixwell._base.arguments import level, whole_number
 from mixwell._base.help import shared_help
 from mixwell._base.text import number
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import Block, FloatArray, Names, Seed
+from mixwell._base.types import Block, FloatArray, Names
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_RHAT
 from mixwell._diagnostics.entry import checked_draws, require_size
 from mixwell._diagnostics.halves import half_chains
 from mixwell._diagnostics.local_rhat_null import from_pearson, to_pearson
-from mixwell._diagnostics.local_rhat_peak import UNUSED_SEED, rhat_inf_figures
+from mixwell._diagnostics.local_rhat_peak import rhat_inf_figures
 from mixwell._diagnostics.results import Judged, Outcome, ResultsByName, one_or_all, outcome_of
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike
@@ -88,16 +88,16 @@ class LocalRhat(Judged):
         )
 
 
-@shared_help(seed=UNUSED_SEED)
+@shared_help()
 def local_rhat(
     x: DrawsLike,
     *,
     split: bool = False,
     alpha: float = 0.05,
     grid_size: int = 100,
-    seed: Seed = 0,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -115,8 +115,8 @@ def local_rhat(
         The false-alarm rate of the limits.
     grid_size : int
         How many quantiles get a local ESS and a pointwise limit. The curve itself is exact.
-    $seed
     $selection
+    $burnin
     $axes
     $threads
 
@@ -135,7 +135,7 @@ def local_rhat(
     >>> mixwell.local_rhat([[0, 0, 0, 1], [0, 1, 1, 1]]).rhat.round(3).tolist()
     [1.155, 1.0]
     """
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     alpha, grid_size = level(alpha), whole_number(grid_size, "grid_size", most=1_000_000)
     parts = 2 if split else 1
     require_size(draws, "the local R-hat", chains=2 // parts, length=MIN_DRAWS_FOR_RHAT * parts)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any, Generic
 
 import numpy as np
 
 from mixwell._base.arguments import level
 from mixwell._base.help import shared_help
-from mixwell._base.types import FloatArray, Names, Seed
+from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_RHAT
 from mixwell._diagnostics.entry import checked_draws, require_size
-from mixwell._diagnostics.forms import PerVariable
+from mixwell._diagnostics.forms import Array, Form, of_arrays
 from mixwell._diagnostics.local_rhat_null import (
     SMALLEST_P_VALUE,
     from_pearson,
@@ -23,13 +24,9 @@ from mixwell._diagnostics.tails import discounted, peak_limit, peak_tail, undisc
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike
 
-UNUSED_SEED = """
-seed : int or numpy.random.Generator, optional
-    It has no effect, since the test needs no random numbers."""
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RhatInfTest(JudgedVariables):
+class RhatInfTest(JudgedVariables, Generic[Form]):
     """R-hat-infinity with its limit. Each figure has the form that `rhat` gives.
 
     It is true in an `if` only when `outcome` is "pass".
@@ -47,25 +44,26 @@ class RhatInfTest(JudgedVariables):
         For all variables together, which share `alpha`.
     """
 
-    value: PerVariable
-    limit: PerVariable
-    p_value: PerVariable
-    ess: PerVariable
+    value: Form
+    limit: Form
+    p_value: Form
+    ess: Form
     alpha: float
 
 
-@shared_help(seed=UNUSED_SEED)
+@of_arrays(RhatInfTest[Array])
+@shared_help()
 def rhat_inf_test(
     x: DrawsLike,
     *,
     alpha: float = 0.05,
-    seed: Seed = 0,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> RhatInfTest:
+) -> RhatInfTest[Any]:
     """Test whether the chains of each variable share one distribution, by `rhat_inf`.
 
     It is the test that `diagnose` makes. Ties and positive autocorrelation make it cautious.
@@ -75,8 +73,8 @@ def rhat_inf_test(
     $x
     alpha : float
         The false-alarm rate of each variable's limit, and of the joint `outcome`.
-    $seed
     $selection
+    $burnin
     $axes
     $threads
 
@@ -95,7 +93,7 @@ def rhat_inf_test(
     >>> mixwell.rhat_inf_test(x).outcome
     'fail'
     """
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     columns = rhat_inf_figures(draws, level(alpha), threads=threads)
     printout = p_value_printout("R-hat-infinity", draws, columns, alpha)
     outcome = outcome_of_tests(draws, columns["p_value"], alpha, columns["ess"])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from numpy.typing import ArrayLike
 
 from mixwell._base.help import shared_help
+from mixwell._base.types import Names
 from mixwell._diagnostics.forms import PerVariable, per_variable
 from mixwell._diagnostics.statistics import Statistic, compute_at, compute_one
 from mixwell.io._inputs import DrawsLike
@@ -18,7 +19,14 @@ float or ndarray, shape (...)
 @per_variable
 @shared_help(mcse=_RETURNS)
 def mcse_mean(
-    x: DrawsLike, *, chain_axis: int = 0, draw_axis: int = 1, threads: int | None = None
+    x: DrawsLike,
+    *,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
 ) -> PerVariable:
     """Monte Carlo standard error of the mean: how far would another run's mean lie from it?
 
@@ -28,6 +36,8 @@ def mcse_mean(
     Parameters
     ----------
     $x
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -45,13 +55,22 @@ def mcse_mean(
     >>> print(f"{mcse_mean(tau):.2f}")
     0.18
     """
-    return compute_one(x, Statistic("mcse_mean"), chain_axis, draw_axis, threads)
+    return compute_one(
+        x, Statistic("mcse_mean"), chain_axis, draw_axis, variables, exclude, burnin, threads
+    )
 
 
 @per_variable
 @shared_help(mcse=_RETURNS)
 def mcse_sd(
-    x: DrawsLike, *, chain_axis: int = 0, draw_axis: int = 1, threads: int | None = None
+    x: DrawsLike,
+    *,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
 ) -> PerVariable:
     """Monte Carlo standard error of the standard deviation.
 
@@ -60,6 +79,8 @@ def mcse_sd(
     Parameters
     ----------
     $x
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -77,13 +98,22 @@ def mcse_sd(
     >>> print(f"{mcse_sd(tau):.2f}")
     0.13
     """
-    return compute_one(x, Statistic("mcse_sd"), chain_axis, draw_axis, threads)
+    return compute_one(
+        x, Statistic("mcse_sd"), chain_axis, draw_axis, variables, exclude, burnin, threads
+    )
 
 
 @per_variable
 @shared_help(mcse=_RETURNS)
 def mcse_median(
-    x: DrawsLike, *, chain_axis: int = 0, draw_axis: int = 1, threads: int | None = None
+    x: DrawsLike,
+    *,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
 ) -> PerVariable:
     """Monte Carlo standard error of the median, which needs no moments.
 
@@ -92,6 +122,8 @@ def mcse_median(
     Parameters
     ----------
     $x
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -109,7 +141,9 @@ def mcse_median(
     >>> print(f"{mcse_median(tau):.2f}")
     0.17
     """
-    return mcse_quantile(x, 0.5, chain_axis=chain_axis, draw_axis=draw_axis, threads=threads)
+    return compute_at(
+        x, 0.5, "mcse_quantile", chain_axis, draw_axis, variables, exclude, burnin, threads
+    )
 
 
 @per_variable
@@ -118,6 +152,9 @@ def mcse_quantile(
     x: DrawsLike,
     prob: float | ArrayLike,
     *,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -131,6 +168,8 @@ def mcse_quantile(
     ----------
     $x
     $probabilities
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -148,4 +187,6 @@ def mcse_quantile(
     >>> mcse_quantile(tau, [0.05, 0.95]).round(2).tolist()
     [0.1, 0.43]
     """
-    return compute_at(x, prob, "mcse_quantile", chain_axis, draw_axis, threads)
+    return compute_at(
+        x, prob, "mcse_quantile", chain_axis, draw_axis, variables, exclude, burnin, threads
+    )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,8 @@ from mixwell._base.text import counted, some_of
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics.conventions import MAX_RHAT
-from mixwell._diagnostics.entry import chosen_draws
-from mixwell._diagnostics.forms import PerVariable, per_variable
+from mixwell._diagnostics.entry import chosen_draws, chosen_for_figures
+from mixwell._diagnostics.forms import Array, Form, PerVariable, of_arrays, per_variable
 from mixwell._diagnostics.results import JudgedVariables, outcome_of_tests, p_value_printout
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike, as_draws
@@ -64,6 +64,9 @@ def rhat_nested(
     superchain_ids: Iterable[Hashable],
     *,
     rank: bool = False,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -77,6 +80,8 @@ def rhat_nested(
     ----------
     $x
     $superchains
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -94,7 +99,7 @@ def rhat_nested(
     >>> print(f"{rhat_nested([[0], [2], [4], [6]], ['a', 'a', 'b', 'b']):.3f}")
     2.236
     """
-    draws = as_draws(x, chain_axis, draw_axis)
+    draws = chosen_for_figures(as_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
     superchain_of = superchain_numbers(superchain_ids, draws)
     return draws.arrange(nested_figures(draws, superchain_of, rank, threads).rhat)
 
@@ -130,7 +135,7 @@ def superchain_numbers(superchain_ids: Iterable[Hashable], draws: Draws) -> NDAr
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NestedRhatTest(JudgedVariables):
+class NestedRhatTest(JudgedVariables, Generic[Form]):
     """Nested R-hat with its limit. Each figure has the form that `rhat` gives.
 
     Attributes
@@ -150,14 +155,15 @@ class NestedRhatTest(JudgedVariables):
         Of all variables together. The result is true in an `if` only on a pass.
     """
 
-    value: PerVariable
-    limit: PerVariable
-    p_value: PerVariable
-    ess: PerVariable
+    value: Form
+    limit: Form
+    p_value: Form
+    ess: Form
     rule_limit: float
     alpha: float
 
 
+@of_arrays(NestedRhatTest[Array])
 @shared_help(superchains=_IDS)
 def rhat_nested_test(
     x: DrawsLike,
@@ -168,10 +174,11 @@ def rhat_nested_test(
     tolerance: float = TOLERANCE,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> NestedRhatTest:
+) -> NestedRhatTest[Any]:
     """Test whether many short chains still remember their starts, by `rhat_nested`.
 
     It asks whether superchains differ by more than their chains do.
@@ -184,6 +191,7 @@ def rhat_nested_test(
     tolerance : float
         The variance that the starting points may still cause, as a share of the posterior's.
     $selection
+    $burnin
     $axes
     $threads
 
@@ -203,7 +211,7 @@ def rhat_nested_test(
     >>> rhat_nested_test(x, ids).outcome, rhat_nested_test(x + ids[:, None], ids).outcome
     ('pass', 'fail')
     """
-    draws = chosen_draws(as_draws(x, chain_axis, draw_axis), variables, exclude)
+    draws = chosen_draws(as_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
     superchain_of = superchain_numbers(superchain_ids, draws)
     alpha, tolerance = level(alpha), number_from(tolerance, "tolerance")
     count = int(superchain_of.max()) + 1

@@ -6,6 +6,7 @@ from typing import Literal
 
 from mixwell._base.arguments import one_of
 from mixwell._base.help import shared_help
+from mixwell._base.types import Names
 from mixwell._diagnostics.forms import PerVariable, per_variable
 from mixwell._diagnostics.statistics import Statistic, compute_one
 from mixwell.io._inputs import DrawsLike
@@ -17,6 +18,9 @@ def pareto_khat(
     x: DrawsLike,
     *,
     tail: Literal["both", "left", "right"] = "both",
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -31,6 +35,8 @@ def pareto_khat(
     $x
     tail : {"both", "left", "right"}
         "both" gives the larger value.
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -51,4 +57,6 @@ def pareto_khat(
     1.0
     """
     one_of(tail, "tail", ("both", "left", "right"))
-    return compute_one(x, Statistic(f"pareto_{tail}"), chain_axis, draw_axis, threads)
+    return compute_one(
+        x, Statistic(f"pareto_{tail}"), chain_axis, draw_axis, variables, exclude, burnin, threads
+    )

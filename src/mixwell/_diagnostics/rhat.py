@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from mixwell._base.help import shared_help
+from mixwell._base.types import Names
 from mixwell._diagnostics.forms import PerVariable, per_variable
 from mixwell._diagnostics.statistics import Statistic, compute_one
 from mixwell.io._inputs import DrawsLike
@@ -11,7 +12,14 @@ from mixwell.io._inputs import DrawsLike
 @per_variable
 @shared_help()
 def rhat(
-    x: DrawsLike, *, chain_axis: int = 0, draw_axis: int = 1, threads: int | None = None
+    x: DrawsLike,
+    *,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
 ) -> PerVariable:
     """R-hat: do the chains agree with one another, and each with itself?
 
@@ -22,6 +30,8 @@ def rhat(
     Parameters
     ----------
     $x
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -45,7 +55,9 @@ def rhat(
     >>> print(f"{rhat(tau):.3f}")
     1.010
     """
-    return compute_one(x, Statistic("rhat"), chain_axis, draw_axis, threads)
+    return compute_one(
+        x, Statistic("rhat"), chain_axis, draw_axis, variables, exclude, burnin, threads
+    )
 
 
 @per_variable
@@ -54,6 +66,9 @@ def rhat_basic(
     x: DrawsLike,
     *,
     split: bool = True,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -67,6 +82,8 @@ def rhat_basic(
     $x
     split : bool
         Compare half chains. Whole chains hide a drift that they share.
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -86,13 +103,20 @@ def rhat_basic(
     3.34
     """
     statistic = Statistic("rhat_basic" if split else "rhat_unsplit")
-    return compute_one(x, statistic, chain_axis, draw_axis, threads)
+    return compute_one(x, statistic, chain_axis, draw_axis, variables, exclude, burnin, threads)
 
 
 @per_variable
 @shared_help()
 def rhat_inf(
-    x: DrawsLike, *, chain_axis: int = 0, draw_axis: int = 1, threads: int | None = None
+    x: DrawsLike,
+    *,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
 ) -> PerVariable:
     """R-hat-infinity: the largest local R-hat, which detects any difference in distribution.
 
@@ -101,6 +125,8 @@ def rhat_inf(
     Parameters
     ----------
     $x
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -125,4 +151,6 @@ def rhat_inf(
     >>> print(f"{rhat_inf(tau):.2f}")
     1.02
     """
-    return compute_one(x, Statistic("rhat_inf"), chain_axis, draw_axis, threads)
+    return compute_one(
+        x, Statistic("rhat_inf"), chain_axis, draw_axis, variables, exclude, burnin, threads
+    )

@@ -11,8 +11,8 @@ from mixwell import _core
 from mixwell._base.arguments import whole_number
 from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import Block, FloatArray
-from mixwell._diagnostics.entry import checked_draws
+from mixwell._base.types import Block, FloatArray, Names
+from mixwell._diagnostics.entry import checked_draws, chosen_for_figures
 from mixwell._diagnostics.forms import PerVariable, per_chain
 from mixwell._draws.draws import Draws
 from mixwell._draws.leaves import leaves
@@ -25,6 +25,9 @@ def rank_normalize(
     x: DrawsLike,
     *,
     fold: bool = False,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -39,6 +42,8 @@ def rank_normalize(
     $x
     fold : bool
         Rank the distances from the median instead, which shows differences in scale.
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -56,7 +61,10 @@ def rank_normalize(
     >>> rank_normalize([1, 1000, 2]).round(2).tolist()
     [-0.87, 0.87, 0.0]
     """
-    draws, thread_count = checked_draws(x, chain_axis, draw_axis), resolve_threads(threads)
+    draws, thread_count = (
+        chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin),
+        resolve_threads(threads),
+    )
     return _along_draws(
         x,
         draws,
@@ -72,6 +80,9 @@ def autocovariance(
     x: DrawsLike,
     *,
     max_lag: int | None = None,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -85,6 +96,8 @@ def autocovariance(
     $x
     max_lag : int, optional
         The last lag to compute; by default all n - 1 of a chain of n draws.
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -98,7 +111,7 @@ def autocovariance(
     >>> autocovariance([1, 2, 3, 4], max_lag=1).tolist()
     [1.25, 0.3125]
     """
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
     kernel = _lag_kernel(draws, max_lag, threads, normalised=False)
     return _along_draws(x, draws, kernel, chain_axis, draw_axis)
 
@@ -109,6 +122,9 @@ def autocorrelation(
     x: DrawsLike,
     *,
     max_lag: int | None = None,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -122,6 +138,8 @@ def autocorrelation(
     $x
     max_lag : int, optional
         The last lag to compute; by default all n - 1 of a chain of n draws.
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -135,7 +153,7 @@ def autocorrelation(
     >>> autocorrelation([1, 2, 3, 4], max_lag=1).tolist()
     [1.0, 0.25]
     """
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
     kernel = _lag_kernel(draws, max_lag, threads, normalised=True)
     return _along_draws(x, draws, kernel, chain_axis, draw_axis)
 

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from mixwell import _core
 from mixwell._base.errors import InputError
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import FloatArray
-from mixwell._diagnostics.entry import checked_draws
+from mixwell._base.types import FloatArray, Names
+from mixwell._diagnostics.entry import checked_draws, chosen_for_figures
 from mixwell._diagnostics.forms import PerVariable
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike
@@ -45,15 +45,23 @@ def compute_all(draws: Draws, requests: Sequence[Statistic], threads: int | None
 
 
 def compute_one(
-    x: DrawsLike, statistic: Statistic, chain_axis: int, draw_axis: int, threads: int | None
+    x: DrawsLike,
+    statistic: Statistic,
+    chain_axis: int,
+    draw_axis: int,
+    variables: Names | None,
+    exclude: Names,
+    burnin: int | str,
+    threads: int | None,
 ) -> PerVariable:
     """Compute one statistic on behalf of a public function."""
     # Building `Draws` would cost a small array more than its statistic does.
-    if type(x) is np.ndarray and (chain_axis, draw_axis) == (0, 1) and _is_plain(x):
+    is_whole = variables is None and not exclude and burnin == 0
+    if type(x) is np.ndarray and is_whole and (chain_axis, draw_axis) == (0, 1) and _is_plain(x):
         block = x if x.ndim == 3 else x[:, :, np.newaxis]
         figures = _core.statistics(block, (statistic,), resolve_threads(threads, x.size))[0]
         return figures if x.ndim == 3 else figures[0]
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
     return draws.arrange(compute(draws, {"value": statistic}, threads)["value"])
 
 
@@ -73,6 +81,9 @@ def compute_at(
     name: str,
     chain_axis: int,
     draw_axis: int,
+    variables: Names | None,
+    exclude: Names,
+    burnin: int | str,
     threads: int | None,
 ) -> PerVariable:
     """Compute a statistic at each probability. One `prob` leaves out that axis."""
@@ -83,7 +94,7 @@ def compute_at(
             f"{_MAX_PROBABILITIES:,}"
         )
     requests = [Statistic(name, probability(each)) for each in given.flat]
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
     table = compute_all(draws, requests, threads)
     return draws.arrange(table, ["quantile"]) if given.ndim else draws.arrange(table[0])
 

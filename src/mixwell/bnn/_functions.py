@@ -14,7 +14,7 @@ from mixwell._base.errors import InputError
 from mixwell._base.help import shared_help
 from mixwell._base.text import counted, number, some_chains
 from mixwell._base.types import FloatArray, Names
-from mixwell._diagnostics.entry import checked_draws
+from mixwell._diagnostics.entry import checked_draws, chosen_draws
 from mixwell._draws.draws import Draws
 from mixwell.bnn._pieces import KAPPA_HELP, USUAL_LIMIT, piece_rhat
 from mixwell.io._inputs import DrawsLike, as_draws
@@ -100,6 +100,7 @@ def function_space(
     tolerance: float = 1e-3,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -124,6 +125,7 @@ def function_space(
     tolerance : float
         The LPPD has settled once it is this near their mean.
     $selection
+    $burnin
     $axes
     $threads
 
@@ -143,9 +145,11 @@ def function_space(
     >>> print(f"{result.lppd:.2f}, {result.rhat.max():.2f}")
     -0.96, 1.00
     """
-    densities = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    densities = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     window, tolerance = whole_number(window, "window"), number_from(tolerance, "tolerance")
-    outputs = densities if predictions is None else as_draws(predictions, chain_axis, draw_axis)
+    outputs = densities
+    if predictions is not None:
+        outputs = chosen_draws(as_draws(predictions, chain_axis, draw_axis), burnin=burnin)
     if outputs.shape[:2] != densities.shape[:2]:
         raise InputError(
             f"predictions has (chains, draws) = {outputs.shape[:2]}, but x has "

@@ -91,6 +91,7 @@ def layerwise(
     limit: float = USUAL_LIMIT,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -106,6 +107,7 @@ def layerwise(
     limit : float
         The chainwise R-hat above which a chain counts as drifting.
     $selection
+    $burnin
     $axes
     $threads
 
@@ -126,7 +128,7 @@ def layerwise(
     >>> table.names, table.rhat_mean.round(1).tolist()
     (('hidden/kernel', 'output/bias'), [1.6, 1.0])
     """
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     limit = number_from(limit, "limit", 1)
     if draws.n_variables == 0:
         raise InputError("x has no variables; give at least one array of weights")

@@ -8,9 +8,9 @@ from mixwell import _core
 from mixwell._base.arguments import whole_number
 from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import Block, FloatArray
+from mixwell._base.types import Block, FloatArray, Names
 from mixwell._diagnostics.conventions import TRADITIONAL_RHAT
-from mixwell._diagnostics.entry import checked_draws, require_size
+from mixwell._diagnostics.entry import checked_draws, chosen_for_figures, require_size
 from mixwell._diagnostics.forms import PerVariable, per_chain, per_variable
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike
@@ -32,6 +32,9 @@ def rhat_kappa(
     kappa: int = 4,
     *,
     rank: bool = True,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -45,6 +48,8 @@ def rhat_kappa(
     $x
     $kappa
     $rank
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -62,7 +67,7 @@ def rhat_kappa(
     >>> print(f"{rhat_kappa([[0, 1, 0, 1], [4, 5, 4, 5]], 2, rank=False):.2f}")
     3.34
     """
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
     return draws.arrange(piece_rhat(draws, kappa, threads, rank=rank))
 
 
@@ -73,6 +78,9 @@ def chainwise_rhat(
     kappa: int = 4,
     *,
     rank: bool = True,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -84,6 +92,8 @@ def chainwise_rhat(
     $x
     $kappa
     $rank
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -105,7 +115,7 @@ def chainwise_rhat(
     >>> chainwise_rhat(x).round(1).tolist()
     [1.0, 1.3]
     """
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
     return draws.arrange(piece_rhat(draws, kappa, threads, rank=rank, chainwise=True))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any, Generic
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import Block, FloatArray, Names
 from mixwell._diagnostics.entry import checked_draws, require_size
-from mixwell._diagnostics.forms import PerVariable
+from mixwell._diagnostics.forms import Array, Form, of_arrays
 from mixwell._diagnostics.printout import Printed, Printout
 from mixwell._diagnostics.results import JudgedVariables, outcome_of_all
 from mixwell._diagnostics.statistics import Statistic
@@ -23,7 +24,7 @@ _LARGEST_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Hellinger(JudgedVariables):
+class Hellinger(JudgedVariables, Generic[Form]):
     """Distances from 0, for equal densities, to 1, for densities that do not overlap.
 
     Attributes
@@ -39,13 +40,13 @@ class Hellinger(JudgedVariables):
         Of all variables together. The result is true in an `if` only on a pass.
     """
 
-    distance: PerVariable
-    by_chain: PerVariable
-    threshold: PerVariable
+    distance: Form
+    by_chain: Form
+    threshold: Form
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class HellingerBatches(Printed):
+class HellingerBatches(Printed, Generic[Form]):
     """How each chain's density changes along it. NaN for a constant or non-finite chain.
 
     Attributes
@@ -60,12 +61,13 @@ class HellingerBatches(Printed):
         The draws in a batch.
     """
 
-    distance: PerVariable
-    warmup: PerVariable
-    threshold: PerVariable
+    distance: Form
+    warmup: Form
+    threshold: Form
     batch_size: int
 
 
+@of_arrays(Hellinger[Array])
 @shared_help()
 def hellinger(
     x: DrawsLike,
@@ -73,10 +75,11 @@ def hellinger(
     thin: int = 1,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> Hellinger:
+) -> Hellinger[Any]:
     """Compare the densities of every pair of chains, for continuous variables.
 
     It sees any difference in shape, from kernel estimates. This is mixwell's version of the method.
@@ -87,6 +90,7 @@ def hellinger(
     thin : int
         Use every `thin`th draw.
     $selection
+    $burnin
     $axes
     $threads
 
@@ -107,7 +111,7 @@ def hellinger(
     >>> print(f"{result.distance:.2f}", result.outcome)
     0.33 fail
     """
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     thread_count = resolve_threads(threads)
     require_size(draws, "hellinger", chains=2, length=_MIN_SAMPLE * whole_number(thin, "thin"))
 
@@ -131,6 +135,7 @@ def hellinger(
     return Hellinger(*arranged, printout=printout, outcome=outcome)
 
 
+@of_arrays(HellingerBatches[Array])
 @shared_help()
 def hellinger_batches(
     x: DrawsLike,
@@ -139,10 +144,11 @@ def hellinger_batches(
     threshold: float | None = None,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> HellingerBatches:
+) -> HellingerBatches[Any]:
     """Find warm-up by comparing the densities of consecutive batches of each chain.
 
     This is mixwell's version of the method.
@@ -156,6 +162,7 @@ def hellinger_batches(
         The distance that counts as a change. By default 0.1 for batches of 1,000 effective draws
         in the last half, and higher for fewer.
     $selection
+    $burnin
     $axes
     $threads
 
@@ -175,7 +182,7 @@ def hellinger_batches(
     >>> hellinger_batches(x).warmup.tolist()
     [200.0, 0.0]
     """
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     thread_count = resolve_threads(threads)
     require_size(
         draws, "hellinger_batches", length=_MIN_SAMPLE * whole_number(batches, "batches", 2)

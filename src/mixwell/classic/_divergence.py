@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any, Generic
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from mixwell._base.text import chain_label
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import FloatArray, Names, Seed
 from mixwell._diagnostics.entry import checked_draws, require_size
-from mixwell._diagnostics.forms import PerVariable
+from mixwell._diagnostics.forms import Array, Form, of_arrays
 from mixwell._diagnostics.printout import Printout
 from mixwell._diagnostics.results import JudgedVariables, Outcome
 from mixwell.classic._joint_sample import Thin, joint_sample
@@ -30,7 +31,7 @@ _LEAST_RANGE = 1e-100
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class KlDivergence(JudgedVariables):
+class KlDivergence(JudgedVariables, Generic[Form]):
     """How far apart the joint densities of the chains are.
 
     Attributes
@@ -54,10 +55,11 @@ class KlDivergence(JudgedVariables):
     value: float
     chance: float
     matrix: FloatArray
-    without: PerVariable
+    without: Form
     thin: int
 
 
+@of_arrays(KlDivergence[Array])
 @shared_help()
 def kl_divergence(
     x: DrawsLike,
@@ -66,10 +68,11 @@ def kl_divergence(
     seed: Seed = 0,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> KlDivergence:
+) -> KlDivergence[Any]:
     """Compare the chains' joint densities, which shows chains that differ in dependence alone.
 
     It takes 2 to 64 chains of at most 10 continuous variables. With 1,000 draws per chain after
@@ -84,6 +87,7 @@ def kl_divergence(
         It is raised until at most 2,000 draws per chain remain.
     $seed
     $selection
+    $burnin
     $axes
     $threads
 
@@ -104,7 +108,7 @@ def kl_divergence(
     >>> print(f"{result.value:.1f}", result.outcome)
     0.4 fail
     """
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     thread_count = resolve_threads(threads)
     require_size(draws, "kl_divergence", chains=2)
     if draws.n_chains > _MAX_CHAINS:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import Any, Generic
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics.entry import checked_draws, require_size
-from mixwell._diagnostics.forms import PerVariable
+from mixwell._diagnostics.forms import Array, Form, of_arrays
 from mixwell._diagnostics.printout import Printed, Printout
 from mixwell._diagnostics.results import JudgedVariables
 from mixwell._draws.draws import Draws
@@ -28,7 +29,7 @@ first, last : float
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Geweke(JudgedVariables):
+class Geweke(JudgedVariables, Generic[Form]):
     """The test of each chain, shaped (chain, ...). NaN for a constant or non-finite chain.
 
     Attributes
@@ -41,12 +42,12 @@ class Geweke(JudgedVariables):
         Of all variables together. The result is true in an `if` only on a pass.
     """
 
-    z: PerVariable
-    p_value: PerVariable
+    z: Form
+    p_value: Form
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class GewekeScan(Printed):
+class GewekeScan(Printed, Generic[Form]):
     """Geweke's z after dropping more and more of each chain.
 
     Attributes
@@ -57,9 +58,10 @@ class GewekeScan(Printed):
     """
 
     dropped: NDArray[np.int64]
-    z: PerVariable
+    z: Form
 
 
+@of_arrays(Geweke[Array])
 @shared_help(windows=_WINDOWS)
 def geweke(
     x: DrawsLike,
@@ -69,10 +71,11 @@ def geweke(
     alpha: float = 0.05,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> Geweke:
+) -> Geweke[Any]:
     """Test whether each chain starts with the mean that it ends with, like coda's `geweke.diag`.
 
     It finds warm-up that was left in, and works on one chain, of 82 draws or more by default. It
@@ -85,6 +88,7 @@ def geweke(
     alpha : float
         The level of `outcome`, which all chains and variables share.
     $selection
+    $burnin
     $axes
     $threads
 
@@ -107,7 +111,7 @@ def geweke(
     """
     from scipy.special import ndtr
 
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     require_size(
         draws, f"geweke with first={first} and last={last}", length=_least_length(first, last)
     )
@@ -126,6 +130,7 @@ def geweke(
     return Geweke(draws.arrange(z), draws.arrange(p_value), printout=printout, outcome=outcome)
 
 
+@of_arrays(GewekeScan[Array])
 @shared_help(windows=_WINDOWS)
 def geweke_scan(
     x: DrawsLike,
@@ -135,10 +140,11 @@ def geweke_scan(
     last: float = 0.5,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> GewekeScan:
+) -> GewekeScan[Any]:
     """Show how much to drop before Geweke's test passes, like coda's `geweke.plot`.
 
     It repeats the test from evenly spaced starts in the first half of each chain.
@@ -150,6 +156,7 @@ def geweke_scan(
         Most starting points to try.
     $windows
     $selection
+    $burnin
     $axes
     $threads
 
@@ -170,7 +177,7 @@ def geweke_scan(
     >>> scan.dropped.tolist(), scan.z.round(1).tolist()
     ([0, 250, 500], [[11.8, -0.6, 0.4]])
     """
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     require_size(draws, "geweke_scan", length=2 * _least_length(first, last))
     gaps = min(whole_number(steps, "steps", 2), draws.n_draws // 2) - 1
     dropped = -(-np.arange(gaps + 1) * (draws.n_draws - 1) // (2 * gaps))

@@ -84,6 +84,7 @@ def missed_mass(
     thin: Thin = "auto",
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -106,6 +107,7 @@ def missed_mass(
     thin : "auto" or int
         Use every `thin`th draw. "auto" is the autocorrelation time of the slowest variable.
     $selection
+    $burnin
     $axes
     $threads
 
@@ -131,7 +133,7 @@ def missed_mass(
         raise InputError("give either log_normalizer, or bounds over which to integrate the target")
     if bounds is None and not (isinstance(log_normalizer, Real) and math.isfinite(log_normalizer)):
         raise InputError(f"log_normalizer is {log_normalizer!r}; give a finite number")
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     thread_count = resolve_threads(threads)
     least, most = (math.ceil(size / draws.n_chains) for size in (_MIN_SAMPLE, _MAX_SAMPLE))
     sample, _ = joint_sample(draws, "missed_mass", thin, least, most, thread_count)

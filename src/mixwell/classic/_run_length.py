@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import Any, Generic
 
 import numpy as np
 
@@ -13,13 +14,13 @@ from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import Names
 from mixwell._diagnostics.entry import checked_draws, require_size
-from mixwell._diagnostics.forms import PerVariable
+from mixwell._diagnostics.forms import Array, Form, of_arrays
 from mixwell._diagnostics.printout import Printed, Printout
 from mixwell.io._inputs import DrawsLike
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class RafteryLewis(Printed):
+class RafteryLewis(Printed, Generic[Form]):
     """What each chain would need, shaped (chain, ...).
 
     NaN for a non-finite chain, and for one that does not cross the quantile in both directions.
@@ -38,13 +39,14 @@ class RafteryLewis(Printed):
         The draws that would do if they were independent (Nmin).
     """
 
-    burnin: PerVariable
-    total: PerVariable
-    dependence: PerVariable
-    thin: PerVariable
+    burnin: Form
+    total: Form
+    dependence: Form
+    thin: Form
     minimum: int
 
 
+@of_arrays(RafteryLewis[Array])
 @shared_help()
 def raftery_lewis(
     x: DrawsLike,
@@ -55,10 +57,11 @@ def raftery_lewis(
     tolerance: float = 0.001,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> RafteryLewis:
+) -> RafteryLewis[Any]:
     """Estimate the draws that pin down the mass below a quantile, like coda's `raftery.diag`.
 
     It needs a pilot run, of 3,746 draws per chain with the defaults. It sees only on which side of
@@ -73,6 +76,7 @@ def raftery_lewis(
     tolerance : float
         How near the stationary probabilities burn-in must bring the chain.
     $selection
+    $burnin
     $axes
     $threads
 
@@ -98,7 +102,7 @@ def raftery_lewis(
         min(-ndtri(level(alpha, "alpha") / 2) / level(accuracy, "accuracy"), 1e12) ** 2
     )
     minimum = math.ceil(prob * (1 - prob) * draws_per_variance)
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     thread_count = resolve_threads(threads)
     method = f"raftery_lewis with prob={prob:g} and accuracy={accuracy:g}"
     require_size(draws, method, length=max(minimum, 4))

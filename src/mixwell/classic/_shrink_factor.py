@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any, Generic
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from mixwell._base.threads import resolve_threads
 from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics.conventions import TRADITIONAL_RHAT
 from mixwell._diagnostics.entry import checked_draws, require_size
-from mixwell._diagnostics.forms import PerVariable
+from mixwell._diagnostics.forms import Array, Form, of_arrays
 from mixwell._diagnostics.printout import Printed, Printout
 from mixwell._diagnostics.results import JudgedVariables, outcome_of_all
 from mixwell._draws.draws import Draws
@@ -31,7 +32,7 @@ alpha : float
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class GelmanRubin(JudgedVariables):
+class GelmanRubin(JudgedVariables, Generic[Form]):
     """By what factor a longer run could narrow each variable's spread.
 
     Attributes
@@ -44,12 +45,12 @@ class GelmanRubin(JudgedVariables):
         true in an `if` only on a pass.
     """
 
-    point: PerVariable
-    upper: PerVariable
+    point: Form
+    upper: Form
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class GelmanRubinEvolution(Printed):
+class GelmanRubinEvolution(Printed, Generic[Form]):
     """The shrink factor as it would have looked while the chains grew.
 
     Attributes
@@ -61,10 +62,11 @@ class GelmanRubinEvolution(Printed):
     """
 
     draws: NDArray[np.int64]
-    point: PerVariable
-    upper: PerVariable
+    point: Form
+    upper: Form
 
 
+@of_arrays(GelmanRubin[Array])
 @shared_help(options=_OPTIONS)
 def gelman_rubin(
     x: DrawsLike,
@@ -74,10 +76,11 @@ def gelman_rubin(
     alpha: float = 0.05,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> GelmanRubin:
+) -> GelmanRubin[Any]:
     """Compare the variance within and between whole chains, like coda's `gelman.diag`.
 
     It needs 2 chains of 4 draws. It misses a drift that the chains share, and chains that differ
@@ -90,6 +93,7 @@ def gelman_rubin(
         Use only the last half of each chain, as coda does by default.
     $options
     $selection
+    $burnin
     $axes
     $threads
 
@@ -110,7 +114,7 @@ def gelman_rubin(
     >>> print(f"{result.point:.2f}", result.outcome)
     3.89 fail
     """
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     require_size(draws, "gelman_rubin", length=4)
     if autoburnin:
         draws = draws.drop_burnin(draws.n_draws - draws.n_draws // 2)
@@ -123,6 +127,7 @@ def gelman_rubin(
     )
 
 
+@of_arrays(GelmanRubinEvolution[Array])
 @shared_help(options=_OPTIONS)
 def gelman_rubin_evolution(
     x: DrawsLike,
@@ -133,10 +138,11 @@ def gelman_rubin_evolution(
     alpha: float = 0.05,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> GelmanRubinEvolution:
+) -> GelmanRubinEvolution[Any]:
     """Show whether the shrink factor has settled near 1, like coda's `gelman.plot`.
 
     It repeats `gelman_rubin` on ever longer starts of the chains.
@@ -151,6 +157,7 @@ def gelman_rubin_evolution(
         chains.
     $options
     $selection
+    $burnin
     $axes
     $threads
 
@@ -172,7 +179,7 @@ def gelman_rubin_evolution(
     >>> curve.draws.tolist(), curve.point.round(2).tolist()
     ([51, 367, 683, 1000], [1.17, 1.01, 1.03, 1.01])
     """
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     require_size(draws, "gelman_rubin_evolution", length=_FIRST_END)
     room = draws.n_draws - _FIRST_END + 1
     count = min(room, whole_number(steps, "steps"))

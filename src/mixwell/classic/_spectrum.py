@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any, Generic
 
 import numpy as np
 
@@ -11,8 +12,8 @@ from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS
-from mixwell._diagnostics.entry import checked_draws, require_size
-from mixwell._diagnostics.forms import PerVariable, per_variable
+from mixwell._diagnostics.entry import checked_draws, chosen_for_figures, require_size
+from mixwell._diagnostics.forms import Array, Form, PerVariable, of_arrays, per_variable
 from mixwell._diagnostics.printout import Printed, Printout
 from mixwell._diagnostics.results import Outcome, beyond_chance, outcome_of_all
 from mixwell._draws.draws import Draws
@@ -26,7 +27,7 @@ _MIN_DEGREES = 3
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Spectrum(Printed):
+class Spectrum(Printed, Generic[Form]):
     """Estimates for each chain by itself, shaped (chain, ...). NaN for a non-finite chain.
 
     Attributes
@@ -39,21 +40,23 @@ class Spectrum(Printed):
         The order of the autoregression that AIC chose.
     """
 
-    density: PerVariable
-    ess: PerVariable
-    order: PerVariable
+    density: Form
+    ess: Form
+    order: Form
 
 
+@of_arrays(Spectrum[Array])
 @shared_help()
 def spectrum_at_zero(
     x: DrawsLike,
     *,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> Spectrum:
+) -> Spectrum[Any]:
     """Estimate how much each chain's mean varies, like coda's `spectrum0.ar`.
 
     It fits an autoregression to each chain, of 12 draws or more.
@@ -62,6 +65,7 @@ def spectrum_at_zero(
     ----------
     $x
     $selection
+    $burnin
     $axes
     $threads
 
@@ -76,7 +80,7 @@ def spectrum_at_zero(
     >>> spectrum_at_zero(tau).ess.round().tolist()
     [136.0, 77.0, 98.0, 74.0]
     """
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     root, ess, order = _fit(draws, "spectrum_at_zero", threads)
     with np.errstate(over="ignore"):
         columns = {"density": root**2, "ess": ess, "order": order}
@@ -90,7 +94,14 @@ def spectrum_at_zero(
 @per_variable
 @shared_help()
 def effective_size(
-    x: DrawsLike, *, chain_axis: int = 0, draw_axis: int = 1, threads: int | None = None
+    x: DrawsLike,
+    *,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
+    chain_axis: int = 0,
+    draw_axis: int = 1,
+    threads: int | None = None,
 ) -> PerVariable:
     """Sum the chains' spectral effective sample sizes, like coda's `effectiveSize`.
 
@@ -99,6 +110,8 @@ def effective_size(
     Parameters
     ----------
     $x
+    $figure_selection
+    $burnin
     $axes
     $threads
 
@@ -113,7 +126,7 @@ def effective_size(
     >>> print(f"{effective_size(tau):.0f}")
     386
     """
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
     return draws.arrange(_sum_over_chains(_fit(draws, "effective_size", threads)[1]))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any, Generic
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import Block, FloatArray, Names
 from mixwell._diagnostics.entry import checked_draws, require_size
-from mixwell._diagnostics.forms import PerVariable
+from mixwell._diagnostics.forms import Array, Form, of_arrays
 from mixwell._diagnostics.printout import Printout
 from mixwell._diagnostics.results import JudgedVariables
 from mixwell.classic._spectrum import MIN_WINDOW, outcome_of_windows
@@ -26,7 +27,7 @@ _LARGEST_STATISTIC = 10.0
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class HeidelbergerWelch(JudgedVariables):
+class HeidelbergerWelch(JudgedVariables, Generic[Form]):
     """The tests of each chain, shaped (chain, ...).
 
     Attributes
@@ -47,14 +48,15 @@ class HeidelbergerWelch(JudgedVariables):
         true in an `if` only on a pass.
     """
 
-    stationary: PerVariable
-    dropped: PerVariable
-    p_value: PerVariable
-    accurate: PerVariable
-    mean: PerVariable
-    half_width: PerVariable
+    stationary: Form
+    dropped: Form
+    p_value: Form
+    accurate: Form
+    mean: Form
+    half_width: Form
 
 
+@of_arrays(HeidelbergerWelch[Array])
 @shared_help()
 def heidelberger_welch(
     x: DrawsLike,
@@ -63,10 +65,11 @@ def heidelberger_welch(
     epsilon: float = 0.1,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> HeidelbergerWelch:
+) -> HeidelbergerWelch[Any]:
     """Drop tenths of each chain until the rest looks stationary, like coda's `heidel.diag`.
 
     It then asks whether the rest fixes the mean well enough. It works on one chain, of 20 draws
@@ -80,6 +83,7 @@ def heidelberger_welch(
     epsilon : float
         The largest half-width to accept, relative to the mean. A mean near 0 cannot meet it.
     $selection
+    $burnin
     $axes
     $threads
 
@@ -101,7 +105,7 @@ def heidelberger_welch(
     ([100.0, 0.0], 'fail')
     """
     critical, epsilon = _critical_value(level(alpha, "alpha")), positive(epsilon, "epsilon")
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     thread_count = resolve_threads(threads)
     require_size(draws, "heidelberger_welch", length=2 * MIN_WINDOW)
 

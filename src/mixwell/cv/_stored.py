@@ -10,7 +10,7 @@ from mixwell._base.arguments import generator, whole_number
 from mixwell._base.errors import InputError
 from mixwell._base.help import shared_help
 from mixwell._base.types import Names, Seed
-from mixwell._diagnostics.entry import checked_draws, require_size
+from mixwell._diagnostics.entry import checked_draws, chosen_for_figures, require_size
 from mixwell._diagnostics.forms import PerVariable, per_chain
 from mixwell.cv._accumulator import FOLD_HELP, Accumulator
 from mixwell.cv._results import Comparison, RhatMax, Score
@@ -24,6 +24,7 @@ def score(
     batch_size: int = 50,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -35,6 +36,7 @@ def score(
     $densities
     $batch_size
     $selection
+    $burnin
     $axes
     $threads
 
@@ -54,7 +56,7 @@ def score(
     >>> print(f"{result.value:.2f} +- {result.mcse:.2f}")
     -8.82 +- 0.04
     """
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     sums = Accumulator(batch_size=batch_size, draws=draws.n_draws, threads=threads)
     batches = 1 if draws.n_chains > 1 else 2
     require_size(draws, f"score with batch_size={batch_size}", length=batches * batch_size)
@@ -72,6 +74,7 @@ def rhat_max(
     seed: Seed = 0,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -88,6 +91,7 @@ def rhat_max(
     $alpha
     $seed
     $selection
+    $burnin
     $axes
     $threads
 
@@ -108,7 +112,7 @@ def rhat_max(
     >>> result.outcome, int(result.fold_rhat.argmax())
     ('fail', 7)
     """
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     require_size(draws, "rhat_max", chains=2, length=2)
     sums = Accumulator(blocks=blocks, draws=draws.n_draws, threads=threads).update(draws)
     return sums.rhat_max(replace=replace, alpha=alpha, replicates=replicates, seed=seed)
@@ -164,6 +168,9 @@ def starting_points(
     folds: int,
     chains: int,
     seed: Seed = 0,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
 ) -> PerVariable:
@@ -177,6 +184,8 @@ def starting_points(
     folds, chains : int
         The folds, and the chains of each.
     $seed
+    $figure_selection
+    $burnin
     $axes
 
     Returns
@@ -194,7 +203,7 @@ def starting_points(
     >>> starting_points(x, folds=10, chains=2).shape
     (10, 2, 3)
     """
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
     shape = whole_number(folds, "folds", most=10**7), whole_number(chains, "chains", most=10**6)
     order = generator(seed).permutation(draws.n_chains * draws.n_draws)
     chain, draw = np.divmod(np.resize(order, shape), draws.n_draws)

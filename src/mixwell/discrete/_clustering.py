@@ -17,6 +17,7 @@ from mixwell._base.threads import resolve_threads
 from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics.results import Judged, Outcome, outcome_of
 from mixwell._draws.arrays import chains_first
+from mixwell._draws.draws import burnin_count
 from mixwell.discrete._states import Indices, States, StatesLike, as_partitions, state_array
 
 # With fewer, the chi-square law fails and healthy samplers are rejected far too often.
@@ -85,6 +86,7 @@ def clustering_test(
     alpha: float = 0.05,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -109,6 +111,7 @@ def clustering_test(
         Markov chain. Use batch means if the sampler carries anything else, or adapts.
     $alpha
     $selection
+    $burnin
     $axes
     $threads
 
@@ -128,7 +131,7 @@ def clustering_test(
     >>> clustering_test(visits, np.log(weights)[visits]).outcome
     'fail'
     """
-    draws = state_array(x, chain_axis, draw_axis, "clustering_test", variables, exclude)
+    draws = state_array(x, chain_axis, draw_axis, "clustering_test", variables, exclude, burnin)
     alpha = level(alpha)
     tested = whole_number(tested, "tested", 2, _MAX_TESTED)
     by_tours = one_of(covariance, "covariance", ("tours", "batches")) == "tours"
@@ -136,7 +139,8 @@ def clustering_test(
         draws = as_partitions(draws, resolve_threads(threads))
     states = States.of(draws)
     axes = (0, 1) if chain_axis % max(draws.ndim, 2) < draw_axis % max(draws.ndim, 2) else (1, 0)
-    weights = _state_weights(states, chains_first(log_weights, "log_weights", *axes))
+    given = chains_first(log_weights, "log_weights", *axes)
+    weights = _state_weights(states, given[:, burnin_count(burnin, given.shape[1]) :])
 
     heaviest = np.argsort(-weights, kind="stable")[:tested]
     expected = np.exp(weights[heaviest] - weights[heaviest[0]])
@@ -241,7 +245,7 @@ def _missed_state(visits: Indices, weights: FloatArray, heaviest: Indices) -> st
         missed = ~np.isin(heaviest, seen) & (weights[heaviest] >= lightest)
         if missed.any():
             return (
-                f"chain {index + 1} never visits state {missed.argmax() + 1} by weight, "
+                f"the chain x[{index}] never visits state {missed.argmax() + 1} by weight, "
                 "though it often returns to a lighter one"
             )
     return ""

@@ -104,6 +104,7 @@ def lanfear(
     seed: Seed = 0,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -122,6 +123,7 @@ def lanfear(
         with the largest R-hat. Modes that lie equally far from one reference would merge.
     $seed
     $selection
+    $burnin
     $axes
     $threads
 
@@ -139,7 +141,7 @@ def lanfear(
     >>> lanfear([[10, 11, 10, 13], [0, 1, 3, 0]], reference=10).values.tolist()
     [[0.0, 1.0, 0.0, 3.0], [10.0, 9.0, 7.0, 10.0]]
     """
-    states = States.of(state_array(x, chain_axis, draw_axis, "lanfear", variables, exclude))
+    states = States.of(state_array(x, chain_axis, draw_axis, "lanfear", variables, exclude, burnin))
     thread_count = resolve_threads(threads)
     visited = len(states.distinct)
     if reference is None:
@@ -172,6 +174,7 @@ def nearest_neighbour(
     seed: Seed = 0,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -192,6 +195,7 @@ def nearest_neighbour(
         as the authors do, and so favours early chains where distances often tie.
     $seed
     $selection
+    $burnin
     $axes
     $threads
 
@@ -211,7 +215,7 @@ def nearest_neighbour(
     >>> nearest_neighbour(included, "hamming").outcome
     'fail'
     """
-    draws = state_array(x, chain_axis, draw_axis, "nearest_neighbour", variables, exclude)
+    draws = state_array(x, chain_axis, draw_axis, "nearest_neighbour", variables, exclude, burnin)
     states, rng = States.of(draws), generator(seed)
     one_of(ties, "ties", ("random", "first"))
     thread_count = resolve_threads(threads)

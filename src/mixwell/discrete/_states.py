@@ -12,7 +12,7 @@ from mixwell import _core
 from mixwell._base.errors import InputError
 from mixwell._base.types import Names
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_RHAT
-from mixwell._diagnostics.entry import checked_draws, require_size
+from mixwell._diagnostics.entry import checked_draws, chosen_draws, require_size
 from mixwell._draws.arrays import chains_first
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike
@@ -52,6 +52,7 @@ def state_array(
     method: str,
     variables: Names | None,
     exclude: Names,
+    burnin: int | str,
 ) -> NDArray[Any]:
     """Read `x` as (chain, draw, ...) numbers, of their own dtype, or as (chain, draw) objects."""
     is_array = isinstance(x, np.ndarray) or (
@@ -60,7 +61,7 @@ def state_array(
     given: Any = x
     has_bare_axes = is_array and variables is None and not exclude
     if not has_bare_axes:
-        draws = checked_draws(given, chain_axis, draw_axis, variables=variables, exclude=exclude)
+        draws = checked_draws(given, chain_axis, draw_axis, variables, exclude)
         states = draws.to_numpy()
     elif _holds_numbers(x):
         states = _numbers(np.asanyarray(given), chain_axis, draw_axis)
@@ -74,6 +75,8 @@ def state_array(
         raise InputError(f"x has shape {states.shape}; give at least one draw of a state")
     stand_in = np.broadcast_to(0.0, states.shape[:2])
     sized = checked_draws(stand_in) if has_bare_axes else Draws(stand_in)
+    sized = chosen_draws(sized, burnin=burnin)
+    states = states[:, -sized.n_draws :]
     require_size(sized, method, length=MIN_DRAWS_FOR_RHAT)
     if states.dtype != object and not (is_finite := np.isfinite(states)).all():
         chain, draw = np.argwhere(~is_finite)[0][:2]

@@ -130,6 +130,7 @@ def compare_chains(
     seed: Seed = 0,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -145,6 +146,7 @@ def compare_chains(
     $search
     $seed
     $selection
+    $burnin
     $axes
     $threads
 
@@ -163,7 +165,7 @@ def compare_chains(
     >>> compare_chains(x).outcome
     'fail'
     """
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     require_size(draws, "comparing chains", chains=2, length=2)
     search = Search.checked(alpha, method, replicates, seed, threads)
     law_of = _laws(draws.n_chains, points, search)
@@ -190,6 +192,7 @@ def uniformity(
     seed: Seed = 0,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -206,6 +209,7 @@ def uniformity(
     $search
     $seed
     $selection
+    $burnin
     $axes
     $threads
 
@@ -223,7 +227,7 @@ def uniformity(
     >>> uniformity(u).outcome, uniformity(u**2).outcome
     ('pass', 'fail')
     """
-    draws = chosen_draws(as_draws(x, chain_axis, draw_axis), variables, exclude)
+    draws = chosen_draws(as_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
     require_size(draws, "a test of uniformity", length=2 if draws.n_chains == 1 else 1)
     search = Search.checked(alpha, method, replicates, seed, threads)
     if levels is not None:

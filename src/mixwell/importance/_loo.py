@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Unpack
+from typing import Any, Generic, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,7 +20,7 @@ from mixwell._base.threads import resolve_threads
 from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS, MIN_ESS_TO_JUDGE
 from mixwell._diagnostics.entry import checked_draws, chosen_draws
-from mixwell._diagnostics.forms import PerVariable
+from mixwell._diagnostics.forms import Array, Form, of_arrays
 from mixwell._diagnostics.results import Judged, Outcome
 from mixwell._diagnostics.weights import pareto_k_limit
 from mixwell._draws.draws import Draws
@@ -45,7 +45,7 @@ _SHOWN_ROWS = 10
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Loo(Judged):
+class Loo(Judged, Generic[Form]):
     """What `loo` returns. It is true in an `if` only when nothing puts `elpd` in doubt.
 
     Attributes
@@ -81,8 +81,8 @@ class Loo(Judged):
     elpd: float
     se: float
     p: float
-    pointwise: PerVariable
-    pareto_k: PerVariable
+    pointwise: Form
+    pareto_k: Form
     figures: Mapping[str, FloatArray]
     k_limit: float
     outcome: Outcome
@@ -159,19 +159,21 @@ class Loo(Judged):
         return ["observation", *columns], cells
 
 
+@of_arrays(Loo[Array])
 @shared_help(reference=LOO_REFERENCE, limits=LIMITS_HELP)
 def loo(
     log_lik: DrawsLike,
     r_eff: ArrayLike | None = None,
     *,
     variables: Names | None = None,
+    exclude: Names = (),
     refit: Refit | None = None,
     burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
     **limits: Unpack[LimitOptions],
-) -> Loo:
+) -> Loo[Any]:
     """Estimate how well a model predicts each observation from the others, without refitting.
 
     A whole fit also gets the verdict of `diagnose`, and its elpd is in doubt if it fails.
@@ -185,6 +187,8 @@ def loo(
         The ESS of each likelihood over the number of draws. By default it is estimated.
     variables : str or iterable of str, optional
         The variables that hold the log likelihood, if they have other names or you want only some.
+    exclude : str or iterable of str, optional
+        Variables or single observations of the log likelihood to leave out.
     refit : callable, optional
         Called with the position, from 0 and in C order, of each observation whose k is too high.
         It fits the model without that observation, and returns the observation's log likelihood
@@ -218,7 +222,7 @@ def loo(
     draws = log_likelihood_of(log_lik, fit, variables)
     is_whole = fit.stats or draws is not fit
     report = judge(chosen_draws(fit, burnin=burnin), settings, threads) if is_whole else None
-    return leave_one_out(chosen_draws(draws, burnin=burnin), report, threads, r_eff, refit)
+    return leave_one_out(chosen_draws(draws, None, exclude, burnin), report, threads, r_eff, refit)
 
 
 def leave_one_out(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any, Generic
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,9 +13,9 @@ from mixwell._base.errors import InputError
 from mixwell._base.help import shared_help
 from mixwell._base.text import counted
 from mixwell._base.threads import resolve_threads
-from mixwell._base.types import FloatArray
+from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics.entry import checked_draws
-from mixwell._diagnostics.forms import PerVariable
+from mixwell._diagnostics.forms import Array, Form, of_arrays
 from mixwell._diagnostics.printout import Printout
 from mixwell._diagnostics.results import JudgedVariables
 from mixwell._diagnostics.weights import pareto_k_limit
@@ -24,7 +25,7 @@ from mixwell.io._inputs import DrawsLike
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Psis(JudgedVariables):
+class Psis(JudgedVariables, Generic[Form]):
     """What `psis` returns. It is true in an `if` only when every Pareto k is within the limit.
 
     Attributes
@@ -40,21 +41,25 @@ class Psis(JudgedVariables):
     outcome : {"pass", "fail"}
     """
 
-    log_weights: PerVariable
-    pareto_k: PerVariable
-    ess: PerVariable
+    log_weights: Form
+    pareto_k: Form
+    ess: Form
     k_limit: float
 
 
+@of_arrays(Psis[Array])
 @shared_help()
 def psis(
     log_ratios: DrawsLike,
     r_eff: ArrayLike | None = 1.0,
     *,
+    variables: Names | None = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> Psis:
+) -> Psis[Any]:
     """Steady importance weights by a Pareto fit to the largest, and say if they can be relied on.
 
     Parameters
@@ -65,6 +70,8 @@ def psis(
     r_eff : float or array_like, shape (...), or None
         The ESS of the ratios over the number of draws. The default suits independent draws.
         For MCMC draws give None, which estimates it.
+    $selection
+    $burnin
     $axes
     $threads
 
@@ -84,7 +91,10 @@ def psis(
     >>> psis(4 * draws).outcome
     'fail'
     """
-    draws, thread_count = checked_draws(log_ratios, chain_axis, draw_axis), resolve_threads(threads)
+    draws, thread_count = (
+        checked_draws(log_ratios, chain_axis, draw_axis, variables, exclude, burnin),
+        resolve_threads(threads),
+    )
     efficiencies = checked_efficiencies(r_eff, draws)
     log_weights = np.empty((draws.n_variables, *draws.shape[:2]))
     figures = np.empty((4, draws.n_variables))

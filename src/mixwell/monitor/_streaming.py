@@ -6,7 +6,7 @@ import copy
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from mixwell._base.text import counted, some_of
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics.conventions import MAX_RHAT, MIN_ESS
-from mixwell._diagnostics.forms import PerVariable
+from mixwell._diagnostics.forms import Form, PerVariable
 from mixwell._diagnostics.printout import Printed, Printout
 from mixwell._draws.arrays import real_array
 from mixwell._draws.draws import Draws
@@ -30,7 +30,7 @@ SCHEMA = 2
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Snapshot(Printed):
+class Snapshot(Printed, Generic[Form]):
     """A monitor's figures over all draws so far, each shaped like one draw.
 
     Attributes
@@ -46,11 +46,11 @@ class Snapshot(Printed):
         How many each chain has had.
     """
 
-    mean: PerVariable
-    sd: PerVariable
-    mcse: PerVariable
-    ess: PerVariable
-    rhat: PerVariable
+    mean: Form
+    sd: Form
+    mcse: Form
+    ess: Form
+    rhat: Form
     draws: tuple[int, ...]
 
 
@@ -218,7 +218,7 @@ class Monitor:
         """Put one figure per variable into the form of the chunks."""
         return self._arrange(flat)
 
-    def result(self) -> Snapshot:
+    def result(self) -> Snapshot[Any]:
         """Compute the figures for the draws so far."""
         figures = self.figures()
         columns = {name: figures[name] for name in ("mean", "sd", "mcse", "ess", "rhat")}

@@ -114,6 +114,7 @@ def rstar(
     seed: Seed = 0,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -139,6 +140,7 @@ def rstar(
     $alpha
     $seed
     $selection
+    $burnin
     $axes
     $threads
 
@@ -159,7 +161,7 @@ def rstar(
     >>> result.outcome, next(iter(result.importance))
     ('fail', 'x[2]')
     """
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     rng, alpha = generator(seed), level(alpha)
     is_blocked = one_of(holdout, "holdout", ("blocked", "random")) == "blocked"
     models = trainers(classifier, trees, rng)

@@ -33,6 +33,7 @@ def multi_ess(
     lugsail: bool = True,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -51,6 +52,7 @@ def multi_ess(
     $x
     $batches
     $selection
+    $burnin
     $axes
     $threads
 
@@ -69,7 +71,7 @@ def multi_ess(
     >>> print(f"{multi_ess(fit, variables=['mu', 'tau']):.0f}")
     4662
     """
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     thread_count = resolve_threads(threads)
     chains, length, count = draws.shape
     method = f"multi_ess of {count:,} variables"

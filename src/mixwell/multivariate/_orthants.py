@@ -98,6 +98,7 @@ def rhat_inf(
     seed: Seed = 0,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -120,6 +121,7 @@ def rhat_inf(
         Shuffles behind the limit; by default 999, or more if `alpha` needs them.
     $seed
     $selection
+    $burnin
     $axes
     $threads
 
@@ -139,7 +141,7 @@ def rhat_inf(
     >>> rhat_inf(x, corners=200).outcome
     'fail'
     """
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     rng, alpha = generator(seed), level(alpha)
     require_size(draws, "R-hat-infinity", chains=2, length=MIN_DRAWS_FOR_RHAT)
     (chains, length, count), varies = draws.shape, len(varying_columns(draws, threads)) > 0

@@ -22,6 +22,7 @@ def mpsrf(
     formula: Literal["paper", "coda"] = "paper",
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -38,6 +39,7 @@ def mpsrf(
         R's coda has the number of variables where the paper has the number of chains. By default
         coda also uses only the last half of each chain: to match it, drop the first half too.
     $selection
+    $burnin
     $axes
     $threads
 
@@ -58,7 +60,7 @@ def mpsrf(
     1.12
     """
     one_of(formula, "formula", ("paper", "coda"))
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     chains, length, count = draws.shape
     least = max(math.ceil(count / chains) + 1, 4)
     require_size(draws, f"mpsrf of {count:,} variables", chains=2, length=least)

@@ -70,6 +70,7 @@ def two_step(
     seed: Seed = 0,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
@@ -86,6 +87,7 @@ def two_step(
     $alpha
     $seed
     $selection
+    $burnin
     $axes
     $threads
 
@@ -106,7 +108,7 @@ def two_step(
     >>> result.outcome, result.failed_margins
     ('fail', ())
     """
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     rng, alpha = generator(seed), level(alpha)
     require_size(draws, "the two-step check", chains=2, length=MIN_DRAWS_FOR_ESS)
     draws = draws.take(varying_columns(draws, threads))

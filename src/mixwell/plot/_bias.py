@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
@@ -10,10 +10,10 @@ from mixwell._base.errors import InputError
 from mixwell._base.text import counted, shorten
 from mixwell._verdict.diagnose import diagnose
 from mixwell._verdict.report import Report
-from mixwell.io._gradients import GradientsLike
 from mixwell.io._inputs import DrawsLike
 from mixwell.plot import _panels, _style
 from mixwell.plot._help import plot_help
+from mixwell.plot._options import DiagnoseOptions
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,13 +23,7 @@ _MAX_ROWS = 12
 
 @plot_help
 def bias(
-    x: Report | DrawsLike,
-    *,
-    gradients: GradientsLike | None = None,
-    ax: Axes | None = None,
-    chain_axis: int = 0,
-    draw_axis: int = 1,
-    threads: int | None = None,
+    x: Report | DrawsLike, *, ax: Axes | None = None, **options: Unpack[DiagnoseOptions]
 ) -> Axes:
     """Plot the estimated error of each variable's mean and sd, with the band that chance allows.
 
@@ -39,11 +33,10 @@ def bias(
     Parameters
     ----------
     x : Report, or any form of draws
-        A report is shown as it is, so choose variables and a burn-in in `diagnose`.
-    $gradients
+        A report is shown as it is.
     $ax
-    $axes
-    $threads
+    **options
+        Any argument of `diagnose`, such as `gradients`, if `x` is not yet a report.
 
     Returns
     -------
@@ -55,13 +48,7 @@ def bias(
     >>> mixwell.plot.bias(x, gradients=-x).get_title("left")
     'Bias: 1 of 3 variables off'
     """
-    if isinstance(x, Report):
-        _panels.refuse_options(x, {} if gradients is None else {"gradients": gradients})
-    else:
-        x = diagnose(
-            x, gradients=gradients, chain_axis=chain_axis, draw_axis=draw_axis, threads=threads
-        )
-    if (found := x.bias) is None:
+    if (found := _panels.result_of(x, Report, diagnose, options).bias) is None:
         raise InputError("x was not tested against gradients; give gradients, and enough draws")
     panel, checked = _panels.one_axes(ax), np.flatnonzero(~np.isnan(found.shift))
     if not len(checked):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from mixwell._base.arguments import whole_number
 from mixwell._base.text import chain_label
-from mixwell._base.types import FloatArray
+from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics import series
 from mixwell._diagnostics.entry import checked_draws
 from mixwell.io._inputs import DrawsLike
@@ -32,6 +32,8 @@ def trace(
     x: DrawsLike,
     *,
     variables: Variables = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     ax: Where = None,
     chain_axis: int = 0,
     draw_axis: int = 1,
@@ -46,6 +48,8 @@ def trace(
     ----------
     $x
     $variables
+    $exclude
+    $burnin
     $panels
     $axes
     $threads
@@ -61,7 +65,7 @@ def trace(
     >>> ax.get_title("left")
     'tau'
     """
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis, None, exclude, burnin)
 
     def draw(panel: Axes, values: FloatArray) -> None:
         draw_trace(panel, draws.provenance.chain_labels, values, "value", threads)
@@ -142,6 +146,8 @@ def rank_histogram(
     x: DrawsLike,
     *,
     variables: Variables = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     bins: int = _RANK_BINS,
     ax: Where = None,
     chain_axis: int = 0,
@@ -157,6 +163,8 @@ def rank_histogram(
     ----------
     $x
     $variables
+    $exclude
+    $burnin
     bins : int
         How many ranges of ranks to count.
     $panels
@@ -175,7 +183,7 @@ def rank_histogram(
     'tau'
     """
     bins = whole_number(bins, "bins", least=2, most=1000)
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis, None, exclude, burnin)
 
     def draw(panel: Axes, values: FloatArray) -> None:
         counts = _rank_counts(values, bins, threads)
@@ -245,6 +253,8 @@ def autocorrelation(
     x: DrawsLike,
     *,
     variables: Variables = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     max_lag: int | None = None,
     ax: Where = None,
     chain_axis: int = 0,
@@ -259,6 +269,8 @@ def autocorrelation(
     ----------
     $x
     $variables
+    $exclude
+    $burnin
     max_lag : int, optional
         By default 100, or the last lag of a shorter chain.
     $panels
@@ -276,7 +288,7 @@ def autocorrelation(
     >>> ax.get_xlabel()
     'lag'
     """
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis, None, exclude, burnin)
     last = min(_USUAL_MAX_LAG, draws.n_draws - 1) if max_lag is None else max_lag
     noise = 1.96 / math.sqrt(draws.n_draws)
 

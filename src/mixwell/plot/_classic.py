@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Unpack
 import numpy as np
 
 from mixwell._base.arguments import level
-from mixwell._base.types import FloatArray
+from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics.conventions import TRADITIONAL_RHAT
 from mixwell._diagnostics.entry import checked_draws
 from mixwell.classic import gelman_rubin_evolution, geweke_scan
@@ -27,6 +27,8 @@ def gelman_rubin(
     x: DrawsLike,
     *,
     variables: Variables = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     ax: Where = None,
     chain_axis: int = 0,
     draw_axis: int = 1,
@@ -41,6 +43,8 @@ def gelman_rubin(
     ----------
     $x
     $variables
+    $exclude
+    $burnin
     $panels
     $axes
     $threads
@@ -72,7 +76,9 @@ def gelman_rubin(
         panel.set(xlabel="draws per chain", ylabel="shrink factor")
         panel.locator_params(axis="x", nbins=6)
 
-    return each_variable(draw, checked_draws(x, chain_axis, draw_axis), variables, ax, threads)
+    return each_variable(
+        draw, checked_draws(x, chain_axis, draw_axis, None, exclude, burnin), variables, ax, threads
+    )
 
 
 @plot_help
@@ -80,6 +86,8 @@ def geweke(
     x: DrawsLike,
     *,
     variables: Variables = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     alpha: float = 0.05,
     ax: Where = None,
     chain_axis: int = 0,
@@ -95,6 +103,8 @@ def geweke(
     ----------
     $x
     $variables
+    $exclude
+    $burnin
     alpha : float
         The share of a stationary chain's scores that lie outside the band.
     $panels
@@ -115,7 +125,7 @@ def geweke(
     'draws dropped'
     """
     bound = -NormalDist().inv_cdf(level(alpha) / 2)
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis, None, exclude, burnin)
 
     def draw(panel: Axes, values: FloatArray) -> None:
         scan = geweke_scan(values, threads=threads, **options)

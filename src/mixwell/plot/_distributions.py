@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Unpack, cast
 
 import numpy as np
 
-from mixwell._base.types import FloatArray
+from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics.entry import checked_draws
 from mixwell._diagnostics.local_rhat import LocalRhat
 from mixwell._diagnostics.local_rhat import local_rhat as local_rhat_of
@@ -31,6 +31,8 @@ def rank_ecdf(
     x: DrawsLike | EcdfTest,
     *,
     variables: Variables = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     ax: Where = None,
     chain_axis: int = 0,
     draw_axis: int = 1,
@@ -47,6 +49,8 @@ def rank_ecdf(
     x : any form of draws, or EcdfTest
         A result of `ecdf.compare_chains` or `ecdf.uniformity` is drawn as it is.
     $variables
+    $exclude
+    $burnin
     $panels
     $axes
     $threads
@@ -78,7 +82,7 @@ def rank_ecdf(
             panel, replace(cast("EcdfTest", test), chain_labels=draws.provenance.chain_labels)
         )
 
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis, None, exclude, burnin)
     return _panels.each_variable(draw, draws, variables, ax, threads)
 
 
@@ -103,6 +107,8 @@ def local_rhat(
     x: DrawsLike | LocalRhat,
     *,
     variables: Variables = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     ax: Where = None,
     chain_axis: int = 0,
     draw_axis: int = 1,
@@ -118,11 +124,13 @@ def local_rhat(
     x : any form of draws, or LocalRhat
         A result of `mixwell.local_rhat` is drawn as it is.
     $variables
+    $exclude
+    $burnin
     $panels
     $axes
     $threads
     **options
-        `split`, `alpha`, `grid_size` and `seed`, for `mixwell.local_rhat`.
+        `split`, `alpha` and `grid_size`, for `mixwell.local_rhat`.
 
     Returns
     -------
@@ -146,7 +154,7 @@ def local_rhat(
         _draw_local_rhat(panel, cast("LocalRhat", curve))
 
     return _panels.each_variable(
-        draw, checked_draws(x, chain_axis, draw_axis), variables, ax, threads
+        draw, checked_draws(x, chain_axis, draw_axis, None, exclude, burnin), variables, ax, threads
     )
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from mixwell._base.errors import InputError
 from mixwell._base.text import shorten, some_of
-from mixwell._base.types import FloatArray
+from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics.entry import checked_draws
 from mixwell._diagnostics.hmc import divergence_places, evenly
 from mixwell._diagnostics.series import rank_normalize
@@ -36,6 +36,8 @@ def pairs(
     x: DrawsLike,
     *,
     variables: Variables = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     by_chain: bool = False,
     ax: Where = None,
     chain_axis: int = 0,
@@ -55,6 +57,8 @@ def pairs(
         Two to six variables; each pair gets a panel. By default, the variable whose divergent
         draws lie furthest to one side is shown against the three in which they bunch most.
         With fewer than ten divergences, the worst variables are shown.
+    $exclude
+    $burnin
     by_chain : bool
         Colour the draws by chain, which shows a chain whose variables depend on one another
         differently. Of more than six chains, the three oddest are coloured.
@@ -72,7 +76,7 @@ def pairs(
     >>> mixwell.plot.pairs(fit, variables=["mu", "tau"]).get_ylabel()
     'tau'
     """
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis, None, exclude, burnin)
     if variables is None:
         room = _USUAL_PAIRS if ax is None else len(_panels.given_axes(ax))
         columns = telling_columns(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mixwell._base.arguments import number_from
-from mixwell._base.types import FloatArray
+from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS
 from mixwell._diagnostics.entry import checked_draws
 from mixwell._diagnostics.statistics import TAIL_ESS, Statistic, compute
@@ -32,6 +32,8 @@ def ess_quantile(
     x: DrawsLike,
     *,
     variables: Variables = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     min_ess: float = Limits.min_ess,
     ax: Where = None,
     chain_axis: int = 0,
@@ -44,6 +46,8 @@ def ess_quantile(
     ----------
     $x
     $variables
+    $exclude
+    $burnin
     $min_ess
     $panels
     $axes
@@ -68,7 +72,9 @@ def ess_quantile(
         _draw_profile(panel, probs, _figures(values, wanted, threads), min_ess)
         panel.set(xlabel="quantile", ylabel="ESS of the quantile")
 
-    return each_variable(draw, checked_draws(x, chain_axis, draw_axis), variables, ax, threads)
+    return each_variable(
+        draw, checked_draws(x, chain_axis, draw_axis, None, exclude, burnin), variables, ax, threads
+    )
 
 
 @plot_help
@@ -76,6 +82,8 @@ def ess_interval(
     x: DrawsLike,
     *,
     variables: Variables = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     min_ess: float = Limits.min_ess,
     ax: Where = None,
     chain_axis: int = 0,
@@ -88,6 +96,8 @@ def ess_interval(
     ----------
     $x
     $variables
+    $exclude
+    $burnin
     $min_ess
     $panels
     $axes
@@ -112,7 +122,9 @@ def ess_interval(
         _draw_profile(panel, middles, _figures(values, wanted, threads), min_ess)
         panel.set(xlabel="quantile at the middle of the interval", ylabel="ESS of the interval")
 
-    return each_variable(draw, checked_draws(x, chain_axis, draw_axis), variables, ax, threads)
+    return each_variable(
+        draw, checked_draws(x, chain_axis, draw_axis, None, exclude, burnin), variables, ax, threads
+    )
 
 
 @plot_help
@@ -120,6 +132,8 @@ def ess_evolution(
     x: DrawsLike,
     *,
     variables: Variables = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     min_ess: float = Limits.min_ess,
     ax: Where = None,
     chain_axis: int = 0,
@@ -134,6 +148,8 @@ def ess_evolution(
     ----------
     $x
     $variables
+    $exclude
+    $burnin
     $min_ess
     $panels
     $axes
@@ -151,7 +167,7 @@ def ess_evolution(
     'draws per chain'
     """
     number_from(min_ess, "min_ess")
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis, None, exclude, burnin)
     lengths = np.unique(np.arange(1, _POINTS + 1) * draws.n_draws // _POINTS)
     lengths = lengths[lengths >= min(MIN_DRAWS_FOR_ESS, draws.n_draws)]
     wanted = [Statistic("ess_bulk"), TAIL_ESS]

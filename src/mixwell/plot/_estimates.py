@@ -9,7 +9,7 @@ import numpy as np
 
 from mixwell._base.arguments import level, one_of
 from mixwell._base.text import shorten
-from mixwell._base.types import FloatArray
+from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics.entry import checked_draws
 from mixwell._diagnostics.hdi import USUAL_PROB, hdi_statistics
 from mixwell._diagnostics.marginals import Marginal, marginal
@@ -33,6 +33,8 @@ def density(
     x: DrawsLike,
     *,
     variables: Variables = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     by_chain: bool = True,
     ax: Where = None,
     chain_axis: int = 0,
@@ -48,6 +50,8 @@ def density(
     ----------
     $x
     $variables
+    $exclude
+    $burnin
     by_chain : bool
         One curve for each chain, which overlap in a healthy fit. Otherwise the chains are pooled.
     $panels
@@ -76,7 +80,7 @@ def density(
             label += f" ({100 * shape.share_beyond:.2g}% of draws lie beyond)"
         panel.set(xlabel=label, ylim=(0, None))
 
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis, None, exclude, burnin)
     return _panels.each_variable(draw, draws, variables, ax, threads)
 
 
@@ -119,6 +123,8 @@ def forest(
     x: DrawsLike,
     *,
     variables: Variables = None,
+    exclude: Names = (),
+    burnin: int | str = 0,
     prob: float = USUAL_PROB,
     interval: Literal["central", "hdi"] = "central",
     by_chain: bool = False,
@@ -137,6 +143,8 @@ def forest(
     $x
     variables : str or iterable of str, optional
         Names, containers or patterns, for up to 60 rows. By default the first 60, without `lp__`.
+    $exclude
+    $burnin
     prob : float
         The share of the draws that the thin line holds.
     interval : {"central", "hdi"}
@@ -158,7 +166,7 @@ def forest(
     ['mu', 'tau']
     """
     prob, is_hdi = level(prob, "prob"), one_of(interval, "interval", ("central", "hdi")) == "hdi"
-    draws = checked_draws(x, chain_axis, draw_axis)
+    draws = checked_draws(x, chain_axis, draw_axis, None, exclude, burnin)
     if variables is None:
         columns = [column for column, name in enumerate(draws.names) if name != "lp__"] or [0]
     else:

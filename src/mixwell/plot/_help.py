@@ -1,14 +1,15 @@
 """Paragraphs that the plots' help shares."""
 
 from mixwell._base.help import shared_help
-from mixwell.io._gradients import GRADIENTS_HELP
 
 plot_help = shared_help(
-    gradients=GRADIENTS_HELP,
     variables="""
 variables : str or iterable of str, optional
     Names (`theta[1]`), containers (`theta`) or patterns with `*`, for up to 24 panels. By
     default the worst four, or as many as `ax` holds.""",
+    exclude="""
+exclude : str or iterable of str, optional
+    Variables never to show, named in the same way.""",
     panels="""
 ax : Axes or array of Axes, optional
     Where to draw, one for each variable. By default a new figure.""",

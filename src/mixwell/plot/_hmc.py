@@ -25,7 +25,13 @@ _ENERGY_BINS = 30
 
 
 @plot_help
-def energy(x: DrawsLike, *, min_ebfmi: float = Limits.min_ebfmi, ax: Axes | None = None) -> Axes:
+def energy(
+    x: DrawsLike,
+    *,
+    min_ebfmi: float = Limits.min_ebfmi,
+    burnin: int | str = 0,
+    ax: Axes | None = None,
+) -> Axes:
     """Plot the energies that each chain visits, over the energy steps that the sampler makes.
 
     The two are about as wide in a healthy fit. The title gives the least E-BFMI and its limit.
@@ -36,6 +42,7 @@ def energy(x: DrawsLike, *, min_ebfmi: float = Limits.min_ebfmi, ax: Axes | None
         It must record the energy.
     min_ebfmi : float
         The limit to state.
+    $burnin
     $ax
 
     Returns
@@ -48,7 +55,7 @@ def energy(x: DrawsLike, *, min_ebfmi: float = Limits.min_ebfmi, ax: Axes | None
     'Least E-BFMI: 0.24 in chain 4 (limit 0.3)'
     """
     number_from(min_ebfmi, "min_ebfmi")
-    draws = checked_draws(x)
+    draws = checked_draws(x, burnin=burnin)
     values, panel, chains = (
         _recorded(draws, "energy"),
         _panels.one_axes(ax),
@@ -80,7 +87,13 @@ def energy(x: DrawsLike, *, min_ebfmi: float = Limits.min_ebfmi, ax: Axes | None
 
 
 @plot_help
-def tree_depth(x: DrawsLike, *, max_tree_depth: int | None = None, ax: Axes | None = None) -> Axes:
+def tree_depth(
+    x: DrawsLike,
+    *,
+    max_tree_depth: int | None = None,
+    burnin: int | str = 0,
+    ax: Axes | None = None,
+) -> Axes:
     """Plot how many transitions reached each tree depth, and the sampler's limit.
 
     Transitions at the limit were cut short, which costs efficiency.
@@ -91,6 +104,7 @@ def tree_depth(x: DrawsLike, *, max_tree_depth: int | None = None, ax: Axes | No
         It must record the tree depth.
     max_tree_depth : int, optional
         The sampler's limit, for a source that does not state it.
+    $burnin
     $ax
 
     Returns
@@ -104,7 +118,7 @@ def tree_depth(x: DrawsLike, *, max_tree_depth: int | None = None, ax: Axes | No
     """
     if max_tree_depth is not None:
         whole_number(max_tree_depth, "max_tree_depth")
-    draws = checked_draws(x)
+    draws = checked_draws(x, burnin=burnin)
     values, limit = (
         _recorded(draws, "tree_depth"),
         max_tree_depth or draws.provenance.max_tree_depth,

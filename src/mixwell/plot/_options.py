@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from mixwell._base.types import Names, Seed
 from mixwell._verdict.limits import LimitOptions
 from mixwell.discrete import MetropolisHastings
+from mixwell.io._gradients import GradientsLike
 
 
 class GelmanRubinOptions(TypedDict, total=False):
@@ -36,20 +37,20 @@ class LocalRhatOptions(TypedDict, total=False):
     split: bool
     alpha: float
     grid_size: int
-    seed: Seed
 
 
 class _DrawsOptions(TypedDict, total=False):
+    variables: Names | None
+    exclude: Names
+    burnin: int | str
     chain_axis: int
     draw_axis: int
     threads: int | None
 
 
 class DiagnoseOptions(_DrawsOptions, LimitOptions, total=False):
-    variables: Names | None
-    exclude: Names
-    burnin: int | str
     log_weights: ArrayLike | None
+    gradients: GradientsLike | None
 
 
 class RStarOptions(_DrawsOptions, total=False):
@@ -89,5 +90,3 @@ class LanfearOptions(_DrawsOptions, total=False):
 class LooOptions(_DrawsOptions, LimitOptions, total=False):
     r_eff: ArrayLike | None
     refit: Callable[[int], ArrayLike] | None
-    variables: Names | None
-    burnin: int | str

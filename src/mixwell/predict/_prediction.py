@@ -73,7 +73,7 @@ class Prediction:
         The three lines that add most to the risk, the worst first. Empty if not `understood`.
     contributions : dict of str to float
         The parts of the probability of failing: the `base` risk of a program in which nothing is
-        found, and what all `lines` add. `sizes` and `absent` are 0.
+        found, and what all `lines` add.
     unlike_corpus : tuple of str
         Why the guess deserves less trust than `scores` suggest, such as a line that was not
         understood. Usually empty.
@@ -177,7 +177,7 @@ def predict(
     tree, named_data = parse(text, path), _named_data(data)
 
     def no_prediction(reason: str) -> Prediction:
-        parts = _parts(model.failure_rate, 0.0)
+        parts = {"base": model.failure_rate, "lines": 0.0}
         return Prediction(path, 1 - model.failure_rate, (), parts, (reason,), scores, False)
 
     try:
@@ -191,7 +191,7 @@ def predict(
             f"the work is over the budget of about {seconds:g} seconds; raise it with --budget "
             "(in Python, budget=)"
         )
-    parts = _parts(model.base_risk, sum(risks.values()))
+    parts = {"base": model.base_risk, "lines": sum(risks.values())}
     doubts = []
     if (size := density.tape.inputs) > _SIZE_MARGIN * model.most_parameters:
         most = model.most_parameters
@@ -210,10 +210,6 @@ def _named_data(data: object) -> tuple[Mapping[str, object], str | None]:
     if isinstance(data, str | os.PathLike):
         return read_data(os.fspath(data)), os.fspath(data)
     raise InputError(f"data is a {type(data).__name__}; pass the path of a JSON file, or a dict")
-
-
-def _parts(base: float, lines: float) -> dict[str, float]:
-    return {"base": base, "lines": lines, "sizes": 0.0, "absent": 0.0}
 
 
 def _risks(density: Density, model: Model) -> dict[Cause, float]:

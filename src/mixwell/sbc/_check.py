@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import zip_longest
+from itertools import tee, zip_longest
 from typing import Any, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mixwell._base.arguments import generator, whole_number
+from mixwell._base.arguments import generator, name_list, whole_number
 from mixwell._base.errors import InputError, warn
 from mixwell._base.help import shared_help
 from mixwell._base.text import counted, shorten, some_of
-from mixwell._base.types import FloatArray, Seed
+from mixwell._base.types import FloatArray, Names, Seed
 from mixwell._diagnostics.entry import checked_draws, chosen_draws
 from mixwell._diagnostics.forms import Figures
 from mixwell._diagnostics.statistics import compute
@@ -47,6 +47,8 @@ def ranks(
     truth: Mapping[str, object],
     *,
     levels: int = ...,
+    variables: Names | None = ...,
+    exclude: Names = ...,
     burnin: int | str = ...,
     seed: Seed = ...,
     chain_axis: int = ...,
@@ -59,6 +61,8 @@ def ranks(
     truth: ArrayLike,
     *,
     levels: int = ...,
+    variables: Names | None = ...,
+    exclude: Names = ...,
     burnin: int | str = ...,
     seed: Seed = ...,
     chain_axis: int = ...,
@@ -71,6 +75,8 @@ def ranks(
     truth: object,
     *,
     levels: int = LEVELS,
+    variables: Names | None = None,
+    exclude: Names = (),
     burnin: int | str = 0,
     seed: Seed = None,
     chain_axis: int = 0,
@@ -88,6 +94,7 @@ def ranks(
     truth : array_like, or dict of them
         An array with the shape of one draw, or a dict by name. Variables without one are left out.
     $levels
+    $selection
     $burnin
     seed : int or numpy.random.Generator, optional
         Breaks ties. Do not give every fit the same number; pass one generator to them all.
@@ -117,17 +124,18 @@ def ranks(
     """
     levels = whole_number(levels, "levels", 2, _MAX_LEVELS)
     whole = checked_draws(x, chain_axis, draw_axis)
-    given, draws = matched(whole, truth), whole.drop_burnin(burnin)
-    placed = ranked(draws, given.values, _summary(draws, threads), levels, generator(seed))
+    given, draws = matched(whole, truth), chosen_draws(whole, variables, exclude, burnin)
+    placed = ranked(
+        draws, given.of_part(whole, draws), _summary(draws, threads), levels, generator(seed)
+    )
     if short := [n for n, ess in zip(placed.variable, placed.ess, strict=True) if ess < levels - 1]:
         warn(
             f"there are fewer than {levels - 1} effective draws of {some_of(short)}, "
             "so the rank is coarse; run longer, or lower levels",
             UserWarning,
         )
-    figures = np.full(draws.n_variables, np.nan)
-    figures[~np.isnan(given.values)] = placed.rank
-    return given.arrange(figures)
+    rank_of = dict(zip(placed.variable, placed.rank, strict=True))
+    return given.arrange(np.array([rank_of.get(name, np.nan) for name in whole.names]))
 
 
 @shared_help(**_HELP)
@@ -137,6 +145,8 @@ def check(
     *,
     fixed: bool = False,
     levels: int = LEVELS,
+    variables: Names | None = None,
+    exclude: Names = (),
     burnin: int | str = 0,
     seed: Seed = 0,
     threads: int | None = None,
@@ -158,6 +168,7 @@ def check(
     fixed : bool
         The truths were chosen, and not drawn from the prior. Give coverage and bias, and no test.
     $levels
+    $selection
     $burnin
     $seed
     $threads
@@ -197,7 +208,8 @@ def check(
         raise InputError("fits is a path; for files, give truth= to mixwell.batch.check_fits")
     alpha, rng = Limits.from_keywords(limits).alpha, generator(seed)
     levels = whole_number(levels, "levels", 2, _MAX_LEVELS)
-    judged = _judged(fits, burnin, threads, limits)
+    variables = None if variables is None else name_list(variables, "variables")
+    judged = _judged(fits, variables, name_list(exclude, "exclude"), burnin, threads, limits)
 
     def placed() -> Iterator[tuple[str, bool, Ranked]]:
         lacking = object()
@@ -209,9 +221,9 @@ def check(
                     f"{fewer} ends after {counted(index, 'fit')}, but {more} goes on; "
                     "give one truth for each fit"
                 )
-            draws, is_ok, summary = fit
+            whole, draws, is_ok, summary = fit
             try:
-                values = matched(draws, truth).values
+                values = matched(whole, truth).of_part(whole, draws)
             except InputError as error:
                 raise InputError(f"fit {index}: {error}") from None
             yield f"fit {index}", is_ok, ranked(draws, values, summary, levels, rng)
@@ -250,18 +262,27 @@ def _require_all(label: str, names: Sequence[str], other: str, wanted: Sequence[
 
 
 def _judged(
-    fits: Any, burnin: int | str, threads: int | None, limits: LimitOptions
-) -> Iterator[tuple[Draws, bool, Summary]]:
-    """Yield each fit after its burn-in, with its verdict and summary."""
-    chosen = (chosen_draws(as_draws(fit), burnin=burnin) for fit in each_fit(fits))
+    fits: Any,
+    variables: Names | None,
+    exclude: Names,
+    burnin: int | str,
+    threads: int | None,
+    limits: LimitOptions,
+) -> Iterator[tuple[Draws, Draws, bool, Summary]]:
+    """Yield each whole fit and its chosen part, with the verdict and the summary of that part."""
+    wholes, sources = tee(map(as_draws, each_fit(fits)))
+    chosen = (chosen_draws(fit, variables, exclude, burnin) for fit in sources)
     # An iterable may be too large to hold or to repeat.
     if is_stacked(fits):
-        verdicts = diagnose_many(fits, burnin=burnin, threads=threads, **limits)
-        yield from with_summaries(verdicts, chosen)
+        verdicts = diagnose_many(
+            fits, variables=variables, exclude=exclude, burnin=burnin, threads=threads, **limits
+        )
+        for judged in with_summaries(verdicts, chosen):
+            yield next(wholes), *judged
         return
     for draws in chosen:
         report = diagnose(draws, threads=threads, **limits)
-        yield draws, report.ok, report.summary
+        yield next(wholes), draws, report.ok, report.summary
 
 
 def _summary(draws: Draws, threads: int | None) -> Summary:

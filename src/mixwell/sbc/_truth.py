@@ -23,6 +23,15 @@ class Truth(NamedTuple):
     positions: Positions | dict[str, Positions]
     """Those of the variables, in the form in which the truth was given."""
 
+    def of_part(self, whole: Draws, part: Draws) -> FloatArray:
+        """Give the values for the variables that were chosen from the fit."""
+        if part.n_variables == whole.n_variables:
+            return self.values
+        values = self.values[np.isin(whole.names, part.names)]
+        if np.isnan(values).all():
+            raise InputError("variables and exclude leave no variable that has a truth")
+        return values
+
     def arrange(self, figures: FloatArray) -> Any:
         """Put a figure for each variable into the form of the truth."""
         if isinstance(self.positions, dict):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import Generic
 
 import numpy as np
 
@@ -17,14 +18,14 @@ from mixwell._diagnostics.conventions import (
     MIN_DRAWS_FOR_ESS,
     MIN_ESS_TO_JUDGE,
 )
-from mixwell._diagnostics.forms import PerVariable
+from mixwell._diagnostics.forms import Form
 from mixwell._diagnostics.printout import Printed, Printout
 from mixwell._diagnostics.results import Judged, Outcome
 from mixwell.stopping._estimates import Estimates
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Decision(Printed, Judged):
+class Decision(Printed, Judged, Generic[Form]):
     """Whether a run is long enough. It is true in an `if` only when `met`.
 
     Attributes
@@ -46,8 +47,8 @@ class Decision(Printed, Judged):
     reason: str
     draws_needed: float
     next_check: int
-    mean: PerVariable
-    half_width: PerVariable
+    mean: Form
+    half_width: Form
 
     @property
     def outcome(self) -> Outcome:

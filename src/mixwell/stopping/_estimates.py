@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixwell import _core
+from mixwell._base.errors import InputError
 from mixwell._base.types import Block, FloatArray, Names
 from mixwell._diagnostics.batch_means import estimate
 from mixwell._diagnostics.entry import chosen_draws
@@ -48,7 +49,11 @@ class Estimates:
         return cls(*shape, mean, sd, ess, batches, rhat, is_constant == 1)
 
     @classmethod
-    def of_monitor(cls, monitor: Monitor, variables: Names | None, exclude: Names) -> "Estimates":
+    def of_monitor(
+        cls, monitor: Monitor, variables: Names | None, exclude: Names, burnin: int | str
+    ) -> "Estimates":
+        if burnin != 0:
+            raise InputError("a monitor keeps no draws to drop; feed it only those after burnin")
         figures, lengths = monitor.figures(), monitor.draws
         names = monitor.names
         arrange: Callable[[FloatArray], PerVariable] = monitor.arrange

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +16,7 @@ from mixwell._base.threads import resolve_threads
 from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics.conventions import MIN_ESS
 from mixwell._diagnostics.entry import checked_draws
+from mixwell._diagnostics.forms import Array, of_arrays
 from mixwell._diagnostics.statistics import TAIL_ESS, Statistic, compute
 from mixwell._draws.draws import Draws
 from mixwell._draws.names import find_columns
@@ -41,6 +43,7 @@ Decision
 }
 
 
+@of_arrays(Decision[Array])
 @shared_help(**_HELP)
 def ess_target(
     x: DrawsLike | Monitor,
@@ -50,10 +53,11 @@ def ess_target(
     min_draws: int = MIN_DRAWS,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> Decision:
+) -> Decision[Any]:
     """Stop once every variable has a bulk and a tail ESS of `ess`.
 
     Try this rule first: it needs no units, and holds for heavy tails. A monitor keeps no ranks,
@@ -66,6 +70,7 @@ def ess_target(
         The effective draws to reach, over all chains. A target under 100 counts as 100.
     $safeguards
     $selection
+    $burnin
     $axes
     $threads
 
@@ -86,10 +91,10 @@ def ess_target(
     """
     target = positive(ess, "ess")
     if isinstance(x, Monitor):
-        estimates = Estimates.of_monitor(x, variables, exclude)
+        estimates = Estimates.of_monitor(x, variables, exclude, burnin)
         reached = estimates.ess
     else:
-        draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+        draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
         estimates = Estimates.of_draws(draws, resolve_threads(threads))
         sizes = compute(draws, {"bulk": Statistic("ess_bulk"), "tail": TAIL_ESS}, threads)
         reached = np.fmin(sizes["bulk"], sizes["tail"])
@@ -97,6 +102,7 @@ def ess_target(
     return decide(estimates, estimates.half_width(level(alpha)), target / reached, miss, min_draws)
 
 
+@of_arrays(Decision[Array])
 @shared_help(**_HELP)
 def fixed_width(
     x: DrawsLike | Monitor,
@@ -106,10 +112,11 @@ def fixed_width(
     min_draws: int = MIN_DRAWS,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> Decision:
+) -> Decision[Any]:
     """Stop once every mean is known to within plus or minus `epsilon`.
 
     Parameters
@@ -120,6 +127,7 @@ def fixed_width(
         per pattern of `Draws.select`, where later patterns overrule earlier ones.
     $safeguards
     $selection
+    $burnin
     $axes
     $threads
 
@@ -137,10 +145,11 @@ def fixed_width(
     >>> fixed_width(x, epsilon=0.05).met, fixed_width(x, epsilon=0.01).met
     (True, False)
     """
-    estimates = _estimates(x, variables, exclude, chain_axis, draw_axis, threads)
+    estimates = _estimates(x, chain_axis, draw_axis, variables, exclude, burnin, threads)
     return _width_rule(estimates, _per_variable(epsilon, estimates), alpha, min_draws)
 
 
+@of_arrays(Decision[Array])
 @shared_help(**_HELP)
 def relative_magnitude(
     x: DrawsLike | Monitor,
@@ -150,10 +159,11 @@ def relative_magnitude(
     min_draws: int = MIN_DRAWS,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> Decision:
+) -> Decision[Any]:
     """Stop once every mean is known to so many significant digits.
 
     A variable whose mean is 0 never meets it.
@@ -165,6 +175,7 @@ def relative_magnitude(
         The largest whole width of an interval, as a share of the size of its mean.
     $safeguards
     $selection
+    $burnin
     $axes
     $threads
 
@@ -183,10 +194,11 @@ def relative_magnitude(
     (True, False)
     """
     share = positive(epsilon, "epsilon") / 2
-    estimates = _estimates(x, variables, exclude, chain_axis, draw_axis, threads)
+    estimates = _estimates(x, chain_axis, draw_axis, variables, exclude, burnin, threads)
     return _width_rule(estimates, share * np.abs(estimates.mean), alpha, min_draws)
 
 
+@of_arrays(Decision[Array])
 @shared_help(**_HELP)
 def relative_sd(
     x: DrawsLike | Monitor,
@@ -196,10 +208,11 @@ def relative_sd(
     min_draws: int = MIN_DRAWS,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> Decision:
+) -> Decision[Any]:
     """Stop once the error of every mean is small beside that variable's sd.
 
     The defaults call for an ESS of about 6,200.
@@ -211,6 +224,7 @@ def relative_sd(
         The largest whole width of an interval, as a share of the sd.
     $safeguards
     $selection
+    $burnin
     $axes
     $threads
 
@@ -229,10 +243,11 @@ def relative_sd(
     (True, False)
     """
     share = positive(epsilon, "epsilon") / 2
-    estimates = _estimates(x, variables, exclude, chain_axis, draw_axis, threads)
+    estimates = _estimates(x, chain_axis, draw_axis, variables, exclude, burnin, threads)
     return _width_rule(estimates, share * estimates.sd, alpha, min_draws)
 
 
+@of_arrays(Decision[Array])
 @shared_help(**_HELP)
 def multivariate(
     x: DrawsLike,
@@ -242,10 +257,11 @@ def multivariate(
     min_draws: int = MIN_DRAWS,
     variables: Names | None = None,
     exclude: Names = (),
+    burnin: int | str = 0,
     chain_axis: int = 0,
     draw_axis: int = 1,
     threads: int | None = None,
-) -> Decision:
+) -> Decision[Any]:
     """Stop once all means together are known well enough: `multi_ess` reaches `min_ess`.
 
     This is `relative_sd` for the volume of a joint confidence region. Constant variables are
@@ -258,6 +274,7 @@ def multivariate(
         The size of the confidence region, as a share of the target's own spread.
     $safeguards
     $selection
+    $burnin
     $axes
     $threads
 
@@ -277,7 +294,7 @@ def multivariate(
     """
     if isinstance(x, Monitor):
         raise InputError("x is a Monitor, which keeps no covariances; give the draws")
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     thread_count = resolve_threads(threads)
     estimates = Estimates.of_draws(draws, thread_count)
     columns = np.flatnonzero(~estimates.is_constant)
@@ -302,15 +319,16 @@ def _joint_growth(draws: Draws, each: FloatArray, target: int, threads: int) -> 
 
 def _estimates(
     x: DrawsLike | Monitor,
-    variables: Names | None,
-    exclude: Names,
     chain_axis: int,
     draw_axis: int,
+    variables: Names | None,
+    exclude: Names,
+    burnin: int | str,
     threads: int | None,
 ) -> Estimates:
     if isinstance(x, Monitor):
-        return Estimates.of_monitor(x, variables, exclude)
-    draws = checked_draws(x, chain_axis, draw_axis, variables=variables, exclude=exclude)
+        return Estimates.of_monitor(x, variables, exclude, burnin)
+    draws = checked_draws(x, chain_axis, draw_axis, variables, exclude, burnin)
     return Estimates.of_draws(draws, resolve_threads(threads))
 
 
