@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from scipy.special import log_ndtr
 
 import mixwell
 from bench.stan_fit import measure
@@ -92,6 +93,28 @@ def measure_coverage(runs=1000):
     print_table(title, ["phi", "target mean", "target sd", "k", "mean of x", "mean of x^2"], rows)
 
 
+def measure_sd_coverage(runs=1000):
+    """Reweight exponential chains to a wider exponential, whose weights have k = 1 - 1 / scale."""
+    rows = []
+    for phi in (0.5, 0.9):
+        normal = ar1(np.random.default_rng(1), phi, (CHAINS, DRAWS, runs)).transpose(2, 0, 1)
+        for scale in (1.1, 1.4, 1.7, 2):
+            covered = np.zeros(2)
+            for x in -log_ndtr(normal):
+                with warnings.catch_warnings(action="ignore"):
+                    table = mixwell.summary(
+                        np.dstack([np.sqrt(x), x]),
+                        columns=["sd", "mcse_sd"],
+                        log_weights=x - x / scale,
+                    )
+                errors = np.abs(table["sd"] - [np.sqrt(scale * (1 - np.pi / 4)), scale])
+                covered += errors < 1.96 * table["mcse_sd"]
+            setting = [f"{phi}", f"{scale}", f"{1 - 1 / scale:.2f}"]
+            rows.append([*setting, *(f"{share:.1%}" for share in covered / runs)])
+    title = f"The same for the sd, in {runs:,} runs."
+    print_table(title, ["phi", "target scale", "k", "sd of the root of x", "sd of x"], rows)
+
+
 def measure_memory(gigabytes):
     import h5netcdf
 
@@ -131,6 +154,7 @@ def main():
         measure_memory(args.gigabytes)
     elif args.coverage:
         measure_coverage()
+        measure_sd_coverage()
     else:
         time_loo()
         time_columns()

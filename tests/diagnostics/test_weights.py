@@ -144,3 +144,15 @@ def test_bad_weights_are_explained(x, options, message):
 def test_two_sets_of_weights_are_refused(x):
     with pytest.raises(InputError, match="of its own"):
         summary(mixwell.Draws(x, stats={"log_weight": x}), log_weights=x)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:the weights' Pareto k")
+def test_mcse_intervals_cover_the_sd_of_a_skewed_variable_when_k_is_a_half():
+    runs, covered = 200, 0
+    for draws in ar1(np.random.default_rng(5), 0.5, (4, 1000, runs)).transpose(2, 0, 1):
+        log_weights = normal_log_weights(draws, 0, 1.4)
+        row = summary(draws**2, log_weights=log_weights, columns=["sd", "mcse_sd"]).row("x")
+        # The square of a normal of sd s has the sd s^2 times the root of 2.
+        covered += abs(row["sd"] - 1.4**2 * np.sqrt(2)) < 1.96 * row["mcse_sd"]
+    assert covered >= stats.binom.ppf(0.01, runs, 0.95)
