@@ -133,6 +133,10 @@ def test_a_name_that_looks_like_a_number_stays_text_in_latex():
     assert (lines[2], lines[4][:7]) == (r"variable & 0.5 \\", "1e-3 & ")
 
 
+def test_hyphens_in_a_name_stay_hyphens_in_latex():
+    assert "\na-{}-{}-b & " in summary({"a---b": X[:, :, 0]}, columns=["mean"]).to_latex()
+
+
 def test_rows_come_in_the_order_asked_for():
     fit = {"a": X[:, :, :2], "b": X[:, :, 2]}
     table = summary(fit, variables=iter(["b", "a[1]", "a"]))

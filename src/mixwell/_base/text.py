@@ -130,7 +130,8 @@ _LATEX_ESCAPES = str.maketrans(
 
 
 def _latex_text(text: str) -> str:
-    return printable(text).translate(_LATEX_ESCAPES)
+    # TeX would join two hyphens into a dash.
+    return printable(text).translate(_LATEX_ESCAPES).replace("--", "-{}-{}")
 
 
 def _latex_figure(text: str) -> str:

@@ -245,7 +245,7 @@ def _missed_state(visits: Indices, weights: FloatArray, heaviest: Indices) -> st
         missed = ~np.isin(heaviest, seen) & (weights[heaviest] >= lightest)
         if missed.any():
             return (
-                f"the chain x[{index}] never visits state {missed.argmax() + 1} by weight, "
+                f"chain {index + 1} never visits state {missed.argmax() + 1} by weight, "
                 "though it often returns to a lighter one"
             )
     return ""
