@@ -16,7 +16,8 @@ MODULES = [module.name for module in pkgutil.walk_packages(mixwell.__path__, "mi
 
 def has_examples(module):
     origin = importlib.util.find_spec(module).origin
-    return origin.endswith(".py") and ">>> " in Path(origin).read_text("utf-8")
+    text = Path(origin).read_text("utf-8") if origin.endswith(".py") else ""
+    return any(">>> " in line and "+SKIP" not in line for line in text.splitlines())
 
 
 @pytest.mark.slow
