@@ -77,6 +77,18 @@ size_t split_spaced(const char* line, size_t length, size_t wanted, uint32_t* be
   return begun;
 }
 
+// R quotes the name that starts each row. If that holds no separator, it changes nothing.
+inline bool may_quote_separator(const char* line, size_t length, char separator) {
+  const char *next = line, *const end = line + length;
+  if (*line == '"' && separator != ' ') {
+    for (++next; next < end && *next != '"'; ++next) {
+      if (*next == separator) return true;
+    }
+    if (next++ == end) return true;
+  }
+  return std::memchr(next, '"', end - next);
+}
+
 // A separator within double quotes is text. The separator ' ' stands for any run of white space.
 inline size_t split_with_care(const char* line, size_t length, char separator, size_t wanted,
                               uint32_t* ends) {

@@ -37,29 +37,47 @@ Group group_of(const int32_t* slots, size_t count) {
   return group;
 }
 
-// Reads one line at a time. Each thread has its own.
+// A line whose fields have been found. Field i lies between offsets `befores[i]` and `ends[i]`.
+struct SplitLine {
+  const char* text;
+  // An offset before the line is -1, modulo 2^32.
+  uint32_t *befores, *ends;
+  double* row;
+};
+
+// Each thread has its own.
 class LineParser {
  public:
-  LineParser(const char* text, const RowFormat& format)
+  LineParser(const char* text, const RowFormat& format, size_t columns)
       : text_(text),
         format_(format),
-        bounds_(1 + format.fields + kSpareFields),
-        spaced_befores_(format.fields + kSpareFields),
+        columns_(columns),
         group_count_(divide_up(format.fields, kGroup)),
+        lines_at_once_(max<size_t>(kGroupsAtOnce / group_count_, 1)),
+        pitch_(group_count_ * kGroup + 1),
+        bounds_(lines_at_once_ * pitch_ + kSpareFields),
+        spaced_befores_(lines_at_once_ * pitch_ + kSpareFields),
         groups_(group_count_) {
-    bounds_[0] = UINT32_MAX;
     for (size_t first = 0; first < format.fields; first += kGroup) {
       groups_[first / kGroup] = group_of(format.slots + first, min(format.fields - first, kGroup));
     }
   }
 
-  // On failure, says why in `problem`.
-  bool parse(const Line& line, double* row, RowProgress& problem) {
+  // Returns the count of lines before the first bad one, whose fault it puts in `problem`.
+  size_t parse(const Line* lines, size_t count, double* rows, RowProgress& problem) {
     RowProgress ignored;
-    if (parse_split_at(format_.separator, line, row, ignored)) return true;
-    const bool may_mix_spaces = format_.separator == '\t' && !has_text_fields();
-    if (may_mix_spaces && parse_split_at(' ', line, row, ignored)) return true;
-    return parse_split_at(format_.separator, line, row, problem);
+    for (size_t done = 0; done < count;) {
+      // Short lines go together, so that the steps of one fill the waits of another.
+      const size_t end = min(done + lines_at_once_, count);
+      if (parse_split_at(format_.separator, lines + done, end - done, rows + done * columns_,
+                         ignored)) {
+        done = end;
+      }
+      for (; done < end; ++done) {
+        if (!parse_alone(lines + done, rows + done * columns_, problem)) return done;
+      }
+    }
+    return count;
   }
 
   // The first character that is not padding, or null if there is none.
@@ -69,56 +87,13 @@ class LineParser {
   }
 
  private:
-  bool parse_split_at(char separator, const Line& line, double* row, RowProgress& problem) {
-    const char* begin = text_ + line.begin;
-    const size_t length = line.end - line.begin, wanted = format_.fields;
-    const bool has_long_fields = length > wanted * ShortDecimals::kBytes;
-    const size_t found = has_long_fields ? split<4>(separator, line) : split<8>(separator, line);
-    if (found < wanted) {
-      problem.stop = kTooFewFields, problem.field = found;
-      return false;
-    }
-    if (found > wanted && first_content(begin + bounds_[wanted], begin + length, format_)) {
-      problem.stop = kTooManyFields;
-      return false;
-    }
-    const bool may_have_exponents =
-        has_exponent(begin, wanted / 2) && has_exponent(begin, wanted - 1);
-    return parse_fields(begin, has_long_fields || may_have_exponents, row, problem);
-  }
-
-  // A guess from the form that printf writes. It changes only the speed.
-  bool has_exponent(const char* line, size_t field) const {
-    return bounds_[field + 1] >= 4 && (line[bounds_[field + 1] - 4] | 0x20) == 'e';
-  }
-
-  // Sets the bounds of the fields, and returns their count.
-  template <int Step>
-  size_t split(char separator, const Line& line) {
-    const char* begin = text_ + line.begin;
-    const size_t length = line.end - line.begin, wanted = format_.fields;
-    uint32_t* ends = bounds_.data() + 1;
-    befores_ = bounds_.data();
-    if (line.end < kBlockBytes || std::memchr(begin, '"', length)) {
-      return split_with_care(begin, length, separator, wanted, ends);
-    }
-    if (separator == ' ') {
-      befores_ = spaced_befores_.data();
-      return split_spaced<Step>(begin, length, wanted, befores_, ends);
-    }
-    const size_t found = split_plain<Step>(begin, length, separator, wanted, ends);
-    if (found >= wanted && begin[bounds_[wanted - 1] + 1] == ' ') skip_leading_spaces(begin);
-    return found;
-  }
-
-  // Vectors do not read a field that starts with a space, as those after ", " do.
-  void skip_leading_spaces(const char* line) {
-    befores_ = spaced_befores_.data();
-    for (size_t field = 0; field < format_.fields; ++field) {
-      uint32_t before = bounds_[field];
-      while (line[before + 1] == ' ') ++before;
-      befores_[field] = before;
-    }
+  bool parse_alone(const Line* line, double* row, RowProgress& problem) {
+    RowProgress fault = problem, ignored;
+    if (parse_split_at(format_.separator, line, 1, row, fault)) return true;
+    const bool may_mix_spaces = format_.separator == '\t' && !has_text_fields();
+    if (may_mix_spaces && parse_split_at(' ', line, 1, row, ignored)) return true;
+    problem = fault;
+    return false;
   }
 
   bool has_text_fields() const {
@@ -128,78 +103,154 @@ class LineParser {
     return false;
   }
 
-  // Each field goes to the quickest reader that can take it: short, long, or one at a time.
-  bool parse_fields(const char* line, bool seems_long, double* row, RowProgress& problem) {
-    const size_t fields = format_.fields;
-    // The last group may reach beyond the last field.
-    for (size_t spare = fields; spare < fields + kGroup - 1; ++spare) {
-      befores_[spare] = bounds_[spare + 1] = bounds_[fields];
+  bool parse_split_at(char separator, const Line* lines, size_t count, double* rows,
+                      RowProgress& problem) {
+    const size_t wanted = format_.fields, span = lines[count - 1].end - lines[0].begin;
+    const bool has_long_fields = span > count * wanted * ShortDecimals::kBytes;
+    const bool has_quotes = std::memchr(text_ + lines[0].begin, '"', span);
+    SplitLine splits[kGroupsAtOnce];
+    for (size_t i = 0; i < count; ++i) {
+      SplitLine& split = splits[i];
+      split.row = rows + i * columns_;
+      const size_t found = has_long_fields
+                               ? find_fields<4>(separator, lines[i], i, has_quotes, split)
+                               : find_fields<8>(separator, lines[i], i, has_quotes, split);
+      if (found < wanted) {
+        problem.stop = kTooFewFields, problem.field = found;
+        return false;
+      }
+      const uint32_t last = split.ends[wanted - 1];
+      if (found > wanted && first_content(split.text + last, text_ + lines[i].end, format_)) {
+        problem.stop = kTooManyFields;
+        return false;
+      }
+      // The last group may reach beyond the last field.
+      for (size_t spare = wanted; spare % kGroup; ++spare) {
+        split.befores[spare] = split.ends[spare] = last;
+      }
     }
+    const bool seems_long = has_long_fields || (has_exponent(splits[0], wanted / 2) &&
+                                                has_exponent(splits[0], wanted - 1));
+    return parse_fields(splits, count, seems_long, problem);
+  }
+
+  // Returns their count. `place` tells apart the lines that are in hand at once.
+  template <int Step>
+  size_t find_fields(char separator, const Line& line, size_t place, bool has_quotes,
+                     SplitLine& split) {
+    const size_t length = line.end - line.begin, wanted = format_.fields;
+    uint32_t *const bounds = &bounds_[place * pitch_], *const spaced =
+                                                           &spaced_befores_[place * pitch_];
+    const char* const text = split.text = text_ + line.begin;
+    uint32_t* const ends = split.ends = bounds + 1;
+    split.befores = bounds;
+    bounds[0] = UINT32_MAX;
+    if (line.end < kBlockBytes || (has_quotes && may_quote_separator(text, length, separator))) {
+      return split_with_care(text, length, separator, wanted, ends);
+    }
+    if (separator == ' ') {
+      split.befores = spaced;
+      return split_spaced<Step>(text, length, wanted, spaced, ends);
+    }
+    const size_t found = split_plain<Step>(text, length, separator, wanted, ends);
+    if (found < wanted || text[bounds[wanted - 1] + 1] != ' ') return found;
+    // Vectors do not read a field that starts with a space, as those after ", " do.
+    split.befores = spaced;
+    for (size_t field = 0; field < wanted; ++field) {
+      uint32_t before = bounds[field];
+      while (text[before + 1] == ' ') ++before;
+      spaced[field] = before;
+    }
+    return found;
+  }
+
+  // A guess from the form that printf writes. It changes only the speed.
+  static bool has_exponent(const SplitLine& line, size_t field) {
+    return line.ends[field] >= 4 && (line.text[line.ends[field] - 4] | 0x20) == 'e';
+  }
+
+  // Each field goes to the quickest reader that can take it: short, long, or one at a time.
+  bool parse_fields(const SplitLine* lines, size_t line_count, bool seems_long,
+                    RowProgress& problem) const {
     size_t begin = 0;
     // Vectors read backwards from the end of a field, which must not take them out of the text.
-    for (; begin < group_count_ && line - text_ + bounds_[begin * kGroup + 1] < kBytesBeforeEnd;
+    for (; begin < group_count_ &&
+           lines->text - text_ + lines->ends[begin * kGroup] < kBytesBeforeEnd;
          ++begin) {
       const unsigned lanes = groups_[begin].numbers | groups_[begin].others;
-      if (!parse_lanes(line, begin, lanes, row, problem)) return false;
+      for (size_t i = 0; i < line_count; ++i) {
+        if (!parse_lanes(lines[i], begin, lanes, problem)) return false;
+      }
     }
     for (; begin < group_count_; begin += kGroupsAtOnce) {
-      const size_t count = min(group_count_ - begin, kGroupsAtOnce);
-      uint8_t left[kGroupsAtOnce];
-      const bool any_left = seems_long ? parse_groups<LongDecimals>(line, begin, count, row, left)
-                                       : parse_groups<ShortDecimals>(line, begin, count, row, left);
-      for (size_t i = 0; any_left && i < count; ++i) {
-        if (!seems_long && left[i] & groups_[begin + i].numbers) {
-          parse_groups<LongDecimals>(line, begin + i, 1, row, left + i);
+      const size_t end = min(begin + kGroupsAtOnce, group_count_);
+      uint8_t lanes_left[kGroupsAtOnce], *left = lanes_left;
+      const bool any_left = seems_long
+                                ? parse_groups<LongDecimals>(lines, line_count, begin, end, left)
+                                : parse_groups<ShortDecimals>(lines, line_count, begin, end, left);
+      for (size_t i = 0; any_left && i < line_count; ++i) {
+        for (size_t group = begin; group < end; ++group, ++left) {
+          if (!*left) continue;
+          if (!seems_long && *left & groups_[group].numbers) {
+            parse_groups<LongDecimals>(lines + i, 1, group, group + 1, left);
+          }
+          if (!parse_lanes(lines[i], group, *left, problem)) return false;
         }
-        if (!parse_lanes(line, begin + i, left[i], row, problem)) return false;
       }
     }
     return true;
   }
 
-  // Gives each group a bit in `left` for each field that is still to be read. False if none is.
+  // Reads groups `begin` to `end` - 1 of each line. Each gets a byte of `left`, with a bit for each
+  // field that is still to be read. False if none is.
   template <class Decimals>
-  [[gnu::always_inline]] bool parse_groups(const char* line, size_t begin, size_t count,
-                                           double* row, uint8_t* left) const {
-    const Group* const groups = groups_.data() + begin;
-    const uint32_t* const befores = befores_ + begin * kGroup;
-    const uint32_t* const ends = bounds_.data() + 1 + begin * kGroup;
-    const int32_t* slots = format_.slots + begin * kGroup;
+  [[gnu::always_inline]] bool parse_groups(const SplitLine* lines, size_t line_count, size_t begin,
+                                           size_t end, uint8_t* left) const {
+    const Group* const groups = groups_.data();
+    const int32_t* const all_slots = format_.slots;
     const char mark = format_.decimal_mark;
     // In two short loops, fewer steps wait for each other than in one.
-    Decimals read[kGroupsAtOnce];
-    for (size_t i = 0; i < count; ++i) {
-      read[i] = Decimals::read(line, befores + i * kGroup, ends + i * kGroup, mark);
-    }
-    unsigned any = 0;
-    for (size_t i = 0; i < count; ++i, slots += kGroup) {
-      const Group group = groups[i];
-      const auto [values, unread] = read[i].rounded();
-      if (group.is_in_order) {
-        store(row + *slots, values);
-      } else {
-        for (unsigned lanes = group.numbers; lanes; lanes &= lanes - 1) {
-          row[slots[__builtin_ctz(lanes)]] = values[__builtin_ctz(lanes)];
-        }
+    Decimals read[kGroupsAtOnce], *next = read;
+    for (size_t i = 0; i < line_count; ++i) {
+      const SplitLine line = lines[i];
+      for (size_t first = begin * kGroup; first < end * kGroup; first += kGroup) {
+        *next++ = Decimals::read(line.text, line.befores + first, line.ends + first, mark);
       }
-      any |= left[i] = (unread & group.numbers) | group.others;
+    }
+    next = read;
+    unsigned any = 0;
+    for (size_t i = 0; i < line_count; ++i) {
+      double* const row = lines[i].row;
+      for (size_t index = begin; index < end; ++index) {
+        const Group group = groups[index];
+        const int32_t* const slots = all_slots + index * kGroup;
+        const auto [values, unread] = next++->rounded();
+        if (group.is_in_order) {
+          store(row + *slots, values);
+        } else {
+          for (unsigned lanes = group.numbers; lanes; lanes &= lanes - 1) {
+            row[slots[__builtin_ctz(lanes)]] = values[__builtin_ctz(lanes)];
+          }
+        }
+        any |= * left++ = (unread & group.numbers) | group.others;
+      }
     }
     return any;
   }
 
-  bool parse_lanes(const char* line, size_t group, unsigned lanes, double* row,
+  bool parse_lanes(const SplitLine& line, size_t group, unsigned lanes,
                    RowProgress& problem) const {
     for (; lanes; lanes &= lanes - 1) {
-      if (!parse_field(line, group * kGroup + __builtin_ctz(lanes), row, problem)) return false;
+      if (!parse_field(line, group * kGroup + __builtin_ctz(lanes), problem)) return false;
     }
     return true;
   }
 
-  bool parse_field(const char* line, size_t field, double* row, RowProgress& problem) const {
-    const char *begin = line + (befores_[field] + 1), *end = line + bounds_[field + 1];
+  bool parse_field(const SplitLine& line, size_t field, RowProgress& problem) const {
+    const char *begin = line.text + (line.befores[field] + 1), *end = line.text + line.ends[field];
     const int32_t slot = format_.slots[field];
-    if (slot <= kFirstLabel) row[kFirstLabel - slot] = place_of(begin, end - begin);
-    if (slot >= 0 ? parse_any(begin, end, row[slot]) : slot != kText || is_text(begin, end)) {
+    if (slot <= kFirstLabel) line.row[kFirstLabel - slot] = place_of(begin, end - begin);
+    if (slot >= 0 ? parse_any(begin, end, line.row[slot]) : slot != kText || is_text(begin, end)) {
       return true;
     }
     problem.stop = slot == kText ? kNotText : kNotANumber, problem.field = field;
@@ -232,13 +283,9 @@ class LineParser {
 
   const char* const text_;
   const RowFormat& format_;
-  // Field i lies between entries i and i + 1. The first is -1, modulo 2^32.
-  Buffer<uint32_t> bounds_;
-  // Where white space pads the fields, each starts after its entry here instead.
-  Buffer<uint32_t> spaced_befores_;
-  // Whichever of those two gives the starts in the current line.
-  uint32_t* befores_ = nullptr;
-  const size_t group_count_;
+  const size_t columns_, group_count_, lines_at_once_, pitch_;
+  // A field mostly starts right after the one before, so `bounds_` serves for both its offsets.
+  Buffer<uint32_t> bounds_, spaced_befores_;
   Buffer<Group> groups_;
 };
 
@@ -272,14 +319,15 @@ bool parse_in_parallel(const char* text, const RowFormat& format, const Line* li
   bool failed = false;
   parallel({threads, nullptr}, divide_up(count, group), group * format.fields / 4,
            [&](WorkQueue& queue) {
-             LineParser parser(text, format);
-             RowProgress ignored;
+             LineParser parser(text, format, columns);
+             RowProgress ignored{};
              for (size_t item; queue.next(item);) {
-               for (size_t row = item * group; row < min(count, (item + 1) * group); ++row) {
-                 if (parser.parse(lines[row], rows + row * columns, ignored)) continue;
-                 __atomic_store_n(&failed, true, __ATOMIC_RELAXED);
-                 return;
-               }
+               const size_t first = item * group, some = min(group, count - first);
+               const size_t good =
+                   parser.parse(lines + first, some, rows + first * columns, ignored);
+               if (good == some) continue;
+               __atomic_store_n(&failed, true, __ATOMIC_RELAXED);
+               return;
              }
            });
   return !failed;
@@ -292,13 +340,9 @@ size_t parse_lines(const char* text, const RowFormat& format, const Line* lines,
   if (threads > 1 && parse_in_parallel(text, format, lines, count, rows, columns, threads)) {
     return count;
   }
-  LineParser parser(text, format);
-  for (size_t row = 0; row < count; ++row) {
-    if (parser.parse(lines[row], rows + row * columns, progress)) continue;
-    progress.bytes = lines[row].begin, progress.lines = lines[row].number;
-    return row;
-  }
-  return count;
+  const size_t good = LineParser(text, format, columns).parse(lines, count, rows, progress);
+  if (good < count) progress.bytes = lines[good].begin, progress.lines = lines[good].number;
+  return good;
 }
 
 }  // namespace

@@ -111,6 +111,26 @@ def test_padding_changes_no_value_wherever_the_line_ends(separator, padding, ins
             assert_same_bits(parse_row(padded, separator), list(map(float, padded)))
 
 
+@pytest.mark.parametrize("columns", [1, 3, 10, 17, 70])
+def test_a_bad_line_is_found_at_each_place_among_short_lines(columns, instruction_set):
+    values = np.random.default_rng(columns).normal(size=(70, columns))
+    lines = [",".join(map(repr, row)) for row in values.tolist()]
+    parser = _core.RowParser(range(columns), ",", ".", False)
+    for bad in range(len(lines)):
+        text = "\n".join([*lines[:bad], f"{lines[bad]}x", *lines[bad + 1 :], ""])
+        out = np.zeros(values.shape)
+        stop, _, line, rows, field = parser.parse(text.encode(), out, 1)
+        assert (stop, line, rows, field[0]) == ("not a number", bad, bad, columns - 1)
+        assert_same_bits(out[:bad], values[:bad])
+
+
+@pytest.mark.parametrize("name", ['"1"', '""', '"a,b"', '"a"",b"', '"a" "b,c"', "a"])
+def test_a_quoted_row_name_may_hold_a_separator(name, instruction_set):
+    parser, out = _core.RowParser([_core.UNREAD_FIELD, 0, 1], ",", ".", False), np.zeros((30, 2))
+    parser.parse(f"{name},0.5,-2\n".encode() * 30, out, 1)
+    np.testing.assert_array_equal(out, [[0.5, -2]] * 30)
+
+
 def test_one_number_at_a_time():
     assert_same_bits([_core.parse_number(text.encode()) for text in EDGES], list(map(float, EDGES)))
     assert {_core.parse_number(text.encode()) for text in NOT_NUMBERS} == {None}
