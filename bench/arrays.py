@@ -25,6 +25,11 @@ def by_variable(x):
     return np.ascontiguousarray(np.moveaxis(x, 2, 0)).reshape(x.shape[2], -1)
 
 
+def for_arviz(x):
+    """arviz-stats takes (variable, chain, draw)."""
+    return by_variable(x).reshape(-1, *x.shape[:2])
+
+
 def rustmc_seconds(x):
     """rustmc takes no bare array, so the draws replace those of a saved fit."""
     os.environ["RAYON_NUM_THREADS"] = "1"
@@ -48,7 +53,7 @@ def rustmc_seconds(x):
 def arviz_seconds(x):
     from arviz_stats.base import array_stats
 
-    draws = by_variable(x).reshape(-1, *x.shape[:2])
+    draws = for_arviz(x)
 
     def summary():
         array_stats.rhat(draws)
@@ -78,10 +83,10 @@ def sort_each(rows):
         np.sort(rows[first : first + step])
 
 
-def ours_and_sort(function, x):
+def ours_and_sort(function, x, repeats=5):
     rows = by_variable(x)
     calls = {"ours": partial(function, x, threads=1), "sort": partial(sort_each, rows)}
-    return best_cpu_seconds(calls).values()
+    return best_cpu_seconds(calls, repeats).values()
 
 
 def summaries(rng, peers):
@@ -99,12 +104,16 @@ def summaries(rng, peers):
     print_table("summary (targets: 0.85, 0.85, 1.15; long 2.2). Peers: times ours", header, rows)
 
 
+def with_a_start(x):
+    return x + 8 * np.exp(-np.arange(x.shape[1]) / 30)[:, None]
+
+
 def verdicts(rng):
     x = ar1(rng, 0.5, STANDARD)
     fits = {
         "passing": (x, 1.3),
         "a shifted chain": (x + np.reshape([1, 0, 0, 0], (4, 1, 1)), 2),
-        "a start to drop": (x + 8 * np.exp(-np.arange(STANDARD[1]) / 30)[:, None], 2.6),
+        "a start to drop": (with_a_start(x), 2.8),
     }
     rows = []
     for name, (fit, target) in fits.items():

@@ -1,6 +1,7 @@
 """Time `mixwell batch` on 1,000 eight-schools fits, as a whole process, beside loadtxt and ArviZ.
 
-Run `python -m bench.batch`. With `--memory` it compares peak memory at 1,000 and 10,000 fits.
+Run `python -m bench.batch`. With `--memory` it compares peak memory at 1,000 and 10,000 fits. With
+`--cluster` it gives the command's share of all the work, beside 8 Dask workers on this machine.
 """
 
 import argparse
@@ -10,7 +11,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -20,7 +22,10 @@ from mixwell.batch import read_results
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 MODELS = ("eight_schools", "eight_schools_centered")
-FITS, MANY_FITS, TARGET_SHARE, ROUNDS = 1000, 10_000, 0.25, 3
+VERDICTS = dict(zip(MODELS, ("pass", "fail"), strict=True))
+FITS, MANY_FITS, ROUNDS = 1000, 10_000, 3
+CLUSTER_FITS, WORKERS = 5000, 8
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 # The peers time their loops alone, on a sample of the fits. Our time includes starting up.
 LOADTXT_LOOP = """
 import sys, time, pathlib, numpy
@@ -58,14 +63,14 @@ print(time.process_time() - start)
 """
 
 
-def write_fits(folder: Path, count: int) -> Path:
-    """Alternate the two example fits, as hard links. Each is still read and checked in full."""
-    for model in MODELS:
+def write_fits(folder: Path, count: int, models: Sequence[str] = MODELS) -> Path:
+    """Alternate the example fits, as hard links. Each is still read and checked in full."""
+    for model in models:
         shutil.copytree(EXAMPLES / model, folder / model)
     for index in range(count):
         fit = folder / "runs" / f"fit_{index}"
         fit.mkdir(parents=True)
-        for chain in (folder / MODELS[index % 2]).glob("*.csv"):
+        for chain in (folder / models[index % len(models)]).glob("*.csv"):
             (fit / chain.name).hardlink_to(chain)
     return folder / "runs"
 
@@ -74,8 +79,9 @@ def command(root: Path, out: Path, *options: str) -> list[str]:
     return [sys.executable, "-m", "mixwell", "batch", str(root), "--out", str(out), *options]
 
 
-def check_rows(out: Path, count: int) -> None:
-    if [row.verdict for row in read_results(out)] != ["pass", "fail"] * (count // 2):
+def check_rows(out: Path, count: int, models: Sequence[str] = MODELS) -> None:
+    expected = [VERDICTS[models[index % len(models)]] for index in range(count)]
+    if [row.verdict for row in read_results(out)] != expected:
         sys.exit(f"{out.name} does not hold the expected verdicts")
 
 
@@ -84,7 +90,6 @@ def seconds(root: Path, out: Path, *options: str) -> tuple[float, float]:
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     subprocess.run(command(root, out, *options), capture_output=True)
     after, wall = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter() - start
-    check_rows(out, FITS)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, wall
 
 
@@ -96,11 +101,14 @@ def peer_seconds(loop: str, root: Path, fits: int) -> float:
 def one_round(root: Path, folder: Path) -> dict[str, tuple[float, float]]:
     """Time each contender once. Taking turns shares out any disturbance."""
     folder.mkdir()
-    return {
+    ours = {
         "mixwell batch --threads 1": seconds(root, folder / "one.jsonl", "--threads", "1"),
         "mixwell batch, all cores": seconds(root, folder / "all.jsonl"),
         "mixwell batch again, nothing changed": seconds(root, folder / "all.jsonl"),
-    } | {
+    }
+    for name in ("one.jsonl", "all.jsonl"):
+        check_rows(folder / name, FITS)
+    return ours | {
         name: (peer_seconds(LOADTXT_LOOP.replace("{reading}", call), root, FITS // 5), 0)
         for name, call in LOADTXT_CALLS.items()
     }
@@ -122,7 +130,6 @@ def compare_times(folder: Path, peer_fits: int) -> None:
     print(
         table([f"{FITS:,} fits", "CPU seconds", "wall seconds", "of loadtxt", "of one call"], rows)
     )
-    print(f"The target on one thread is {TARGET_SHARE} of loadtxt in one call.")
 
 
 def peak_megabytes(arguments: list[str]) -> float:
@@ -149,14 +156,58 @@ def compare_memory(folder: Path) -> None:
     print(table(["fits", "peak MB, first run", "peak MB, rerun"], rows))
 
 
+@contextmanager
+def dask_cluster(file: Path) -> Iterator[list[psutil.Popen]]:
+    """Start a scheduler and its workers, which listen on this machine's loopback address only."""
+    from distributed import Client
+
+    def start(*arguments: str) -> psutil.Popen:
+        dask = [sys.executable, "-m", "dask", *arguments, *LOOPBACK, "--scheduler-file", file]
+        return psutil.Popen(dask, cwd=file.parent, stderr=subprocess.DEVNULL)
+
+    processes = [start("scheduler", "--port", "0")]
+    try:
+        processes += [start("worker", "--no-nanny", "--nthreads", "1") for _ in range(WORKERS)]
+        with Client(scheduler_file=str(file)) as client:
+            client.wait_for_workers(WORKERS, timeout=300)
+        yield processes
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def cpu_seconds(processes: Sequence[psutil.Popen]) -> float:
+    """Add up the time of the processes, and of their children, whether alive or ended."""
+    family = [each for process in processes for each in (process, *process.children())]
+    return sum(sum(each.cpu_times()[:4]) for each in family)
+
+
+def compare_shares(folder: Path) -> None:
+    root, out, file = write_fits(folder, CLUSTER_FITS), folder / "out.jsonl", folder / "dask.json"
+    with dask_cluster(file) as processes:
+        before = cpu_seconds(processes)
+        own, _ = seconds(root, out, "--scheduler-file", str(file))
+        # The workers end their children shortly after the command does.
+        time.sleep(2)
+        others = cpu_seconds(processes) - before
+    check_rows(out, CLUSTER_FITS)
+    header = ["fits", "the command, CPU s", f"scheduler and {WORKERS} workers", "its share"]
+    row = [f"{CLUSTER_FITS:,}", f"{own:.1f}", f"{others:.1f}", f"{own / (own + others):.3f}"]
+    print(table(header, [row]))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--memory", action="store_true", help="measure memory, not time")
+    parser.add_argument("--cluster", action="store_true", help="measure the command's share")
     parser.add_argument("--peer-fits", type=int, default=30, help="fits to time ArviZ on")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if args.memory:
             compare_memory(Path(folder))
+        elif args.cluster:
+            compare_shares(Path(folder))
         else:
             compare_times(Path(folder), min(args.peer_fits, FITS))
 

@@ -15,6 +15,7 @@ from multiprocessing import get_context
 import numpy as np
 
 import mixwell
+from bench.arrays import for_arviz
 from bench.timing import best_seconds, print_table
 from mixwell import bnn, ecdf
 
@@ -36,10 +37,9 @@ def nested_cases(rng):
     # arviz-stats needs four draws per chain.
     for shape in ((2048, 4, 200), (2048, 20, 50)):
         x = rng.normal(size=shape)
-        by_variable = np.ascontiguousarray(np.moveaxis(x, 2, 0))
         for method in ("identity", "rank"):
             ours = partial(mixwell.rhat_nested, x, ids, rank=method == "rank", threads=1)
-            peer = partial(array_stats.rhat_nested, by_variable, ids, method=method)
+            peer = partial(array_stats.rhat_nested, for_arviz(x), ids, method=method)
             np.testing.assert_allclose(ours(), peer(), rtol=1e-10)
             yield f"nested R-hat, {method} {shape}", ours, "arviz-stats", peer, 20
 

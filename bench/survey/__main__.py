@@ -24,7 +24,7 @@ from arviz_stats.base import array_stats
 from threadpoolctl import threadpool_limits
 
 from bench import inputs
-from bench.arrays import by_variable
+from bench.arrays import by_variable, for_arviz
 from bench.survey.recipes import KINDS, LEFT_OUT, public_calls, recipe_for
 from bench.timing import best_seconds, print_table
 from tests.support.stan_files import write_fit
@@ -57,11 +57,6 @@ PEERS = {
     "rhat_nested": peer("rhat_nested", superchain_ids=[0, 0, 1, 1], method="identity"),
     "importance.psis": peer("psislw", axis=(1, 2)),
 }
-
-
-def for_peer(x):
-    """arviz-stats takes (variable, chain, draw)."""
-    return by_variable(x).reshape(-1, *x.shape[:2])
 
 
 def read_stan(folder):
@@ -135,7 +130,7 @@ def row(name, function, shape, folder):
     milliseconds(call, fits[first])
     times = {kind: milliseconds(call, x) for kind, x in fits.items()}
     if name in PEERS:
-        beside, base = "arviz-stats", milliseconds(PEERS[name], for_peer(fits[first]))
+        beside, base = "arviz-stats", milliseconds(PEERS[name], for_arviz(fits[first]))
     else:
         beside, base = "read" if first in BARE_READS else "sort", floor(folder, first, shape)
     cells = [f"{times[kind]:.2f}" if kind in times else "" for kind in KINDS]
