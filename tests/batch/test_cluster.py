@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -11,7 +12,9 @@ import psutil
 import pytest
 from distributed import Client
 
+import mixwell
 from mixwell.batch import ClusterError, check_fits
+from mixwell.io._discovery import found
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -120,6 +123,45 @@ def test_a_cluster_that_cannot_do_the_work_is_an_error_that_keeps_rows(
     with pytest.raises(ClusterError, match="connection to the Dask scheduler was lost"):
         check_fits("runs", **options, wait=3, progress=kill_the_scheduler)
     assert 5 <= check_fits("runs", out="out.csv", threads=1).reused < 40
+
+
+@pytest.mark.slow
+def test_workers_open_the_files_and_the_rows_stay_the_same(dask, make_fits, make_fit, monkeypatch):
+    dask.start_worker("only")
+    make_fits(12)
+    for stem in "ab":
+        make_fit("runs/flat", stem=f"{stem}_chain")
+    for model in ("eight_schools", "eight_schools_centered"):
+        shutil.copytree(mixwell.example(model), f"runs/stan/{model}")
+    Path("runs/stan/eight_schools/data.json").write_text('{"J": 8}')
+    Path("runs/whole").mkdir()
+    for chain in (1, 2):
+        rows = "".join(f"{chain},{draw % 7}\n" for draw in range(40))
+        Path(f"runs/whole/part_{chain}.csv").write_text(f"chain,mu\n{rows}")
+    make_fit("runs/with_an_empty_chain")
+    Path("runs/with_an_empty_chain/chain_2.csv").write_text("")
+    local = check_fits("runs", out="local.csv", threads=1)
+
+    opened, identify = [], found.identify
+    monkeypatch.setattr(found, "identify", lambda path: opened.append(path) or identify(path))
+    monkeypatch.setattr("mixwell.batch._scouts.FILES_PER_TASK", 3)
+    with Client(dask.address, set_as_default=False) as client:
+        client.wait_for_workers(1, timeout=120)
+        remote = check_fits("runs", out="dask.csv", scheduler=client)
+    assert Path("dask.csv").read_text() == Path("local.csv").read_text()
+    assert remote.skipped == local.skipped
+    # The first task's files, the chain labels of whole tables, and the one doubtful file.
+    assert opened == [
+        *(f"runs/fit_0/chain_{chain}.csv" for chain in (1, 2, 3)),
+        *("runs/whole/part_1.csv", "runs/whole/part_2.csv", "runs/with_an_empty_chain/chain_2.csv"),
+    ]
+
+
+def test_a_batch_with_nothing_new_needs_no_cluster(make_fits, monkeypatch):
+    make_fits(2)
+    check_fits("runs", out="out.csv", threads=1)
+    monkeypatch.setattr("mixwell.batch._scouts.FILES_PER_TASK", 4)
+    assert check_fits("runs", out="out.csv", scheduler_file="dask.json", wait=0.1).reused == 2
 
 
 def test_a_scheduler_that_is_not_there_is_an_error_and_no_hang(make_fit):

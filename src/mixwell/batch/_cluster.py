@@ -45,7 +45,7 @@ class Cluster:
 
     def check(self, job: Job, fits: Iterable[Fit], count: int) -> Generator[Checked]:
         """Yield each fit's result when it is ready, with only a few tasks in hand at a time."""
-        with self._client() as client:
+        with self.client() as client:
             running: dict[Any, list[Fit]] = {}
             try:
                 yield from self._results(client, running, job, fits, count)
@@ -94,7 +94,7 @@ class Cluster:
         raise ConnectionError
 
     @contextmanager
-    def _client(self) -> Iterator[Any]:
+    def client(self) -> Iterator[Any]:
         distributed = require("distributed", "cluster", "a batch on a cluster")
         if isinstance(self.scheduler, distributed.Client):
             yield self.scheduler

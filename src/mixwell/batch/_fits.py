@@ -18,7 +18,7 @@ from mixwell._base.types import Names
 from mixwell.io._discovery.grouping import Group
 from mixwell.io._discovery.listing import Gap, Skipped
 from mixwell.io._discovery.pattern import Pattern
-from mixwell.io._discovery.walk import survey
+from mixwell.io._discovery.walk import Scout, survey
 from mixwell.io._file_names import common_folder
 from mixwell.io._source import side_files
 from mixwell.io._streams import system_error
@@ -35,7 +35,7 @@ ignore : str or iterable of str
     Files and folders to skip, as shell patterns such as `"pilot_*"`."""
 _HOW_TO_SETTLE = "say which files form a fit with --pattern, such as '{fit}_c{chain}.csv'"
 _MAX_FILES_OF_A_GAP = 1000
-_MAX_FITS_PER_BUNDLE = 16
+_MAX_FITS_PER_BUNDLE = 32
 _MAX_BYTES_PER_BUNDLE = 32 << 20
 
 
@@ -71,7 +71,7 @@ class Shard(NamedTuple):
     def holds(self, fit: Fit) -> bool:
         """Go by the path alone, so that fits which appear between array tasks move no other."""
         # Shard N is also shard 0, so job arrays may count from either 0 or 1.
-        return (int(digest(fit.path), 16) - self.number) % self.total == 0
+        return self.total == 1 or (int(digest(fit.path), 16) - self.number) % self.total == 0
 
 
 def bundles(fits: Iterable[Fit], count: int, workers: int) -> Iterator[list[Fit]]:
@@ -121,13 +121,13 @@ class Search:
             None if truth is None else as_path(truth, "truth"),
         )
 
-    def entries(self) -> Iterator[Fit | Skipped]:
+    def entries(self, scout: Scout | None = None) -> Iterator[Fit | Skipped]:
         for root in self.roots:
             try:
                 Path(root).stat()
             except OSError as error:
                 raise system_error(root, error) from None
-        for entry in survey(self.roots, self.pattern, self.ignore):
+        for entry in survey(self.roots, self.pattern, self.ignore, scout):
             if isinstance(entry, Group):
                 yield self._fit(entry)
             elif isinstance(entry, Gap):

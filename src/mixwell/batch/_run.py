@@ -26,6 +26,7 @@ from mixwell.batch._journal import open_journal
 from mixwell.batch._ledger import Ledger
 from mixwell.batch._measuring import check_fields
 from mixwell.batch._roll import open_roll
+from mixwell.batch._scouts import scout_on
 from mixwell.batch._scratch import open_scratch
 from mixwell.batch._stages import Stages
 from mixwell.batch._study_files import study_paths, write_study
@@ -181,7 +182,8 @@ def check_fits(
         ledger = Ledger(database, job.per_variable)
         archive = Archive(database, ledger, chosen, search.ignore, bool(prune))
         run = Stages(job, search, part, ledger, archive, journals, progress or (lambda *_: None))
-        run.find(others, plan, may_lack_roots=not prune)
+        with scout_on(engine, job) as scout:
+            run.find(others, plan, scout, may_lack_roots=not prune)
         run.resume(others)
         run.add_planned(plan)
         run.refuse_what_none_can_meet(conditions)

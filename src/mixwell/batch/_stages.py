@@ -22,7 +22,7 @@ from mixwell.batch._plan import NEVER_STARTED, planned_paths
 from mixwell.batch._resume import Intake, Roots, existing_rows, holds_variables, purged_roots
 from mixwell.batch._rows import FitRow, VariableRow
 from mixwell.batch._tables import read_results, write_rows
-from mixwell.io._discovery.walk import NO_DRAWS
+from mixwell.io._discovery.walk import NO_DRAWS, Scout
 from mixwell.io._options import Progress
 
 _UNCHANGED = "Nothing was written"
@@ -58,11 +58,14 @@ class Stages:
     def skipped(self) -> dict[str, int]:
         return dict(self._skipped.most_common())
 
-    def find(self, others: Sequence[Path], plan: str | None, *, may_lack_roots: bool) -> None:
+    def find(
+        self, others: Sequence[Path], plan: str | None, scout: Scout | None, *, may_lack_roots: bool
+    ) -> None:
         roots, total = self._search.roots, 0
         purged = purged_roots(roots, self._known_paths(others, plan) if may_lack_roots else ())
         named = set(roots)
-        for fit in self._fits(replace(self._search, roots=[r for r in roots if r not in purged])):
+        search = replace(self._search, roots=[root for root in roots if root not in purged])
+        for fit in self._fits(search, scout):
             if self._add(fit):
                 self._found += not (fit.problem == NO_DRAWS and fit.path in named)
                 total += self._shard.holds(fit)
@@ -78,13 +81,13 @@ class Stages:
     def _add(self, fit: Fit) -> bool:
         return self._ledger.add(self._job.stamped(fit) if self._shard.holds(fit) else fit)
 
-    def _fits(self, search: Search) -> Iterator[Fit]:
+    def _fits(self, search: Search, scout: Scout | None) -> Iterator[Fit]:
         named, left_out = set(search.roots), []
         # An output with anything in it is told from an input by its content.
         empty = [
             j.output for j in self._journals if j.output.is_file() and not j.output.stat().st_size
         ]
-        for fit in search.entries():
+        for fit in search.entries(scout):
             if not isinstance(fit, Fit):
                 self._skipped[fit.reason] += 1
                 left_out += [fit.path] if fit.path in named else []

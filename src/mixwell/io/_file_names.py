@@ -4,6 +4,7 @@ import glob
 import os
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from mixwell._base.system import with_slashes
@@ -33,6 +34,8 @@ class Name(NamedTuple):
     """The number is plainly a chain's, and not merely the last."""
 
 
+# The folders of a study mostly hold files of the same names.
+@lru_cache(maxsize=256)
 def parse_name(name: str) -> Name:
     text, suffix = os.path.splitext(PACKED_SUFFIX.sub("", name))  # noqa: PTH122
     if suffix[1:].isdecimal():
@@ -46,6 +49,7 @@ def parse_name(name: str) -> Name:
     return Name(f"{before}\0{after}{suffix}", stem, match[1], bool(chain))
 
 
+@lru_cache(maxsize=256)
 def shape_of(name: str) -> str:
     """Mask all that namesakes differ in."""
     return _SERIALS.sub("\0", PACKED_SUFFIX.sub("", name))
@@ -63,6 +67,7 @@ def common_folder(paths: Sequence[str]) -> str:
     return with_slashes(os.path.commonpath(list(folders)))
 
 
+@lru_cache(maxsize=256)
 def natural_order(name: str) -> str:
     """Sort `chain_2` before `chain_10`."""
     return re.sub(r"\d+", lambda number: "\0" + number[0].zfill(24), name) + "\0" + name

@@ -36,6 +36,17 @@ class Kind(Enum):
     OURS = "written by mixwell"
 
 
+class Content(NamedTuple):
+    """The part of `Found` that takes opening the file."""
+
+    kind: Kind
+    format: str = ""
+    is_whole: bool = False
+    run: Run | None = None
+    columns: int = 0
+    source: Source | None = None
+
+
 class Found(NamedTuple):
     path: str
     name: Name
@@ -45,33 +56,51 @@ class Found(NamedTuple):
     """It may hold several chains, and so be a fit by itself."""
     run: Run | None = None
     columns: int = 0
-    """A hash of the names in a text file's header."""
+    """A digest of the names in a text file's header."""
     source: Source | None = None
+    """None if another machine opened the file."""
 
 
-def examine(path: str, relative_name: str, r_fits: set[str]) -> Found:
+def examine(path: str, relative_name: str, r_fits: set[str], known: Content | None) -> Found:
     """`relative_name` includes any folder that the file has as one of several chains.
 
     `r_fits` gathers the shapes of the names of the folder's fits from R.
     """
-    name = parse_name(relative_name)
+    kind, format, is_whole, run, columns, source = known or _content_of(path, r_fits)
+    name = parse_name(
+        f"{coda_stem(relative_name)}chain0.txt" if format == _formats.CODA else relative_name
+    )
+    return Found(path, name, kind, format, is_whole and not name.is_chain, run, columns, source)
+
+
+def content_from_afar(path: str) -> Content | None:
+    """Open a file for another machine. None leaves it to that one, which might see it otherwise.
+
+    A worker may lack a mount or a library, and what an R file is depends on its namesakes.
+    """
+    content = _content_of(path, None)
+    is_unsure = content.kind in (Kind.BROKEN, Kind.UNCLEAR, Kind.OURS)
+    lacks_library = content.kind is Kind.DECLARED and not content.format
+    if is_unsure or lacks_library or content.format == _formats.R:
+        return None
+    return content._replace(source=None)
+
+
+def _content_of(path: str, r_fits: set[str] | None) -> Content:
     try:
         source = identify(path)
         if source.format != _formats.STAN and is_our_output(path):
-            return Found(path, name, Kind.OURS)
+            return Content(Kind.OURS)
         kind, is_whole = _nature_of(source, r_fits)
     except MissingExtraError:
-        return Found(path, name, Kind.DECLARED, is_whole=not name.is_chain)
+        return Content(Kind.DECLARED, is_whole=True)
     except ReadError as error:
-        return Found(path, name, Kind.OURS if is_our_output(path) else _kind_of_refused(error))
-    if source.format == _formats.CODA:
-        name = parse_name(f"{coda_stem(relative_name)}chain0.txt")
-    header, is_whole = source.header, is_whole and not name.is_chain
-    run, columns = (header.run, hash(tuple(header.layout.columns))) if header else (None, 0)
-    return Found(path, name, kind, source.format, is_whole, run, columns, source)
+        return Content(Kind.OURS if is_our_output(path) else _kind_of_refused(error))
+    run, columns = (header.run, header.layout.digest) if (header := source.header) else (None, 0)
+    return Content(kind, source.format, is_whole, run, columns, source)
 
 
-def _nature_of(source: Source, r_fits: set[str]) -> tuple[Kind, bool]:
+def _nature_of(source: Source, r_fits: set[str] | None) -> tuple[Kind, bool]:
     """Tell whether a file says that it holds draws, and whether it may hold several chains."""
     if header := source.header:
         if why_not_a_chain(header):
@@ -92,7 +121,7 @@ def _nature_of(source: Source, r_fits: set[str]) -> tuple[Kind, bool]:
 
         is_declared, is_whole = False, not holds_one_chain(source)
     elif source.format == _formats.R:
-        return _kind_of_r_file(source, r_fits), True
+        return Kind.DECLARED if r_fits is None else _kind_of_r_file(source, r_fits), True
     else:
         is_declared, is_whole = True, source.format != _formats.CODA
     return Kind.DECLARED if is_declared else Kind.PLAIN, is_whole
@@ -145,8 +174,10 @@ def is_our_output(path: str) -> bool:
 
 def first_chain_label(found: Found) -> str | None:
     """Give the chain of a text table's first row."""
-    if found.source and (header := found.source.header):
-        with suppress(ReadError, LookupError), open_stream(found.path) as stream:
+    if not found.columns:
+        return None
+    with suppress(ReadError, LookupError), open_stream(found.path) as stream:
+        if header := (found.source or identify(found.path)).header:
             row = stream.read(header.offset + _PEEK_BYTES)[header.offset :].partition(b"\n")[0]
             cells = dialect.split(row.decode(errors="replace").rstrip(), header.layout.separator)
             return cells[header.layout.fields.keys["chain"]]

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from mixwell._base.text import some_of
-from mixwell.io._discovery.found import Found, Kind, examine, first_chain_label
+from mixwell.io._discovery.found import Content, Found, Kind, examine, first_chain_label
 from mixwell.io._discovery.pattern import Pattern
 from mixwell.io._file_names import common_folder, shape_of, suffix_of
 from mixwell.io._formats import CODA, PACKED_SUFFIX
@@ -63,14 +63,24 @@ def split_by(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[lis
 
 
 def group_files(
-    paths: Sequence[str], pattern: Pattern | None = None
+    paths: Sequence[str],
+    pattern: Pattern | None = None,
+    ahead: Iterator[Content | None] | None = None,
 ) -> tuple[list[Group], dict[str, Kind | None]]:
-    """Group one folder's files. Also give the kind of each other file, or None for a copy."""
+    """Group one folder's files. Also give the kind of each other file, or None for a copy.
+
+    `ahead` gives the content of each file in turn, where that is known without opening it here.
+    """
+    known = dict(zip(paths, ahead or (), strict=False))
     order, top = {path: at for at, path in enumerate(paths)}, paths and common_folder(paths)
     # `gzip --keep` leaves a copy beside each file.
     copies = {path for path in paths if path != PACKED_SUFFIX.sub("", path) in order}
     r_fits: set[str] = set()
-    files = [examine(p, p.removeprefix(f"{top}/"), r_fits) for p in paths if p not in copies]
+    files = [
+        examine(p, p.removeprefix(f"{top}/"), r_fits, known.get(p))
+        for p in paths
+        if p not in copies
+    ]
     wanted = [file for file in files if file.kind is not Kind.OURS]
     if pattern:
         matches = [(fit, file) for file in wanted if (fit := pattern.fit_of(file.path))]
@@ -95,8 +105,7 @@ def _fits(files: Sequence[Found]) -> Iterator[Group]:
         or (file.kind is Kind.PLAIN and (file.name.is_chain or not has_fit))
     ]
     for part in split_by(draws, lambda file: file.name.is_chain or _posterior(file)):
-        lone = [_group([file]) for file in part]
-        joined = not part[0].name.is_chain and _by_header(lone)
+        joined = not part[0].name.is_chain and _by_header([_group([file]) for file in part])
         yield from joined or map(_group, _by_number(part))
 
 
@@ -156,13 +165,18 @@ def _all_differ(values: Iterable[Hashable]) -> bool:
 def _group(files: Sequence[Found]) -> Group:
     name, runs = files[0].name, Group(tuple(files)).runs
     data = list(dict.fromkeys(filter(None, map(_data_of, runs))))
-    doubt = f"its files are named like one fit's chains, but their data differ: {some_of(data)}"
     stem = name.stem if len(files) > 1 or name.is_chain else _bare(files[0].path).rsplit(".", 1)[0]
-    return Group(tuple(files), stem, doubt if len(data) > 1 else "")
+    if len(data) < 2:
+        return Group(tuple(files), stem)
+    doubt = f"its files are named like one fit's chains, but their data differ: {some_of(data)}"
+    return Group(tuple(files), stem, doubt)
 
 
 def _completed(groups: list[Group], files: Sequence[Found]) -> list[Group]:
     """Give each fit its damaged namesakes and generated quantities, and lost runs a group."""
+    taken = {path for group in groups for path in group.files}
+    if len(taken) == len(files):
+        return groups
     owners: dict[str, set[int]] = defaultdict(set)
     for at, group in enumerate(groups):
         for file in group.members:
@@ -170,7 +184,6 @@ def _completed(groups: list[Group], files: Sequence[Found]) -> list[Group]:
             family = [] if file.is_whole else [file.name.family]
             for name in (_bare(file.path), *output, *family):
                 owners[name].add(at)
-    taken = {path for group in groups for path in group.files}
     broken = [file.path for file in files if file.kind is Kind.BROKEN]
     suffixes, lost = set(map(suffix_of, (*taken, *broken))), []
     for file in (file for file in files if file.path not in taken):

@@ -89,6 +89,12 @@ class Lister:
     pattern: Pattern | None = None
     ignore: Sequence[str] = ()
 
+    def descend(self, folders: Sequence[Folder]) -> Iterator[Listing]:
+        """List each folder, and then those below it."""
+        for folder in folders:
+            yield (listing := self.listing(folder))
+            yield from self.descend(listing.folders)
+
     def listing(self, folder: Folder) -> Listing:
         listing = Listing()
         below = self._add(folder, listing)

@@ -3,14 +3,14 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, tee
 from pathlib import Path
 
 from mixwell._base.files import PathLike
 from mixwell._base.text import some_of
-from mixwell.io._discovery.found import Kind
+from mixwell.io._discovery.found import Content, Kind
 from mixwell.io._discovery.grouping import Group, group_files, settled
 from mixwell.io._discovery.listing import Folder, Gap, Lister, Listing, Skipped, trees
 from mixwell.io._discovery.pattern import Pattern
@@ -18,6 +18,8 @@ from mixwell.io._file_names import common_folder, shape_of
 from mixwell.io._source import is_zarr_folder
 
 Entry = Group | Gap | Skipped
+# Gives the content of each of some files in turn, or None for one that the walk must open itself.
+Scout = Callable[[Iterator[str]], Iterator[Content | None]]
 NO_DRAWS = "there are no files of draws under it"
 _ARCHIVE = re.compile(r"\.(?:tar|tgz|tbz2?|txz|gz|bz2|xz|zst|lz4|lzma|z|7z|rar)$", re.IGNORECASE)
 
@@ -57,14 +59,22 @@ def find_fits(root: PathLike) -> Iterator[tuple[str, ...]]:
 
 
 def survey(
-    roots: Sequence[str], pattern: Pattern | None = None, ignore: Sequence[str] = ()
+    roots: Sequence[str],
+    pattern: Pattern | None = None,
+    ignore: Sequence[str] = (),
+    scout: Scout | None = None,
 ) -> Iterator[Entry]:
     """Account for every file under the roots, which are folders or files.
 
     Groups and gaps come when they are settled, and `place` gives their order.
     """
-    walk = _Walk(Lister(pattern, ignore))
-    for top in trees(roots):
+    tops = trees(roots)
+    listings, ahead = Lister(pattern, ignore).descend(tops), None
+    if scout:
+        listings, early = tee(listings)
+        ahead = scout(file for listing in early for file in listing.files)
+    walk = _Walk(listings, pattern, ahead)
+    for top in tops:
         yield from (yield from walk.subtree(top)).skipped
     for group in sorted(settled(walk.held), key=lambda group: group.place):
         home = group.name or common_folder(group.files)
@@ -111,17 +121,24 @@ class _Subtree:
 
 
 class _Walk:
-    def __init__(self, lister: Lister) -> None:
-        self._lister, self._places = lister, count(1)
+    """It visits the folders in the order of `listings`."""
+
+    def __init__(
+        self,
+        listings: Iterator[Listing],
+        pattern: Pattern | None,
+        ahead: Iterator[Content | None] | None,
+    ) -> None:
+        self._listings, self._pattern, self._ahead = listings, pattern, ahead
+        self._places = count(1)
         self.names: set[str] = set()
         self.held: list[Group] = []
         """Groups whose other chains may yet turn up in other folders."""
 
     def subtree(self, folder: Folder) -> Generator[Entry, None, _Subtree]:
-        place, pattern = next(self._places), self._lister.pattern
-        listing = self._lister.listing(folder)
-        groups, rest = group_files(listing.files, pattern)
-        names = (Path(path).name for path in listing.files if rest.get(path) is not Kind.OURS)
+        place, listing, pattern = next(self._places), next(self._listings), self._pattern
+        groups, rest = group_files(listing.files, pattern, self._ahead)
+        names = (p.rpartition("/")[2] for p in listing.files if rest.get(p) is not Kind.OURS)
         tree = _Subtree(len(groups), listing.skipped, set(map(shape_of, names)))
         for path, kind in rest.items():
             reason = "copied and compressed" if kind is None else kind.value
@@ -154,7 +171,7 @@ class _Walk:
             name = first if sharing[home] > 1 or is_one_file else home
             group = group._replace(name=name, place=next(self._places))
             self.names.add(name)
-            if group.is_open and not self._lister.pattern:
+            if group.is_open and not self._pattern:
                 # Their headers would be much to hold for a whole study.
                 light = tuple(file._replace(source=None) for file in group.members)
                 self.held.append(group._replace(members=light))

@@ -46,6 +46,13 @@ class Layout:
         return variable_names(self.columns, self.fields.variables)
 
     @cached_property
+    def digest(self) -> int:
+        """Stands for the names of the columns, and is the same in every process."""
+        from hashlib import blake2b
+
+        return int.from_bytes(blake2b(ascii(list(self.columns)).encode(), digest_size=8).digest())
+
+    @cached_property
     def is_stan_diagnostics(self) -> bool:
         return is_diagnostic_file([column for column in self.columns if not column.endswith("__")])
 
