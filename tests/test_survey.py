@@ -22,8 +22,9 @@ def test_no_recipe_or_reason_outlives_its_function():
 def test_the_peer_is_timed_on_the_same_job():
     pytest.importorskip("arviz_stats")
     pytest.importorskip("matplotlib")
-    from bench.survey.__main__ import PEERS, for_peer
+    from bench.arrays import for_arviz
+    from bench.survey.__main__ import PEERS
 
     x = np.random.default_rng(0).normal(size=(4, 250, 3))
-    np.testing.assert_allclose(PEERS["rhat"](for_peer(x)), mixwell.rhat(x))
-    np.testing.assert_allclose(PEERS["hdi"](for_peer(x)), mixwell.hdi(x, prob=0.9))
+    np.testing.assert_allclose(PEERS["rhat"](for_arviz(x)), mixwell.rhat(x))
+    np.testing.assert_allclose(PEERS["hdi"](for_arviz(x)), mixwell.hdi(x, prob=0.9))
