@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Protocol, TypedDict, Unpack
 
@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mixwell import _core
 from mixwell._base.arguments import name_list
+from mixwell._base.cached import cached_property
 from mixwell._base.errors import InputError
 from mixwell._base.text import counted, describe_size, some_of
 from mixwell._base.types import Block, FloatArray

@@ -6,7 +6,6 @@ import math
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Generic, Unpack
 
 import numpy as np
@@ -14,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mixwell import _core
 from mixwell._base import text
+from mixwell._base.cached import cached_property
 from mixwell._base.errors import InputError
 from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads

@@ -59,6 +59,7 @@ class Monitor:
 
     It takes 2 kB for each chain and variable. Its figures do not depend on how the draws were cut
     into chunks. It can be pickled, and the rules of `mixwell.stopping` accept it in place of draws.
+    Only one thread at a time may use it, so give each its own, and `merge` them.
 
     Parameters
     ----------

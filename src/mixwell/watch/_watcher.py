@@ -39,6 +39,7 @@ class Watcher:
 
     It takes Stan CSV files, trace logs and GetDist chains, and only ever reads them. A run of
     fewer than four chains is not said to meet its target before it ends, unless `chains` is given.
+    Only one thread at a time may use a watcher.
 
     Parameters
     ----------
