@@ -29,10 +29,17 @@ debian_packages() {
   DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
 }
 
+# Makes $work/py, with micromamba.
+conda_environment() {
+  MAMBA_ROOT_PREFIX=$root/mamba micromamba create -qy -p "$work/py" \
+    --override-channels -c conda-forge "$@" >/dev/null
+}
+
 # Makes a script of the standard input.
 executable() { { echo '#!/bin/sh' && cat; } >"$1" && chmod +x "$1"; }
 
-# The tools of this machine, with what tests/platforms needs to compare results.
+# Results are compared with those of the mixwell in the active environment.
+native_python=$(command -v python3)
 tools=$root/tools
 if [ ! -x "$tools/bin/meson" ]; then
   python3 -m venv "$tools"
@@ -67,4 +74,56 @@ zig_for() {
   export ZIG_GLOBAL_CACHE_DIR=$root/zig ZIG_LOCAL_CACHE_DIR=$root/zig
   for tool in cc c++; do executable "$work/zig-$tool" <<<"exec $zig $tool -target $1 \"\$@\""; done
   executable "$work/zig-ar" <<<"exec $zig ar \"\$@\""
+}
+
+# Given Meson's names for the system and the processor.
+zig_cross_file() {
+  write_if_changed "$work/cross.ini" <<END
+[binaries]
+c = '$work/zig-cc'
+cpp = '$work/zig-c++'
+ar = '$work/zig-ar'
+cython = 'cython'
+[properties]
+needs_exe_wrapper = true
+[host_machine]
+system = '$1'
+cpu_family = '$2'
+cpu = '$2'
+endian = 'little'
+END
+}
+
+run_tests() { run_python -m pytest -q -p no:cacheprovider -rsfE "$@"; }
+
+compare_results() {
+  step "Results, against this machine's"
+  if ! "$native_python" -c "import mixwell._core" 2>/dev/null; then
+    native_python=$tools/bin/python
+    uv pip install -q -p "$tools" --reinstall-package mixwell ".[plot,ml,predict]"
+  fi
+  "$native_python" -m bench.platforms "$work/python" "$@"
+}
+
+# Does what the script's arguments ask, through the script's `run_python`.
+run_mode() {
+  case ${1:-all} in
+  build) ;;
+  pytest) run_tests "${@:2}" ;;
+  quick)
+    compare_results --quick
+    step "The commands, and the reference values"
+    run_tests tests/test_system.py
+    run_tests -m "not slow" tests/test_runtime.py tests/io/test_numbers.py \
+      tests/diagnostics/test_posterior_reference.py
+    ;;
+  all)
+    compare_results
+    step "The commands, and the quick tests"
+    run_tests tests/test_system.py
+    run_tests -m "not slow" --ignore tests/test_system.py
+    ;;
+  *) echo "unknown mode $1; give build, quick, all, or pytest and its arguments" >&2 && exit 2 ;;
+  esac
+  step "Done"
 }
