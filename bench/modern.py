@@ -18,6 +18,7 @@ import mixwell
 from bench.arrays import for_arviz
 from bench.timing import best_seconds, print_table
 from mixwell import bnn, ecdf
+from mixwell.ecdf._band import _findings_for
 
 REPLICATES = 1000
 
@@ -44,6 +45,12 @@ def nested_cases(rng):
             yield f"nested R-hat, {method} {shape}", ours, "arviz-stats", peer, 20
 
 
+def bands_afresh(draws, **settings):
+    """A repeated call would only look up what the first one found."""
+    _findings_for.cache_clear()
+    return ecdf.bands(draws, **settings)
+
+
 def band_cases():
     from arviz_stats.ecdf_utils import simulate_confidence_bands
 
@@ -53,7 +60,7 @@ def band_cases():
         peer = partial(simulate_confidence_bands, draws, chains, z, 0.95, REPLICATES, rng)
         settings = {"chains": chains, "points": points, "replicates": REPLICATES, "threads": 1}
         for method in ("simulate", "optimize") if chains == 1 else ("simulate",):
-            ours = partial(ecdf.bands, draws, method=method, **settings)
+            ours = partial(bands_afresh, draws, method=method, **settings)
             name = f"bands, {method}, {chains} x {draws} draws, {points} points"
             yield name, ours, "arviz-stats", peer, 10
 

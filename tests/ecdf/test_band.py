@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import mixwell
+from mixwell import _core
 from mixwell.ecdf import bands
 from support import reference
 
@@ -108,3 +109,16 @@ def test_bridges_continue_cautiously_where_shuffles_stop(chains, points, least):
 def test_bad_calls_name_their_cause(options, message):
     with pytest.raises(mixwell.InputError, match=message):
         bands(**options)
+
+
+def test_a_band_is_simulated_once_for_each_law_and_seed(monkeypatch):
+    runs, simulate = [], _core.ecdf_simulate
+    monkeypatch.setattr(_core, "ecdf_simulate", lambda *a: runs.append(a) or simulate(*a))
+    first = bands(37, chains=3, seed=91)
+    expected = first.upper.copy()
+    first.upper[:] = 0
+    np.testing.assert_array_equal(bands(37, chains=3, seed=91).upper, expected)
+    assert len(runs) == 1
+    for other in ({"seed": 92}, {"points": 9}, {"alpha": 0.2}, {"chains": 4}, {"replicates": 99}):
+        bands(37, **{"chains": 3, "seed": 91} | other)
+    assert len(runs) == 6

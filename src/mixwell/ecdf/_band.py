@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -101,6 +102,19 @@ class Search:
         return 0 if self.is_exact(chains) else 1 / (self.replicates + 1)
 
 
+@dataclass
+class _Findings:
+    """What is slow to find about a law, and small enough to keep from one call to the next."""
+
+    gamma: float | None = None
+    simulated: FloatArray | None = None
+
+
+@lru_cache(maxsize=32)
+def _findings_for(chains: int, draws: int, points: int, search: Search) -> _Findings:
+    return _Findings()
+
+
 class CountLaw:
     """The null law of the counts. A count's tail is twice its smaller one-sided probability."""
 
@@ -119,6 +133,7 @@ class CountLaw:
                 f"points is {wanted:,}; with {draws:,} draws give at most {_MAX_TAILS // width:,}"
             )
         self._first, self._tails = _core.ecdf_tails(chains, draws, wanted, width, search.threads)
+        self._known = _findings_for(chains, draws, wanted, search)
 
     @property
     def points(self) -> int:
@@ -142,11 +157,16 @@ class CountLaw:
     @cached_property
     def bands(self) -> Bands:
         """The narrowest band that keeps to the level."""
+        if self._known.gamma is None:
+            self._known.gamma = self._largest_gamma()
+        return self.bands_at(self._known.gamma)
+
+    def _largest_gamma(self) -> float:
         alpha = self._search.alpha
         if not self._is_exact:
             if alpha * (self._search.replicates + 1) < 1:
                 raise InputError(f"alpha is {alpha:g}; give {math.ceil(1 / alpha):,} replicates")
-            return self.bands_at(-shuffled_limit(-self._simulated, alpha))
+            return -shuffled_limit(-self._simulated, alpha)
         # Coverage changes only at a tail, and by Bonferroni's bound is enough at the first.
         safe = alpha / self._points
         steps = np.append(safe, np.unique(self._tails[(self._tails > safe) & (self._tails <= 1)]))
@@ -154,7 +174,7 @@ class CountLaw:
         if self.coverage(steps[beyond - 1]) >= 1 - alpha:
             beyond = len(steps)
         too_narrow = bisect_left(steps, True, 1, beyond, key=lambda g: self.coverage(g) < 1 - alpha)
-        return self.bands_at(float(steps[too_narrow - 1]))
+        return float(steps[too_narrow - 1])
 
     def p_value(self, counts: Counts) -> float:
         """Give the probability of a count as extreme as the worst of `counts` (chain, point)."""
@@ -169,8 +189,13 @@ class CountLaw:
         bound = smallest * self._points
         return bound if bound < 1e-11 else 1 - self.coverage(smallest * (1 + 3 * _ROUNDING))
 
-    @cached_property
+    @property
     def _simulated(self) -> FloatArray:
+        if self._known.simulated is None:
+            self._known.simulated = self._simulate()
+        return self._known.simulated
+
+    def _simulate(self) -> FloatArray:
         search, table = self._search, (self._chains, self._draws, self._first, self._tails)
         if self._chains * self._draws > _MOST_SHUFFLED and self._draws >= 5 * self._points:
             return _smallest_bridge_tails(self._chains, self._points, search)
