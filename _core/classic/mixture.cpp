@@ -3,18 +3,25 @@
 
 #include "classic/kernels.hpp"
 #include "common/buffer.hpp"
+#include "common/exp_log.hpp"
+#include "common/octet.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 namespace {
 
+// Reads up to 7 doubles beyond the terms.
 double log_sum_exp(const double* terms, size_t count) {
-  // Terms this far below the largest do not show in the sum.
-  constexpr double kNegligible = -30;
-  double largest = terms[0], sum = 0;
-  for (size_t i = 1; i < count; ++i) largest = max(largest, terms[i]);
-  for (size_t i = 0; i < count; ++i) {
-    if (terms[i] - largest > kNegligible) sum += std::exp(terms[i] - largest);
-  }
+  Doubles tops = Doubles{} + terms[0];
+  size_t i = 0;
+  for (; i + kDoublesPerVector <= count; i += kDoublesPerVector)
+    tops = max(tops, load<Doubles>(terms + i));
+  double largest = terms[0];
+  for (size_t lane = 0; lane < kDoublesPerVector; ++lane) largest = max(largest, tops[lane]);
+  for (; i < count; ++i) largest = max(largest, terms[i]);
+  const double sum = sum_octets(count, [=](size_t begin, auto keep) {
+    const Octet gaps = load_octet(terms + begin) - largest;
+    return keep(Octet::of([&](size_t part) { return exp_of(gaps.parts[part]); }));
+  });
   return largest + std::log(sum);
 }
 
