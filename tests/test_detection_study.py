@@ -59,8 +59,9 @@ def test_the_known_means_of_a_hierarchy_agree_with_weighted_draws_from_its_prior
 def test_the_known_means_of_abundance_agree_with_its_sampler(tmp_path):
     problem, folder = problems.abundance(None), tmp_path / "fit"
     runs.sample(problem, runs.Plan(400, 200, warmup=500), [folder], 0, tmp_path)
-    truth = [problem.means["rate"], problem.means["chance"]]
-    assert_mean(runs.load(folder).to_numpy().mean(axis=1) / truth, 1, precision=0.02)
+    draws = runs.load(folder).to_numpy()
+    for column, name in enumerate(("rate", "chance")):
+        assert_mean(draws[:, :, column] / problem.means[name], 1, precision=0.02)
 
 
 @pytest.mark.slow
