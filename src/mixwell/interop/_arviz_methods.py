@@ -19,7 +19,7 @@ from mixwell._base.errors import InputError
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics.hdi import hdi_statistics
-from mixwell._diagnostics.statistics import Statistic, compute
+from mixwell._diagnostics.statistics import Statistic, compute, compute_all
 from mixwell._draws.arrays import chains_first
 from mixwell._draws.draws import Draws
 
@@ -116,7 +116,7 @@ class ArrayMethods:
     ) -> Any:
         if not ends or (array := _pooled(ary, axis)) is None:
             return own(ary, axis=axis)
-        table = np.stack(list(compute(Draws(array), ends, self._threads).values()), axis=-1)
+        table = compute_all(Draws(array), list(ends.values()), self._threads).T.copy()
         if (undefined := ~np.isfinite(table[:, 0]) | ~np.isfinite(table[:, 1])).any():
             table[undefined] = own(_variables_at(array, undefined), axis=_LAST_TWO)
         return table.reshape(*array.shape[2:], 2)
