@@ -31,6 +31,8 @@ class Outcome:
     cause: str
     next_step: str
     is_followed: bool = False
+    is_cut_off: bool = False
+    """The rerun would be, or was, too long to wait for."""
     is_cured: bool = False
     errors: np.ndarray | None = None
     """Of a cured rerun, in standard errors: (the mean and both tails, variable)."""
@@ -52,10 +54,13 @@ def outcomes(models: Iterable[Model], work: Path) -> Iterator[Outcome]:
             facts = model.name, start, is_sound, not settings, cause, report.next_step
             if (advised := _advised_form(model, report)) is None:
                 yield Outcome(*facts)
-            elif (again := _passing_rerun(advised, settings, report, work)) is None:
+            elif (again := _rerun(advised, settings, report, work)) is None:
+                yield Outcome(*facts, is_followed=True, is_cut_off=True)
+            elif not mixwell.diagnose(again, threads=1).ok:
                 yield Outcome(*facts, is_followed=True)
             else:
-                yield Outcome(*facts, True, True, _errors(again, reference()))
+                errors = _errors(again, reference())
+                yield Outcome(*facts, is_followed=True, is_cured=True, errors=errors)
 
 
 def _advised_form(model: Model, report: mixwell.Report) -> Model | None:
@@ -65,7 +70,7 @@ def _advised_form(model: Model, report: mixwell.Report) -> Model | None:
     return model if report.next_step in ("run_longer", "retune", "drop_start") else None
 
 
-def _passing_rerun(
+def _rerun(
     model: Model, settings: Settings, report: mixwell.Report, work: Path
 ) -> mixwell.Draws | None:
     # JAGS has no names for its settings.
@@ -75,8 +80,7 @@ def _passing_rerun(
     draws = model.run(
         {**settings, **longer, **report.suggested_settings}, work, "again", _RERUN_LIMIT
     )
-    draws = draws and draws.drop_burnin(report.suggested_burnin or 0)
-    return draws if draws and mixwell.diagnose(draws, threads=1).ok else None
+    return draws and draws.drop_burnin(report.suggested_burnin or 0)
 
 
 def _reference(model: Model, work: Path) -> mixwell.Draws | None:
@@ -117,6 +121,7 @@ def _row(label: str, part: list[Outcome]) -> dict[str, object]:
         "runs": len(part),
         "fail": sum(bool(outcome.cause) for outcome in part),
         "followed": len(followed),
+        "cut off": sum(outcome.is_cut_off for outcome in followed),
         "rerun passes": rate(outcome.is_cured for outcome in followed),
         "and is right": rate(outcome.is_right for outcome in followed),
         "checked": len(errors),
@@ -126,6 +131,7 @@ def _row(label: str, part: list[Outcome]) -> dict[str, object]:
 
 def report(found: list[Outcome]) -> str:
     by_start = grouped(found, lambda outcome: outcome.start) | {"**all**": found}
+    by_data = grouped(found, lambda outcome: "awkward" if "awkward" in outcome.model else "other")
     failed = [outcome for outcome in found if outcome.cause]
     by_advice = grouped(failed, lambda outcome: f"{outcome.next_step}: {outcome.cause}")
     others = [outcome for outcome in found if outcome.is_sound and not outcome.is_default]
@@ -133,6 +139,7 @@ def report(found: list[Outcome]) -> str:
     return "\n\n".join(
         [
             markdown("Reruns as advised", [_row(*each) for each in by_start.items()]),
+            markdown("By data set", [_row(*each) for each in by_data.items()]),
             markdown("By advice", [_row(*each) for each in sorted(by_advice.items())]),
             f"Of {len(others)} other runs of models that pass at default settings, {changed} % are "
             "told to change the model.",
