@@ -44,8 +44,19 @@ def orthant_peaks(block, corners, const uint8_t[:, ::1] directions, edges, deals
 
 
 cdef extern from "multivariate/stein.hpp" namespace "mixwell" nogil:
-    const size_t kSteinFigures
+    const size_t kSteinFigures, kCombinations, kJointTails
 
+    cdef struct SteinSample:
+        const int64_t* columns
+        const double* centres
+        const double* sds
+        size_t width
+        double sign
+        size_t batches
+        double edge_width, ridge
+
+    void c_stein_sample "mixwell::stein_sample"(
+        DrawsView, DrawsView, SteinSample, double*, double*, double*) except +
     void c_stein_moments "mixwell::stein_moments"(
         DrawsView, DrawsView, size_t, double, double*, Job) except +
     void c_stein_kernel_sums "mixwell::stein_kernel_sums"(
@@ -63,6 +74,29 @@ def stein_moments(block, gradients, size_t batches, double edge_width, int threa
     with nogil:
         c_stein_moments(view, slopes, batches, edge_width, out, job)
     return figures
+
+
+def stein_sample(
+    block, gradients, columns, centres, sds, *, sign, has_shapes, batches, edge_width, ridge
+):
+    """Return the figures of the combinations, their loadings, and those of the shapes or None."""
+    cdef DrawsView view = view_of(block), slopes = view_of(gradients)
+    require_that(block.shape == gradients.shape, "a gradient for each value")
+    require_that(2 <= batches and 2 <= view.chains * view.draws, "two batches and two draws")
+    require_that(columns.shape == centres.shape == sds.shape == (len(sds),), "one of each")
+    cdef SteinSample sample = SteinSample(
+        columns=integers_below(columns, view.variables), centres=doubles_of(centres),
+        sds=doubles_of(sds), width=len(sds), sign=sign, batches=batches, edge_width=edge_width,
+        ridge=ridge)
+    combinations = np.empty((kSteinFigures, kCombinations))
+    loadings = np.zeros((kCombinations, sample.width))
+    shapes = np.empty((kSteinFigures, kJointTails * sample.width + 1)) if has_shapes else None
+    cdef double* of_combinations = doubles_of(combinations)
+    cdef double* weights = doubles_of(loadings)
+    cdef double* of_shapes = doubles_of(shapes) if has_shapes else NULL
+    with nogil:
+        c_stein_sample(view, slopes, sample, of_combinations, weights, of_shapes)
+    return combinations, loadings, shapes
 
 
 def stein_kernel_sums(block, gradients, double scale, int threads):

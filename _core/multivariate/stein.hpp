@@ -1,6 +1,8 @@
 // Draws compared with the gradient of their target's log density. Both views have one shape.
 #pragma once
 
+#include <cstdint>
+
 #include "runtime/dispatch.hpp"
 #include "runtime/draws_view.hpp"
 #include "runtime/parallel.hpp"
@@ -30,6 +32,29 @@ constexpr size_t kSteinFigures = kIsWhole + 1;
 // out: (figure, variable). Errors come from the means of `batches` stretches of the chains.
 MIXWELL_KERNEL(stein_moments, const DrawsView& draws, const DrawsView& gradients, size_t batches,
                double edge_width, double* out, const Job& job)
+
+// A few of a view's variables, each with its mean and sd, and the constants of their tests.
+struct SteinSample {
+  const int64_t* columns;
+  const double *centres, *sds;
+  size_t width;
+  // -1 if the gradients are those of minus the log density.
+  double sign;
+  size_t batches;
+  double edge_width, ridge;
+};
+
+enum SteinCombination { kWidest, kNarrowest, kMostShifted, kCombinations };
+
+// Every variable has a series of each of the first three kinds, and all share one of the last.
+// The scale of a funnel is skewed, and also changes the spread of the other variables. Each of
+// these alone is a weak sign, so the third series adds them up.
+enum SteinShape { kSkew, kTails, kFunnel, kJointTails };
+
+// combinations: (figure, combination). loadings: (combination, variable), zeroed by the caller, get
+// the sizes of the weights. shapes: null, or (figure, series) with the location's figures alone.
+MIXWELL_KERNEL(stein_sample, const DrawsView& draws, const DrawsView& gradients,
+               const SteinSample& sample, double* combinations, double* loadings, double* shapes)
 
 // out: for each draw, the inverse multiquadric's Stein kernel with itself, plus twice its sum over
 // all earlier draws.

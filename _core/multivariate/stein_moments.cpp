@@ -2,6 +2,7 @@
 #include "common/gather.hpp"
 #include "common/octet.hpp"
 #include "multivariate/stein.hpp"
+#include "multivariate/stein_series.hpp"
 
 namespace mixwell::MIXWELL_ISA {
 namespace {
@@ -34,30 +35,6 @@ bool are_whole(const double* values, size_t count) {
     if (values[i] != __builtin_floor(values[i])) return false;
   }
   return true;
-}
-
-// Gives the figures of a series from the sums of its batches, which it overwrites.
-void describe_series(double* sums, size_t batches, size_t length, double unit, double* figures) {
-  const double total = sum_of(sums, batches), centre = total / batches;
-  for (size_t i = 0; i < batches; ++i) sums[i] -= centre;
-  const double squares = sum_of_products(sums, sums, batches);
-  const double cubes = sum_octets(batches, [=](size_t at, auto keep) {
-    const Octet some = keep(load_octet(sums + at));
-    return some * some * some;
-  });
-  // Slow chains, and chains that differ, leave neighbouring batches correlated.
-  double variance = squares;
-  for (size_t lag = 1; lag < batches / 2; ++lag) {
-    const double products = sum_of_products(sums, sums + lag, batches - lag);
-    if (!(products > 0)) break;
-    variance += 2 * products;
-  }
-  const double time = variance / squares, scale = 1 / (unit * batches * length);
-  figures[kSeriesMean] = total * scale;
-  figures[kSeriesError] = __builtin_sqrt(variance * batches / (batches - 1)) * scale;
-  figures[kSeriesSkewness] = cubes / squares * __builtin_sqrt(time / squares);
-  // Correlated batches count for fewer, and the sum over their lags adds noise of its own.
-  figures[kSeriesDegrees] = (batches - 1) / (time * time);
 }
 
 void describe_edges(double* values, size_t count, double width, double* figures) {
@@ -131,6 +108,29 @@ DrawsView some_variables(DrawsView view, size_t begin, size_t end) {
 }
 
 }  // namespace
+
+void describe_series(double* sums, size_t batches, size_t length, double unit, double* figures) {
+  const double total = sum_of(sums, batches), centre = total / batches;
+  for (size_t i = 0; i < batches; ++i) sums[i] -= centre;
+  const double squares = sum_of_products(sums, sums, batches);
+  const double cubes = sum_octets(batches, [=](size_t at, auto keep) {
+    const Octet some = keep(load_octet(sums + at));
+    return some * some * some;
+  });
+  // Slow chains, and chains that differ, leave neighbouring batches correlated.
+  double variance = squares;
+  for (size_t lag = 1; lag < batches / 2; ++lag) {
+    const double products = sum_of_products(sums, sums + lag, batches - lag);
+    if (!(products > 0)) break;
+    variance += 2 * products;
+  }
+  const double time = variance / squares, scale = 1 / (unit * batches * length);
+  figures[kSeriesMean] = total * scale;
+  figures[kSeriesError] = __builtin_sqrt(variance * batches / (batches - 1)) * scale;
+  figures[kSeriesSkewness] = cubes / squares * __builtin_sqrt(time / squares);
+  // Correlated batches count for fewer, and the sum over their lags adds noise of its own.
+  figures[kSeriesDegrees] = (batches - 1) / (time * time);
+}
 
 void stein_moments(const DrawsView& draws, const DrawsView& gradients, size_t batches,
                    double edge_width, double* out, const Job& job) {

@@ -21,6 +21,9 @@ cdef extern from "verdict/kernels.hpp" namespace "mixwell" nogil:
         DrawsView, Fits, cbool, Lockstep, JointFigures*, double*, Job) except +
     void c_spread_shift "mixwell::spread_shift"(DrawsView, Fits, double*, double*, Job) except +
     void c_echoes "mixwell::echoes"(DrawsView, Fits, const Bulk*, size_t, Echo*, Job) except +
+    void c_ebfmi "mixwell::ebfmi"(DrawsView, double*, Job) except +
+    void c_low_energy_acceptance "mixwell::low_energy_acceptance"(
+        const double*, const double*, size_t, size_t, size_t, double*) except +
 
 
 BATCHES_PER_CHAIN = kBatchesPerChain
@@ -72,6 +75,36 @@ def spread_shift(batch_means, columns, int threads):
     with nogil:
         c_spread_shift(view, fits, out, weights, job)
     return statistics, loadings
+
+
+def ebfmi(energy):
+    """Return the E-BFMI of each chain, from float energies shaped (chain, draw)."""
+    block = energy.T[None]
+    cdef DrawsView view = view_of(block)
+    cdef Job job = job_of(1)
+    result = np.empty(view.variables)
+    cdef double* out = doubles_of(result)
+    with nogil:
+        c_ebfmi(view, out, job)
+    return result
+
+
+def low_energy_acceptance(energy, accepted, size_t lowest):
+    """Return a ratio for each fit, from two C-ordered float64 arrays shaped (fit, chain, draw)."""
+    cdef DrawsView energies = view_of(energy), rates = view_of(accepted)
+    cdef size_t count = energies.draws * energies.variables
+    require_that(energy.shape == accepted.shape, "an acceptance for each energy")
+    require_that(0 < lowest <= count <= kMaxDrawsPerVariable, "from one draw to all")
+    for each in (energy, accepted):
+        require_that(each.dtype == FLOAT64 and each.flags.c_contiguous, "C-ordered doubles")
+        require_that(each.flags.aligned, "aligned doubles")
+    result = np.empty(energies.chains)
+    cdef double* out = doubles_of(result)
+    with nogil:
+        c_low_energy_acceptance(
+            <const double*>energies.data, <const double*>rates.data, energies.chains, count,
+            lowest, out)
+    return result
 
 
 def echoes(block, columns, bulks, int threads, *, size_t rounds):

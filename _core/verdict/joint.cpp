@@ -86,13 +86,16 @@ class Joint {
       Doubles pairs{}, moved{};
       for (size_t step = group * steps / groups; step < (group + 1) * steps / groups; ++step) {
         for (size_t at = 0; at < width_; at += kDoublesPerVector) {
-          Doubles partners{};
+          // Summing over the chains first keeps each addition from waiting for the one before.
+          Doubles partners{}, own_pairs{}, own_moves{};
           for (size_t chain = 0; chain < chains; ++chain) {
             const Doubles signs = step_signs(chain, step + 1, at);
-            pairs += signs * partners;
-            moved += signs * signs;
+            own_pairs += signs * partners;
+            own_moves += signs * signs;
             partners = chains <= lockstep.few_chains ? partners + signs : signs;
           }
+          pairs += own_pairs;
+          moved += own_moves;
         }
       }
       const double agreement = sum_counts(pairs);
@@ -107,44 +110,29 @@ class Joint {
 
   void standardise() {
     const size_t count = draws_.count();
-    for (size_t at = 0; at < width_; at += kDoublesPerVector) {
-      const auto row = [&](size_t index) { return load<Doubles>(draws_[index] + at); };
+    for (size_t at = 0; at < width_; at += kOctet) {
+      const auto row = [&](size_t index) { return load_octet(draws_[index] + at); };
       // Scaling first keeps the squares of any finite draws finite.
-      Doubles largest = Doubles{} + 1e-300, mean{}, squares{};
-      for (size_t i = 0; i < count; ++i) largest = max(largest, max(row(i), -row(i)));
-      const Doubles unit = 1 / largest, origin = row(0) * unit;
+      Octet low = Octet{} - 1e-300, high{}, mean{}, squares{};
       for (size_t i = 0; i < count; ++i) {
-        const Doubles value = row(i) * unit - origin;
-        mean += value;
-        squares += value * value;
+        const Octet some = row(i);
+        low = Octet::of([&](size_t k) { return min(low.parts[k], some.parts[k]); });
+        high = Octet::of([&](size_t k) { return max(high.parts[k], some.parts[k]); });
       }
-      mean /= static_cast<double>(count);
-      Doubles scale = squares / static_cast<double>(count) - mean * mean;
-      for (size_t lane = 0; lane < kDoublesPerVector; ++lane) {
-        scale[lane] = scale[lane] > 0 ? 1 / std::sqrt(scale[lane]) : 0;
-      }
+      const Octet unit = Octet::of([&](size_t k) { return 1 / max(high.parts[k], -low.parts[k]); });
+      const Octet origin = row(0) * unit;
       for (size_t i = 0; i < count; ++i) {
-        store(draws_[i] + at, (row(i) * unit - origin - mean) * scale);
+        const Octet value = row(i) * unit - origin;
+        mean = mean + value;
+        squares = squares + value * value;
       }
-    }
-  }
-
-  // The lower triangle of the mean products of a piece's draws, in tiles of eight vectors.
-  void multiply(size_t first) {
-    constexpr size_t kRows = kDoublesPerVector;
-    const size_t count = piece_length();
-    for (size_t i = 0; i < width_; i += kRows) {
-      for (size_t j = 0; j <= i; j += kOctet) {
-        Octet sums[kRows] = {};
-        for (size_t row = first; row < first + count; ++row) {
-          const double* x = draws_[row];
-          const Octet others = load_octet(x + j);
-#pragma GCC unroll 8
-          for (size_t k = 0; k < kRows; ++k) sums[k] = sums[k] + others * x[i + k];
-        }
-#pragma GCC unroll 8
-        for (size_t k = 0; k < kRows; ++k)
-          store_octet(products_[i + k] + j, sums[k] * (1.0 / count));
+      mean = mean * (1.0 / count);
+      double scales[kOctet];
+      store_octet(scales, squares * (1.0 / count) - mean * mean);
+      for (double& scale : scales) scale = scale > 0 ? 1 / std::sqrt(scale) : 0;
+      const Octet scale = load_octet(scales);
+      for (size_t i = 0; i < count; ++i) {
+        store_octet(draws_[i] + at, (row(i) * unit - origin - mean) * scale);
       }
     }
   }
@@ -160,14 +148,16 @@ class Joint {
       for (size_t batch = 0; batch < kBatchesPerHalf; ++batch) {
         double* means = batch_means_[first_batch(chain, half) + batch];
         const size_t first = first_row(chain, half) + batch * length_;
-        for (size_t at = 0; at < width_; at += kDoublesPerVector) {
-          Doubles total{};
-          for (size_t i = first; i < first + length_; ++i) total += load<Doubles>(draws_[i] + at);
-          store(means + at, total * (1.0 / length_));
+        for (size_t at = 0; at < width_; at += kOctet) {
+          Octet total{};
+          for (size_t i = first; i < first + length_; ++i)
+            total = total + load_octet(draws_[i] + at);
+          store_octet(means + at, total * (1.0 / length_));
         }
         add_multiple(mean, 1.0 / kBatchesPerHalf, means, width_);
       }
-      multiply(first_row(chain, half));
+      mean_products(draws_, draws_, width_, first_row(chain, half), piece_length(),
+                    Triangle::kLower, products_);
       for (size_t i = 0; i < width_; ++i) {
         precision[i] = 1 / std::sqrt(max(products_[i][i] - mean[i] * mean[i], kRidge));
         add_multiple(sums.products[i], 1.0 / view_.chains, products_[i], i + 1);
@@ -184,25 +174,13 @@ class Joint {
   }
 
   // Makes `factor_` the inverse of the lower triangle L for which L'L is the pooled covariance.
-  // Unlike the usual LL', that takes only sums of rows.
   void whiten() {
-    for (size_t i = width_; i-- > 0;) {
-      double* row = factor_[i];
-      factor_.clear(i);
-      for (const Half& half : halves_) add_multiple(row, 0.5, half.products[i], i + 1);
-      for (size_t k = i + 1; k < width_; ++k) add_multiple(row, -factor_[k][i], factor_[k], i + 1);
-      const double diagonal = std::sqrt(max(row[i], 0.0) + kRidge), scale = 1 / diagonal;
-      for (size_t j = 0; j < factor_.pitch(); ++j) row[j] = j < i ? row[j] * scale : 0;
-      row[i] = diagonal;
-    }
-    double* inverse = vectors_[0];
+    products_.clear();
     for (size_t i = 0; i < width_; ++i) {
-      vectors_.clear(0);
-      for (size_t j = 0; j < i; ++j) add_multiple(inverse, -factor_[i][j], factor_[j], j + 1);
-      inverse[i] = 1;
-      const double scale = 1 / factor_[i][i];
-      for (size_t j = 0; j <= i; ++j) factor_[i][j] = inverse[j] * scale;
+      for (const Half& half : halves_) add_multiple(products_[i], 0.5, half.products[i], i + 1);
     }
+    factorise(products_, width_, kRidge);
+    invert(products_, width_, factor_);
     whitened_.clear();
     for (size_t i = 0; i < width_; ++i) {
       for (size_t row = 0; row < batch_means_.count(); ++row) {

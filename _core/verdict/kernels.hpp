@@ -61,4 +61,12 @@ struct Echo {
 MIXWELL_WIDE_KERNEL(echoes, const DrawsView& view, const Fits& fits, const Bulk* bulks,
                     size_t rounds, Echo* out, const Job& job)
 
+// The view has one chain, and each of its variables is one chain's energies. out: (variable).
+MIXWELL_KERNEL(ebfmi, const DrawsView& energy, double* out, const Job& job)
+
+// Both arrays are (fit, count). out: (fit), the mean acceptance among the `lowest` draws by energy,
+// over that among all. It is NaN unless every energy is finite.
+MIXWELL_KERNEL(low_energy_acceptance, const double* energy, const double* accepted, size_t fits,
+               size_t count, size_t lowest, double* out)
+
 }  // namespace mixwell

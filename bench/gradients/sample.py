@@ -4,7 +4,7 @@ Each file holds draws and their gradients, shaped (2, fit, chain, draw, variable
 exist are kept, so an interrupted run goes on where it stopped.
 """
 
-import sys
+import argparse
 from pathlib import Path
 
 import blackjax
@@ -16,7 +16,7 @@ from scipy.optimize import minimize
 from bench.gradients.targets import SIZE, TARGETS
 
 CHAINS, DRAWS, WARMUP = 4, 1000, 500
-NUTS_FITS, OTHER_FITS, THIN = 160, 8, 5
+NUTS_FITS, OTHER_FITS, APPROXIMATE_FITS, THIN = 160, 8, 48, 5
 # Each NUTS run is cut into this many fits, since short ones are the likeliest to fail by chance.
 PIECES = 4
 MCLMC_STEPS, SGLD_STEPS = (6.0, 9.0, 12.0), (0.2, 0.4, 0.6)
@@ -93,7 +93,7 @@ def approximations(target, centre, rng):
         return minimize(objective, start, jac=True, method="L-BFGS-B").x.reshape(2, SIZE)
 
     noise, start = rng.normal(size=(4000, SIZE)), np.r_[centre, np.full(SIZE, -1.0)]
-    shape = 2 * OTHER_FITS, CHAINS, DRAWS // CHAINS, SIZE
+    shape = APPROXIMATE_FITS, CHAINS, DRAWS // CHAINS, SIZE
     mean, log_sd = best(start, noise, 1)
     yield "mean-field", mean + np.exp(log_sd) * rng.normal(size=shape)
     mode = best(start, 0 * noise, np.arange(2 * SIZE) < SIZE)[0]
@@ -103,35 +103,47 @@ def approximations(target, centre, rng):
     yield "Laplace", rng.multivariate_normal(mode, covariance, shape[:-1])
 
 
-def main(folder):
-    def save(name, target, x):
-        x = np.asarray(x, np.float32)
-        x = x.reshape(-1, CHAINS, *x.shape[-2:])
-        np.save(folder / f"{name}_{target}.npy", [x, gradients_at(target, x)])
-        print(name, list(TARGETS)[target], flush=True)
+def markov_chains(target):
+    """Yield the runs of each sampler, shaped (..., draw, variable). Those of NUTS come last."""
+    keys = list(jax.random.split(jax.random.key(target), NUTS_FITS // PIECES * CHAINS))
+    # Eight warm-ups serve a target's chains in turn.
+    tuned = [tune(target, key) for key in keys[:8]]
+    draws = np.array([nuts(target, *tuned[at % 8], key) for at, key in enumerate(keys)])
+    starts, keys = draws[:, -1], keys[: OTHER_FITS * CHAINS]
+    scales = 1 / np.std(np.asarray(gradients_at(target, starts)), axis=0)
+    for name, sampler, steps in (("MCLMC", mclmc, MCLMC_STEPS), ("SGLD", sgld, SGLD_STEPS)):
+        for step in steps:
+            runs = [sampler(target, starts[at], scales, step, key) for at, key in enumerate(keys)]
+            yield f"{name} {step}", runs
+    yield "NUTS", draws.reshape(-1, CHAINS, PIECES, DRAWS // PIECES, SIZE).swapaxes(1, 2)
+
+
+def main(folder, seed):
+    def save(target, runs):
+        for name, x in runs:
+            x = np.asarray(x, np.float32)
+            x = x.reshape(-1, CHAINS, *x.shape[-2:])
+            np.save(folder / f"{name}_{target}.npy", [x, gradients_at(target, x)])
+            print(name, list(TARGETS)[target], flush=True)
 
     for target in range(len(TARGETS)):
-        if (folder / f"Laplace_{target}.npy").exists():
-            continue
-        keys = list(jax.random.split(jax.random.key(target), NUTS_FITS // PIECES * CHAINS))
-        # Eight warm-ups serve a target's chains in turn.
-        tuned = [tune(target, key) for key in keys[:8]]
-        draws = np.array([nuts(target, *tuned[at % 8], key) for at, key in enumerate(keys)])
-        save(
-            "NUTS", target, draws.reshape(-1, CHAINS, PIECES, DRAWS // PIECES, SIZE).swapaxes(1, 2)
-        )
-        starts, keys = draws[:, -1], keys[: OTHER_FITS * CHAINS]
-        scales = 1 / np.std(np.asarray(gradients_at(target, starts)), axis=0)
-        for name, sampler, steps in (("MCLMC", mclmc, MCLMC_STEPS), ("SGLD", sgld, SGLD_STEPS)):
-            for step in steps:
-                runs = [
-                    sampler(target, starts[at], scales, step, key) for at, key in enumerate(keys)
-                ]
-                save(f"{name} {step}", target, runs)
-        for name, x in approximations(target, starts.mean(axis=0), np.random.default_rng(target)):
-            save(name, target, x)
+        if not (reference := folder / f"NUTS_{target}.npy").exists():
+            save(target, markov_chains(target))
+        if not (folder / f"Laplace_{target}.npy").exists():
+            centre = np.load(reference)[0].mean(axis=(0, 1, 2), dtype=float)
+            rng = np.random.default_rng(seed * len(TARGETS) + target)
+            save(target, approximations(target, centre, rng))
 
 
 if __name__ == "__main__":
-    Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
-    main(Path(sys.argv[1]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument(
+        "--seed",
+        type=int,
+        default=1,
+        help="of the approximations; design tests on 0, and on no other",
+    )
+    options = parser.parse_args()
+    options.folder.mkdir(parents=True, exist_ok=True)
+    main(options.folder, options.seed)

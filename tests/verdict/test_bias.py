@@ -1,8 +1,10 @@
 """Chains that agree on the wrong law fail, once the gradients of the log density are known."""
 
+import json
 import pickle
 import shutil
 from collections import namedtuple
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +51,52 @@ def test_every_build_of_the_kernel_matches_numpy(instruction_set, shape):
     z = (x - x.mean(axis=0)) / x.std(axis=0)
     shares = (z <= z.min(axis=0) + 0.25).mean(axis=0), (z >= z.max(axis=0) - 0.25).mean(axis=0)
     np.testing.assert_allclose(found[8:12], [*shares, -z.min(axis=0), z.max(axis=0)])
+
+
+def sampled(x, g, columns):
+    x, g = x.reshape(1, -1, x.shape[-1]), g.reshape(1, -1, x.shape[-1])
+    centres, sds = x[0, :, columns].mean(1, dtype=float), x[0, :, columns].std(1, dtype=float)
+    constants = {"sign": 1, "has_shapes": True, "batches": 16, "edge_width": 0.25, "ridge": 1e-8}
+    found = _core.stein_sample(x, g, np.array(columns), centres, sds, **constants)
+    return (x[0][:, columns] - centres) / sds, g[0][:, columns] * sds, *found
+
+
+@pytest.mark.parametrize("columns", [[3], [0, 1, 2, 3, 4, 7], list(range(2, 13))])
+def test_every_build_gives_the_series_of_shape_that_derivatives_do(instruction_set, columns):
+    draws = normal(800, 13).astype(np.float32)
+    x, g, _, _, found = sampled(draws, 1 - np.exp(draws), columns)
+    width = len(columns)
+
+    def series(field):
+        """Stein's operator on a vector field, whose divergence comes from complex steps."""
+        slopes = [field(x + 1e-20j * unit)[:, at].imag for at, unit in enumerate(np.eye(width))]
+        return field(x) * g + 1e20 * np.transpose(slopes)
+
+    def damped(x):
+        return 1 / (1 + 0.3 * x**2)
+
+    def radial(x):
+        excess = ((x**2).sum(axis=1, keepdims=True) - width - 2) / np.sqrt(2 * width + 4)
+        return x * excess / np.sqrt(1 + excess**2 / 4)
+
+    skew = series(lambda x: (x**2 - 0.72) * damped(x))
+    tails = series(lambda x: x * (x**2 - 2.27) * damped(x))
+    spreads = series(lambda x: x)
+    others = x * damped(x) * (spreads.sum(axis=1, keepdims=True) - spreads)
+    funnel = skew + others * 1.3 / 0.62 / np.sqrt(2 * max(width - 1, 1))
+    expected = np.hstack([skew, tails, funnel, series(radial).sum(axis=1, keepdims=True)])
+    np.testing.assert_allclose(found[0], expected.mean(axis=0) / expected.std(axis=0), rtol=1e-6)
+
+
+def test_every_build_finds_the_combinations_that_theory_does(instruction_set):
+    # Independent draws of a target with this precision have the variance ratios 1.6 and 0.4.
+    x, precision = normal(20_000, 5), np.eye(5)
+    precision[1, 3] = precision[3, 1] = 0.6
+    _, _, found, loadings, _ = sampled(x, -x @ precision - [0, 0, 0.5, 0, 0], list(range(5)))
+    np.testing.assert_allclose(found[1], [1.6, 0.4, 1], atol=0.04)
+    assert found[0, 2] == pytest.approx(0.5, abs=0.03)
+    pair = np.sqrt(2) * np.array([0, 1, 0, 1, 0])
+    np.testing.assert_allclose(loadings, [pair, pair, [0, 0, 2, 0, 0]], atol=0.15)
 
 
 @pytest.mark.slow
@@ -154,6 +202,67 @@ def test_an_ordered_vector_is_no_bias(step):
     # Variables that merely lie far apart are still tested.
     x = 1.3 * normal(4, 1000, 2)
     assert "biased" in codes(diagnose(x + np.array([0, 20]), gradients=-x))
+
+
+def simplexes(rng, count, size, axes=(1, 2)):
+    x = rng.dirichlet(np.full(size, 6), (2000, count)).transpose(0, *axes).reshape(2000, -1)
+    return x, 5 / x
+
+
+def simplex_without_its_last(rng):
+    x = rng.dirichlet([6, 6, 6, 1], 2000)[:, :3]
+    return x, 5 / x
+
+
+def sum_to_zero(rng):
+    x = rng.normal(size=(2000, 5))
+    return x - x.mean(axis=1, keepdims=True), -x + x.mean(axis=1, keepdims=True)
+
+
+def unit_vector(rng):
+    x = rng.normal(size=(2000, 30))
+    x /= np.linalg.norm(x, axis=1, keepdims=True)
+    return x, -60 * x
+
+
+def cut_by_a_plane(rng):
+    x = rng.normal(size=(6000, 3))
+    x = x[x @ [1, -2, 1] < 0.5][:2000]
+    return x, -x
+
+
+TIED = [
+    *(partial(simplexes, count=1, size=60), partial(simplexes, count=30, size=3)),
+    partial(simplexes, count=3, size=4, axes=(2, 1)),
+    *(simplex_without_its_last, sum_to_zero, unit_vector, cut_by_a_plane),
+]
+
+
+@pytest.mark.parametrize("tied", TIED)
+@pytest.mark.parametrize("sd", [1, 1.4])
+def test_tied_variables_are_skipped_and_hide_no_fault_in_another(tied, sd):
+    rng = np.random.default_rng(0)
+    (x, g), free = tied(rng), sd * rng.normal(size=(2000, 1))
+    x, g = (np.hstack(parts).reshape(4, 500, -1) for parts in ((free, x), (-free, g)))
+    bias = diagnose(x.astype(np.float32), gradients=g).bias
+    assert bias.is_found == bias.is_off[1, 0] == (sd > 1)
+    assert bias.is_skipped.tolist() == [False] + [True] * (x.shape[2] - 1)
+
+
+def test_draws_that_end_abruptly_are_not_cleared_if_the_rest_is_wrong_too():
+    x, _ = cut_by_a_plane(np.random.default_rng(0))
+    x = 2.5 * x.reshape(4, 500, 3)
+    assert "biased" in codes(diagnose(x, gradients=-x))
+
+
+def test_the_json_holds_each_variables_errors():
+    x = normal(4, 1000, 3) * [1, 1.4, 1]
+    x[..., 2] = np.abs(x[..., 2])
+    found = json.loads(diagnose(x, gradients=-x).to_json())["bias"]
+    assert found["names"] == ["x[0]", "x[1]", "x[2]"]
+    assert found["sd_ratio"] == [pytest.approx(1, abs=0.04), pytest.approx(1.4, abs=0.04), None]
+    assert found["is_sd_off"] == [False, True, False]
+    assert diagnose(x).to_dict()["bias"] is None
 
 
 @pytest.mark.slow

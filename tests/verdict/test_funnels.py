@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import mixwell
-from mixwell import Draws, Provenance
+from mixwell import Draws, Provenance, _core
 from support.chains import ar1
 from support.hierarchies import gibbs_hierarchy
 
@@ -20,6 +20,18 @@ def flags_among(places, count, rng, shape=SHAPE):
     flags = np.zeros(shape, bool)
     flags.flat[rng.choice(places, count, replace=False)] = True
     return flags
+
+
+@pytest.mark.parametrize(("shape", "lowest"), [((3, 4, 501), 21), ((1, 1, 3), 1), ((2, 2, 9), 18)])
+def test_every_build_gives_the_acceptance_at_low_energy(instruction_set, rng, shape, lowest):
+    energy, accepted = rng.normal(size=shape).round(2), rng.random(shape)
+    expected = [
+        rates[own <= np.sort(own, axis=None)[lowest - 1]].mean() / rates.mean()
+        for own, rates in zip(energy, accepted, strict=True)
+    ]
+    np.testing.assert_allclose(_core.low_energy_acceptance(energy, accepted, lowest), expected)
+    energy[0, 0, 0] = np.nan
+    assert np.isnan(_core.low_energy_acceptance(energy, accepted, lowest)[0])
 
 
 def codes(report):

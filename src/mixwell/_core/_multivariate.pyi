@@ -16,4 +16,17 @@ def orthant_peaks(
 def stein_moments(
     block: Block, gradients: Block, batches: int, edge_width: float, threads: int
 ) -> FloatArray: ...
+def stein_sample(
+    block: Block,
+    gradients: Block,
+    columns: NDArray[np.int64],
+    centres: FloatArray,
+    sds: FloatArray,
+    *,
+    sign: int,
+    has_shapes: bool,
+    batches: int,
+    edge_width: float,
+    ridge: float,
+) -> tuple[FloatArray, FloatArray, FloatArray | None]: ...
 def stein_kernel_sums(block: Block, gradients: Block, scale: float, threads: int) -> FloatArray: ...

@@ -139,11 +139,8 @@ def ebfmi(energy: ArrayLike, *, chain_axis: int = 0, draw_axis: int = 1) -> Floa
 
 
 def _ebfmi(energy: NDArray[Any]) -> FloatArray:
-    with np.errstate(all="ignore"):
-        shifted = np.subtract(energy, energy[..., :1], dtype=np.float64, order="C")
-        steps = shifted[..., 1:] - shifted[..., :-1]
-        shifted -= np.add.reduce(shifted, -1, keepdims=True) / shifted.shape[-1]
-        return np.asarray(np.add.reduce(steps * steps, -1) / np.add.reduce(shifted * shifted, -1))
+    by_chain = np.asarray(energy, np.float64).reshape(-1, energy.shape[-1])
+    return _core.ebfmi(by_chain).reshape(energy.shape[:-1])
 
 
 def divergence_places(draws: Draws, threads: int | None) -> FloatArray:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mixwell import _core
 from mixwell._base.types import Block, FloatArray
 from mixwell._diagnostics.tails import chi_square_tail
 from mixwell._draws.draws import Draws
@@ -37,12 +38,9 @@ def low_energy_acceptance(stats: Mapping[str, NDArray[Any]]) -> FloatArray | Non
     """Give each fit's acceptance at its lowest energies, as a share of the usual."""
     if "energy" not in stats or (accepted := acceptance_of(stats)) is None:
         return None
-    energy, accepted = (x.reshape(len(x), -1) for x in (stats["energy"], accepted))
-    count = int(MEASURES.neck_share * energy.shape[1])
-    is_low = energy <= np.partition(energy, count)[:, count, np.newaxis]
-    usual = np.add.reduce(accepted, 1, float) * ((count + 1) / energy.shape[1])
-    # Tied energies only raise the share. The least positive number keeps 0 / 0 quiet.
-    return np.asarray(np.add.reduce(accepted * is_low, 1, float) / (usual + 1e-300))
+    energy = np.require(stats["energy"], float, ["C", "A"])
+    lowest = int(MEASURES.neck_share * energy[0].size) + 1
+    return _core.low_energy_acceptance(energy, np.require(accepted, float, ["C", "A"]), lowest)
 
 
 def gatherings(

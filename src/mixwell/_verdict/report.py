@@ -196,6 +196,7 @@ class Report:
                 name: None if figures is None else json_numbers(figures)
                 for name, figures in vars(self.hmc).items()
             },
+            "bias": self.bias and self.bias.to_dict(),
             "limits": asdict(self.limits),
             "variables": self.summary.to_dict(),
         }

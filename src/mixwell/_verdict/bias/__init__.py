@@ -6,20 +6,24 @@ location, and -(x - mean) g has the mean 1, which tests its spread. Both hold fo
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from mixwell._base.errors import InputError, ReadError
+from mixwell._base.strict_json import json_numbers
 from mixwell._base.text import printable
 from mixwell._base.types import Block, Flags, FloatArray
 from mixwell._draws.gradients import Gradients, LoadGradients
-from mixwell._draws.store import Store
 from mixwell._verdict import chance
-from mixwell._verdict.bias.sample import Combination, sampled_columns, worst_in_sample
-from mixwell._verdict.bias.series import Series, moments
+from mixwell._verdict.bias.sample import Combination, sample_width, sampled_columns, worst_in_sample
+from mixwell._verdict.bias.series import Series, moments, most_at_edge
+from mixwell._verdict.bias.ties import tied_among, tied_neighbours
 from mixwell._verdict.tuning import BIAS
 
-_VALUES_AT_ONCE, _DRAWS_TO_CROSS = 1 << 18, 32
+# Each search for a bound among any variables reads a sample of the fit again.
+_MOST_BOUNDS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +44,8 @@ class Bias:
     limit : float
         The standard errors that chance allows.
     is_skipped : ndarray of bool
-        The variable varies, but is discrete, has a hard bound or lacks a usable gradient.
+        The variable varies, but is discrete, lacks a usable gradient, or has a hard bound of its
+        own or with other variables.
     looks_negated : bool
         The gradients seem to have the wrong sign, so nothing was checked.
     combination : tuple or None
@@ -66,6 +71,16 @@ class Bias:
     @property
     def is_found(self) -> bool:
         return self.combination is not None or bool(self.is_off.any())
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the entry `bias` of the report's JSON, with a list for each figure."""
+        figures = ("shift", "shift_error", "sd_ratio", "sd_ratio_error")
+        return {
+            "names": list(self.names),
+            **{name: json_numbers(getattr(self, name)) for name in figures},
+            "is_mean_off": self.is_off[0].tolist(),
+            "is_sd_off": self.is_off[1].tolist(),
+        }
 
     @property
     def size(self) -> FloatArray:
@@ -95,45 +110,51 @@ def biases_of(
 @np.errstate(all="ignore")
 def _bias_of(gradients: Gradients, level: float, tests_shape: bool, threads: int) -> Bias:
     """A right fit fails with chance `level`."""
-    tables = [moments(*pair, threads) for pair in gradients.blocks()]
-    series = Series.of(np.concatenate(tables, axis=1), gradients.sign)
+    tables, whole = [], None
+    for pair in gradients.blocks():
+        tables.append(moments(*pair, threads))
+        whole = pair if pair[0].shape == gradients.positions.shape else None
+    series = Series.of(tables[0] if whole else np.concatenate(tables, axis=1), gradients.sign)
     size = gradients.positions.shape[0] * gradients.positions.shape[1]
     is_continuous = (series.sd > 0) & (series.is_whole == 0)
     has_gradient = np.isfinite(series.gradient_sd)
     if gradients.is_given and np.count_nonzero(is_broken := is_continuous & ~has_gradient):
         _refuse_non_finite(gradients, int(is_broken.argmax()))
-    most_at_edge = BIAS.edge_share + BIAS.edge_draws / size
     is_usable = is_continuous & has_gradient & (series.gradient_sd > 0)
-    is_usable &= np.maximum(*series.edge_share) < most_at_edge
-    bias = _tested(gradients, series, is_usable, level, tests_shape)
-    # An order shows in no single variable. It can only clear a fit, so only a failure seeks one.
-    if bias.is_found and (is_ordered := _are_ordered(gradients.positions, most_at_edge)).any():
-        return _tested(gradients, series, is_usable & ~is_ordered, level, tests_shape)
+    is_usable &= np.maximum(*series.edge_share) < most_at_edge(size)
+    test = partial(_tested, gradients, whole, series, level=level, tests_shape=tests_shape)
+    bias = test(is_usable)
+    return _without_ties(bias, is_usable, gradients, test) if bias.is_found else bias
+
+
+def _without_ties(
+    bias: Bias, is_usable: Flags, gradients: Gradients, test: Callable[[Flags], Bias]
+) -> Bias:
+    """Test a failing fit again without the variables that a bound ties to one another."""
+    if (is_tied := tied_neighbours(gradients.positions) & is_usable).any():
+        bias = test(is_usable := is_usable & ~is_tied)
+    width = sample_width(gradients.positions.shape[0] * gradients.positions.shape[1])
+    for _ in range(_MOST_BOUNDS):
+        if not bias.is_found or np.count_nonzero(is_usable) < 2:
+            break
+        badness, usable = bias.size, np.flatnonzero(is_usable)
+        if bias.combination:
+            badness[bias.combination.columns] = np.inf
+        suspects = np.sort(usable[np.argsort(-badness[usable], kind="stable")[:width]])
+        if len(tied := tied_among(gradients, suspects)) < 2:
+            break
+        is_usable[tied] = False
+        bias = test(is_usable)
     return bias
 
 
-def _are_ordered(positions: Store, most_at_edge: float) -> Flags:
-    """Mark the neighbours whose draws crowd against each other, and never cross."""
-    is_tied = [[False]]
-    last: Block = np.empty((*positions.shape[:2], 0))
-    for block in positions.blocks(np.arange(positions.shape[2])):
-        width = max(_VALUES_AT_ONCE // (block.shape[0] * block.shape[1]), 1)
-        for start in range(0, block.shape[2], width):
-            part = block[:, :, start : start + width]
-            gaps, last = np.diff(part, axis=2, prepend=last), part[:, :, -1:]
-            # A few draws show that most neighbours cross.
-            signs = np.sign(gaps[0, :_DRAWS_TO_CROSS])
-            may_be = np.abs(signs.sum(axis=0)) == len(signs)
-            gaps = gaps[:, :, may_be] * signs[0, may_be]
-            at_edge = (gaps < BIAS.edge_width * gaps.std(axis=(0, 1))).mean(axis=(0, 1))
-            may_be[may_be] = (gaps >= 0).all(axis=(0, 1)) & (at_edge >= most_at_edge)
-            is_tied.append(may_be.tolist())
-    between = np.concatenate([*is_tied, [False]]).astype(bool)
-    return np.asarray(between[:-1] | between[1:])
-
-
 def _tested(
-    gradients: Gradients, series: Series, is_checked: Flags, level: float, tests_shape: bool
+    gradients: Gradients,
+    whole: tuple[Block, Block] | None,
+    series: Series,
+    is_checked: Flags,
+    level: float,
+    tests_shape: bool,
 ) -> Bias:
     size = gradients.positions.shape[0] * gradients.positions.shape[1]
     count = int(np.count_nonzero(is_checked))
@@ -148,7 +169,7 @@ def _tested(
     if is_checked.any() and not np.count_nonzero(is_off):
         columns = sampled_columns(np.flatnonzero(is_checked), size)
         combination = worst_in_sample(
-            gradients, columns, series, level * BIAS.combined_share, tests_shape
+            gradients, whole, columns, series, level * BIAS.combined_share, tests_shape
         )
     return Bias(
         shift=shift,

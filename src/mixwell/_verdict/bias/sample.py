@@ -1,18 +1,22 @@
 """Tests of combinations and shapes. They see a sample of the fit, which bounds their cost."""
 
+import math
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from mixwell._base.types import Columns, FloatArray
+from mixwell import _core
+from mixwell._base.types import Block, Columns, FloatArray
 from mixwell._draws.gradients import Gradients
 from mixwell._draws.store import Store
 from mixwell._verdict import chance
-from mixwell._verdict.bias.series import Series, moments
+from mixwell._verdict.bias.series import Series
 from mixwell._verdict.tuning import BIAS
 
-# With these, the tests of shape are uncorrelated with those of location and spread in normal draws.
-_DAMPING, _SKEW_CENTRE, _TAIL_CENTRE = 0.3, 0.72, 2.27
+# The kernel's first two combinations were chosen for their spread, and the last for its location.
+_IS_TESTED = np.array([[False, False, True], [True, True, False]])
+# A series of shape is tested like a location.
+_MEANS = np.array([[True], [False]])
 
 
 class Combination(NamedTuple):
@@ -24,123 +28,112 @@ class Combination(NamedTuple):
     """The shift in sds, the ratio of sds, or the mean of a series of shape in its own sds."""
 
 
+def sample_width(size: int) -> int:
+    """Give the most variables whose combinations so many draws can test."""
+    return min(BIAS.combined_variables, size // BIAS.draws_per_combined)
+
+
 def sampled_columns(checked: Columns, size: int) -> Columns:
-    """Choose a bounded number of variables. Neighbours are the likeliest to be correlated."""
-    most = min(BIAS.combined_variables, size // BIAS.draws_per_combined)
-    if len(checked) <= most:
+    """Choose three runs of neighbours, since those are the likeliest to be correlated."""
+    if len(checked) <= (most := sample_width(size)):
         return checked
     run = most // 3
     starts = 0, (len(checked) - run) // 2, len(checked) - run
     return np.concatenate([checked[start : start + run] for start in starts])
 
 
-def _rows_of(store: Store, columns: Columns, out: FloatArray) -> None:
-    """Write evenly spaced draws of some variables, shaped (variable, chain, draw)."""
-    step, done = store.shape[1] // out.shape[2], 0
+def thinned(block: Block) -> Block:
+    chains, length, _ = block.shape
+    kept = length // min(max(chains * length // BIAS.combined_draws, 1), length)
+    step = length // kept
+    return block[:, : step * kept : step]
+
+
+def sample_of(store: Store, columns: Columns) -> Block:
+    """Read evenly spaced draws of some variables."""
     # An array gives neighbouring variables without a copy.
     runs = np.split(columns, np.flatnonzero(np.diff(columns) > 1) + 1)
-    for block in (block for run in runs for block in store.blocks(run)):
-        out[done : done + block.shape[2]] = block[:, ::step][:, : out.shape[2]].transpose(2, 0, 1)
-        done += block.shape[2]
+    return np.dstack([thinned(block).copy() for run in runs for block in store.blocks(run)])
 
 
 def worst_in_sample(
-    gradients: Gradients, columns: Columns, each: Series, level: float, tests_shape: bool
+    gradients: Gradients,
+    whole: tuple[Block, Block] | None,
+    columns: Columns,
+    each: Series,
+    level: float,
+    tests_shape: bool,
 ) -> Combination | None:
-    """Test the combinations of some variables, and then their shapes, each at `level`."""
-    (chains, length, _), width = gradients.positions.shape, len(columns)
-    length //= min(max(chains * length // BIAS.combined_draws, 1), length)
-    both = np.empty((2, width, chains, length))
-    _rows_of(gradients.positions, columns, both[0])
-    _rows_of(gradients.values, columns, both[1])
-    x, g = both.reshape(2, width, -1)[..., : chains * length // 2 * 2]
-    sd, allowance = each.sd[columns, np.newaxis], each.edge_terms()[:, columns]
-    x -= each.centre[columns, np.newaxis]
-    x *= 1 / sd
-    g *= gradients.sign * sd
-    found = _worst_combination(x, g, allowance, level) if width > 1 else None
-    if found is None and tests_shape and _has_shapes_to_test(gradients, columns, each):
-        found = _worst_shapes(x, g, allowance, level)
+    """Test the combinations of some variables, and then their shapes, each at `level`.
+
+    `whole` holds all the draws and their gradients, if they are at hand in one block.
+    """
+    if whole is None:
+        x, g = sample_of(gradients.positions, columns), sample_of(gradients.values, columns)
+    else:
+        x, g = thinned(whole[0]), thinned(whole[1])
+    combinations, loadings, shapes = _core.stein_sample(
+        x,
+        g,
+        (np.arange(len(columns)) if whole is None else columns).astype(np.int64, copy=False),
+        each.centre[columns],
+        each.sd[columns],
+        sign=gradients.sign,
+        has_shapes=tests_shape and _has_shapes_to_test(gradients, columns, each),
+        batches=BIAS.batches,
+        edge_width=BIAS.edge_width,
+        ridge=BIAS.ridge,
+    )
+    found = None
+    if len(columns) > 1 and (series := Series.of(combinations)).may_be_off(_IS_TESTED):
+        found = _worst_combination(series, loadings, each.edge_terms()[:, columns], level)
+    if found is None and shapes is not None and (series := Series.of(shapes)).may_be_off(_MEANS):
+        found = _worst_shapes(series, each.edge_terms()[:, columns], level)
     return found and found._replace(columns=columns[found.columns])
 
 
 def _has_shapes_to_test(gradients: Gradients, columns: Columns, each: Series) -> bool:
     # A gradient that is a straight line is a normal target's, whose two moments say all.
-    straightness = each.mean[1, columns] / (each.sd * each.gradient_sd)[columns]
+    straightness = (each.mean[1] / (each.sd * each.gradient_sd))[columns]
     # A bound far out in a tail, which the other tests bear, would look like a wrong shape.
     chains, length, _ = gradients.positions.shape
     most_at_edge = BIAS.edge_share / 2 + BIAS.edge_draws / (chains * length)
-    is_open = each.edge_share[:, columns].max() < most_at_edge
-    return bool(is_open and straightness.min() < BIAS.straight)
+    return bool(
+        straightness.min() < BIAS.straight and each.edge_share.take(columns, 1).max() < most_at_edge
+    )
 
 
 def _worst_combination(
-    x: FloatArray, g: FloatArray, allowance: FloatArray, level: float
+    series: Series, loadings: FloatArray, allowance: FloatArray, level: float
 ) -> Combination | None:
-    """Let each half of the draws choose the directions that look worst, and the other test them."""
-    x, g = (rows.reshape(len(rows), 2, -1).swapaxes(0, 1) for rows in (x, g))
-    directions, duals = _directions(x, g)
-    sums, slopes = (directions[::-1] @ x).swapaxes(1, 2), (duals[::-1] @ g).swapaxes(1, 2)
-    series = Series.of(moments(sums, slopes, 1))
-    # Each half chose for the other, so by chance they err together, and count only as one.
-    series.error[:] *= np.sqrt(2)
+    # Each half of the draws chose the combinations for the other. So by chance the halves err
+    # together, and they count only as one.
+    series.error[:] *= math.sqrt(2)
     is_off = series.are_off(chance.normal_limit(level / 6), allowance.max(axis=1, keepdims=True))
-    is_off &= [[False, False, True], [True, True, False]]
-    if not np.count_nonzero(is_off):
+    if not np.count_nonzero(is_off := is_off & _IS_TESTED):
         return None
     shift, ratio = series.sizes()
     worst = int(np.where(is_off, np.abs([shift, ratio - 1]), 0).max(axis=0).argmax())
-    weights = np.abs(directions[:, worst]).sum(axis=0)
+    weights = loadings[worst]
     order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights > weights.max() / 2)]
     if is_off[0, worst]:
         return Combination(order, "location", float(shift[worst]))
     return Combination(order, "spread", float(ratio[worst]))
 
 
-def _worst_shapes(
-    x: FloatArray, g: FloatArray, allowance: FloatArray, level: float
-) -> Combination | None:
-    """Test the skew and tails of each variable, and the tails of all together.
-
-    For any smooth f, f g + f' has the mean 0. These are damped polynomials, which keep a finite
-    variance under heavy tails.
-    """
-    width, squares = len(x), x * x
-    damping = 1 / (1 + _DAMPING * squares)
-    pull = g - 2 * _DAMPING * x * damping
-    rows = np.empty((2 * width + 1, x.shape[1]))
-    rows[:width] = damping * ((squares - _SKEW_CENTRE) * pull + 2 * x)
-    rows[width:-1] = damping * ((squares - _TAIL_CENTRE) * (x * pull + 1) + 2 * squares)
-    radius, unit = squares.sum(axis=0), np.sqrt(2 * width + 4)
-    excess = (radius - width - 2) / unit
-    soft = 1 / np.sqrt(1 + excess**2 / 4)
-    rows[-1] = soft * (excess * ((x * g).sum(axis=0) + width) + 2 * radius * soft**2 / unit)
-    series = Series.of(moments(rows.T[np.newaxis], rows.T[np.newaxis], 1))
-    # At an edge, these functions are up to twice as large as those of location and spread.
-    at_edges = 2 * np.append(allowance, allowance[1].sum() / unit / 2)
-    is_off = series.are_off(chance.normal_limit(level / (2 * len(rows))), at_edges)[0]
+def _worst_shapes(series: Series, allowance: FloatArray, level: float) -> Combination | None:
+    """Test the series of `SteinShape` in _core/multivariate/stein.hpp."""
+    width = allowance.shape[1]
+    # At an edge, a variable's own two series are up to twice as large as those of its location and
+    # its spread. The last series adds up the spreads of all the variables. A funnel's does so with
+    # a weight of either sign, under which only the edge of a close partner fails to cancel.
+    of_others = allowance[1] / math.sqrt(2 * width + 4)
+    of_funnels = 2 * allowance[0] + of_others.max()
+    at_edges = np.concatenate([*(2 * allowance), of_funnels, [of_others.sum()]])
+    is_off = series.are_off(chance.normal_limit(level / (2 * len(at_edges))), at_edges)[0]
     if not np.count_nonzero(is_off):
         return None
     sizes = np.where(is_off, np.abs(series.mean[0]), 0)
-    own = np.maximum(sizes[:width], sizes[width:-1])
+    own = sizes[:-1].reshape(-1, width).max(axis=0)
     order = np.argsort(-own, kind="stable")[: np.count_nonzero(own) or width]
     return Combination(order, "shape", float(sizes.max()))
-
-
-def _directions(x: FloatArray, g: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """Find, in each half, the widest, the narrowest and the most shifted combination.
-
-    Each is a row of weights for standardised draws, and a dual row for their gradients. The two
-    have the product 1, which is all that the identities need.
-    """
-    _, width, half = x.shape
-    covariance = x @ x.swapaxes(1, 2) / half + BIAS.ridge * np.eye(width)
-    # Once the draws are whitened, every direction is about as noisy as any other.
-    root = np.linalg.cholesky(covariance)
-    whitener = np.linalg.inv(root)
-    spread = whitener @ (x @ g.swapaxes(1, 2)) @ root
-    axes = np.linalg.eigh(spread + spread.swapaxes(1, 2))[1]
-    pull = g.sum(axis=2)[:, np.newaxis] @ root
-    pull /= np.sqrt(pull @ pull.swapaxes(1, 2))
-    units = np.concatenate([axes[:, :, [0, -1]].swapaxes(1, 2), pull], axis=1)
-    return units @ whitener, units @ root.swapaxes(1, 2)

@@ -27,8 +27,8 @@ class Series(NamedTuple):
 
     @classmethod
     def of(cls, table: FloatArray, sign: int = 1) -> "Series":
-        table[0:2] *= sign
-        table[4:6] *= sign
+        if sign < 0:
+            table[[0, 1, 4, 5]] *= sign
         return cls(*table[:12].reshape(6, 2, -1), *table[12:])
 
     def edge_terms(self) -> FloatArray:
@@ -37,7 +37,12 @@ class Series(NamedTuple):
         of_location = np.maximum(*density) / (self.sd * self.gradient_sd)
         return np.array([of_location, np.add(*(density * self.edge_distance))])
 
+    def may_be_off(self, is_tested: Flags) -> bool:
+        """Tell cheaply whether any mean is far enough off to matter, by chance or not."""
+        return bool(np.count_nonzero((np.abs(self.mean - _TRUE_MEANS) > BIAS.harmless) & is_tested))
+
     def are_off(self, limit: FloatArray | float, allowance: FloatArray) -> Flags:
+        """Mark the means that are off beyond chance, and by more than `allowance` can explain."""
         gap = self.mean - _TRUE_MEANS
         matters = np.abs(gap) > BIAS.harmless + allowance
         if not np.count_nonzero(matters):
@@ -52,6 +57,11 @@ class Series(NamedTuple):
         """Give the shift in sds, and the ratio of sds, that a normal target would need."""
         ratio = np.sqrt(np.maximum(self.mean[1], 0))
         return -self.mean[0] * ratio, ratio
+
+
+def most_at_edge(size: int) -> float:
+    """Give the share of so many draws that lies near an extreme only if a hard bound is there."""
+    return BIAS.edge_share + BIAS.edge_draws / size
 
 
 def moments(positions: Block, values: Block, threads: int) -> FloatArray:
