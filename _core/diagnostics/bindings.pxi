@@ -10,6 +10,7 @@ cdef extern from "diagnostics/kernels.hpp" namespace "mixwell" nogil:
         double stall_share
         size_t few_values, least_cycles, edge_parts, tail_draws
         double lightest_tail, pareto_floor, peak_floor, lone_floor, folded_floor, rhat_ceiling
+        double start_ess_floor
 
     void c_compute_statistics "mixwell::compute_statistics"(
         DrawsView, const Request*, size_t, Criteria, double*, Job) except +

@@ -27,6 +27,8 @@ struct Criteria {
   double pareto_floor, peak_floor, lone_floor, folded_floor;
   // `time_folded` is also left where R-hat is above this, unless it is 0.
   double rhat_ceiling;
+  // It and `peak_time` are left where a chain starts far out and the tail ESS is below this.
+  double start_ess_floor;
 };
 
 // out: (request, variable).

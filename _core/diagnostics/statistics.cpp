@@ -71,6 +71,12 @@ size_t non_finite_count(Variable& x) {
   return count;
 }
 
+// Such a variable fails whatever its autocorrelation times, and its start makes them costly.
+bool is_spoilt_by_start(Variable& x, const Criteria& criteria) {
+  return criteria.start_ess_floor > 0 && x.ess_tail(0.05, 0.95) < criteria.start_ess_floor &&
+         Extremes::has_edges(x.chains(), criteria) && x.extremes().is_outside(Edge::kStart);
+}
+
 // Requests are met in this order, so that each series is loaded once.
 constexpr Statistic kStatistics[] = {
     STATISTIC(is_finite, kAnything, x.range().is_finite),
@@ -117,7 +123,9 @@ constexpr Statistic kStatistics[] = {
     STATISTIC(rhat_inf, kVariation, x.rhat_inf()),
     STATISTIC(peak_chi_square, kVariation, x.peak_chi_square()),
     STATISTIC(peak_time, kVariation,
-              x.peak_chi_square() < c.peak_floor ? kNaN : x.peak_within_time()),
+              x.peak_chi_square() < c.peak_floor || is_spoilt_by_start(x, c)
+                  ? kNaN
+                  : x.peak_within_time()),
     STATISTIC(ess_quantile, kVariation | kProbabilities, x.ess_quantile(p.first)),
     STATISTIC(mcse_quantile, kVariation | kProbabilities, x.mcse_quantile(p.first)),
     STATISTIC(ess_tail, kVariation | kProbabilities, x.ess_tail(p.first, p.second)),
@@ -138,7 +146,7 @@ constexpr Statistic kStatistics[] = {
     STATISTIC(rhat_folded, kRanks, x.rhat(View::kFolded)),
     STATISTIC(ess_folded, kRanks, x.ess(View::kFolded).value),
     STATISTIC(time_folded, kRanks,
-              x.rhat(View::kFolded) < c.folded_floor ||
+              x.rhat(View::kFolded) < c.folded_floor || is_spoilt_by_start(x, c) ||
                       (0 < c.rhat_ceiling && c.rhat_ceiling < rank_rhat(x))
                   ? kNaN
                   : x.within_time(View::kFolded)),

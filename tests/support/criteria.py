@@ -7,4 +7,4 @@ _OFF = ("stall_share", "pareto_floor", "peak_floor", "lone_floor", "folded_floor
 
 def criteria(**changes):
     """The verdict's own, but with no figure skipped."""
-    return MEASURES._asdict() | dict.fromkeys(_OFF, 0) | changes
+    return MEASURES._asdict() | dict.fromkeys((*_OFF, "start_ess_floor"), 0) | changes

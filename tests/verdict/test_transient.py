@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 
 import mixwell
-from mixwell import Draws
+from mixwell import Draws, _core
+from mixwell._diagnostics.statistics import Statistic
 from mixwell._verdict.causes import case
 from support.chains import ar1
+from support.criteria import criteria
 from support.reference import core_cases
 
 
@@ -27,6 +29,17 @@ def advice(x, **options):
 
 def burnin_of(finding):
     return int(re.search(r"--burnin (\d+)", finding.advice)[1])
+
+
+def test_only_a_variable_that_its_start_fails_is_spared_its_costly_times():
+    x = ar1(np.random.default_rng(0), 0.3, (4, 1000, 3))
+    x[:, :, 0] += 8 * np.exp(-np.arange(1000) / 30)
+    x[:, 0, 1] = 8
+    x[:, 400:450, 2] += 8
+    requests = [Statistic(name) for name in ("time_folded", "peak_time")]
+    times = _core.statistics(x, requests, 1, criteria(start_ess_floor=267))
+    assert (mixwell.ess_tail(x) < 267).tolist() == [True, False, True]
+    assert np.isnan(times).tolist() == [[True, False, False]] * 2
 
 
 @pytest.fixture

@@ -72,6 +72,31 @@ class Column(NamedTuple):
         return text.number(value, ".2g" if self.kind.startswith("mcse") else f".{_DIGITS}g")
 
 
+def _notes(
+    figures: Mapping[str, FloatArray], is_short: bool, reliable_weights: bool, is_nested: bool
+) -> list[str]:
+    """Say for each variable why a figure is undefined or limited, if one is."""
+    bulk, tail, is_capped = figures["ess_bulk"], figures["ess_tail"], figures["ess_is_capped"]
+    # Most fits need no note. A constant or non-finite variable has no ESS, and makes this NaN.
+    has_every_ess = not (is_short or math.isnan(np.vdot(bulk, tail)))
+    if has_every_ess and reliable_weights and not np.count_nonzero(is_capped):
+        return [""] * len(bulk)
+    # Each cause overwrites those before it.
+    causes: dict[str, Any] = {
+        "ESS capped": is_capped == 1,
+        "too few distinct draws": np.isnan(bulk + tail),
+        # No chain is too short for the nested figures.
+        "" if is_nested else "too short": is_short,
+        "unreliable weights": not reliable_weights,
+        "non-finite": figures["is_finite"] == 0,
+        "constant": figures["is_constant"] == 1,
+    }
+    notes = np.array([""], object).repeat(len(bulk))
+    for note, applies in causes.items():
+        notes[applies] = note
+    return list(notes.tolist())
+
+
 class Summary:
     """A table with one row per scalar variable. `summary["rhat"]` is a column, as an array.
 
@@ -120,26 +145,12 @@ class Summary:
         is_nested: bool = False,
     ) -> "Summary":
         """Build the table from the kernel's results for `STATISTICS`."""
-        is_constant, is_short = figures["is_constant"] == 1, draws.n_draws < MIN_DRAWS_FOR_ESS
-        # Each cause overwrites those before it.
-        causes: dict[str, Any] = {
-            "ESS capped": figures["ess_is_capped"] == 1,
-            "too few distinct draws": np.isnan(figures["ess_bulk"] + figures["ess_tail"]),
-            # No chain is too short for the nested figures.
-            "" if is_nested else "too short": is_short,
-            "unreliable weights": not reliable_weights,
-            "non-finite": figures["is_finite"] == 0,
-            "constant": is_constant,
-        }
-        notes = np.array([""], object).repeat(len(is_constant))
-        for note, applies in causes.items():
-            if np.count_nonzero(applies):
-                notes[applies] = note
+        notes = _notes(figures, draws.n_draws < MIN_DRAWS_FOR_ESS, reliable_weights, is_nested)
         # A view would keep alive every figure of a verdict, which are six times as many.
         columns = {name: Column(figures[name].copy(), name) for name in COLUMNS}
         remarks = set_aside_notes(draws.provenance)
         remarks += [] if draws.log_weights is None else [WEIGHTED_NOTE]
-        return cls(draws.name_source, columns, notes.tolist(), is_constant, remarks)
+        return cls(draws.name_source, columns, notes, figures["is_constant"] == 1, remarks)
 
     @cached_property
     def names(self) -> tuple[str, ...]:

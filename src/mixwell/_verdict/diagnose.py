@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Unpack
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from mixwell._base.errors import InputError
@@ -100,7 +99,7 @@ def judge(
         raise InputError("there is no variable to judge")
     refuse_doubtful_axes(draws, limits)
     report = _report(draws, limits, threads, extra)
-    is_in_doubt = report.ok and draws.provenance.still_judged
+    is_in_doubt = draws.provenance.still_judged and report.ok
     if is_in_doubt and not _report(doubted_statistics(draws), limits, threads, {}).ok:
         names = some_of(draws.provenance.still_judged)
         widened = doubted_statistics(draws, with_variables=True).with_notes(
@@ -130,7 +129,7 @@ def _report(
         provenance=draws.provenance,
         limits=limits,
         concern=evidence.concern[0],
-        efficiency=Efficiency.of(draws, float(np.fmin.reduce(evidence.least_ess[0]))),
+        efficiency=Efficiency.of(draws, evidence.least_ess_of_all),
         suggested_draws=explanation.changes.draws,
         suggested_settings=as_keywords(explanation.changes, draws.provenance),
         suggested_burnin=explanation.suggested_burnin,

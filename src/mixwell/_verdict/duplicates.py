@@ -23,6 +23,10 @@ class ChainLabels(NamedTuple):
 
 def label_fits(block: Block, fits: int) -> dict[int, ChainLabels]:
     """Label the chains of each fit in which two may end alike. `block` holds the fits in turn."""
+    # A set is the quicker way to see that the few chains of one fit all end differently.
+    if fits == 1 and len(block) <= TUNING.many_chains:
+        is_distinct = len({end.tobytes() for end in block[:, -1]}) == len(block)
+        return {} if is_distinct else {0: _label_chains(block)}
     by_fit = block.reshape(*block.shape[:2], fits, -1)
     ends = np.add.reduce(by_fit[:, -1].astype(np.float64).view(np.uint64), -1)
     ends.sort(axis=0)

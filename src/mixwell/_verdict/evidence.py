@@ -33,6 +33,10 @@ if TYPE_CHECKING:
     from mixwell.multivariate._orthants import JointRhatInf
 
 
+_TESTED = ("rhat_bulk", "rhat_folded", "peak_chi_square")
+_TIMES = ("time_bulk", "time_folded", "peak_time")
+
+
 class Agreement(NamedTuple):
     """Tests of each variable, as multiples of their limits."""
 
@@ -188,6 +192,11 @@ class Evidence:
         return np.asarray(np.minimum(self["ess_bulk"], self["ess_tail"]))
 
     @cached_property
+    def least_ess_of_all(self) -> float:
+        """The least of `least_ess` over the variables of every fit, NaN aside."""
+        return float(np.fmin.reduce(self.least_ess, None))
+
+    @cached_property
     def varying_count(self) -> NDArray[np.intp]:
         """The number of varying variables, at least 1: (fit, 1)."""
         return np.asarray(np.maximum(self.varying.sum(axis=-1, keepdims=True), 1))
@@ -195,7 +204,10 @@ class Evidence:
     @cached_property
     def tested(self) -> tuple[int, ...]:
         """For each fit, the number of variables that share a level."""
-        fewest = chance.fewest_tested(self.varying.shape[-1])
+        fits, width = self.varying.shape
+        if np.count_nonzero(self.varying) == fits * width:
+            return (int(width),) * int(fits)
+        fewest = chance.fewest_tested(width)
         return tuple([max(count, fewest) for count in np.add.reduce(self.varying, -1).tolist()])
 
     @cached_property
@@ -230,17 +242,18 @@ class Evidence:
         """Make the three tests at once, along a first axis: bulk, folded and shape."""
         if not self.is_long_enough:
             return Agreement(*np.zeros((3, *self.varying.shape)))
-        chi_square = self.figures.take("rhat_bulk", "rhat_folded", "peak_chi_square")
-        # Counts of a rare event are too skewed for R-hat; the test of shape is made for them.
-        is_skewed = self["q5"] == self["q95"]
+        rows = self.figures.take(*_TESTED, *_TIMES)
+        chi_square, times = rows[:3], rows[3:]
         chi_square[:2] = chance.rhat_chi_square(chi_square[:2], self.chains, self.draws)
-        if np.count_nonzero(is_skewed):
+        # Counts of a rare event are too skewed for R-hat; the test of shape is made for them.
+        if np.count_nonzero(is_skewed := self["q5"] == self["q95"]):
             chi_square[:2, is_skewed] = 0
         if self.chains == 1:
             chi_square[2] = 0
-        times = self.figures.take("time_bulk", "time_folded", "peak_time")
-        # A time that was skipped only ranks its variable. Constant chains get no allowance.
-        times = np.fmax(np.where(np.isnan(times), times[0], times), 1)
+        # The kernel skips a time that cannot change the verdict, and the bulk's stands in for it.
+        # Constant chains have no time at all, and get no allowance.
+        np.copyto(times, self["time_bulk"], where=times != times)
+        np.fmax(times, 1.0, times)
         levels = self.level("bulk"), self.level("shape")
         tests = chance.tests_of_agreement(self.chains, self.draws, levels, self.tested)
         exact = tails.discounted(chi_square, times, tests.degrees, self.size)

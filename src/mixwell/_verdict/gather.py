@@ -90,6 +90,7 @@ def _plan(
     rhat_warn: float,
     rhat_fail: float,
     max_pareto_k: float,
+    min_ess: float,
     skipped: tuple[str, ...],
 ) -> _Plan:
     chains, draws, variables = shape
@@ -104,6 +105,8 @@ def _plan(
         "folded_floor": min(rhat, rhat_warn),
         # Nor does a time excuse an R-hat that fails outright.
         "rhat_ceiling": rhat_fail if chains < TUNING.many_chains else 0,
+        # Chance excuses no ESS below this, and superchains are judged by another ESS.
+        "start_ess_floor": TUNING.straggler_share * min_ess if mode == "long" else 0,
     }
     kept = {name: request for name, request in _ALWAYS.items() if name not in skipped}
     has_means = mode == "long" and joint.has_batches(draws) and chains > 1
@@ -126,7 +129,7 @@ def gather(
     mode = _mode(draws, limits)
     load_gradients = draws.load_gradients
     skipped = _NOT_DECISIVE if only_failures and not limits.strict else ()
-    levels = limits.alpha, limits.rhat_warn, limits.rhat_fail, limits.max_pareto_k
+    levels = limits.alpha, limits.rhat_warn, limits.rhat_fail, limits.max_pareto_k, limits.min_ess
     rows, planned, criteria = _plan((chains, length, shape[-1]), mode, *levels, skipped)
     requests = planned + tuple(extra.values())
     is_all_sampled = mode == "long" and shape[-1] <= joint.sample_width(chains, length)

@@ -107,7 +107,9 @@ def figures(
 ) -> Joint:
     """Give the joint figures of the fits whose variables `draws` holds in turn."""
     (chains, length, count), is_long = draws.shape, has_batches(draws.n_draws)
-    columns = places = everywhere = np.where(varying, np.arange(count).reshape(varying.shape), -1)
+    columns = places = everywhere = np.arange(count).reshape(varying.shape)
+    if np.count_nonzero(varying) < count:
+        everywhere[~varying] = -1
     if (sample := kept.sample) is None:
         # The time within chains says nothing of their disagreement, which is yet to be tested.
         keys = own["ess_tail"], -own["time_bulk"]

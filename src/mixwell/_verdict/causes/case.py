@@ -13,6 +13,7 @@ from mixwell import _core
 from mixwell._base.types import Block, Flags, FloatArray
 from mixwell._diagnostics.statistics import Statistic
 from mixwell._draws.draws import Draws
+from mixwell._draws.names import stem
 from mixwell._verdict.alarm import Alarm, Words
 from mixwell._verdict.causes.functions import is_function
 from mixwell._verdict.evidence import Evidence, ranked
@@ -23,8 +24,8 @@ from mixwell._verdict.parameters import LOG_DENSITIES
 
 _SUSPECTS, _SHORTEST = 32, 50
 _MAX_VALUES, _MAX_DRAWS_PER_CHAIN = 1 << 20, 4000
-# An index in brackets, or a number that ends a name, as in mu1 and mu_2.
-_INDEX = re.compile(r"\[.*|[._]?\d+$")
+# A number that ends a name is taken for an index, as in mu1 and mu_2.
+_BARE_INDEX = re.compile(r"[._]?\d+$")
 # So many variables at most are tested for being functions, of so many others, on so many draws.
 _MOST_TESTED, _MOST_ARGUMENTS, _TESTED_DRAWS = 24, 256, 600
 
@@ -184,4 +185,4 @@ class Case:
 
 
 def container_of(name: str) -> str:
-    return _INDEX.sub("", name)
+    return stem(name) if "[" in name else _BARE_INDEX.sub("", name)

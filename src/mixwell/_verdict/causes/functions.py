@@ -5,14 +5,14 @@ its degree rises, while what it leaves of a ridge is noise, and stays. The fits 
 steps between draws, since slow variables resemble one another by chance and their steps do not.
 """
 
-from itertools import combinations_with_replacement
+from itertools import chain, combinations_with_replacement
 
 import numpy as np
 
-from mixwell._base.types import FloatArray
+from mixwell._base.types import Flags, FloatArray
 
 _MOST_ARGUMENTS, _DEGREES = 3, (3, 5)
-_FEWEST_STEPS = 150
+_FEWEST_STEPS, _PROBED_STEPS = 150, 24
 # An argument is worth trying if its steps agree this well with what is left.
 _LEAST_AGREEMENT = 0.15
 # A function is fitted this closely, and the higher degree leaves at most this share of the rest.
@@ -26,16 +26,26 @@ def is_function(values: FloatArray, others: FloatArray) -> bool:
     """Tell whether `values` (chain, draw) is a smooth function of a few `others`, or a sum."""
     if others.shape[2] == 0 or np.count_nonzero(np.diff(values)) < _FEWEST_STEPS:
         return False
-    order = np.argsort(values, axis=None)
-    rises = np.diff(values.ravel()[order]) > 0
-    in_order = np.diff(others.reshape(values.size, -1)[order], axis=0)[rises]
-    is_monotone = (in_order >= 0).all(axis=0) | (in_order <= 0).all(axis=0)
-    if (is_monotone & (np.count_nonzero(in_order, axis=0) >= _FEWEST_STEPS / 2)).any():
+    if _is_monotone(values.ravel(), others.reshape(values.size, -1)) or _is_fitted(values, others):
         return True
+    # Products and ratios are easier to fit on the log scale.
     both = np.dstack([values, others])
-    is_positive = (both > 0).all(axis=(0, 1))
-    views = [both, *([np.where(is_positive, np.log(both), both)] if is_positive.any() else [])]
-    return any(_is_fitted(view[:, :, 0], view[:, :, 1:]) for view in views)
+    if not (is_positive := both.min(axis=(0, 1)) > 0).any():
+        return False
+    both[:, :, is_positive] = np.log(both[:, :, is_positive])
+    return _is_fitted(both[:, :, 0], both[:, :, 1:])
+
+
+def _is_monotone(values: FloatArray, others: FloatArray) -> bool:
+    """Tell whether some column of `others` only rises, or only falls, as `values` rises."""
+    order = np.argsort(values)
+    rises = np.flatnonzero(np.diff(values[order]) > 0)
+    # The first few steps rule out nearly every column.
+    for places in (rises[:_PROBED_STEPS], rises):
+        steps = others[order[places + 1]] - others[order[places]]
+        is_kept = (steps >= 0).all(axis=0) | (steps <= 0).all(axis=0)
+        others, steps = others[:, is_kept], steps[:, is_kept]
+    return bool((np.count_nonzero(steps, axis=0) >= _FEWEST_STEPS / 2).any())
 
 
 def _is_fitted(values: FloatArray, others: FloatArray) -> bool:
@@ -45,28 +55,26 @@ def _is_fitted(values: FloatArray, others: FloatArray) -> bool:
     scales = np.maximum(np.abs(target) / _size(target), 1)
     target = target / scales
     # The sd of very large or very small numbers would be infinite or 0.
-    others = np.ldexp(others, -np.frexp(np.abs(others).max(axis=(0, 1)))[1])
-    others = np.nan_to_num((others - others.mean(axis=(0, 1))) / others.std(axis=(0, 1)))
+    others = others / np.maximum(others.max(axis=(0, 1)), -others.min(axis=(0, 1)))
+    others -= others.mean(axis=(0, 1))
+    others /= np.sqrt(np.einsum("cdv,cdv->v", others, others) / values.size)
+    others[:, :, ~np.isfinite(others[0, 0])] = 0
     if not np.isfinite(np.square(target).sum()):
         return False
 
-    def steps(terms: FloatArray) -> FloatArray:
-        return np.asarray(np.diff(terms, axis=1)[moves] / scales[:, np.newaxis])
-
     def left_by(terms: FloatArray) -> FloatArray:
-        design = steps(terms)
+        design = np.diff(terms, axis=1)[moves] / scales[:, np.newaxis]
         return np.asarray(target - design @ np.linalg.lstsq(design, target, rcond=None)[0])
 
     exact = min(_ROUNDING * float(np.abs(values).mean()), _CLOSE**2 * _size(target))
     chosen: list[int] = []
     left = target
     # A product of two centred variables follows neither, but its size follows theirs.
-    by_size = _agreements(np.diff(np.abs(values - values.mean()))[moves], steps(np.abs(others)))
+    by_size = _agreements(np.diff(np.abs(values - values.mean()))[moves], np.abs(others), moves)
     for _ in range(min(_MOST_ARGUMENTS, others.shape[2])):
-        partners = (1.0, others, *(others[:, :, [column]] for column in chosen))
-        scores = np.fmax.reduce(
-            [*(_agreements(left, steps(others * x)) for x in partners), by_size]
-        )
+        partners = (others, *(others[:, :, [column]] for column in chosen))
+        terms = chain([others], (others * partner for partner in partners))
+        scores = np.fmax.reduce([*(_agreements(left, each, moves) for each in terms), by_size])
         scores[chosen] = by_size[:] = 0
         if not scores.max() >= _LEAST_AGREEMENT:
             break
@@ -85,9 +93,15 @@ def _size(errors: FloatArray) -> float:
     return float(np.sort(np.abs(errors))[len(errors) // 2])
 
 
-def _agreements(target: FloatArray, terms: FloatArray) -> FloatArray:
-    """Give the correlation of each term's signs with the target's, which no long step can sway."""
-    return np.asarray(np.abs(np.sign(target) @ np.sign(terms)) / len(target))
+def _agreements(target: FloatArray, terms: FloatArray, moves: Flags) -> FloatArray:
+    """Correlate the signs of each term's steps with those of `target`, which has one per move.
+
+    No long step can sway signs.
+    """
+    later, earlier = terms[:, 1:], terms[:, :-1]
+    signs = ((later > earlier).view(np.int8) - (later < earlier).view(np.int8))[moves]
+    agreed = signs * np.sign(target).astype(np.int8)[:, np.newaxis]
+    return np.asarray(np.abs(agreed.sum(axis=0, dtype=np.int32)) / len(target))
 
 
 def _powers(arguments: FloatArray, degree: int) -> FloatArray:

@@ -60,7 +60,7 @@ def burnin(failures: Sequence[Finding], case: Case) -> Burnin | None:
     if (cut := _best_cut(case, is_sure=found is not None)) is None:
         return None
     left, rest = case.rejudge(case.draws.drop_burnin(cut.length), case.evidence.limits)
-    ess, before = (float(np.fmin.reduce(each.least_ess[0])) for each in (rest, case.evidence))
+    ess, before = rest.least_ess_of_all, case.evidence.least_ess_of_all
     if not found and left and (left != {"low_ess"} or not ess >= _GAIN * before):
         return None
 

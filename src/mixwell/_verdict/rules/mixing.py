@@ -132,9 +132,10 @@ def _high_by_chance(evidence: Evidence, flagged: Flags) -> Iterator[Alarm]:
 
 
 def undefined(evidence: Evidence) -> Iterator[Alarm]:
-    flagged = evidence.varying & np.isnan(evidence["rhat"] + evidence.least_ess)
-    if not (evidence.is_long_enough and np.count_nonzero(flagged)):
+    # One NaN among the figures makes this sum NaN, which is the quickest way to see that none is.
+    if not (evidence.is_long_enough and math.isnan(np.vdot(evidence["rhat"], evidence.least_ess))):
         return
+    flagged = evidence.varying & np.isnan(evidence["rhat"] + evidence.least_ess)
 
     def words() -> Words:
         names = evidence.worst_first(flagged, evidence["is_finite"])
@@ -149,9 +150,9 @@ def undefined(evidence: Evidence) -> Iterator[Alarm]:
 
 def effective_size(evidence: Evidence) -> Iterator[Alarm]:
     ess, limit = evidence.least_ess, evidence.limits.min_ess
-    if not np.count_nonzero(is_low := ess < limit):
+    if not evidence.least_ess_of_all < limit:
         return
-    is_excused = _is_low_by_chance(evidence)
+    is_low, is_excused = ess < limit, _is_low_by_chance(evidence)
 
     def low() -> Words:
         names, worst = evidence.worst_first(is_low, -ess), ranked(is_low, -ess)[0]

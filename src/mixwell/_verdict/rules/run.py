@@ -97,36 +97,30 @@ def independence(evidence: Evidence) -> Iterator[Alarm]:
 
     if evidence.twins:
         yield Alarm("identical_chains", evidence.has_twins, words)
-    yield Alarm(
-        "dependent_walkers",
-        evidence.provenance.dependent_walkers,
-        lambda: Words(
+    if evidence.provenance.dependent_walkers:
+        of_walkers = Words(
             "The chains are walkers of one ensemble, so R-hat and ESS can flatter them.",
             "Confirm the result with a second, independent ensemble.",
-        ),
-    )
+        )
+        yield Alarm("dependent_walkers", True, lambda: of_walkers)
 
 
 def length(evidence: Evidence) -> Iterator[Alarm]:
     chains, draws = evidence.chains, evidence.draws
-    yield Alarm(
-        "too_few_draws",
-        not evidence.is_long_enough,
-        lambda: Words(
+    if not evidence.is_long_enough:
+        too_few = Words(
             f"Too few draws to judge: {draws} per chain; ESS needs {MIN_DRAWS_FOR_ESS}.",
             "Run longer chains, or judge many short ones with --superchains.",
             value=draws,
             limit=MIN_DRAWS_FOR_ESS,
-        ),
-    )
-    yield Alarm(
-        "axis_order",
-        evidence.looks_swapped,
-        lambda: Words(
+        )
+        yield Alarm("too_few_draws", True, lambda: too_few)
+    if evidence.looks_swapped:
+        swapped = Words(
             f"There are far more chains ({chains}) than draws ({draws}).",
             "If the array is shaped (draw, chain), pass chain_axis=1, draw_axis=0.",
-        ),
-    )
+        )
+        yield Alarm("axis_order", True, lambda: swapped)
 
 
 def cycling_label(evidence: Evidence) -> Iterator[Alarm]:
