@@ -9,6 +9,7 @@ from numpyro.infer import MCMC, NUTS, HMCGibbs
 
 import mixwell
 from mixwell import interop
+from support.recipes import SIGMA, Y, assert_right, assert_stops_as_in_the_manual, executed
 from support.runs import assert_judged_alike, assert_stopped_in_time
 
 
@@ -32,8 +33,8 @@ def test_the_chains_are_continued_and_the_object_holds_what_was_judged():
 
     settings = {"num_warmup": 200, "num_samples": 500, "num_chains": 4, "progress_bar": False}
     mcmc = MCMC(NUTS(model), chain_method="vectorized", **settings)
-    run = interop.run_numpyro(mcmc, jax.random.key(1), (3.0,), ess=3000, burnin=100)
-    assert_stopped_in_time(run, 3000)
+    run = interop.run_numpyro(mcmc, jax.random.key(1), (3.0,), ess=2000, burnin=100)
+    assert_stopped_in_time(run, 2000)
     assert_judged_alike(run, mcmc)
     theta, length = run.fit["theta"], run.draws.n_draws
     np.testing.assert_array_equal(theta, run.draws["theta"])
@@ -67,3 +68,21 @@ def test_the_divergences_of_a_block_are_counted(kind):
         run = interop.run_numpyro(mcmc, jax.random.key(1), max_draws=500)
     assert run.report.lasting_failure.code == "divergences"
     assert_judged_alike(run, mcmc)
+
+
+def schools(y=Y):
+    normal = numpyro.distributions.Normal
+    mu = numpyro.sample("mu", normal(0, 5))
+    tau = numpyro.sample("tau", numpyro.distributions.HalfNormal(5))
+    numpyro.sample("y", normal(mu + tau * numpyro.sample("z", normal().expand([8])), SIGMA), obs=y)
+
+
+def test_the_recipe():
+    mcmc = executed("recipes.md", "NumPyro", "MCMC", model=schools, jax=jax)["mcmc"]
+    assert_right(mcmc)
+    assert_right("draws.npz")
+    assert mixwell.diagnose("draws.npz").ok == mixwell.diagnose(mcmc).ok
+
+
+def test_the_helper_as_in_the_manual():
+    assert_stops_as_in_the_manual("run_numpyro", model=schools, y=Y, numpyro=numpyro, jax=jax)

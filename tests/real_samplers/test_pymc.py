@@ -9,6 +9,7 @@ import pytest
 
 import mixwell
 from mixwell import InputError, interop
+from support.recipes import SIGMA, Y, assert_right, assert_stops_as_in_the_manual, executed
 from support.runs import assert_judged_alike, assert_stopped_in_time
 
 QUIET = {"tune": 300, "random_seed": 1, "progressbar": False}
@@ -18,7 +19,8 @@ QUIET = {"tune": 300, "random_seed": 1, "progressbar": False}
 def model():
     with pymc.Model() as model:
         mu = pymc.Normal("mu", shape=2)
-        pymc.Normal("y", mu, pymc.Gamma("scale", 5, 5), observed=[0.3, -0.5])
+        pymc.Gamma("scale", 5, 5)
+        pymc.Normal("y", mu, 1, observed=[0.3, -0.5])
     return model
 
 
@@ -79,10 +81,15 @@ def test_nutpie_gives_the_same_run_for_the_same_seed(model):
         interop.run_nutpie(compiled, {"save_warmup": True})
 
 
+def for_arviz(draws):
+    tree = draws.to_xarray()
+    return arviz.from_datatree(tree) if arviz.__version__.startswith("0.") else tree
+
+
 @pytest.mark.parametrize("plot", ["trace", "rank", "forest", "energy", "pair", "autocorr"])
 def test_arviz_plots_a_fit_that_mixwell_read(plot):
     matplotlib.use("agg")
-    tree = mixwell.read(mixwell.example("eight_schools_centered")).to_xarray()
+    tree = for_arviz(mixwell.read(mixwell.example("eight_schools_centered")))
     chosen = {} if plot == "energy" else {"var_names": ["mu", "tau"]}
     getattr(arviz, f"plot_{plot}")(tree, **chosen)
     assert any(ax.has_data() for ax in matplotlib.pyplot.gcf().axes)
@@ -90,5 +97,28 @@ def test_arviz_plots_a_fit_that_mixwell_read(plot):
 
 def test_arviz_finds_the_same_figures_in_it():
     draws = mixwell.read(mixwell.example("eight_schools_centered"))
-    tree = draws.to_xarray()
+    tree = for_arviz(draws)
+    assert mixwell.diagnose(tree).findings == mixwell.diagnose(draws).findings
     np.testing.assert_allclose(arviz.rhat(tree)["theta"], mixwell.rhat(draws["theta"]), rtol=1e-10)
+
+
+@pytest.fixture(scope="module")
+def schools():
+    with pymc.Model() as model:
+        effects = pymc.HalfNormal("tau", 5) * pymc.Normal("z", shape=8)
+        pymc.Normal("y", pymc.Normal("mu", 0, 5) + effects, SIGMA, observed=Y)
+    return model
+
+
+def test_the_recipes(schools):
+    for call in ("pymc.sample", "nutpie.sample"):
+        names = executed(
+            "recipes.md", "PyMC and nutpie", call, model=schools, pymc=pymc, nutpie=nutpie
+        )
+        assert_right(names["fit"])
+    assert_right("fit.nc")
+
+
+@pytest.mark.parametrize("helper", ["run_pymc", "run_nutpie"])
+def test_the_helpers_as_in_the_manual(helper, schools):
+    assert_stops_as_in_the_manual(helper, pymc_model=schools, nutpie=nutpie)

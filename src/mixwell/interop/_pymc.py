@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+import warnings
 from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any, Unpack
@@ -156,7 +157,10 @@ def run_nutpie(
                 pause = max(_POLLING_SECONDS, (time.monotonic() - started) / 10)
                 finished = sampler.wait(timeout=pause)
             except TimeoutError:
-                if _shortest_chain(trace := sampler.inspect(), settings["chains"]) >= length:
+                # ArviZ warns of a trace that has more chains than draws, as it does in warm-up.
+                with warnings.catch_warnings(action="ignore", category=UserWarning):
+                    trace = sampler.inspect()
+                if _shortest_chain(trace, settings["chains"]) >= length:
                     break
         return _at_rows(trace, slice(length))
 
