@@ -39,7 +39,7 @@ def test_pymc_keeps_every_chain_and_honours_its_options(model, tmp_path):
     # The traces grew, and none made room for the 100,000 draws that the run was allowed.
     assert min(room) < max(room) < 20_000
     run.fit.to_netcdf(tmp_path / "fit.nc")
-    assert_judged_alike(run, tmp_path / "fit.nc")
+    assert mixwell.diagnose(tmp_path / "fit.nc").findings == run.report.findings
 
 
 def test_pymc_stores_only_the_variables_asked_for(model):
