@@ -9,6 +9,7 @@ from mixwell import InputError
 from mixwell._base.errors import WriteError
 from mixwell.batch import check_fits, read_results, read_variables
 from mixwell.batch._fits import Fit, Shard, file_states
+from support.reading import DATA
 
 
 def batch(roots="runs", out="out.jsonl", **options):
@@ -34,6 +35,15 @@ def test_a_rerun_reads_only_what_is_new_or_changed_and_prunes_what_is_gone(make_
     batch(out="fresh.jsonl", per_variable="fresh.csv")
     assert Path("out.jsonl").read_text() == Path("fresh.jsonl").read_text()
     assert Path("variables.csv").read_text() == Path("fresh.csv").read_text()
+
+
+def test_a_fit_is_checked_again_when_only_its_gradients_change():
+    folder = shutil.copytree(DATA / "stan/with_side_files", Path("runs/fit"))
+    assert [batch().reused, batch().reused] == [0, 1]
+    shutil.copy(folder / "latent_1.csv", folder / "latent_2.csv")
+    assert batch().reused == 0
+    (folder / "latent_2.csv").unlink()
+    assert batch().reused == 0
 
 
 def test_a_change_that_keeps_size_and_modification_time_is_seen(until):

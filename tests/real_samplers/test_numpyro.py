@@ -26,6 +26,32 @@ def test_a_run_is_read_with_its_statistics():
     assert draws.provenance.max_tree_depth == 2
 
 
+@pytest.mark.parametrize("fields", [("z_grad",), ("z_grad", "z.rate")])
+def test_stored_gradients_are_paired_with_the_unconstrained_draws(fields):
+    def model():
+        numpyro.sample("rate", numpyro.distributions.Gamma(5, 2))
+
+    mcmc = MCMC(NUTS(model), num_warmup=100, num_samples=300, progress_bar=False)
+    mcmc.run(jax.random.key(0), extra_fields=fields)
+    draws = mixwell.read(mcmc)
+    gradients = draws.load_gradients()
+    [(positions, values)] = gradients.blocks()
+    # With its Jacobian, the log density of u = log(rate) is 5 u - 2 exp(u).
+    np.testing.assert_allclose(positions[..., 0], np.log(draws["rate"]), atol=1e-5)
+    np.testing.assert_allclose(gradients.sign * values[..., 0], 5 - 2 * draws["rate"], atol=1e-4)
+
+
+def test_gradients_of_draws_that_were_changed_afterwards_are_not_used():
+    kernel = NUTS(potential_fn=lambda z: z**2 / 2)
+    mcmc = MCMC(
+        kernel, num_warmup=50, num_samples=300, postprocess_fn=jax.numpy.exp, progress_bar=False
+    )
+    mcmc.run(jax.random.key(0), init_params=0.0, extra_fields=("z_grad",))
+    report = mixwell.diagnose(mcmc)
+    assert report.bias is None
+    assert any("postprocess_fn has changed the draws" in note for note in report.notes)
+
+
 def test_the_chains_are_continued_and_the_object_holds_what_was_judged():
     def model(scale):
         numpyro.sample("theta", numpyro.distributions.Normal(0, scale).expand([2]))

@@ -308,6 +308,14 @@ def test_gradients_follow_axes_burn_in_and_pickling():
     assert diagnose(draws).bias.sd_ratio.min() > 1.2
 
 
+def test_gradients_are_split_with_their_chain():
+    x = normal(1, 4000, 2) * [1, 1.4]
+    report = diagnose(mixwell.read(mclmc(x), split=4), burnin=100)
+    expected = x.reshape(4, 1000, 2)[:, 100:].std(axis=(0, 1))
+    assert (report.chains, codes(report)) == (4, ["biased"])
+    np.testing.assert_allclose(report.bias.sd_ratio, expected, rtol=0.01)
+
+
 def test_blocks_of_any_width_give_the_same_figures():
     x = normal(4, 100, 700) * np.linspace(1, 2, 700)
     parts = {"a": x[..., :1], "b": x[..., 1:400], "c": x[..., 400:]}

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import shutil
 from functools import partial
 
 import numpy as np
@@ -43,6 +44,22 @@ def write_both(paths, draws, **options):
 @pytest.fixture
 def paths(tmp_path):
     return [tmp_path / "fit_1.csv", tmp_path / "fit_2.csv"]
+
+
+def test_a_run_is_held_to_its_gradients_once_it_has_ended(tmp_path):
+    folder, texts = DATA / "stan/with_side_files", {}
+    for number in (1, 2):
+        shutil.copy(folder / f"latent_{number}.csv", tmp_path)
+        packed = (folder / f"fit_{number}.csv.gz").read_bytes()
+        texts[tmp_path / f"fit_{number}.csv"] = gzip.decompress(packed).decode()
+    watcher = Watcher(list(texts), ess=10_000)
+    for path, text in texts.items():
+        path.write_text(text[:-3000])
+    assert watcher.poll(0).check.report.bias is None
+    for path, text in texts.items():
+        append(path, text[-3000:])
+    expected = mixwell.diagnose(list(texts)).bias.sd_ratio
+    np.testing.assert_array_equal(watcher.poll(1).check.report.bias.sd_ratio, expected)
 
 
 def test_it_goes_through_every_phase_on_bytes_cut_anywhere_and_parses_each_once(paths, monkeypatch):

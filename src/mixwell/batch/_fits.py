@@ -22,6 +22,7 @@ from mixwell.io._discovery.walk import Scout, survey
 from mixwell.io._file_names import common_folder
 from mixwell.io._source import side_files
 from mixwell.io._streams import system_error
+from mixwell.io._text.stan_gradients import diagnostic_path
 
 Files = tuple[str, ...]
 
@@ -154,7 +155,8 @@ class Search:
             has_stem = group.stem and (self.pattern or name in files)
             label = group.stem if has_stem else Path(name).absolute().name
             truth = Path(common_folder(files), self.truth.replace("{fit}", label)).as_posix()
-        beside = side_files(first.path, first.format)
+        latent = (diagnostic_path(member.path, member.run) for member in group.members)
+        beside = (*side_files(first.path, first.format), *map(str, filter(None, latent)))
         return Fit(name, files, "", 0, problem, if_alone, truth, beside, group.place)
 
 

@@ -2,15 +2,16 @@
 
 import re
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from mixwell._base.errors import InputError
 from mixwell._base.text import counted
-from mixwell._base.types import FloatArray
+from mixwell._base.types import Columns, FloatArray
 from mixwell._draws.choices import NO_CHOICES, ROWS_ARE_DRAWS, Axes, Choices
 from mixwell._draws.draws import Draws
+from mixwell._draws.gradients import Gradients, LoadGradients
 from mixwell._draws.provenance import Naming
 from mixwell._draws.roles import COUNTS, assign_roles
 from mixwell._draws.trees import from_arrays
@@ -117,7 +118,15 @@ def _split(draws: Draws, chains: int, options: Options) -> Draws:
         provenance=replace(draws.provenance, chain_lengths=(rows.shape[1],) * chains),
         load_log_likelihood=draws.load_log_likelihood
         and (lambda: (whole := draws.log_likelihood()) and _split(whole, chains, options)),
+        load_gradients=draws.load_gradients
+        and partial(_split_gradients, draws.load_gradients, rows, options),
     )
+
+
+def _split_gradients(load: LoadGradients, rows: Columns, options: Options) -> Gradients | None:
+    cut = partial(arranged, rows=rows, block_bytes=options.block_bytes)
+    whole = load()
+    return whole and replace(whole, positions=cut(whole.positions), values=cut(whole.values))
 
 
 def _repeated(draws: Draws, options: Options) -> Draws:

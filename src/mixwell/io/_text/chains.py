@@ -35,7 +35,15 @@ def read(sources: Sequence[Source], options: Options) -> Draws:
         draws = _with_generated(chains, list(filter(is_generated, sources)), options)
     else:
         draws = _whole(chains, options)
-    if not ((run := chains[0].text_header.run) and run.diagnostic_file):
+    runs = [(source.path, source.text_header.run) for source in chains]
+    return with_diagnostic_files(draws, runs, options)
+
+
+def with_diagnostic_files(
+    draws: Draws, chains: Sequence[tuple[str, Run | None]], options: Options
+) -> Draws:
+    """Let the verdict load the gradients that Stan wrote beside the files of `chains`, if any."""
+    if not ((run := chains[0][1]) and run.diagnostic_file):
         return draws
     quiet = options._replace(progress=None)
     return draws.replace(load_gradients=partial(_gradients, chains, draws, quiet))
@@ -46,7 +54,9 @@ def _whole(chains: Sequence[Source], options: Options) -> Draws:
     return to_draws(load(chains, options, array), options, array)
 
 
-def _gradients(chains: Sequence[Source], fit: Draws, options: Options) -> Gradients | None:
+def _gradients(
+    chains: Sequence[tuple[str, Run | None]], fit: Draws, options: Options
+) -> Gradients | None:
     from mixwell.io._text.stan_gradients import files_beside, gradients_in
 
     files = files_beside(chains)

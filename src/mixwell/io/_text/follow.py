@@ -13,7 +13,7 @@ from mixwell.io._options import Options
 from mixwell.io._settling import settled
 from mixwell.io._source import check_is_text, why_not_a_chain
 from mixwell.io._text.body import Body
-from mixwell.io._text.chains import to_draws
+from mixwell.io._text.chains import to_draws, with_diagnostic_files
 from mixwell.io._text.rows import Rows
 
 _DEFAULTS = Options()
@@ -82,4 +82,8 @@ def draws_so_far(followers: Sequence[Follower], options: Options = _DEFAULTS) ->
         if follower.body is None:
             raise ReadError(follower.path, "it ends before the header row")
     bodies = [follower.body for follower in followers if follower.body]
-    return settled(to_draws(bodies, options), options)
+    draws = to_draws(bodies, options)
+    # While a run goes on, its diagnostic files do not keep step with its chains.
+    if not draws.provenance.incomplete:
+        draws = with_diagnostic_files(draws, [(b.path, b.header.run) for b in bodies], options)
+    return settled(draws, options)

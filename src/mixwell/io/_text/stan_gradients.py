@@ -9,28 +9,30 @@ from mixwell._base.errors import ReadError
 from mixwell._draws.draws import Draws
 from mixwell._draws.gradients import Gradients
 from mixwell.io._formats import PACKED_SUFFIX
+from mixwell.io._header.stan import Run
 from mixwell.io._source import Source, identify
 
 
-def files_beside(chains: Sequence[Source]) -> list[Source]:
-    """Find the diagnostic file that each chain's header names, in the chain's own folder."""
-    paths = [_path_beside(chain) for chain in chains]
+def files_beside(chains: Sequence[tuple[str, Run | None]]) -> list[Source]:
+    """Open the diagnostic file of each chain, which is given by its path and its settings."""
+    paths = [diagnostic_path(*chain) for chain in chains]
     if not any(paths):
         return []
     files = []
-    for chain, path in zip(chains, paths, strict=True):
+    for (chain, _), path in zip(chains, paths, strict=True):
         if path is None:
-            raise ReadError(chain.path, "its diagnostic file is missing")
+            raise ReadError(chain, "its diagnostic file is missing")
         files.append(file := identify(str(path)))
         if not (file.header and file.header.run and file.header.layout.is_stan_diagnostics):
             raise ReadError(file.path, "it is no diagnostic file of Stan's")
     return files
 
 
-def _path_beside(chain: Source) -> Path | None:
-    run, own = chain.text_header.run, Path(chain.path)
+def diagnostic_path(chain: str, run: Run | None) -> Path | None:
+    """Find the diagnostic file that a chain's header names, in the chain's own folder."""
     if not (run and run.diagnostic_file):
         return None
+    own = Path(chain)
     # A Windows path takes either slash. A process of several chains may list a name for each.
     outputs, named = (
         [PureWindowsPath(path) for path in paths.split(",")]
