@@ -7,7 +7,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 import mixwell
-from bench.timing import best_seconds, print_table
+from bench.timing import best_cpu_seconds, best_seconds, print_table
 
 SHAPES = [
     *((4, 1000, variables) for variables in (1, 10, 100, 2000)),
@@ -35,6 +35,14 @@ def passing_row(shape):
     ]
 
 
+def eight_schools_row(name):
+    draws = mixwell.read(mixwell.example(name))
+    calls = {f: partial(f, draws, threads=1) for f in (mixwell.diagnose, mixwell.summary)}
+    verdict, summary = best_cpu_seconds(calls, 100).values()
+    figures = f"{1e3 * verdict:.2f}", f"{verdict / summary:.1f}"
+    return [name, mixwell.diagnose(draws).verdict, *figures]
+
+
 def shifted(x):
     x[0] += 1
 
@@ -55,6 +63,8 @@ def growth_row(fault):
 
 def main():
     print_table("A passing verdict", ["draws", "ms", "summaries"], list(map(passing_row, SHAPES)))
+    rows = list(map(eight_schools_row, ("eight_schools", "eight_schools_centered")))
+    print_table("Stan's fits of the eight schools", ["fit", "verdict", "ms", "summaries"], rows)
     print_table(
         "A failing verdict: growth from 4 × 1,000 × 100, with ten times the",
         ["fault", "chains", "draws", "variables"],

@@ -50,7 +50,7 @@ class Gathered(NamedTuple):
 
 
 class Stack(NamedTuple):
-    """Says that `Draws` hold the variables of `fits` fits in turn. Several lie in one block."""
+    """Several fits of one shape, whose variables lie side by side in one block of `Draws`."""
 
     fits: int
     stats: Mapping[str, NDArray[Any]]
@@ -103,7 +103,7 @@ def _plan(
         "peak_floor": peak,
         "lone_floor": TUNING.wild_effect,
         "folded_floor": min(rhat, rhat_warn),
-        # Nor does a time excuse an R-hat that fails outright.
+        # With few chains, no autocorrelation time can excuse an R-hat above the limit either.
         "rhat_ceiling": rhat_fail if chains < TUNING.many_chains else 0,
         # Chance excuses no ESS below this, and superchains are judged by another ESS.
         "start_ess_floor": TUNING.straggler_share * min_ess if mode == "long" else 0,
@@ -138,7 +138,7 @@ def gather(
         labels = label_fits(block, fits)
         is_whole, sample = block.shape[2] == columns, None
         if is_all_sampled:
-            # A copy lets the block itself go.
+            # A view would keep the whole block in memory, so a part of a larger fit is copied.
             sample = joint.thinned(block) if is_whole else joint.thinned(block).copy()
         table = _core.statistics(block, requests, threads, criteria)
         return _Examined(table, [labels], joint.Kept(block if is_whole else None, sample))
@@ -218,7 +218,7 @@ def _mode(draws: Draws, limits: Limits) -> Mode:
 
 
 def _with_requested(evidence: Evidence, draws: Draws, threads: int) -> Evidence:
-    # Few checks ask for these, so the others do not load them.
+    # These modules are imported only when asked for, to keep the usual check quick to start.
     if evidence.limits.superchains:
         from mixwell._verdict.nesting import nesting_of
 

@@ -111,7 +111,7 @@ def figures(
     if np.count_nonzero(varying) < count:
         everywhere[~varying] = -1
     if (sample := kept.sample) is None:
-        # The time within chains says nothing of their disagreement, which is yet to be tested.
+        # Choosing by the time within chains cannot bias the later test of whether they disagree.
         keys = own["ess_tail"], -own["time_bulk"]
         columns = _first(sample_width(chains, length), keys, everywhere)
         sample, places = _fetch(draws, kept.whole, columns, thinned)

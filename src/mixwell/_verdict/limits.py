@@ -40,13 +40,13 @@ class Limits:
         Fail if a variable's bulk or tail ESS, over all chains, is below this. Among 250 or more
         variables, a rare estimate a little below it is put down to chance.
     rhat_fail : float
-        Fail if an R-hat is above this. Only with 16 or more chains, whose R-hat is high for their
-        shortness alone, can chance excuse it, and then only at the default or above.
+        Fail if an R-hat is above this. With 16 or more chains, R-hat can be high merely because
+        they are short. Chance may then excuse it, unless this limit is below its default.
     rhat_warn : float
         Warn if more R-hats are above this than chance explains.
     alpha : float
-        The share of healthy fits that the tests of agreement between chains may fail. At five
-        times this level they warn.
+        The share of healthy fits that the tests of agreement between chains, and against
+        gradients, may fail in all. The tests of agreement warn at eight times their level.
     min_ebfmi : float
         Warn if a chain's E-BFMI is below this.
     max_pareto_k : float

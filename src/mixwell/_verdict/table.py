@@ -27,8 +27,8 @@ class _Rows(Mapping[str, FloatArray]):
 class FigureTable(_Rows):
     """The rows of one array.
 
-    `most` holds the largest entry of each row, NaN aside. With it a rule can see that it has
-    nothing to say for a tenth of the cost of a call to NumPy.
+    `most` holds the largest entry of each row, NaN aside. A rule looks there first, since that
+    shows it to have nothing to report in a tenth of the time of one call to NumPy.
     """
 
     def __init__(self, rows: Mapping[str, int], values: FloatArray) -> None:

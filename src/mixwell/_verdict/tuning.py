@@ -13,11 +13,12 @@ class Tuning(NamedTuple):
     harmless_sds: float = 0.02
     """A difference this small is under half the MCSE of 400 effective draws."""
     warning_reach: float = 8
-    """A test warns at this many times its level, and then tolerates no difference. So a fault
+    """A test warns at this many times its level, with no allowance for `harmless_sds`. So a fault
     that only just escapes failing is seldom passed in silence."""
     variables_per_tested: int = 8
-    """However many variables are constant, a level is shared among one in this many. That bounds
-    the limits before the draws are read, so that the kernel can skip what cannot matter."""
+    """A test's level is divided among the varying variables, but never among fewer than one in this
+    many of all. So the lowest possible limit is known before the draws are read, and the kernel
+    can skip the figures that could not reach it."""
     excess_count: float = 30
     """By Markov's inequality, chance gives this many times the expected count in 1 fit of 30."""
 
@@ -29,12 +30,13 @@ class Tuning(NamedTuple):
     free_cut: float = 0.5
     """Chains that accept at different rates differ in length, but seldom by more than this."""
     many_chains: int = 16
-    """From here, chains can hold ample draws in all and yet be too short for the limit on R-hat."""
+    """This many chains can hold ample draws in all, and yet each be too short for R-hat's limit."""
     times_per_half: float = 5
     """A half chain shorter than this many autocorrelation times cannot measure that time."""
 
     least_peers: int = 250
     peers_per_straggler: int = 1000
+    """Chance can excuse a low ESS in a fit of `least_peers` variables, for one in this many."""
     straggler_share: float = 2 / 3
     """No ESS under this share of the limit is put down to chance."""
     straggler_fall: float = 0.1
@@ -58,18 +60,22 @@ class Tuning(NamedTuple):
     slow_share: float = 0.25
     """A combination's ESS is noisy, so it fails only under this share of the limit."""
     times_per_batch: float = 2
-    """Shorter batches understate how much their means vary."""
+    """A batch with fewer autocorrelation times than this understates how much means vary."""
     lockstep: float = 0.125
-    """One pair of twins among four chains gives their steps a mean correlation of 1/6."""
+    """Chains move together if their steps have this mean correlation. Two identical chains among
+    four give 1/6."""
     lockstep_errors: float = 8
+    """That correlation must also be this many standard errors above 0."""
     echo: float = 0.15
     """Walkers with less autocorrelation from step to step are as good as independent draws."""
     echo_errors: float = 6
+    """The peak that flattened walkers leave must also be this many standard errors high."""
 
     long_chain: int = 100
     """From this length a chain's autocorrelations give a steadier ESS than the chain means do."""
     few_chains_for_nesting: int = 32
-    """With so few the F test is weak, so long chains face the usual tests of agreement as well."""
+    """With up to this many chains the test of superchains is weak, so long ones also face the
+    usual tests of agreement."""
     too_alike: float = 1e-6
     """Superchains are copies if every variable agrees with a smaller chance than this."""
 
@@ -90,7 +96,8 @@ class Measures(NamedTuple):
     """What is measured, and on how much of a fit. The kernels are given their part by name."""
 
     few_values: int = 10
-    """More distinct values in one chain rule out a rare event as the cause of a constant one."""
+    """If one chain takes more values than this, the variable is no rare event, so another chain
+    that stays constant is stuck."""
     least_cycles: int = 20
     """A chain that repeats itself exactly so many times does not do it by chance."""
     edge_parts: int = 10
@@ -110,7 +117,7 @@ class Measures(NamedTuple):
     joint_draws_per_chain: int = 400
     joint_values: int = 1 << 21
     draws_per_joint_variable: int = 8
-    """With fewer, whitening would magnify noise."""
+    """With fewer draws for each sampled variable, whitening would magnify noise."""
     shortest_batch: int = 16
     lockstep_moves: int = 200
     echo_variables: int = 2
@@ -137,10 +144,11 @@ class BiasTuning(NamedTuple):
     `edge_width` sds of an extreme one. That finds a normal law which is cut at 2 sds."""
     combined_variables: int = 24
     combined_draws: int = 2000
-    """Combinations see a sample of the fit, with this many draws to twice as many."""
+    """Combinations and shapes are tested on that many variables at most. A fit is thinned for them
+    as far as it can be while it keeps this many draws."""
     draws_per_combined: int = 16
     ridge: float = 1e-8
-    """Lets variables that repeat one another be whitened."""
+    """Added to each unit variance, so that variables that repeat one another can be whitened."""
     straight: float = 0.995
     """A gradient with this correlation to its variable is as good as a straight line."""
     independent_time: float = 1.2

@@ -26,7 +26,8 @@ _SUSPECTS, _SHORTEST = 32, 50
 _MAX_VALUES, _MAX_DRAWS_PER_CHAIN = 1 << 20, 4000
 # A number that ends a name is taken for an index, as in mu1 and mu_2.
 _BARE_INDEX = re.compile(r"[._]?\d+$")
-# So many variables at most are tested for being functions, of so many others, on so many draws.
+# Testing whether a variable is a function of others is costly. These bound the number of variables
+# that are tested, the others that each may depend on, and the draws that are used.
 _MOST_TESTED, _MOST_ARGUMENTS, _TESTED_DRAWS = 24, 256, 600
 
 
@@ -59,7 +60,7 @@ class Case:
 
     @cached_property
     def suspects(self) -> NDArray[np.intp]:
-        """The worst parameters among them, in order. Failing those, the worst of any kind."""
+        """The parameters that mix worst, in order. If none does, the variables of any kind."""
         worst = ranked(self.is_suspect, self["rhat"])
         # This finds the computed variables that come before the first parameter.
         next(self.parameters(worst, 1), None)
@@ -77,7 +78,10 @@ class Case:
         return self.evidence.is_known_as_derived
 
     def words_of(self, alarm: Alarm) -> Words:
-        """Give an alarm's words, again and again until they lead with no computed variable."""
+        """Give an alarm's words, with a parameter as the first variable if it concerns any.
+
+        Each variable that proves to be computed moves down the list, so the words are made anew.
+        """
         while True:
             known, words = len(self.evidence.computed), alarm.words()
             if self.lead_is_parameter(words.variables) or len(self.evidence.computed) == known:
@@ -101,7 +105,7 @@ class Case:
     def _is_computed(self, column: int) -> bool:
         """Of variables that determine one another, the last is taken to be the computed one."""
         name = self.evidence.names[column]
-        # One element speaks for its container, unless that holds the whole fit.
+        # The answer for one element stands for its container, unless that holds the whole fit.
         own = name if self._is_one_array or "[" not in name else container_of(name)
         if own not in self._is_function and len(self._is_function) < _MOST_TESTED:
             columns, values = self._arguments
@@ -159,7 +163,7 @@ class Case:
         return self._every(1, columns)
 
     def read(self, columns: ArrayLike, most: int = _MAX_DRAWS_PER_CHAIN) -> FloatArray:
-        """The same, thinned to a bounded size and to at most `most` draws per chain."""
+        """Give a few variables, thinned to a bounded size and to `most` draws per chain."""
         room = max(_MAX_VALUES // (self.draws.n_chains * max(np.size(columns), 1)), 100)
         return self._every(-(-self.draws.n_draws // min(room, most)), columns)
 

@@ -16,8 +16,8 @@ from mixwell._verdict.alarm import Words
 from mixwell._verdict.causes.case import Case
 from mixwell._verdict.finding import Finding
 
-# A chain is lost if its log density is this many sds below the best chain's. With one parameter
-# that sd is about the least.
+# A chain is lost if its log density is this many sds below the best chain's. That sd is never
+# taken as less than it is in a model of one normal parameter.
 _LOST_SDS, _LEAST_SD = 10, 0.7
 # After a full warm-up, the step sizes of a sound model are within a factor of about 2.
 _UNEQUAL_STEPS = 3
@@ -62,7 +62,8 @@ def lost_chains(case: Case) -> NDArray[np.intp]:
     if not case.shows_shapes or case.density is None or not np.isfinite(case.density).all():
         return np.zeros(0, np.intp)
     levels, sds = _levels(case.density), case.density[:, case.draws.n_draws // 2 :].std(axis=1)
-    # A chain that sticks in the neck of a funnel is high and narrow, and makes no other lost.
+    # A chain that sticks in the neck of a funnel has a high log density that hardly varies. By its
+    # sd alone the other chains would look lost, so the median sd counts too.
     usual = max(sds[levels.argmax()], np.sort(sds)[(len(sds) - 1) // 2], _LEAST_SD)
     return np.flatnonzero(levels < levels.max() - _LOST_SDS * usual)
 

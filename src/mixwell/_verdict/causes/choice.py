@@ -21,7 +21,11 @@ SIDE_EFFECTS = ("divergences", "tree_depth", "low_ebfmi", "initial_transient")
 def remedy_for(
     findings: list[Finding], symptoms: set[str], of_start: Remedy | None, case: Case
 ) -> Remedy:
-    """`findings` are in order, and the first fails. `of_start` is a burn-in that helps in part."""
+    """Choose the one cause to lead with, and its remedy.
+
+    `findings` are in order, and the first is a failure. `of_start` advises a burn-in that would
+    help without curing the fit, and is used if nothing better is found.
+    """
     failures = {f.code: f for f in reversed(findings) if f.severity == "fail"}
     by_code = {finding.code: finding for finding in findings} | failures
     for finding in reversed(failures.values()):

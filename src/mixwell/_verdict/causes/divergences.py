@@ -14,7 +14,8 @@ from mixwell._verdict.evidence import ranked
 from mixwell._verdict.finding import Finding
 from mixwell._verdict.necks import acceptance_of
 
-# Divergences gather where their normal scores are this far out or this wide, beyond chance.
+# Divergences gather in a variable if their normal scores have this mean or this sd, and a test at
+# this level says that chance does not explain it.
 _LEAST_OFFSET, _LEAST_SPREAD, _LEVEL = 0.6, 1.15, 0.02
 # Smaller steps cure a few. More than this share marks a region that no step size can cross.
 _CURABLE_SHARE = 0.03
@@ -22,8 +23,9 @@ _REGION_SHARE = 0.75
 # A density ends abruptly if its outermost 1% spans under this share of what the next 9% do. For a
 # normal tail it is about 1.2, and for a flat one 0.11.
 _ABRUPT = 0.45
-# It meets a wall if its outer tenth has this many times its share of so many divergences, and the
-# sampler still accepts at this share of its usual rate there. In a neck it accepts far less.
+# Such an end is a wall if the outer tenth of the draws has `_CROWDED` times its share of at least
+# `_FEWEST_AT_WALL` divergences. The sampler must also accept at `_STILL_ACCEPTED` times its usual
+# rate there, since in the neck of a funnel it accepts far less.
 _CROWDED, _FEWEST_AT_WALL, _STILL_ACCEPTED = 1.8, 20, 0.5
 _MOST_WALLS = 16
 

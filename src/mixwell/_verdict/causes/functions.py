@@ -15,7 +15,8 @@ _MOST_ARGUMENTS, _DEGREES = 3, (3, 5)
 _FEWEST_STEPS, _PROBED_STEPS = 150, 24
 # An argument is worth trying if its steps agree this well with what is left.
 _LEAST_AGREEMENT = 0.15
-# A function is fitted this closely, and the higher degree leaves at most this share of the rest.
+# For a function, the lower degree leaves errors of at most `_CLOSE` times the usual step, and the
+# higher degree leaves at most `_SHRINKS` times those.
 _CLOSE, _SHRINKS = 0.1, 0.5
 # The typical error of a number that was written with six digits.
 _ROUNDING = 3e-6

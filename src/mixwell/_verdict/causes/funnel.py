@@ -22,8 +22,9 @@ from mixwell._verdict.tuning import MEASURES
 _MOST_SCALES, _MOST_CONTAINERS, _MOST_TERMS, _SAMPLED_DRAWS = 24, 12, 40, 2000
 # Scales come alone or a few together, and terms in larger numbers.
 _FEW_SCALES, _FEWEST_TERMS = 4, 3
-# The terms' width follows the scale with this correlation, and in this share of its draws it falls
-# to this share of the usual. Without the signs that HMC gives, it must fall further.
+# In a funnel, the terms' width has a rank correlation of `_FOLLOWS` with the scale. In the share
+# `_NECK` of the draws at the scale's end, it falls to `_NARROW` times the usual. Samplers other
+# than HMC give no further sign of trouble, so for them it must fall to `_VERY_NARROW`.
 _FOLLOWS, _NECK, _NARROW, _VERY_NARROW = 0.55, 0.05, 0.6, 0.4
 # Divergences gather if their mean normal score is this far out.
 _GATHERED = 0.7

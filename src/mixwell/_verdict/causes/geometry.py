@@ -16,11 +16,12 @@ _MAX_CONTAINERS, _MAX_ELEMENTS = 4, 200
 _RIDGE_CORRELATION, _SAME_RANKS = 0.98, 1 - 1e-7
 # HMC that is well tuned copes with a looser tie than this, so warm-up may be to blame for one.
 _SHARP_CORRELATION = 0.999
-# Along it the ESS is under this share of the draws, and across it this many times greater.
+# Along a ridge the ESS is under this share of the draws, and across it this many times greater.
 _CREEPS, _FASTER_ACROSS = 0.05, 5
-# A runaway spans orders of magnitude up to a large size. Or it is vast, and has only a few
-# effective draws in each chain.
+# A parameter runs away if its size spans this many orders of magnitude, and reaches this size.
 _RUNAWAY_ORDERS, _RUNAWAY_SIZE = 2.0, 1e4
+# So does one with only `_ADRIFT` effective draws in each chain, if it reaches `_VAST`. The smaller
+# size is enough if the share `_NEVER_TURN` of the trajectories reach the depth limit.
 _VAST, _ADRIFT, _NEVER_TURN = 1e9, 3, 0.1
 
 

@@ -20,9 +20,11 @@ from mixwell._verdict.tuning import TUNING
 _MARGIN, _NOISE_MARGIN = 1.4, 6.0
 # An ESS below this says little about how long a run must be.
 _SURE_ESS = 30
-# Chains that each mix well and differ by this multiple of the limit need more than twice the run.
+# If chains each mix well and yet differ by this multiple of the limit, something slow is hidden,
+# and doubling the run is not enough. The advised length grows with the multiple, up to the second.
 _LASTING_SURPRISE, _MOST_SURPRISE = 2.0, 10.0
 _MANY_DEEP_TREES = 0.05
+# A rerun with other settings is at most this many times as long, if the ESS is no guide.
 _MOST_AFTER_RETUNING = 5
 
 
@@ -53,6 +55,7 @@ def needs_more_draws(by_code: Mapping[str, Finding]) -> bool:
 
 
 def is_open(finding: Finding) -> bool:
+    """Tell whether a finding is a failure that more draws may still cure."""
     is_slow = CODES[finding.code].next_step == "run_longer" and finding.code != "joint_undecided"
     return is_slow and finding.severity == "fail"
 

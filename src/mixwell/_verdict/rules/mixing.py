@@ -183,7 +183,7 @@ def effective_size(evidence: Evidence) -> Iterator[Alarm]:
 
 
 def _is_low_by_chance(evidence: Evidence) -> Flags | np.bool_:
-    """Mark the fits whose few low estimates of ESS only continue the spread of all the others.
+    """Mark the fits whose few low estimates of ESS are only the unluckiest among very many.
 
     Among 10,000 variables with a true ESS of 900, the least estimate is often under 400. That noise
     comes from long lags, so it is no excuse for a variable whose single steps are too short.

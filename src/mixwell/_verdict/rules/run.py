@@ -142,7 +142,7 @@ def cycling_label(evidence: Evidence) -> Iterator[Alarm]:
 
 
 def flattened_ensemble(evidence: Evidence) -> Iterator[Alarm]:
-    """Without a label, they show in that each draw resembles the one a whole round before."""
+    """Find unlabelled walkers in one chain, where each draw resembles that of a round before."""
     if not (echo := evidence.joint and evidence.joint.echo):
         return
     limit = max(TUNING.echo, TUNING.echo_errors * echo.error)
