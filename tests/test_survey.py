@@ -20,6 +20,7 @@ def test_no_recipe_or_reason_outlives_its_function():
 
 
 def test_the_peer_is_timed_on_the_same_job():
+    pytest.importorskip("resource", reason="Windows does not count the CPU time of children")
     pytest.importorskip("arviz_stats")
     pytest.importorskip("matplotlib")
     from bench.arrays import for_arviz

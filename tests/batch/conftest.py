@@ -1,3 +1,4 @@
+import os
 import time
 from functools import cache
 from pathlib import Path
@@ -18,7 +19,7 @@ def chain_text(seed, chain, shift):
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(HOOKS)
-    monkeypatch.setenv("PYTHONPATH", str(HOOKS), prepend=":")
+    monkeypatch.setenv("PYTHONPATH", str(HOOKS), prepend=os.pathsep)
 
 
 @pytest.fixture

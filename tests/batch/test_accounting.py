@@ -21,6 +21,7 @@ from mixwell.batch import check_fits, list_fits, read_results
 from support import stan_files as stan
 from support.command import run
 from support.reading import DATA, normal, written
+from support.systems import link
 
 CHAINS = (1, 2, 3, 4)
 LOG = "state\tmu\n" + "".join(f"{100 * step}\t0.{step}\n" for step in range(9))
@@ -226,7 +227,7 @@ def test_a_bad_run_beside_a_good_one_gets_a_row(good, damage):
     if damage == "empty":
         Path("runs/bad").mkdir()
     elif damage == "broken link":
-        Path("runs/bad").symlink_to("/not/mounted")
+        link("runs/bad", "/not/mounted")
     rows = listed()
     assert (list(rows), rows["runs/good"]) == (["runs/bad", "runs/good"], 4)
     assert isinstance(rows["runs/bad"], str)
@@ -309,7 +310,7 @@ def planted(top, tree):
         files.append(path := written(Path(top, *folders, stem + suffix), content or ""))
         if content is None:
             path.unlink()
-            path.symlink_to("absent")
+            link(path, "absent")
     return files
 
 

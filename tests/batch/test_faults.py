@@ -1,7 +1,6 @@
 """Kills, crashes and full disks, on real processes."""
 
 import os
-import resource
 import shutil
 import signal
 import subprocess
@@ -12,6 +11,7 @@ import psutil
 import pytest
 
 from mixwell.batch import check_fits, read_results
+from support.systems import IS_WINDOWS, not_on_windows
 
 COMMAND = [sys.executable, "-m", "mixwell", "batch", "runs", "--threads", "1", "--out"]
 
@@ -24,9 +24,8 @@ def has_ended(pid):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("stop", "status"), [(signal.SIGKILL, -signal.SIGKILL), (signal.SIGINT, 130)]
-)
+@not_on_windows("has no signals to send; test_system.py kills a batch there")
+@pytest.mark.parametrize(("stop", "status"), [("SIGKILL", -9), ("SIGINT", 130)])
 def test_a_stopped_batch_loses_and_repeats_no_row(make_fits, make_fit, until, stop, status):
     make_fits(6)
     make_fit("runs/stalls")
@@ -41,10 +40,10 @@ def test_a_stopped_batch_loses_and_repeats_no_row(make_fits, make_fit, until, st
     ) as process:
         child = int(until(lambda: stalls.exists() and stalls.read_text()))
         until(lambda: journal.read_text().count("\n") == 7)
-        process.send_signal(stop)
+        process.send_signal(signal.Signals[stop])
         complaint = process.communicate(timeout=30)[1]
     assert process.returncode == status
-    assert ("kept in" in complaint) == (stop == signal.SIGINT)
+    assert ("kept in" in complaint) == (stop == "SIGINT")
     assert "Traceback" not in complaint
     assert until(lambda: has_ended(child))
     assert not Path("out.csv").exists()
@@ -83,12 +82,13 @@ def test_a_fit_that_kills_its_process_spoils_no_other(make_fit, more):
         make_fit(f"runs/{name}")
     totals = check_fits("runs", out="out.csv", threads=1)
     assert (totals.passed, totals.unreadable, totals.worst[0].path) == (3 + more, 1, "runs/crashes")
-    assert "was killed" in totals.worst[0].reason
+    assert ("died" if IS_WINDOWS else "was killed") in totals.worst[0].reason
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("rows", [1.5, 6], ids=["for the journal", "for the result"])
 def test_a_size_limit_gives_an_error_and_leaves_earlier_results_whole(make_fits, make_fit, rows):
+    resource = pytest.importorskip("resource", reason="Windows has no limits on resources")
     make_fits(12)
     check_fits("runs", out="out.jsonl", threads=1)
     before = Path("out.jsonl").read_bytes()

@@ -10,6 +10,7 @@ from mixwell._base.errors import WriteError
 from mixwell.batch import check_fits, read_results, read_variables
 from mixwell.batch._fits import Fit, Shard, file_states
 from support.reading import DATA
+from support.systems import link, make_pipe
 
 
 def batch(roots="runs", out="out.jsonl", **options):
@@ -98,7 +99,8 @@ def test_a_fit_that_changes_while_it_is_read_does_not_pass(make_fit):
 def test_an_input_or_an_unrelated_file_is_never_overwritten(make_fit, target, option):
     make_fit("runs/a")
     Path("notes.csv").write_text("path,verdict\nmine,keep\n")
-    Path("link.csv").symlink_to("runs/a/chain_2.csv")
+    if target == "link.csv":
+        link(target, "runs/a/chain_2.csv")
     Path("runs/a/chain_5.csv").touch()
     before = {path: path.read_bytes() for path in Path().rglob("*.*")}
     with pytest.raises(InputError, match="write to another file"):
@@ -114,13 +116,15 @@ def test_an_unrelated_file_in_the_place_of_the_journal_is_kept(make_fit):
     assert Path("out.jsonl.partial").read_text() == "half a download"
 
 
-def test_an_output_that_cannot_be_written_is_named_before_any_work(make_fit):
+@pytest.mark.parametrize("out", ["no/folder.csv", "loop.csv", "pipe.csv"])
+def test_an_output_that_cannot_be_written_is_named_before_any_work(make_fit, out):
     make_fit("runs/a")
-    Path("loop.csv").symlink_to("loop.csv")
-    os.mkfifo("pipe.csv.partial")
-    for out in ("no/folder.csv", "loop.csv", "pipe.csv"):
-        with pytest.raises(WriteError, match=out):
-            batch(out=out, progress=lambda *_: pytest.fail("the batch started"))
+    if out == "loop.csv":
+        link(out, out)
+    elif out == "pipe.csv":
+        make_pipe("pipe.csv.partial")
+    with pytest.raises(WriteError, match=Path(out).name):
+        batch(out=out, progress=lambda *_: pytest.fail("the batch started"))
 
 
 @pytest.mark.slow

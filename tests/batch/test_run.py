@@ -13,6 +13,7 @@ import mixwell
 from mixwell import InputError, ReadError
 from mixwell._cli import main
 from mixwell.batch import check_fits, read_results, read_variables
+from support.systems import link
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -111,7 +112,7 @@ def test_chain_files_named_one_by_one_are_grouped(make_fit):
 def test_overlapping_roots_and_links_give_each_fit_once(make_fit):
     make_fit("runs/a")
     make_fit("runs/b", chains=1)
-    Path("link").symlink_to("runs")
+    link("link", "runs")
     check_fits(["runs", "runs/a", "runs/b", "link", Path("runs").absolute()], out="out.jsonl")
     assert [row.path for row in read_results("out.jsonl")] == ["runs/a", "runs/b"]
 
@@ -122,7 +123,7 @@ def test_fits_whose_files_are_links_into_one_store_stay_separate(make_fit):
     for name in "ab":
         Path("runs", name).mkdir(parents=True)
         for chain in Path("store").iterdir():
-            Path("runs", name, chain.name).symlink_to(chain.absolute())
+            link(Path("runs", name, chain.name), chain.absolute())
     assert list(batch()) == ["runs/a", "runs/b"]
 
 

@@ -15,6 +15,7 @@ from mixwell.batch._journal import open_journal
 from mixwell.batch._tables import write_rows
 from mixwell.html import write_index
 from support.command import EXAMPLES, run
+from support.systems import not_on_windows
 
 RELEASED = Path(__file__).parents[1] / "released" / "0.1.0"
 
@@ -148,6 +149,7 @@ def test_the_worst_fits_are_ranked_by_whichever_figure_is_worst():
 
 
 @pytest.mark.slow
+@not_on_windows("has no permission bits")
 def test_a_rerun_keeps_the_result_file_and_its_journal_private(make_fit):
     make_fit("runs/a")
     batch(truth=None)

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from support.command import EXAMPLES, run
+from support.systems import link
 
 pytest.importorskip("jinja2")
 pytest.importorskip("matplotlib")
@@ -48,8 +49,10 @@ def test_an_input_under_the_name_of_a_page_is_not_replaced(fits, way):
     chain, page = fits / GOOD.name / "chain_1.csv", fits / "page.html"
     if way == "rename":
         chain = chain.rename(page)
+    elif way == "symlink_to":
+        link(page, chain)
     else:
-        getattr(page, way)(chain)
+        page.hardlink_to(chain)
     assert run("report", chain, "-o", page).status == 2
     assert page.read_bytes() == (GOOD / "chain_1.csv").read_bytes()
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import subprocess
 import sys
 
@@ -11,6 +10,7 @@ import pytest
 
 from support.command import EXAMPLES, run
 from support.stan_files import chain
+from support.systems import not_on_windows
 
 WATCH = [sys.executable, "-m", "mixwell", "watch"]
 # It cuts its writes in mid-row, and holds back the ends of the files until its input closes.
@@ -47,8 +47,9 @@ def test_it_follows_a_writer_process_and_leaves_it_running(tmp_path):
 
 
 @pytest.mark.slow
+@not_on_windows("has no pseudo-terminals")
 def test_a_terminal_gets_the_table():
-    reader, terminal = pty.openpty()
+    reader, terminal = os.openpty()
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "100", "LINES": "30"}
     command, page = [*WATCH, EXAMPLES / "eight_schools", "--existing"], b""
     with subprocess.Popen(command, stdout=terminal, env=environment) as watch:

@@ -18,6 +18,7 @@ import zarr
 import mixwell
 from mixwell.io import _limits, find_fits
 from support.reading import DATA, assert_holds, normal, refusal, written
+from support.systems import not_on_windows
 
 pytestmark = pytest.mark.filterwarnings("ignore:::zarr")
 
@@ -166,6 +167,7 @@ def test_a_store_of_very_many_tiny_chunks_is_refused_unread(tmp_path):
 
 
 @pytest.mark.slow
+@not_on_windows("cannot fork")
 def test_forks_share_a_zipped_store(tmp_path):
     values = normal(2, 50, 40)
     posterior = xr.Dataset({"m": (("chain", "draw", "i"), values)})
@@ -182,7 +184,7 @@ assert not child or os.waitpid(child, 0)[1] == 0
 
 
 def test_running_out_of_file_descriptors_is_not_damage(save, posterior):
-    resource = pytest.importorskip("resource")
+    resource = pytest.importorskip("resource", reason="Windows has no limits on resources")
     draws = mixwell.read(path := save(posterior=posterior, log_likelihood=posterior))
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
     os.close(lowest_free := os.open(path, os.O_RDONLY))

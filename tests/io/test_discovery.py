@@ -10,6 +10,7 @@ from mixwell.io import find_fits
 from support import stan_files as stan
 from support.r_files import data_frame, write_rds
 from support.reading import DATA, normal, refusal, written
+from support.systems import link
 
 CHAIN = stan.chain(normal(5, 2))
 
@@ -128,7 +129,7 @@ def test_links_are_followed_once(tmp_path):
     written(tmp_path / "elsewhere/chain_1.csv", CHAIN)
     links = {"a/up": "..", "b": "a", "c": "../elsewhere", "d": "../elsewhere", "e.csv": "absent"}
     for name, target in links.items():
-        (tmp_path / "root" / name).symlink_to(target)
+        link(tmp_path / "root" / name, target)
     assert fits(tmp_path / "root") == [["e.csv"], ["a/chain_1.csv"], ["c/chain_1.csv"]]
 
 

@@ -1,5 +1,4 @@
 import gzip
-import os
 import threading
 
 import numpy as np
@@ -9,6 +8,7 @@ import mixwell
 from mixwell.io import _limits
 from support import stan_files as stan
 from support.reading import assert_holds, normal, refusal, written
+from support.systems import make_pipe
 
 VALUES = normal(2, 30, 3)
 CHAIN = stan.chain(VALUES[0])
@@ -175,9 +175,12 @@ def test_a_line_of_unusual_white_space_is_no_header(tmp_path, above, space):
     assert refusal(written(tmp_path / "a.csv", f"{above}{space}\n{space}\n")).path.endswith("a.csv")
 
 
-def test_a_missing_file_and_a_pipe_are_refused(tmp_path):
+def test_a_missing_file_is_refused(tmp_path):
     assert refusal(tmp_path / "absent.csv").cause == "no such file or directory"
-    os.mkfifo(tmp_path / "pipe.csv")
+
+
+def test_a_pipe_is_refused(tmp_path):
+    make_pipe(tmp_path / "pipe.csv")
     assert "not a regular file" in refusal(tmp_path / "pipe.csv").cause
 
 

@@ -1,7 +1,9 @@
 """Marks for the tests that a system or an emulator cannot run. Each gives the reason."""
 
+import contextlib
 import os
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -19,3 +21,17 @@ def not_under(emulator, reason):
 
 
 only_on_windows = pytest.mark.skipif(not IS_WINDOWS, reason="only Windows behaves so")
+
+
+def link(path, target):
+    """Make a symbolic link, or skip the test where the system makes none."""
+    with contextlib.suppress(OSError) if IS_WINDOWS else contextlib.nullcontext():
+        Path(path).symlink_to(target, (Path(path).parent / target).is_dir())
+    if IS_WINDOWS and not Path(path).is_symlink():
+        pytest.skip("Wine makes no symbolic links, and Windows only with a privilege")
+
+
+def make_pipe(path):
+    if IS_WINDOWS:
+        pytest.skip("Windows has no pipes among its files")
+    os.mkfifo(path)

@@ -15,6 +15,7 @@ from mixwell.io._text.follow import Follower
 from mixwell.watch._display import screen
 from support.reading import DATA
 from support.stan_files import ADAPTATION, TIMING, chain, header, rows, write_fit
+from support.systems import make_pipe
 
 NAMES = ["a", "b"]
 X = np.random.default_rng(11).normal(size=(2, 1000, 2))
@@ -223,14 +224,17 @@ def test_what_cannot_be_followed_is_refused(paths, tmp_path):
     append(paths[1], "1,2,three\n")
     with pytest.raises(ReadError, match=r"fit_2\.csv, line 46"):
         Watcher(paths).poll(0)
-    os.mkfifo(tmp_path / "pipe")
-    with pytest.raises(ReadError, match="not a regular file"):
-        Watcher(tmp_path / "pipe").poll(0)
     write_fit(tmp_path, X, stem="other_")
     with pytest.raises(ReadError, match="2 fits"):
         Watcher(tmp_path).poll(0)
     with pytest.raises(InputError, match="burnin is 'half'"):
         Watcher("absent.csv", burnin="half")
+
+
+def test_a_pipe_is_refused(tmp_path):
+    make_pipe(tmp_path / "pipe")
+    with pytest.raises(ReadError, match="not a regular file"):
+        Watcher(tmp_path / "pipe").poll(0)
 
 
 def test_a_mistyped_variable_is_refused_before_warmup_ends(paths):

@@ -6,12 +6,13 @@ So one rule serves `diagnose` and `diagnose_many`. Only its words may assume a s
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import reduce
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mixwell._base.cached import cached_property
 from mixwell._base.types import Flags, FloatArray
 from mixwell._diagnostics import tails
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS, MIN_EBFMI

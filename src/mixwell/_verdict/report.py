@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from mixwell._base.cached import cached_property
 from mixwell._base.strict_json import dumps, json_numbers
 from mixwell._base.text import chain_label, counted, describe_size
 from mixwell._base.types import Flags, FloatArray

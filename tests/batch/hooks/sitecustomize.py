@@ -1,7 +1,6 @@
 """Loaded by the processes that these tests start: plants faults, and keeps sockets on loopback."""
 
 import os
-import signal
 import sys
 import time
 from pathlib import Path
@@ -11,9 +10,9 @@ def sabotage(event, args):
     """Misbehave on opening a file in a folder whose name asks for it."""
     if event != "open" or not isinstance(args[0], str | os.PathLike):
         return
-    path = os.fsdecode(args[0])
+    path = Path(args[0]).as_posix()
     if "crashes/" in path:
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), 9)
     elif "stalls/" in path:
         note("MIXWELL_TEST_STALLS", os.getpid())
         time.sleep(60)

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mixwell import _core
+from mixwell._base.cached import cached_property
 from mixwell._base.types import Block, Flags, FloatArray
 from mixwell._diagnostics.statistics import Statistic
 from mixwell._draws.draws import Draws
