@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import sysconfig
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,6 +15,7 @@ from mixwell._base import cgroups
 from mixwell._base import threads as thread_limits
 from mixwell._base.threads import resolve_threads
 from support.reading import written
+from support.stan_files import write_fit
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux process details")
 unsanitized = pytest.mark.skipif(
@@ -188,3 +190,63 @@ def test_importing_loads_only_numpy_prints_nothing_and_writes_nothing(tmp_path):
     environment = os.environ | {"HOME": str(tmp_path)}
     assert run_python(program, env=environment, cwd=tmp_path) == "[]"
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+@on_linux
+@unsanitized
+def test_a_child_forked_while_another_thread_diagnoses_does_not_hang():
+    program = """
+        import os, signal, threading, time
+        x = np.random.default_rng(0).normal(size=(4, 400, 30))
+        x[0] += 1
+        expected = str(mixwell.diagnose(x))
+        def keep_diagnosing():
+            while True:
+                str(mixwell.diagnose(x, threads=2))
+        threading.Thread(target=keep_diagnosing, daemon=True).start()
+        statuses = set()
+        for _ in range(40):
+            time.sleep(0.003)
+            if os.fork() == 0:
+                signal.alarm(20)
+                os._exit(str(mixwell.diagnose(x, threads=2)) != expected)
+            statuses.add(os.wait()[1])
+            if any(statuses):
+                break
+        print(statuses, flush=True)
+        os._exit(0)
+    """
+    assert run_python(program) == "{0}"
+
+
+@pytest.mark.slow
+def test_threads_can_share_draws_and_results(tmp_path):
+    values = np.random.default_rng(0).normal(size=(4, 300, 6)) + np.eye(4)[0, :, None, None]
+    write_fit(tmp_path, values)
+
+    def fresh():
+        draws = mixwell.read(tmp_path, memory=20_000)
+        return draws, mixwell.diagnose(draws), mixwell.summary(draws)
+
+    def describe(draws, report, table):
+        return str(mixwell.diagnose(draws)), draws.names, report.to_json(), str(table)
+
+    expected = describe(*fresh())
+    with ThreadPoolExecutor(8) as pool:
+        for _ in range(5):
+            shared = fresh()
+            futures = [pool.submit(describe, *shared) for _ in range(8)]
+            assert [future.result() for future in futures] == [expected] * 8
+
+
+@pytest.mark.skipif(
+    not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="this Python is not free-threaded"
+)
+def test_free_threaded_python_keeps_the_gil_off():
+    program = """
+        import sys
+        mixwell.diagnose(mixwell.example("eight_schools_centered"))
+        print(sys._is_gil_enabled())
+    """
+    assert run_python(program) == "False"
