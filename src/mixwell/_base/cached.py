@@ -4,6 +4,8 @@ That of 3.11 holds one lock for all instances. Threads then take turns, and a ch
 meanwhile waits forever for a thread that it does not have.
 """
 
+# ruff: noqa: TID251
+
 import functools
 import sys
 from typing import TYPE_CHECKING
