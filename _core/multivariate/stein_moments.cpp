@@ -16,18 +16,21 @@ double sum_of_products(const double* a, const double* b, size_t count) {
       count, [=](size_t at, auto keep) { return keep(load_octet(a + at) * load_octet(b + at)); });
 }
 
-// Exact if all values are equal, so that their sd is 0.
-double mean_of(const double* values, size_t count) {
-  const auto gaps = [=](size_t at, auto keep) { return keep(load_octet(values + at) - values[0]); };
-  return values[0] + sum_octets(count, gaps) / count;
-}
+struct Spread {
+  double mean, sd;
+};
 
-double sd_of(const double* values, size_t count, double mean) {
-  const double squares = sum_octets(count, [=](size_t at, auto keep) {
-    const Octet centred = keep(load_octet(values + at) - mean);
-    return centred * centred;
-  });
-  return __builtin_sqrt(squares / count);
+// In one pass. Measuring from the last value, which no warm-up has displaced, keeps the digits and
+// gives equal values an sd of exactly 0.
+Spread spread_of(const double* values, size_t count) {
+  const double origin = values[count - 1];
+  Octet gaps{}, squares{};
+  const auto add = [&](const Octet& some) { gaps = gaps + some, squares = squares + some * some; };
+  size_t at = 0;
+  for (; at + kOctet <= count; at += kOctet) add(load_octet(values + at) - origin);
+  add(first_lanes(load_octet(values + at) - origin, count - at));
+  const double shift = sum_lanes(gaps) / count;
+  return {origin + shift, __builtin_sqrt(sum_lanes(squares) / count - shift * shift)};
 }
 
 bool are_whole(const double* values, size_t count) {
@@ -77,18 +80,34 @@ class Moments {
       : count_(count), batches_(batches), edge_width_(edge_width), sums_(2 * batches) {}
 
   void describe(double* x, const double* g, double* figures) {
-    const double mean = figures[kDrawsMean] = mean_of(x, count_);
-    figures[kDrawsSd] = sd_of(x, count_, mean);
-    figures[kGradientSd] = sd_of(g, count_, mean_of(g, count_));
+    const Spread own = spread_of(x, count_);
+    const double mean = figures[kDrawsMean] = own.mean;
+    figures[kDrawsSd] = own.sd;
+    figures[kGradientSd] = spread_of(g, count_).sd;
     figures[kIsWhole] = are_whole(x, count_);
     // The few draws that fill no batch are the first, where any warm-up would be.
     const size_t length = count_ / batches_;
     double *location = sums_.data(), *spread = location + batches_;
     for (size_t batch = 0, first = count_ % batches_; batch < batches_; ++batch, first += length) {
-      location[batch] = sum_of(g + first, length);
-      spread[batch] = -sum_octets(length, [=](size_t at, auto keep) {
-        return keep((load_octet(x + first + at) - mean) * load_octet(g + first + at));
-      });
+      const double *values = x + first, *slopes = g + first;
+      double total = 0, products = 0;
+      size_t at = 0;
+      // Short batches would spend most of their time in adding up the lanes of a vector.
+      if (length >= kOctet) {
+        Octet totals{}, sums{};
+        const auto add = [&](const Octet& slope, const Octet& gap) {
+          totals = totals + slope, sums = sums + gap * slope;
+        };
+        for (; at + kOctet <= length; at += kOctet) {
+          add(load_octet(slopes + at), load_octet(values + at) - mean);
+        }
+        add(first_lanes(load_octet(slopes + at), length - at),
+            first_lanes(load_octet(values + at) - mean, length - at));
+        total = sum_lanes(totals), products = sum_lanes(sums), at = length;
+      }
+      for (; at < length; ++at) total += slopes[at], products += (values[at] - mean) * slopes[at];
+      location[batch] = total;
+      spread[batch] = -products;
     }
     describe_series(location, batches_, length, figures[kGradientSd], figures);
     describe_series(spread, batches_, length, 1, figures + 1);

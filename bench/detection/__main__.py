@@ -1,8 +1,8 @@
 """Tabulate how often the verdict fails healthy and faulty fits, beside its peers.
 
-Real runs need CmdStan, named by the variable CMDSTAN, and `natural` needs JAGS too.
- They are kept in the work folder, so the
-same command resumes after an interruption, and judges them anew after a change to mixwell.
+Real runs need CmdStan, named by the variable CMDSTAN, and `natural` needs JAGS too. They are kept
+in the work folder, so the same command resumes after an interruption, and judges them anew after a
+change to mixwell.
 """
 
 import argparse
@@ -22,7 +22,8 @@ from bench.detection.synthetic.rules import RULES
 def run_real(options: argparse.Namespace) -> None:
     names = [name for name in options.cases if not (options.tuning and CASES[name].is_held_out)]
     work = options.work.resolve()
-    outcomes = list(real.outcomes(names, work, options.seed, options.effort, options.peers))
+    choices = options.seed, options.effort, options.peers, not options.no_reruns
+    outcomes = list(real.outcomes(names, work, *choices))
     print(tables.report(outcomes))
     if options.picture:
         from bench.detection.real.picture import draw
@@ -55,6 +56,7 @@ def main(arguments: list[str] | None = None) -> None:
     own.add_argument("--work", type=Path, default=Path("build/detection"))
     own.add_argument("--tuning", action="store_true", help="leave out the held-out models")
     own.add_argument("--peers", action="store_true", help="needs arviz-stats 1.3 or later")
+    own.add_argument("--no-reruns", action="store_true", help="do not follow the advice")
     own.add_argument("--picture", type=Path, help="a PNG file to write")
     own.set_defaults(run=run_real)
 

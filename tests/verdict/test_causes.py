@@ -87,6 +87,12 @@ def test_only_a_sharp_ridge_comes_before_a_short_warmup(rng, across, cause):
     assert trial_run(values, step_size=steps).findings[0].code == cause
 
 
+def test_a_vast_runaway_comes_before_a_short_warmup(rng):
+    steps = np.repeat([[0.1], [0.1], [0.1], [0.02]], 300, axis=1)
+    values = np.exp(25 + 4 * ar1(rng, 0.99, (4, 300, 1)))
+    assert trial_run(values, step_size=steps).findings[0].code == "runaway"
+
+
 def test_separate_modes_are_listed_with_their_chains_and_density(rng):
     mode = np.array([0, 1, 0, 0, 1, 0])[:, None]
     fit = {"lp__": -3 * mode + ar1(rng, 0.3, (6, 500)), "a": 9 * mode + ar1(rng, 0.3, (6, 500))}

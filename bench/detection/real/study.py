@@ -44,7 +44,7 @@ class Outcome:
 
 
 def outcomes(
-    names: Sequence[str], work: Path, seed: int, effort: float, ask_peers: bool
+    names: Sequence[str], work: Path, seed: int, effort: float, ask_peers: bool, reruns: bool = True
 ) -> Iterator[Outcome]:
     for name in names:
         for number, fit in enumerate(fits_of(name, work, seed, effort)):
@@ -56,7 +56,7 @@ def outcomes(
             is_funnel = (
                 outcome.failures[:1] == ("funnel",) and fit.problem.program == "centred_groups"
             )
-            if (is_funnel or report.next_step in CURABLE) and number < RERUN_FITS:
+            if (is_funnel or report.next_step in CURABLE) and reruns and number < RERUN_FITS:
                 outcome = replace(outcome, is_followed=True, rerun=follow(fit, report))
             yield outcome
 

@@ -86,9 +86,9 @@ def worst_in_sample(
     )
     found = None
     if len(columns) > 1 and (series := Series.of(combinations)).may_be_off(_IS_TESTED):
-        found = _worst_combination(series, loadings, each.edge_terms()[:, columns], level)
+        found = _worst_combination(series, loadings, each.edge_terms(columns), level)
     if found is None and shapes is not None and (series := Series.of(shapes)).may_be_off(_MEANS):
-        found = _worst_shapes(series, each.edge_terms()[:, columns], level)
+        found = _worst_shapes(series, each.edge_terms(columns), level)
     return found and found._replace(columns=columns[found.columns])
 
 

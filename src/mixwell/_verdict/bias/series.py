@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mixwell import _core
-from mixwell._base.types import Block, Flags, FloatArray
+from mixwell._base.types import Block, Columns, Flags, FloatArray
 from mixwell._verdict.tuning import BIAS
 
 _TRUE_MEANS = np.array([[0.0], [1.0]])
@@ -31,11 +31,11 @@ class Series(NamedTuple):
             table[[0, 1, 4, 5]] *= sign
         return cls(*table[:12].reshape(6, 2, -1), *table[12:])
 
-    def edge_terms(self) -> FloatArray:
+    def edge_terms(self, columns: Columns | slice = np.s_[:]) -> FloatArray:
         """Bound what the density at the extreme draws adds to each mean, should it end there."""
-        density = self.edge_share / BIAS.edge_width
-        of_location = np.maximum(*density) / (self.sd * self.gradient_sd)
-        return np.array([of_location, np.add(*(density * self.edge_distance))])
+        density = self.edge_share[:, columns] / BIAS.edge_width
+        of_location = np.maximum(*density) / (self.sd[columns] * self.gradient_sd[columns])
+        return np.array([of_location, np.add(*(density * self.edge_distance[:, columns]))])
 
     def may_be_off(self, is_tested: Flags) -> bool:
         """Tell cheaply whether any mean is far enough off to matter, by chance or not."""

@@ -39,8 +39,8 @@ def remedy_for(
         if found := funnel.funnels(case):
             return _of_funnel(finding_of("funnel", funnel.described(found, case)), by_code, case)
     shape = geometry.cause(case) if mixes_badly else None
-    # Like a funnel, a sharp ridge makes settled chains differ, however long their warm-up was.
-    if shape and (not remedy or geometry.is_sharp_ridge(shape)):
+    # Like a funnel, an extreme shape makes settled chains differ however long their warm-up was.
+    if shape and (not remedy or geometry.outlasts_warmup(shape)):
         return _of_model(shape, Changes(), case)
     if remedy:
         return remedy

@@ -79,12 +79,14 @@ def _wall(case: Case, oddness: FloatArray) -> tuple[int, float] | None:
             edge, near, far = (
                 side * distinct[::side][[0, len(distinct) // 100, len(distinct) // 10]]
             )
+            if not (slope := (near - edge) / (far - near)) < _ABRUPT:
+                continue
             is_outer = side * values <= far
             is_crowded = divergent[is_outer].mean() >= _CROWDED * divergent.mean()
             is_neck = accepted is not None and (
                 accepted[side * values <= near].mean() < _STILL_ACCEPTED * accepted.mean()
             )
-            if is_crowded and not is_neck and (slope := (near - edge) / (far - near)) < _ABRUPT:
+            if is_crowded and not is_neck:
                 walls.append((slope, column, side * edge))
     return min(walls)[1:] if walls else None
 

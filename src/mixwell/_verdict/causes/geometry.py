@@ -43,8 +43,10 @@ def cause(case: Case) -> Finding | None:
     return None
 
 
-def is_sharp_ridge(shape: Finding) -> bool:
-    return shape.code == "ridge" and (shape.value or 0) >= _SHARP_CORRELATION
+def outlasts_warmup(shape: Finding) -> bool:
+    """Tell whether a shape is too extreme for a short warm-up to have caused it."""
+    least = {"ridge": _SHARP_CORRELATION, "runaway": _VAST}.get(shape.code, np.inf)
+    return (shape.value or 0) >= least
 
 
 def _parameters(case: Case) -> list[int]:
