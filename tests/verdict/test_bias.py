@@ -255,6 +255,11 @@ def test_draws_that_end_abruptly_are_not_cleared_if_the_rest_is_wrong_too():
     assert "biased" in codes(diagnose(x, gradients=-x))
 
 
+def test_a_tiny_variable_after_a_vast_one_is_not_taken_for_a_fixed_sum():
+    x, units = normal(4, 1000, 3) * [1, 1.4, 1], np.array([1e9, 1e-9, 1e-9])
+    assert diagnose(x * units, gradients=-x / units).findings[0].variables == ("x[1]",)
+
+
 def test_the_json_holds_each_variables_errors():
     x = normal(4, 1000, 3) * [1, 1.4, 1]
     x[..., 2] = np.abs(x[..., 2])

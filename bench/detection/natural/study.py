@@ -132,6 +132,7 @@ def _row(label: str, part: list[Outcome]) -> dict[str, object]:
 def report(found: list[Outcome]) -> str:
     by_start = grouped(found, lambda outcome: outcome.start) | {"**all**": found}
     by_data = grouped(found, lambda outcome: "awkward" if "awkward" in outcome.model else "other")
+    by_model = grouped(found, lambda outcome: "passes" if outcome.is_sound else "fails")
     failed = [outcome for outcome in found if outcome.cause]
     by_advice = grouped(failed, lambda outcome: f"{outcome.next_step}: {outcome.cause}")
     others = [outcome for outcome in found if outcome.is_sound and not outcome.is_default]
@@ -140,6 +141,7 @@ def report(found: list[Outcome]) -> str:
         [
             markdown("Reruns as advised", [_row(*each) for each in by_start.items()]),
             markdown("By data set", [_row(*each) for each in by_data.items()]),
+            markdown("By verdict at default settings", [_row(*each) for each in by_model.items()]),
             markdown("By advice", [_row(*each) for each in sorted(by_advice.items())]),
             f"Of {len(others)} other runs of models that pass at default settings, {changed} % are "
             "told to change the model.",

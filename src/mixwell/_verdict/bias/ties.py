@@ -82,6 +82,8 @@ def _returns(moves: FloatArray) -> Iterator[tuple[int, int]]:
     for reach in range(1, min(_NEAREST_TOTALS, len(order))):
         first, last = np.sort([order[:-reach], order[reach:]], axis=0)
         gaps = np.abs(totals[:, first] - totals[:, last]).max(axis=0)
+        # After a far larger variable, the totals are too coarse to show a small one at all.
+        gaps += np.spacing(np.abs(totals[:, last]).max(axis=0))
         is_fixed = gaps < _FIXED * np.minimum(sizes[first], sizes[last - 1])
         yield from zip(first[is_fixed].tolist(), last[is_fixed].tolist(), strict=True)
 
