@@ -66,4 +66,5 @@ nav:
       - detection.md
       - performance.md
       - departures.md
+      - platforms.md
   - api.md

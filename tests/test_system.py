@@ -1,5 +1,6 @@
 """What differs between systems, through the installed command wherever a user would meet it."""
 
+import importlib
 import json
 import os
 import platform
@@ -12,7 +13,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from numpy._core._multiarray_umath import __cpu_features__ as cpu_features
 
 import mixwell
 from mixwell import _core
@@ -34,6 +34,8 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def test_the_widest_instruction_set_that_numpy_finds_is_chosen(monkeypatch):
+    internals = "numpy._core" if np.__version__ >= "2" else "numpy.core"
+    cpu_features = importlib.import_module(f"{internals}._multiarray_umath").__cpu_features__
     expected = "portable"
     if platform.machine().lower() in ("x86_64", "amd64") and cpu_features["AVX2"]:
         has_avx512 = cpu_features["AVX512_SKX"] and cpu_features["AVX512VPOPCNTDQ"]
