@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import resource
 import subprocess
 import tempfile
 from collections.abc import Mapping
@@ -80,6 +79,9 @@ class Exit:
 
 def run(executable: Path, name: str, data: Data, folder: Path, options: str, limit: int) -> Exit:
     """Run program `name` in `folder`, for at most `limit` CPU seconds."""
+    # Windows lacks this module, and the tests import the rest of this file.
+    import resource
+
     (folder / "data.json").write_text(json.dumps(data), encoding="utf-8")
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     done = subprocess.run(
