@@ -198,13 +198,17 @@ class SumScores {
   // Each half has this many sums, which take turns so that none waits for the one before.
   static constexpr size_t kTurns = 4;
 
+  // Among many halves the same one seldom comes twice running, and more sums would fill the cache.
+  static size_t turns_for(size_t halves) { return halves <= 256 ? kTurns : 1; }
+
   // Scores lie within 8 of zero, and `length` of them must sum to less than 2^63 steps.
-  static double bias_for(size_t length) { return std::ldexp(1.5, max(ceil_log2(length) - 8, 4)); }
+  static double bias_for(size_t length) { return 1.5 * (1 << max(ceil_log2(length) - 8, 4)); }
 
   SumScores(const NormalScores& table, const Sorted& sorted, size_t draws, uint64_t* sums)
       : table_(table),
         order_(sorted.order),
         tag_bits_(ceil_log2(sorted.count / (draws / 2))),
+        turns_(turns_for(sorted.count / (draws / 2))),
         half_of_(draws / 2.0),
         bias_(bias_for(draws / 2)),
         sums_(sums) {}
@@ -217,7 +221,7 @@ class SumScores {
     append(count,
            [=](size_t begin, size_t end, double* __restrict scores, uint32_t* __restrict tags) {
              for (size_t i = begin; i < end; ++i)
-               *scores++ = score_of(i), *tags++ = tag_of(0, position_of(i)) * kTurns;
+               *scores++ = score_of(i), *tags++ = tag_of(0, position_of(i)) * turns_;
            });
   }
 
@@ -230,7 +234,8 @@ class SumScores {
       } else {
         table_.copy(first + begin, first + end, scores);
       }
-      for (size_t i = begin; i < end; ++i) *tags++ = half_at(first + i) * kTurns;
+      const uint32_t turns = turns_;
+      for (size_t i = begin; i < end; ++i) *tags++ = half_at(first + i) * turns;
     });
   }
 
@@ -241,9 +246,12 @@ class SumScores {
       store_octet(scores + i, some + bias);
       return some * some;
     });
-    for_each_index(tags_, 0, held_, [scores = scores_, sums = sums_](size_t i, size_t tag) {
-      sums[tag + i % kTurns] += bits_of(scores[i]);
-    });
+    const auto add_in_turns = [this, scores = scores_, sums = sums_](auto turns) {
+      for_each_index(tags_, 0, held_,
+                     [=](size_t i, size_t tag) { sums[tag + i % turns] += bits_of(scores[i]); });
+    };
+    turns_ == kTurns ? add_in_turns(std::integral_constant<size_t, kTurns>{})
+                     : add_in_turns(std::integral_constant<size_t, 1>{});
     held_ = 0;
     return squares_;
   }
@@ -263,6 +271,7 @@ class SumScores {
   const NormalScores& table_;
   const uint32_t* order_;
   int tag_bits_;
+  uint32_t turns_;
   ChainOfIndex half_of_;
   double bias_;
   uint64_t* sums_;
@@ -288,7 +297,8 @@ ChainMoments Folder::moments(const Sorted& sorted, double centre, const NormalSc
                              size_t draws) {
   const size_t length = draws / 2, halves = sorted.count / length;
   if (halves > SumScores::kMaxHalves) return {halves, length, kNaN, kNaN, kNaN};
-  const size_t stretches = divide_up(sorted.count, kStretchSize), each = halves * SumScores::kTurns;
+  const size_t turns = SumScores::turns_for(halves);
+  const size_t stretches = divide_up(sorted.count, kStretchSize), each = halves * turns;
   uint64_t* sums = sums_.reserve(stretches * each);
   double* stretch_squares = squares_.reserve(stretches);
   std::memset(sums, 0, stretches * each * sizeof *sums);
@@ -305,10 +315,10 @@ ChainMoments Folder::moments(const Sorted& sorted, double centre, const NormalSc
     for (size_t i = 0; i < each; ++i) sums[i] += sums[stretch * each + i];
     squares += stretch_squares[stretch];
   }
-  const double bias = SumScores::bias_for(length), step = std::nextafter(bias, kInfinity) - bias;
+  const double bias = SumScores::bias_for(length), step = bias / 1.5 * 0x1p-52;
   for (size_t half = 0; half < halves; ++half) {
     uint64_t steps = -length * bits_of(bias);
-    for (size_t turn = 0; turn < SumScores::kTurns; ++turn) steps += *sums++;
+    for (size_t turn = 0; turn < turns; ++turn) steps += *sums++;
     const double sum = static_cast<int64_t>(steps) * step;
     total += sum, squared_sums += sum * sum;
   }

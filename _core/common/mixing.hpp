@@ -75,7 +75,10 @@ EffectiveSize ess_of(Series& series) {
   if (moments.length < kMinEssLength || !(variance > 0)) return {kNaN, false, 0};
   const CorrelationSum sum =
       sum_correlations(series, moments.between - moments.within / (length - 1), variance);
-  const double size = moments.chains * length, least_time = 1 / std::log10(size);
+  const double size = moments.chains * length;
+  // The limit is below a half here, so the logarithm can be spared.
+  if (sum.time >= 0.5 && size > 100) return {size / sum.time, sum.lags == 0, sum.lags};
+  const double least_time = 1 / std::log10(size);
   return {size / max(sum.time, least_time), sum.lags == 0 || sum.time < least_time, sum.lags};
 }
 

@@ -129,8 +129,8 @@ double Variable::mcse_sd() {
 template <class Figure>
 double Variable::of_indicator(const ChainLayout& layout, double lower, double upper,
                               Figure figure) {
-  const size_t begin = count_at_most(sorted(), lower);
-  const size_t end = max(count_at_most(sorted(), upper), begin);
+  const size_t begin = lower < range_.low ? 0 : count_at_most(sorted(), lower);
+  const size_t end = upper >= range_.high ? size_ : max(count_at_most(sorted(), upper), begin);
   if (ShortIndicator::suits(layout)) {
     short_indicator_.load(sorted(), begin, end, layout);
     return figure(short_indicator_);
