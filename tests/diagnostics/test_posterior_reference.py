@@ -13,7 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::mixwell.AxisOrderWarning")
 
 
 def kernel(*statistic):
-    return lambda x: compute_one(x, Statistic(*statistic), 0, 1, None)
+    return lambda x: compute_one(x, Statistic(*statistic), 0, 1, None, (), 0, None)
 
 
 SAME_NAME = "rhat rhat_basic ess_bulk ess_tail ess_mean ess_sd ess_median mcse_mean mcse_sd"
