@@ -146,8 +146,7 @@ class Summary:
     ) -> "Summary":
         """Build the table from the kernel's results for `STATISTICS`."""
         notes = _notes(figures, draws.n_draws < MIN_DRAWS_FOR_ESS, reliable_weights, is_nested)
-        # A view would keep alive every figure of a verdict, which are six times as many.
-        columns = {name: Column(figures[name].copy(), name) for name in COLUMNS}
+        columns = {name: Column(figures[name], name) for name in COLUMNS}
         remarks = set_aside_notes(draws.provenance)
         remarks += [] if draws.log_weights is None else [WEIGHTED_NOTE]
         return cls(draws.name_source, columns, notes, figures["is_constant"] == 1, remarks)

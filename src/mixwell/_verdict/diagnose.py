@@ -15,7 +15,7 @@ from mixwell._base.types import Names
 from mixwell._diagnostics.entry import chosen_draws
 from mixwell._diagnostics.hmc import HmcChecks
 from mixwell._diagnostics.statistics import Statistic
-from mixwell._diagnostics.summary import Summary
+from mixwell._diagnostics.summary import COLUMNS, Summary
 from mixwell._diagnostics.weights import LOG_WEIGHTS_HELP, with_log_weights
 from mixwell._draws.draws import Draws
 from mixwell._verdict.causes import explain
@@ -139,7 +139,9 @@ def _report(
 
 
 def _summary(draws: Draws, gathered: Gathered, extra: Mapping[str, Statistic]) -> Summary:
-    evidence, figures = gathered.evidence, gathered.for_summary.of_fit(0)
+    evidence, figures = gathered.evidence, dict(gathered.for_summary.of_fit(0))
+    # A view would keep alive every figure of the verdict, which are six times as many.
+    figures |= {name: figures[name].copy() for name in (*COLUMNS, *extra)}
     weighted, nesting = evidence.weighted, evidence.nesting
     summary = Summary.from_statistics(
         draws,
@@ -150,5 +152,5 @@ def _summary(draws: Draws, gathered: Gathered, extra: Mapping[str, Statistic]) -
     added = {}
     if nesting:
         added = dict(zip(NESTED_COLUMNS, (nesting.rhat[0], nesting.ess[0]), strict=True))
-    added |= {name: figures[name].copy() for name in extra}
+    added |= {name: figures[name] for name in extra}
     return summary.with_columns(added) if added else summary
