@@ -48,9 +48,10 @@ if [ ! -x "$tools/bin/meson" ]; then
 fi
 export PATH=$tools/bin:$PATH
 
-# Installs into $work/site the wheels for a target, such as aarch64-manylinux_2_28.
+# Installs the wheels for a target, such as aarch64-manylinux_2_28. Under any other name,
+# Hypothesis would take the folder for our own code, and spend minutes reading it.
 libraries_for() {
-  uv pip install -q -p "$tools" --target "$work/site" --only-binary :all: --python-platform "$@"
+  uv pip install -q -p "$tools" --target "$work/site-packages" --only-binary :all: --python-platform "$@"
 }
 
 # Builds $work/dist/*.whl with $work/cross.ini, given the wheel's platform and any more options.
