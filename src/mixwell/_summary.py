@@ -12,7 +12,7 @@ from mixwell._base.help import shared_help
 from mixwell._base.types import Names
 from mixwell._diagnostics.entry import checked_draws, chosen_draws
 from mixwell._diagnostics.statistics import compute
-from mixwell._diagnostics.summary import COLUMNS, STATISTICS, Summary
+from mixwell._diagnostics.summary import COLUMNS, STATISTICS, Summary, rows_matching
 from mixwell._diagnostics.weights import LOG_WEIGHTS_HELP, weigh, with_log_weights
 from mixwell.io._inputs import DrawsLike
 
@@ -95,7 +95,7 @@ def summary(
     is_reliable = not weighted or weighted.is_reliable
     table = Summary.from_statistics(draws, figures, reliable_weights=is_reliable)
     table = table.showing(choice.columns(draws, figures, threads)) if choice else table
-    return table if variables is None else table.in_order_of(variables)
+    return table if variables is None else rows_matching(table, variables)
 
 
 def _choice(columns: Columns | None, with_errors: bool) -> Choice:

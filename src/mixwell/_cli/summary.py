@@ -10,7 +10,7 @@ from mixwell._base import text
 from mixwell._base.strict_json import dumps, json_numbers
 from mixwell._cli import FAIL, PASS, options
 from mixwell._diagnostics.entry import chosen_draws
-from mixwell._diagnostics.summary import COLUMNS, Column, Summary
+from mixwell._diagnostics.summary import COLUMNS, Column, Summary, rows_at, rows_matching
 from mixwell._verdict.diagnose import judge
 from mixwell._verdict.limits import Limits
 from mixwell._verdict.report import SCHEMA, Report
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
     # The verdict may have added a row, for a statistic that failed as a variable.
     shown, kept = report.summary, set(draws.names)
     if len(shown) > draws.n_variables:
-        shown = shown.with_rows(np.flatnonzero([name in kept for name in shown.names]))
+        shown = rows_at(shown, np.flatnonzero([name in kept for name in shown.names]))
     figures = {name: shown[name] for name in shown}
     columns = choice.columns(draws, figures, args.threads)
     if args.format == "json" or not _is_whole_table(args.columns):
@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
         judged = [name for name in figures if name not in extra]
         columns = {name: Column(figures[name], name) for name in judged} | columns
     table = shown.showing(columns)
-    table = table if args.variables is None else table.in_order_of(args.variables)
+    table = table if args.variables is None else rows_matching(table, args.variables)
     if args.format == "json":
         print(dumps(report.to_dict() | {"variables": table.to_dict()}))
     elif args.format == "text":

@@ -196,17 +196,6 @@ class Summary:
         """Return the same rows with other columns."""
         return Summary(self._names, columns, self.notes, self.is_constant, self.remarks)
 
-    def in_order_of(self, patterns: Names) -> "Summary":
-        """Return the rows that match, in the order of the patterns."""
-        patterns = name_list(patterns, "variables")
-        return self.with_rows(columns_by_pattern(self.names, patterns, must_match=False))
-
-    def with_rows(self, rows: NDArray[np.intp]) -> "Summary":
-        """Return the rows at these positions."""
-        names, notes = ([each[row] for row in rows] for each in (self.names, self.notes))
-        columns = {name: column.at(rows) for name, column in self._columns.items()}
-        return Summary(partial(tuple, names), columns, notes, self.is_constant[rows], self.remarks)
-
     def to_pandas(self) -> Any:
         """Return a DataFrame indexed by variable."""
         pandas = require("pandas", "io", "Summary.to_pandas")
@@ -281,3 +270,16 @@ class Summary:
     def _repr_html_(self) -> str:
         remarks = (f"<p>{text.html_text(remark)}</p>" for remark in self.remarks)
         return "".join([text.html_table(*self._abridged_cells()), *remarks])
+
+
+def rows_matching(table: Summary, patterns: Names) -> Summary:
+    """Return the rows that match, in the order of the patterns."""
+    patterns = name_list(patterns, "variables")
+    return rows_at(table, columns_by_pattern(table.names, patterns, must_match=False))
+
+
+def rows_at(table: Summary, rows: NDArray[np.intp]) -> Summary:
+    """Return the rows at these positions."""
+    names, notes = ([each[row] for row in rows] for each in (table.names, table.notes))
+    columns = {name: column.at(rows) for name, column in table._columns.items()}
+    return Summary(partial(tuple, names), columns, notes, table.is_constant[rows], table.remarks)

@@ -20,7 +20,7 @@ from mixwell._diagnostics.weights import LOG_WEIGHTS_HELP, with_log_weights
 from mixwell._draws.draws import Draws
 from mixwell._verdict.causes import explain
 from mixwell._verdict.causes.case import Case
-from mixwell._verdict.figures import NESTED_COLUMNS, Efficiency
+from mixwell._verdict.figures import NESTED_COLUMNS, efficiency_of
 from mixwell._verdict.gather import Gathered, gather
 from mixwell._verdict.guesses import doubted_statistics, refuse_doubtful_axes
 from mixwell._verdict.later_rows import raised_alarms
@@ -129,7 +129,7 @@ def _report(
         provenance=draws.provenance,
         limits=limits,
         concern=evidence.concern[0],
-        efficiency=Efficiency.of(draws, evidence.least_ess_of_all),
+        efficiency=efficiency_of(draws, evidence.least_ess_of_all),
         suggested_draws=explanation.changes.draws,
         suggested_settings=as_keywords(explanation.changes, draws.provenance),
         suggested_burnin=explanation.suggested_burnin,

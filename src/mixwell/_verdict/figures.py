@@ -105,25 +105,6 @@ class Efficiency:
     ess_per_second: float | None
     ess_per_gradient: float | None
 
-    @classmethod
-    def of(cls, draws: Draws, least_ess: float) -> "Efficiency":
-        def total(name: str) -> float | None:
-            return _finite(draws.stats[name].sum(dtype=float)) if name in draws.stats else None
-
-        def ess_per(cost: float | None) -> float | None:
-            return _finite(least_ess / cost) if cost else None
-
-        times, steps, sizes = draws.provenance.chain_seconds, total("n_steps"), total("step_size")
-        steps = steps and steps * draws.provenance.thin
-        seconds = _finite(math.fsum(times)) if times else None
-        return cls(
-            seconds=seconds,
-            gradients=None if steps is None else round(steps),
-            step_size=None if sizes is None else sizes / (draws.n_chains * draws.n_draws),
-            ess_per_second=ess_per(seconds),
-            ess_per_gradient=ess_per(steps),
-        )
-
     def __str__(self) -> str:
         """Give one line, which is empty if nothing was recorded."""
         parts = [
@@ -138,6 +119,25 @@ class Efficiency:
             if value is not None
         ]
         return ", ".join(parts)
+
+
+def efficiency_of(draws: Draws, least_ess: float) -> Efficiency:
+    def total(name: str) -> float | None:
+        return _finite(draws.stats[name].sum(dtype=float)) if name in draws.stats else None
+
+    def ess_per(cost: float | None) -> float | None:
+        return _finite(least_ess / cost) if cost else None
+
+    times, steps, sizes = draws.provenance.chain_seconds, total("n_steps"), total("step_size")
+    steps = steps and steps * draws.provenance.thin
+    seconds = _finite(math.fsum(times)) if times else None
+    return Efficiency(
+        seconds=seconds,
+        gradients=None if steps is None else round(steps),
+        step_size=None if sizes is None else sizes / (draws.n_chains * draws.n_draws),
+        ess_per_second=ess_per(seconds),
+        ess_per_gradient=ess_per(steps),
+    )
 
 
 def _three_digits(value: float) -> str:

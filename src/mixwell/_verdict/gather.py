@@ -20,7 +20,7 @@ from mixwell._draws.sampler_stats import ACCEPTANCES, UNADJUSTED
 from mixwell._verdict import chance, joint, necks
 from mixwell._verdict.duplicates import ChainLabels, identical_chains, label_fits
 from mixwell._verdict.evidence import Evidence
-from mixwell._verdict.limits import Limits
+from mixwell._verdict.limits import Limits, few_divergences
 from mixwell._verdict.table import FigureTable
 from mixwell._verdict.tuning import BIAS, MEASURES, SHARES, TUNING, Mode
 
@@ -168,7 +168,7 @@ def gather(
     whole = joint.figures(draws, figures, varying, kept, means, threads) if mode == "long" else None
     sampled = chains * length + sum(cut.n_draws for cut in draws.surplus.values())
     few = (
-        _with_few_divergences(hmc, limits.few_divergences(sampled)) if "divergent" in stats else []
+        _with_few_divergences(hmc, few_divergences(limits, sampled)) if "divergent" in stats else []
     )
     accepted = stats.get("random_walk_accepted")
     evidence = Evidence(

@@ -104,11 +104,6 @@ class Limits:
             )
         return rule if isinstance(rule, int) else draws * rule[0] // rule[1]
 
-    def few_divergences(self, draws: int) -> int:
-        """Give the most that pass only if scattered. A raised limit is taken at its word."""
-        allowed = self.divergences_allowed(draws)
-        return 0 if self.strict or allowed > _DEFAULTS.divergences_allowed(draws) else allowed
-
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, Any]) -> "Limits":
         """Check the names of the keyword arguments too."""
@@ -119,6 +114,12 @@ class Limits:
             if name not in known:
                 raise InputError(f"there is no limit {name!r}; there are {', '.join(known)}")
         return cls(**keywords)
+
+
+def few_divergences(limits: Limits, draws: int) -> int:
+    """Give the most that pass only if scattered. A raised limit is taken at its word."""
+    allowed = limits.divergences_allowed(draws)
+    return 0 if limits.strict or allowed > _DEFAULTS.divergences_allowed(draws) else allowed
 
 
 @lru_cache

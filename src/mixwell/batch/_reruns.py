@@ -16,7 +16,7 @@ def to_rerun(
     """Yield what a job needs to know of each replicate whose newest attempt has one of `steps`."""
     with open_roll(chain.from_iterable(map(read_results, results)), by) as roll:
         for name, row in roll.rows():
-            if row.verdict != "pass" and steps & {"all", row.next_step}:
+            if not row.ok and steps & {"all", row.next_step}:
                 yield {
                     "path": name,
                     "next_step": row.next_step,

@@ -72,12 +72,12 @@ class Roll:
             row.replicate and as_key(row.replicate),
             as_key(f"{stamp:14} {row.modified or 0:020.6f} {row.path}"),
             *(not row.archived, row.verdict != "unreadable", layout),
-            "pass" if row.verdict == "pass" else row.next_step and as_key(row.next_step),
+            "pass" if row.ok else row.next_step and as_key(row.next_step),
             *(float(cost) if (cost := getattr(row, name)) is not None else None for name in COSTS),
         )
         self._run(f"INSERT INTO fits VALUES ({', '.join('?' * len(values))})", values)
         # Only fits that did not pass are shown whole, and ranks are most of a row.
-        cells = vars(row) | {"calibration": None} if row.verdict == "pass" else vars(row)
+        cells = vars(row) | {"calibration": None} if row.ok else vars(row)
         self._run("INSERT INTO rows VALUES (?, ?)", (number, pickle.dumps(tuple(cells.values()))))
 
     def _keep_newest(self) -> None:

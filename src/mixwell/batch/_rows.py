@@ -124,6 +124,11 @@ class FitRow:
     size: int | None = None
     replicate: str | None = None
 
+    @property
+    def ok(self) -> bool:
+        """Whether the fit passed. An unreadable fit did not."""
+        return self.verdict == "pass"
+
 
 @dataclass(frozen=True)
 class VariableRow:

@@ -31,7 +31,7 @@ from mixwell.batch._scratch import open_scratch
 from mixwell.batch._stages import Stages
 from mixwell.batch._study_files import study_paths, write_study
 from mixwell.batch._tables import is_result_file, read_results
-from mixwell.batch._totals import Totals
+from mixwell.batch._totals import Totals, totals_of
 from mixwell.io._options import Progress
 
 
@@ -191,7 +191,7 @@ def check_fits(
         run.publish()
         with open_roll(archive.rows(), conditions if part.total == 1 else None) as roll:
             extras = {"is_whole": part.total == 1, "wants_table": bool(tables)}
-            totals = Totals.of(roll, str(outputs[0]), run.reused, run.notes, run.skipped, **extras)
+            totals = totals_of(roll, str(outputs[0]), run.reused, run.notes, run.skipped, **extras)
     return _with_tables(totals, tables)
 
 
@@ -204,7 +204,7 @@ def _of_stored(files: list[str], refused: list[str], by: Conditions, study: Path
         )
     tables = study_paths(study, list(map(Path, files)))
     with open_roll(chain.from_iterable(map(read_results, files)), by) as roll:
-        totals = Totals.of(roll, ", ".join(files), wants_table=bool(tables))
+        totals = totals_of(roll, ", ".join(files), wants_table=bool(tables))
     if not totals.fits:
         raise InputError(f"there is no fit in {some_of(files)}; give a batch's rows")
     return _with_tables(totals, tables)

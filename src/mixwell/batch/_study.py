@@ -121,7 +121,7 @@ class Study:
             for row in zip(*columns.values(), strict=True)
         ]
         head = {"fields": list(self.fields), "outcome": self.outcome, "alpha": self.alpha}
-        return head | {"problems": self.problem_lines(), "notes": self.notes(), "rows": rows}
+        return head | {"problems": problem_lines(self), "notes": self.notes(), "rows": rows}
 
     def to_markdown(self) -> str:
         """Return the chief figures, each with its Monte Carlo error in brackets."""
@@ -132,51 +132,8 @@ class Study:
         return text.latex_table(*self._paper_cells())
 
     def _paper_cells(self) -> Cells:
-        cells = self.variable_cells()
-        return cells if cells.rows else self.condition_cells()
-
-    def condition_cells(self) -> Cells:
-        """Give a header, and each condition's pass rate, cost and next steps, as text."""
-        costs = [
-            name
-            for name in ("seconds", "ess_per_second", "ess_per_gradient")
-            if any(math.isfinite(condition.counts[name]) for condition in self.conditions)
-        ]
-        tested = [] if self.alpha is None else ["calibration"]
-        rows = [
-            [
-                *condition.values,
-                f"{condition.counts['fits']}",
-                *(_with_error(condition.counts, name) for name in ("pass_rate", *costs)),
-                *(_outcome(condition) for _ in tested),
-                ", ".join(f"{s} {condition.counts[s]}" for s in STEPS if condition.counts[s]),
-            ]
-            for condition in self.conditions
-        ]
-        header = [*self.fields, "fits", "pass_rate", *costs, *tested, "next steps"]
-        return Cells(header, rows, len(self.fields))
-
-    def variable_cells(self, most: int | None = None) -> Cells:
-        """Give a header, and the measures of each variable in each condition, as text."""
-        header = ["variable", *self.fields, "of", "fits", *MEASURES]
-        return Cells(header, list(islice(self._variable_rows(), most)), len(self.fields) + 2)
-
-    def _variable_rows(self) -> Iterator[list[str]]:
-        places: dict[str, list[tuple[Condition, int]]] = {}
-        for condition in self.conditions:
-            for row, name in enumerate(condition.names):
-                places.setdefault(name, []).append((condition, row))
-        for name, found in places.items():
-            for condition, row in found:
-                figures = {figure: values[row] for figure, values in condition.figures.items()}
-                kinds = [("all", figures["estimates"], "")]
-                if (passed := figures[f"estimates{PASSED_ONLY}"]) < figures["estimates"]:
-                    kinds.append(("passed only", passed, PASSED_ONLY))
-                if figures.get("pairs"):
-                    kinds.append((f"minus {self.baseline}", figures["pairs"], DIFFERENCE))
-                for kind, count, ending in kinds:
-                    measures = (_with_error(figures, measure + ending) for measure in MEASURES)
-                    yield [name, *condition.values, kind, f"{count}", *measures]
+        cells = variable_cells(self)
+        return cells if cells.rows else condition_cells(self)
 
     def headline(self) -> str | None:
         """Give the outcome of calibration in one line, if it was tested."""
@@ -191,12 +148,6 @@ class Study:
         size = text.counted(len(self.conditions), "condition")
         return f"Calibration {meaning} ({size}, at level {self.alpha:g} over all)"
 
-    def problem_lines(self) -> list[str]:
-        return [
-            f"{text.shorten(name, 40)} in {label}: {words}"
-            for (label, name), words in self.problems.items()
-        ]
-
     def notes(self) -> list[str]:
         """Give the reasons why calibration is inconclusive, each with its conditions."""
         doubts: dict[str, list[str]] = {}
@@ -206,13 +157,66 @@ class Study:
         return [f"In {text.some_of(labels)}: {doubt}" for doubt, labels in doubts.items()]
 
     def __repr__(self) -> str:
-        parts = [_abridged(*self.condition_cells())]
-        if (cells := self.variable_cells(_SHOWN_ROWS + 1)).rows:
+        parts = [_abridged(*condition_cells(self))]
+        if (cells := variable_cells(self, _SHOWN_ROWS + 1)).rows:
             parts.append(f"{_abridged(*cells)}\nMonte Carlo errors are in brackets.")
         if headline := self.headline():
-            remarks = [*self.problem_lines()[:_SHOWN_PROBLEMS], *self.notes()[:_SHOWN_PROBLEMS]]
+            remarks = [*problem_lines(self)[:_SHOWN_PROBLEMS], *self.notes()[:_SHOWN_PROBLEMS]]
             parts.append("\n".join([headline, *map(text.printable, remarks)]))
         return "\n\n".join(parts)
+
+
+def condition_cells(study: Study) -> Cells:
+    """Give a header, and each condition's pass rate, cost and next steps, as text."""
+    costs = [
+        name
+        for name in ("seconds", "ess_per_second", "ess_per_gradient")
+        if any(math.isfinite(condition.counts[name]) for condition in study.conditions)
+    ]
+    tested = [] if study.alpha is None else ["calibration"]
+    rows = [
+        [
+            *condition.values,
+            f"{condition.counts['fits']}",
+            *(_with_error(condition.counts, name) for name in ("pass_rate", *costs)),
+            *(_outcome(condition) for _ in tested),
+            ", ".join(f"{s} {condition.counts[s]}" for s in STEPS if condition.counts[s]),
+        ]
+        for condition in study.conditions
+    ]
+    header = [*study.fields, "fits", "pass_rate", *costs, *tested, "next steps"]
+    return Cells(header, rows, len(study.fields))
+
+
+def variable_cells(study: Study, most: int | None = None) -> Cells:
+    """Give a header, and the measures of each variable in each condition, as text."""
+    header = ["variable", *study.fields, "of", "fits", *MEASURES]
+    return Cells(header, list(islice(_variable_rows(study), most)), len(study.fields) + 2)
+
+
+def _variable_rows(study: Study) -> Iterator[list[str]]:
+    places: dict[str, list[tuple[Condition, int]]] = {}
+    for condition in study.conditions:
+        for row, name in enumerate(condition.names):
+            places.setdefault(name, []).append((condition, row))
+    for name, found in places.items():
+        for condition, row in found:
+            figures = {figure: values[row] for figure, values in condition.figures.items()}
+            kinds = [("all", figures["estimates"], "")]
+            if (passed := figures[f"estimates{PASSED_ONLY}"]) < figures["estimates"]:
+                kinds.append(("passed only", passed, PASSED_ONLY))
+            if figures.get("pairs"):
+                kinds.append((f"minus {study.baseline}", figures["pairs"], DIFFERENCE))
+            for kind, count, ending in kinds:
+                measures = (_with_error(figures, measure + ending) for measure in MEASURES)
+                yield [name, *condition.values, kind, f"{count}", *measures]
+
+
+def problem_lines(study: Study) -> list[str]:
+    return [
+        f"{text.shorten(name, 40)} in {label}: {words}"
+        for (label, name), words in study.problems.items()
+    ]
 
 
 def _outcome(condition: Condition) -> Outcome:

@@ -69,61 +69,6 @@ class Totals:
     archived: int = 0
     study: Study | None = None
 
-    @classmethod
-    def of(
-        cls,
-        roll: Roll,
-        out: str,
-        reused: int = 0,
-        notes: Iterable[str] = (),
-        skipped: Mapping[str, int] | None = None,
-        *,
-        is_whole: bool = True,
-        wants_table: bool = False,
-    ) -> "Totals":
-        verdicts, codes, steps = Counter[str](), Counter[str](), Counter[str]()
-        warned = archived = 0
-        options: list[object] = []
-        unreadable: list[FitRow] = []
-        failed: list[FitRow] = []
-        for _, row in roll.rows():
-            verdicts[row.verdict] += 1
-            archived += row.archived
-            codes.update(dict.fromkeys(row.failures, 1))
-            if row.verdict != "pass" and row.next_step:
-                steps[row.next_step] += 1
-            if row.verdict == "unreadable":
-                unreadable = [*unreadable, row][:_SHOWN]
-                continue
-            if row.options is not None and row.options not in options:
-                options = [*options, row.options][:2]
-            if row.verdict == "fail":
-                failed = sorted([*failed, row], key=badness, reverse=True)[:_SHOWN]
-            else:
-                warned += bool(row.warnings)
-        notes = [*notes, *roll.notes]
-        if len(options) > 1:
-            notes.append("The fits were not all judged alike; the column options says how.")
-        if not is_whole and roll.truth_settings():
-            notes.append("Calibration is tested by the batch that joins the shards.")
-        has_table = is_whole and (wants_table or roll.by.text is not None)
-        return cls(
-            out=out,
-            passed=verdicts["pass"],
-            failed=verdicts["fail"],
-            unreadable=verdicts["unreadable"],
-            warned=warned,
-            reused=reused,
-            failures=dict(codes.most_common()),
-            worst=(*unreadable, *failed),
-            notes=tuple(notes),
-            next_steps=dict(steps.most_common()),
-            skipped=dict(skipped or {}),
-            calibration=pooled_calibration(roll) if is_whole and not has_table else None,
-            archived=archived,
-            study=study_of(roll) if has_table else None,
-        )
-
     @property
     def fits(self) -> int:
         return self.passed + self.failed + self.unreadable
@@ -190,6 +135,60 @@ class Totals:
         # `write_index` gives the page that it wrote.
         result = "The rows are" if Path(self.out).suffix.lower() in FORMATS else "The report is"
         yield from [*self.notes, f"{result} in {self.out}{reused}."]
+
+
+def totals_of(
+    roll: Roll,
+    out: str,
+    reused: int = 0,
+    notes: Iterable[str] = (),
+    skipped: Mapping[str, int] | None = None,
+    *,
+    is_whole: bool = True,
+    wants_table: bool = False,
+) -> Totals:
+    verdicts, codes, steps = Counter[str](), Counter[str](), Counter[str]()
+    warned = archived = 0
+    options: list[object] = []
+    unreadable: list[FitRow] = []
+    failed: list[FitRow] = []
+    for _, row in roll.rows():
+        verdicts[row.verdict] += 1
+        archived += row.archived
+        codes.update(dict.fromkeys(row.failures, 1))
+        if not row.ok and row.next_step:
+            steps[row.next_step] += 1
+        if row.verdict == "unreadable":
+            unreadable = [*unreadable, row][:_SHOWN]
+            continue
+        if row.options is not None and row.options not in options:
+            options = [*options, row.options][:2]
+        if row.verdict == "fail":
+            failed = sorted([*failed, row], key=badness, reverse=True)[:_SHOWN]
+        else:
+            warned += bool(row.warnings)
+    notes = [*notes, *roll.notes]
+    if len(options) > 1:
+        notes.append("The fits were not all judged alike; the column options says how.")
+    if not is_whole and roll.truth_settings():
+        notes.append("Calibration is tested by the batch that joins the shards.")
+    has_table = is_whole and (wants_table or roll.by.text is not None)
+    return Totals(
+        out=out,
+        passed=verdicts["pass"],
+        failed=verdicts["fail"],
+        unreadable=verdicts["unreadable"],
+        warned=warned,
+        reused=reused,
+        failures=dict(codes.most_common()),
+        worst=(*unreadable, *failed),
+        notes=tuple(notes),
+        next_steps=dict(steps.most_common()),
+        skipped=dict(skipped or {}),
+        calibration=pooled_calibration(roll) if is_whole and not has_table else None,
+        archived=archived,
+        study=study_of(roll) if has_table else None,
+    )
 
 
 def _table(rows: Sequence[FitRow]) -> str:

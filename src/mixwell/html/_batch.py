@@ -19,7 +19,7 @@ from mixwell.batch._roll import open_roll
 from mixwell.batch._rows import FitRow, badness
 from mixwell.batch._study import Study
 from mixwell.batch._tables import read_results
-from mixwell.batch._totals import Totals
+from mixwell.batch._totals import Totals, totals_of
 from mixwell.html._page import MAX_ROWS, Column, Row, Table, check_output, write_page
 from mixwell.sbc import Calibration
 
@@ -84,7 +84,7 @@ def write_index(
     codes: Counter[tuple[str, str]] = Counter()
     worst: list[FitRow] = []
     with open_roll(chain.from_iterable(map(read_results, files)), conditions) as roll:
-        totals = Totals.of(roll, os.fspath(path))
+        totals = totals_of(roll, os.fspath(path))
         for _, fit in roll.rows():
             codes.update(dict.fromkeys(_labels(fit), 1))
             worst.append(fit)
@@ -129,7 +129,7 @@ def _by_condition(study: Study) -> dict[str, object]:
 
 
 def _status(fit: FitRow) -> str:
-    return "warn" if fit.verdict == "pass" and fit.warnings else fit.verdict
+    return "warn" if fit.ok and fit.warnings else fit.verdict
 
 
 def _labels(fit: FitRow) -> list[tuple[str, str]]:
@@ -168,9 +168,9 @@ def _fit_row(fit: FitRow, fields: Iterable[str]) -> Row:
         details.append(("archived", f"No longer found. Judged by mixwell {fit.version or '-'}."))
     elif fit.verdict != "unreadable":
         details.append(("plots", shlex.join(["mixwell", "report", "-o", "fit.html", *_named(fit)])))
-    step = "" if fit.verdict == "pass" else fit.next_step or ""
+    step = "" if fit.ok else fit.next_step or ""
     cells = [fit.path, fit.verdict, *figures, step, codes]
-    return Row(_status(fit), cells, [1] if fit.verdict != "pass" else [], details)
+    return Row(_status(fit), cells, [1] if not fit.ok else [], details)
 
 
 def _figure(value: float | None, name: str) -> str:

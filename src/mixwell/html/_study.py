@@ -11,7 +11,14 @@ import numpy as np
 
 from mixwell._base.text import shorten
 from mixwell.batch._conditions import METHOD
-from mixwell.batch._study import PASSED_ONLY, Condition, Study
+from mixwell.batch._study import (
+    PASSED_ONLY,
+    Condition,
+    Study,
+    condition_cells,
+    problem_lines,
+    variable_cells,
+)
 from mixwell.html._pictures import as_svg
 from mixwell.plot import _style
 from mixwell.plot._calibration import draw_ranks
@@ -36,10 +43,11 @@ Point = tuple[float, float, float]
 def content_of(study: Study) -> dict[str, object]:
     shown = study.conditions[:_PLOTTED_CONDITIONS]
     names = _most_biased(shown)
-    cells = study.variable_cells(_ROWS + 1)
+    cells = variable_cells(study, _ROWS + 1)
     return {
         "result": study,
-        "conditions": study.condition_cells(),
+        "conditions": condition_cells(study),
+        "problems": problem_lines(study),
         "overview": list(_overview(study, shown)),
         "measures": [svg for name in names[:_PLOTTED_VARIABLES] for svg in _of(name, study, shown)],
         "variables": cells._replace(rows=cells.rows[:_ROWS]),
