@@ -141,7 +141,7 @@ void IndicatorAutocovariance::summarise() {
   for (size_t byte = 0; 8 * byte < length; byte += kPieceBytes) {
     for (size_t offset = byte; offset < chains * pitch; offset += pitch) {
       const uint64_t bits = MIXWELL_ISA::load<uint64_t>(first + offset) & kPieceMask;
-      *piece = {bits, static_cast<uint32_t>(offset), static_cast<uint32_t>(byte)};
+      *piece = {bits, offset, byte};
       piece += bits != 0;
     }
   }

@@ -37,7 +37,7 @@ class IndicatorAutocovariance {
   struct Piece {
     uint64_t bits;
     // Of its first byte, from that of the first chain and from that of its own.
-    uint32_t offset, byte;
+    uint64_t offset : 36, byte : 28;
   };
 
   uint8_t* bytes_of(size_t chain) { return &bits_[kMargin + chain * pitch_]; }

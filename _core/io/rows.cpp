@@ -139,8 +139,8 @@ class LineParser {
   size_t find_fields(char separator, const Line& line, size_t place, bool has_quotes,
                      SplitLine& split) {
     const size_t length = line.end - line.begin, wanted = format_.fields;
-    uint32_t *const bounds = &bounds_[place * pitch_], *const spaced =
-                                                           &spaced_befores_[place * pitch_];
+    uint32_t* const bounds = &bounds_[place * pitch_];
+    uint32_t* const spaced = &spaced_befores_[place * pitch_];
     const char* const text = split.text = text_ + line.begin;
     uint32_t* const ends = split.ends = bounds + 1;
     split.befores = bounds;
