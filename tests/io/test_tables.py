@@ -78,6 +78,7 @@ def test_every_form_gives_the_clean_result(tmp_path, form, memory):
         (CLEAN.replace(".25", ".25-"), "the value of tau is '1.25-'"),
         (CLEAN.replace("1,1,0.5,1.25", "1,1"), "the row has 2 values"),
         (CLEAN.replace(",", ";").replace(".5", ",5"), "mixes points and commas"),
+        ("mu;tau\n0,5;8.2e-06\n1,5;4.4e-06\n", "mixes points and commas"),
         (CLEAN.replace("tau", "mu"), "'mu' occurs more than once"),
         (CLEAN.replace("\n", "\nm,s,kg,A\n", 1), "the value of chain is 'm'"),
         ("state,mu\n1,1\n2.5,2\n3,1\n", "if that column is a parameter, rename it"),
@@ -88,7 +89,7 @@ def test_every_form_gives_the_clean_result(tmp_path, form, memory):
         ("chain,variable,value\n1,a,1\n1,b,1\n2,a,1\n", "a chain has no draws of b"),
         ("chain,variable,value,i\n1,a,1,1\n", "also has the columns i"),
     ],
-    ids=range(18),
+    ids=range(19),
 )
 def test_an_ambiguous_table_is_refused_with_the_cause(tmp_path, text, cause):
     assert cause in refusal(written(tmp_path / "t.csv", text)).cause

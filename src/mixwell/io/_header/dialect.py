@@ -16,7 +16,9 @@ _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _HUNDREDS = re.compile(r"-?[1-9]\d\d")
 # Such cells are numbers in a form that is not understood, and must not pass for text.
 # BayesTraits' model string, such as '0 0 1, is not one.
-_NUMBER_LIKE = re.compile(r"(?!'\S+\s)[-+(\u2212$€£]*+[.,'\s]*+\d[\d.,'\s]*+[-%)]?|#[A-Z/0]+[!?]?")
+_NUMBER_LIKE = re.compile(
+    r"(?!'\S+\s)[-+(\u2212$€£]*+[.,'\s]*+\d[\d.,'\s]*+(?:[eE][-+]?\d++)?[-%)]?|#[A-Z/0]+[!?]?"
+)
 _SPACED_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3} \d{3}(?!\d)")
 _WORD = re.compile(r'[^\s,;|"]+')
 _TELLING_CHARACTERS = 200
