@@ -1,10 +1,12 @@
 import sys
+import traceback
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from mixwell import _core
+from support.systems import EMULATOR
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -37,3 +39,15 @@ def instruction_set(request):
     _core.use_instruction_set(request.param)
     yield request.param
     _core.use_instruction_set(previous)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """Under Wine 8, polars imports without its compiled part, and fails when it is first used."""
+    try:
+        return (yield)
+    except NameError as error:
+        origin = Path(traceback.extract_tb(error.__traceback__)[-1].filename)
+        if EMULATOR == "Wine" and "polars" in origin.parts:
+            pytest.skip("Wine lacks bcryptprimitives.dll, which polars needs")
+        raise

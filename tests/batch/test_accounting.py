@@ -21,7 +21,7 @@ from mixwell.batch import check_fits, list_fits, read_results
 from support import stan_files as stan
 from support.command import run
 from support.reading import DATA, normal, written
-from support.systems import link
+from support.systems import ESCAPE, link
 
 CHAINS = (1, 2, 3, 4)
 LOG = "state\tmu\n" + "".join(f"{100 * step}\t0.{step}\n" for step in range(9))
@@ -280,10 +280,10 @@ def test_the_command_lists_without_reading_draws(good):
     assert (result.status, os.listdir()) == (0, ["runs"])  # noqa: PTH208
     assert result.out.startswith("runs/good\n    runs/good/chain_1.csv\n")
     assert "skipped: not draws\n    runs/good/d.json\n" in result.out
-    Path("runs/bad\x1b").mkdir()
+    Path(f"runs/bad{ESCAPE}").mkdir()
     result = run("batch", "runs", "--list", "--format", "json")
     assert (result.status, len(json.loads(result.out)["fits"])) == (2, 2)
-    assert "\x1b" not in run("batch", "runs", "--list").out
+    assert ESCAPE not in run("batch", "runs", "--list").out
     assert "there is no --out" in run("batch", "runs").err
 
 

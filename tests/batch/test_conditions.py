@@ -21,6 +21,7 @@ from mixwell.html import write_index
 from mixwell.sbc._ranks import Ranked
 from support.command import run
 from support.stan_files import chain
+from support.systems import not_on_windows
 
 RELEASED = Path(__file__).parents[1] / "released"
 BY, TRUTH = "{size}/{method}/*", {"truth": "truth.json", "fixed_truth": True, "threads": 1}
@@ -261,6 +262,7 @@ def test_planned_fits_get_rows_until_they_arrive(make_fit):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["jsonl", "csv", "parquet"])
+@not_on_windows("allows no such names")
 def test_the_paths_to_rerun_are_exact(suffix):
     names = [b"tab\there", b"latin\xe9", "é\u00a0".encode(), b"'=x", b"line\nbreak"]
     row = FitRow("", "fail", next_step="retune", suggested_settings={"adapt_delta": 0.95})

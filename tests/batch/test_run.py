@@ -13,7 +13,7 @@ import mixwell
 from mixwell import InputError, ReadError
 from mixwell._cli import main
 from mixwell.batch import check_fits, read_results, read_variables
-from support.systems import link
+from support.systems import link, not_on_windows
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -166,6 +166,7 @@ def test_a_bad_argument_is_one_error_before_any_work(make_fit, options, message)
 
 @pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["jsonl", "csv", "parquet"])
+@not_on_windows("allows no such names")
 def test_odd_names_stay_text_and_resume(make_fit, suffix):
     for name in ("=1+1", "a\x1b[2J\nb", os.fsdecode(b"\xff")):
         make_fit(name, shift=3)

@@ -27,7 +27,7 @@ def test_fits_are_told_apart_and_ranked_and_the_outlier_is_named(paths):
     outcome = run("loo", *paths, "--format", "json")
     best, worse = outcome.json()["fits"]
     assert (outcome.status, outcome.json()["reliable"]) == (1, False)
-    assert (best["paths"], best["outcome"]) == ([str(path) for path in STUDENT], "pass")
+    assert (best["paths"], best["outcome"]) == ([path.as_posix() for path in STUDENT], "pass")
     assert worse["high_k"] == ["log_lik[7]"]
     assert worse["difference"] == pytest.approx(worse["elpd"] - best["elpd"])
     assert "log_lik[7]" in run("loo", *paths).out

@@ -218,7 +218,7 @@ def test_packed_values_in_zarr_2(tmp_path):
 
 def test_a_zarr_folder_is_a_fit_and_is_not_walked(tmp_path, posterior):
     path = save_zarr(tmp_path / "run", {"posterior": posterior})
-    assert list(find_fits(tmp_path)) == [(str(path),)]
+    assert list(find_fits(tmp_path)) == [(path.as_posix(),)]
     assert_holds(mixwell.read(tmp_path / "run"), VALUES)
 
 

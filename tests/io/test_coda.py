@@ -77,7 +77,7 @@ def test_a_last_number_that_may_be_cut_is_not_used(folder):
     draws = mixwell.read(folder)
     assert_holds(draws, [rows[:2] for rows in expected(range(1, 12))])
     assert whole_chain(draws, 0).tolist() == expected([1])[0]
-    assert draws.provenance.stopped_short[0].startswith(f"{path} has no line break")
+    assert draws.provenance.stopped_short[0].startswith(f"{path.as_posix()} has no line break")
 
 
 @pytest.mark.parametrize("name", ["", "m1.ind", "m2.ind"])

@@ -1,5 +1,4 @@
 import gzip
-import os
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,7 @@ CHAIN = stan.chain(normal(5, 2))
 
 
 def fits(root):
-    return [[os.path.relpath(path, root) for path in fit] for fit in find_fits(root)]
+    return [[Path(path).relative_to(root).as_posix() for path in fit] for fit in find_fits(root)]
 
 
 def test_each_folder_of_sampler_output_is_one_fit():
@@ -84,7 +83,7 @@ def test_side_files_are_skipped(tmp_path):
 @pytest.mark.parametrize("name", ["a/out_2.csv", "b/out_1.csv"])
 def test_a_broken_file_surfaces_as_a_fit_that_is_refused(tmp_path, name, content):
     written(tmp_path / "a/out_1.csv", CHAIN)
-    broken = str(written(tmp_path / name, content))
+    broken = written(tmp_path / name, content).as_posix()
     (fit,) = [fit for fit in find_fits(tmp_path) if broken in fit]
     assert refusal(fit).path == refusal(Path(broken).parent).path == broken
 
@@ -139,7 +138,7 @@ def test_the_walk_is_lazy(tmp_path):
     walk = find_fits(tmp_path)
     next(walk)
     late = written(tmp_path / "b/chain_1.csv", CHAIN)
-    assert list(walk) == [(str(late),)]
+    assert list(walk) == [(late.as_posix(),)]
 
 
 def test_a_root_that_is_a_file_or_missing_is_handed_to_read(tmp_path):
@@ -159,5 +158,5 @@ def test_a_trace_log_that_ends_before_its_first_sample_is_a_damaged_fit(tmp_path
     written(tmp_path / "sites.txt", "Sample\tsite\nA\tOslo\nB\tLima\n")
     assert list(find_fits(tmp_path)) == []
     path = written(tmp_path / "hky_2.log", start)
-    assert list(find_fits(tmp_path)) == [(str(tmp_path / "hky_1.log"), str(path))]
+    assert list(find_fits(tmp_path)) == [((tmp_path / "hky_1.log").as_posix(), path.as_posix())]
     assert refusal(path).path == str(path)

@@ -1,7 +1,6 @@
 """Fits that exceed the memory budget."""
 
 import errno
-import os
 import tracemalloc
 from collections import Counter
 from itertools import product
@@ -16,6 +15,7 @@ from hypothesis import strategies as st
 import mixwell
 from mixwell._base import memory as budget
 from mixwell._base.errors import WriteError
+from mixwell._base.system import SCRATCH_VARIABLE
 from mixwell.io._sliced import Sliceable, store_of
 from support import stan_files as stan
 from support.reading import assert_holds, normal
@@ -131,7 +131,7 @@ def test_a_verdict_holds_its_figures_once_and_its_report_only_the_summary(tmp_pa
 
 def test_the_scratch_file_has_no_name(tmp_path, monkeypatch):
     paths = stan.write_fit(tmp_path / "fit", normal(1, 99, 3))
-    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setenv(SCRATCH_VARIABLE, str(tmp_path))
     draws = mixwell.read(paths, memory=1000)
     assert [path.name for path in tmp_path.iterdir()] == ["fit"]
     assert draws["x[1]"].shape == (1, 99)
@@ -141,6 +141,6 @@ def test_a_full_scratch_disk_is_a_clear_error(tmp_path, monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(os, "pwrite", full)
-    with pytest.raises(WriteError, match=r"No space left.*TMPDIR"):
+    monkeypatch.setattr("mixwell.io._tiles.write_at", full)
+    with pytest.raises(WriteError, match=f"No space left.*{SCRATCH_VARIABLE}"):
         mixwell.read(stan.write_fit(tmp_path, normal(1, 99, 3)), memory=1000)

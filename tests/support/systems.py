@@ -10,6 +10,8 @@ import pytest
 # Set by .ci/arm and .ci/windows.
 EMULATOR = os.environ.get("MIXWELL_EMULATOR")
 IS_WINDOWS = sys.platform == "win32"
+# A character that starts a terminal's commands, and that a file's name may hold.
+ESCAPE = "\x9b" if IS_WINDOWS else "\x1b"
 
 
 def not_on_windows(reason):

@@ -15,7 +15,7 @@ from mixwell.io._text.follow import Follower
 from mixwell.watch._display import screen
 from support.reading import DATA
 from support.stan_files import ADAPTATION, TIMING, chain, header, rows, write_fit
-from support.systems import make_pipe
+from support.systems import ESCAPE, make_pipe
 
 NAMES = ["a", "b"]
 X = np.random.default_rng(11).normal(size=(2, 1000, 2))
@@ -33,13 +33,13 @@ def trace_log(values, first=0):
 
 
 def append(path, text):
-    with path.open("a") as file:
+    with path.open("a", newline="") as file:
         file.write(text)
 
 
 def write_both(paths, draws, **options):
     for index, path in enumerate(paths):
-        path.write_text(start(index, draws, **options))
+        path.write_text(start(index, draws, **options), newline="")
 
 
 @pytest.fixture
@@ -244,14 +244,14 @@ def test_a_mistyped_variable_is_refused_before_warmup_ends(paths):
 
 
 def test_odd_figures_and_names_stay_strict_json_and_plain_text(tmp_path):
-    path = tmp_path / "fit\x1b[2J.csv"
+    path = tmp_path / f"fit{ESCAPE}[2J.csv"
     body = rows(np.where(X[0] > 3, np.inf, X[0]), divergent=range(50))
     path.write_text(header(["a\x1b[2J", "b"], 1000) + body + TIMING)
     status = watch.Watcher(path).poll(0)
     line = json.loads(status.to_json(), parse_constant=pytest.fail)
     assert (line["check"]["rhat"], line["check"]["draws_needed"]) == (None, "Infinity")
     page = screen(status, 80, 24)
-    assert "\x1b" not in page
+    assert not {"\x1b", ESCAPE} & set(page)
     assert len(page.splitlines()) <= 24
 
 
