@@ -85,7 +85,6 @@ c = '$work/zig-cc'
 cpp = '$work/zig-c++'
 ar = '$work/zig-ar'
 cython = 'cython'
-pkg-config = 'pkg-config'
 [properties]
 needs_exe_wrapper = true
 [host_machine]

@@ -15,6 +15,7 @@ from distributed import Client
 import mixwell
 from mixwell.batch import ClusterError, check_fits
 from mixwell.io._discovery import found
+from support.systems import needs_dask_cluster
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -56,6 +57,7 @@ def dask(tmp_path_factory, until):
 
 
 @pytest.mark.slow
+@needs_dask_cluster
 def test_a_cluster_that_loses_a_worker_gives_exactly_the_local_rows(
     dask, make_fits, make_fit, until
 ):
@@ -102,6 +104,7 @@ def test_a_cluster_that_loses_a_worker_gives_exactly_the_local_rows(
 
 
 @pytest.mark.slow
+@needs_dask_cluster
 def test_a_cluster_that_cannot_do_the_work_is_an_error_that_keeps_rows(
     dask, make_fits, monkeypatch
 ):
@@ -126,6 +129,7 @@ def test_a_cluster_that_cannot_do_the_work_is_an_error_that_keeps_rows(
 
 
 @pytest.mark.slow
+@needs_dask_cluster
 def test_workers_open_the_files_and_the_rows_stay_the_same(dask, make_fits, make_fit, monkeypatch):
     dask.start_worker("only")
     make_fits(12)
@@ -164,6 +168,7 @@ def test_a_batch_with_nothing_new_needs_no_cluster(make_fits, monkeypatch):
     assert check_fits("runs", out="out.csv", scheduler_file="dask.json", wait=0.1).reused == 2
 
 
+@needs_dask_cluster
 def test_a_scheduler_that_is_not_there_is_an_error_and_no_hang(make_fit):
     make_fit("runs/a")
     with socket.socket() as silent:

@@ -17,6 +17,7 @@ import pytest
 from distributed.comm import connect
 
 from mixwell.batch import ClusterError, check_fits, read_results
+from support.systems import needs_dask_cluster
 
 MANUAL = Path(__file__).parents[2] / "docs" / "batch.md"
 STAND_INS = {
@@ -52,6 +53,7 @@ def trusting(folder, own=None):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("openssl") or sys.platform != "linux", reason="needs openssl")
+@needs_dask_cluster
 def test_the_script_checks_fits_over_tls_and_refuses_a_client_without_its_key(make_fits, until):
     paths = make_fits(3)
     script = re.search(r"```sh\n(#!/bin/bash\n# dask\.sh\n.*?)```", MANUAL.read_text(), re.DOTALL)

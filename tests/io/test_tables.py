@@ -53,7 +53,7 @@ SAME = {
     "shuffled rows": "\n".join([HEADER, *reversed(ROWS)]),
     "long": pd.DataFrame([row.split(",") for row in ROWS], columns=HEADER.split(","))
     .melt(["chain", "draw"])
-    .to_csv(index=False),
+    .to_csv(index=False, lineterminator="\n"),
 }
 
 

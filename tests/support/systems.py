@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-# Set by .ci/arm and .ci/windows.
+# Set by .ci/windows.
 EMULATOR = os.environ.get("MIXWELL_EMULATOR")
 IS_WINDOWS = sys.platform == "win32"
 # A character that starts a terminal's commands, and that a file's name may hold.
@@ -18,11 +18,10 @@ def not_on_windows(reason):
     return pytest.mark.skipif(IS_WINDOWS, reason=f"Windows {reason}")
 
 
-def not_under(emulator, reason):
-    return pytest.mark.skipif(emulator == EMULATOR, reason=f"{emulator} {reason}")
-
-
 only_on_windows = pytest.mark.skipif(not IS_WINDOWS, reason="only Windows behaves so")
+needs_dask_cluster = pytest.mark.skipif(
+    EMULATOR == "Wine", reason="Dask waits forever for Wine's clock to be as coarse as Windows's"
+)
 
 
 def link(path, target):
