@@ -12,7 +12,7 @@ using mixwell::RScanner;
 // Each piece is a copy, so that the sanitizer sees any read beyond it.
 static RScan scan_in_pieces(RScanner& scanner, const uint8_t* data, int64_t size, int64_t piece) {
   RScan state = RScan::kNeedsMore;
-  while (state == RScan::kNeedsMore && scanner.position() < size) {
+  while (state == RScan::kNeedsMore && scanner.position() <= size) {
     const int64_t start = scanner.position(), stop = std::min(size, start + piece);
     std::vector<uint8_t> window(stop - start + (stop == size ? RScanner::kStepBytes : 0));
     std::copy(data + start, data + stop, window.begin());

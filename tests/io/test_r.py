@@ -202,6 +202,14 @@ def test_every_cut_of_an_unpacked_file_is_refused(tmp_path):
         assert "cut short" in refusal(written(tmp_path / "a.RData", content[:size])).cause
 
 
+def test_a_whole_file_that_ends_in_a_long_string_is_not_called_damaged(tmp_path):
+    short, long = (
+        refusal(r.write_rds(tmp_path / "a.rds", "x" * size)).cause for size in (10, 3_000_000)
+    )
+    assert "damaged" not in short
+    assert long == short
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["clutter.RData", "types.rds", "../r_fits/stanfit.rds"])
 def test_damage_gives_draws_or_a_refusal(tmp_path, name):

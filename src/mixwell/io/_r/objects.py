@@ -67,7 +67,8 @@ class _Index:
 
     def __init__(self, content: Content, start: int) -> None:
         scanner, state = _core.RScanner(start, MAX_DEPTH, MAX_OBJECTS), "needs more"
-        while state == "needs more" and scanner.position < content.size:
+        # Closing a vector of strings is a step without bytes, which may come at the very end.
+        while state == "needs more" and scanner.position <= content.size:
             window = content.read(scanner.position, PIECE_BYTES)
             is_last = len(window) < PIECE_BYTES
             state = scanner.scan(window + bytes(_core.R_STEP_BYTES) if is_last else window)
