@@ -7,6 +7,7 @@ import pytest
 
 from mixwell import InputError
 from mixwell._base.errors import WriteError
+from mixwell._base.system import change_time
 from mixwell.batch import check_fits, read_results, read_variables
 from mixwell.batch._fits import Fit, Shard, file_states
 from support.reading import DATA
@@ -52,11 +53,12 @@ def test_a_change_that_keeps_size_and_modification_time_is_seen(until):
     chunk = Path("fit.zarr/mu/0")
     chunk.write_text("1")
     before, status = file_states(("fit.zarr",)), chunk.stat()
+    changed = change_time(str(chunk), status)
 
     def overwrite():
         chunk.write_text("2")
         os.utime(chunk, ns=(status.st_atime_ns, status.st_mtime_ns))
-        return chunk.stat().st_ctime_ns != status.st_ctime_ns
+        return change_time(str(chunk), chunk.stat()) != changed
 
     until(overwrite)
     assert file_states(("fit.zarr",)) != before
