@@ -217,7 +217,8 @@ def test_a_child_forked_while_another_thread_diagnoses_does_not_hang():
         print(statuses, flush=True)
         os._exit(0)
     """
-    assert run_python(program) == "{0}"
+    # OpenBLAS's own threads can hang the parent, so it must have some.
+    assert run_python(program, env=os.environ | {"OPENBLAS_NUM_THREADS": "2"}) == "{0}"
 
 
 @pytest.mark.slow

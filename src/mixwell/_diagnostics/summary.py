@@ -13,6 +13,7 @@ from mixwell._base.arguments import name_list
 from mixwell._base.cached import cached_property
 from mixwell._base.errors import InputError
 from mixwell._base.extras import require
+from mixwell._base.forks import no_fork
 from mixwell._base.strict_json import json_numbers
 from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS
@@ -78,7 +79,8 @@ def _notes(
     """Say for each variable why a figure is undefined or limited, if one is."""
     bulk, tail, is_capped = figures["ess_bulk"], figures["ess_tail"], figures["ess_is_capped"]
     # Most fits need no note. A constant or non-finite variable has no ESS, and makes this NaN.
-    has_every_ess = not (is_short or math.isnan(np.vdot(bulk, tail)))
+    with no_fork:
+        has_every_ess = not (is_short or math.isnan(np.vdot(bulk, tail)))
     if has_every_ess and reliable_weights and not np.count_nonzero(is_capped):
         return [""] * len(bulk)
     # Each cause overwrites those before it.

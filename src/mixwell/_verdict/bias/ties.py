@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from mixwell._base.forks import no_fork
 from mixwell._base.types import Block, Columns, Flags, FloatArray
 from mixwell._draws.gradients import Gradients
 from mixwell._draws.store import Store
@@ -98,6 +99,12 @@ def tied_among(gradients: Gradients, columns: Columns) -> Columns:
     x, g = (x - x.mean(axis=0)) / sd, g * (gradients.sign * sd)
     if not (np.isfinite(x).all() and np.isfinite(np.square(g).sum())):
         return columns[:0]
+    with no_fork:
+        return _tied_by_a_plane(x, g, columns)
+
+
+def _tied_by_a_plane(x: FloatArray, g: FloatArray, columns: Columns) -> Columns:
+    """`x` holds the standardised draws of these columns, and `g` their gradients."""
     variances, axes = np.linalg.eigh(x.T @ x / len(x))
     if (is_flat := variances < BIAS.ridge).any():
         return columns[_take_part(np.linalg.norm(axes[:, is_flat], axis=1))]

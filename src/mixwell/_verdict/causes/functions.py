@@ -9,6 +9,7 @@ from itertools import chain, combinations_with_replacement
 
 import numpy as np
 
+from mixwell._base.forks import no_fork
 from mixwell._base.types import Flags, FloatArray
 
 _MOST_ARGUMENTS, _DEGREES = 3, (3, 5)
@@ -65,7 +66,8 @@ def _is_fitted(values: FloatArray, others: FloatArray) -> bool:
 
     def left_by(terms: FloatArray) -> FloatArray:
         design = np.diff(terms, axis=1)[moves] / scales[:, np.newaxis]
-        return np.asarray(target - design @ np.linalg.lstsq(design, target, rcond=None)[0])
+        with no_fork:
+            return np.asarray(target - design @ np.linalg.lstsq(design, target, rcond=None)[0])
 
     exact = min(_ROUNDING * float(np.abs(values).mean()), _CLOSE**2 * _size(target))
     chosen: list[int] = []

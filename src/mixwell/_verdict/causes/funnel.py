@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mixwell import _core
+from mixwell._base.forks import no_fork
 from mixwell._base.text import shorten, some_of
 from mixwell._base.types import FloatArray
 from mixwell._draws.names import element_grid
@@ -141,7 +142,8 @@ def _narrowing(terms: FloatArray, scores: FloatArray, side: int) -> tuple[float,
             if (count := int(_NECK * len(widths))) == 0:
                 continue
             ranks = np.argsort(np.argsort(widths))
-            follows = float(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1])
+            with no_fork:
+                follows = float(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1])
             left = np.sort(widths[:count])[count // 2] / np.sort(widths)[len(widths) // 2]
             is_shared |= follows >= _FOLLOWS and left <= _NARROW and each is not moves
             if follows >= _FOLLOWS and left < best[1]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mixwell import _core
+from mixwell._base.forks import no_fork
 from mixwell._base.text import shorten, some_chains, some_of
 from mixwell._diagnostics.conventions import GROSS_RHAT, MIN_ESS_TO_JUDGE, TRADITIONAL_RHAT
 from mixwell._verdict.alarm import Words, finding_of
@@ -127,7 +128,7 @@ def _ridge(case: Case) -> Words | None:
     if len(places) < 2:
         return None
     scores = _core.rank_normalize(case.sample[:, :, places], False, case.threads)
-    with np.errstate(all="ignore"):
+    with no_fork, np.errstate(all="ignore"):
         correlations = np.asarray(np.corrcoef(scores.reshape(-1, len(places)), rowvar=False))
     ties = np.where(np.abs(correlations) < _SAME_RANKS, np.abs(correlations), 0)
     # A quantity that is computed from a parameter is tied to it too, and that is no ridge.

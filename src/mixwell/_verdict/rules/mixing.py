@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from mixwell._base.forks import no_fork
 from mixwell._base.text import counted, number, some_of
 from mixwell._base.types import Flags
 from mixwell._diagnostics.conventions import GROSS_RHAT
@@ -132,8 +133,12 @@ def _high_by_chance(evidence: Evidence, flagged: Flags) -> Iterator[Alarm]:
 
 
 def undefined(evidence: Evidence) -> Iterator[Alarm]:
+    if not evidence.is_long_enough:
+        return
     # One NaN among the figures makes this sum NaN, which is the quickest way to see that none is.
-    if not (evidence.is_long_enough and math.isnan(np.vdot(evidence["rhat"], evidence.least_ess))):
+    with no_fork:
+        total = np.vdot(evidence["rhat"], evidence.least_ess)
+    if not math.isnan(total):
         return
     flagged = evidence.varying & np.isnan(evidence["rhat"] + evidence.least_ess)
 
