@@ -13,7 +13,6 @@ from mixwell._base.arguments import name_list
 from mixwell._base.cached import cached_property
 from mixwell._base.errors import InputError
 from mixwell._base.extras import require
-from mixwell._base.forks import no_fork
 from mixwell._base.strict_json import json_numbers
 from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS
@@ -78,15 +77,15 @@ def _notes(
 ) -> list[str]:
     """Say for each variable why a figure is undefined or limited, if one is."""
     bulk, tail, is_capped = figures["ess_bulk"], figures["ess_tail"], figures["ess_is_capped"]
-    # Most fits need no note. A constant or non-finite variable has no ESS, and makes this NaN.
-    with no_fork:
-        has_every_ess = not (is_short or math.isnan(np.vdot(bulk, tail)))
+    # Most fits need no note. A constant or non-finite variable has no ESS.
+    lacks_ess = np.isnan(bulk + tail)
+    has_every_ess = not (is_short or np.count_nonzero(lacks_ess))
     if has_every_ess and reliable_weights and not np.count_nonzero(is_capped):
         return [""] * len(bulk)
     # Each cause overwrites those before it.
     causes: dict[str, Any] = {
         "ESS capped": is_capped == 1,
-        "too few distinct draws": np.isnan(bulk + tail),
+        "too few distinct draws": lacks_ess,
         # No chain is too short for the nested figures.
         "" if is_nested else "too short": is_short,
         "unreliable weights": not reliable_weights,

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mixwell._base.forks import no_fork
 from mixwell._base.text import counted, number, some_of
 from mixwell._base.types import Flags
 from mixwell._diagnostics.conventions import GROSS_RHAT
@@ -135,12 +134,10 @@ def _high_by_chance(evidence: Evidence, flagged: Flags) -> Iterator[Alarm]:
 def undefined(evidence: Evidence) -> Iterator[Alarm]:
     if not evidence.is_long_enough:
         return
-    # One NaN among the figures makes this sum NaN, which is the quickest way to see that none is.
-    with no_fork:
-        total = np.vdot(evidence["rhat"], evidence.least_ess)
-    if not math.isnan(total):
+    lacks_figure = np.isnan(evidence["rhat"] + evidence.least_ess)
+    if not np.count_nonzero(lacks_figure):
         return
-    flagged = evidence.varying & np.isnan(evidence["rhat"] + evidence.least_ess)
+    flagged = evidence.varying & lacks_figure
 
     def words() -> Words:
         names = evidence.worst_first(flagged, evidence["is_finite"])
