@@ -45,10 +45,22 @@ def chosen_draws(
     return draws.drop_burnin(burnin) if burnin != 0 else draws
 
 
+def draws_for_figures(
+    x: DrawsLike,
+    chain_axis: int,
+    draw_axis: int,
+    variables: Names | None,
+    exclude: Names,
+    burnin: int | str,
+) -> Draws:
+    """Do as `checked_draws` does, for a function that returns bare figures."""
+    return chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
+
+
 def chosen_for_figures(
     draws: Draws, variables: Names | None, exclude: Names, burnin: int | str
 ) -> Draws:
-    """Do the same for a result that has no `names`, and so must show by its form what is what."""
+    """Choose for a result that has no `names`, and so must show by its form what is what."""
     patterns = None if variables is None else name_list(variables, "variables")
     chosen = chosen_draws(draws, patterns, exclude, burnin)
     if patterns is None and not exclude:

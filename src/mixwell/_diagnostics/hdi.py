@@ -9,7 +9,7 @@ import numpy as np
 
 from mixwell._base.help import shared_help
 from mixwell._base.types import Names
-from mixwell._diagnostics.entry import checked_draws, chosen_for_figures
+from mixwell._diagnostics.entry import draws_for_figures
 from mixwell._diagnostics.forms import PerVariable, per_variable
 from mixwell._diagnostics.statistics import Statistic, compute, probability
 from mixwell.io._inputs import DrawsLike
@@ -61,7 +61,7 @@ def hdi(
     array([0., 4.])
     """
     wanted = hdi_statistics(probability(prob))
-    draws = chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
+    draws = draws_for_figures(x, chain_axis, draw_axis, variables, exclude, burnin)
     ends = np.stack(list(compute(draws, wanted, threads).values()))
     return _with_ends_last(draws.arrange(ends, ("bound",)))
 

@@ -12,7 +12,7 @@ from mixwell._base.arguments import one_of
 from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import Names
-from mixwell._diagnostics.entry import checked_draws, chosen_for_figures
+from mixwell._diagnostics.entry import draws_for_figures
 from mixwell._diagnostics.forms import Array, Form, of_arrays
 from mixwell.io._inputs import DrawsLike
 
@@ -79,10 +79,8 @@ def initial_sequence(
     [142.0, 73.0, 109.0, 56.0]
     """
     one_of(kind, "kind", _KINDS)
-    draws, thread_count = (
-        chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin),
-        resolve_threads(threads),
-    )
+    draws = draws_for_figures(x, chain_axis, draw_axis, variables, exclude, burnin)
+    thread_count = resolve_threads(threads)
     sd, *times = draws.per_variable(lambda block: _core.initial_sequences(block, thread_count))
     time, length = times[_KINDS.index(kind)], draws.n_draws
     with np.errstate(over="ignore", divide="ignore"):

@@ -12,7 +12,7 @@ from mixwell._base.arguments import whole_number
 from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import Block, FloatArray, Names
-from mixwell._diagnostics.entry import checked_draws, chosen_for_figures
+from mixwell._diagnostics.entry import draws_for_figures
 from mixwell._diagnostics.forms import PerVariable, per_chain
 from mixwell._draws.draws import Draws
 from mixwell._draws.leaves import leaves
@@ -61,10 +61,8 @@ def rank_normalize(
     >>> rank_normalize([1, 1000, 2]).round(2).tolist()
     [-0.87, 0.87, 0.0]
     """
-    draws, thread_count = (
-        chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin),
-        resolve_threads(threads),
-    )
+    draws = draws_for_figures(x, chain_axis, draw_axis, variables, exclude, burnin)
+    thread_count = resolve_threads(threads)
     return _along_draws(
         x,
         draws,
@@ -111,7 +109,7 @@ def autocovariance(
     >>> autocovariance([1, 2, 3, 4], max_lag=1).tolist()
     [1.25, 0.3125]
     """
-    draws = chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
+    draws = draws_for_figures(x, chain_axis, draw_axis, variables, exclude, burnin)
     kernel = _lag_kernel(draws, max_lag, threads, normalised=False)
     return _along_draws(x, draws, kernel, chain_axis, draw_axis)
 
@@ -153,7 +151,7 @@ def autocorrelation(
     >>> autocorrelation([1, 2, 3, 4], max_lag=1).tolist()
     [1.0, 0.25]
     """
-    draws = chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
+    draws = draws_for_figures(x, chain_axis, draw_axis, variables, exclude, burnin)
     kernel = _lag_kernel(draws, max_lag, threads, normalised=True)
     return _along_draws(x, draws, kernel, chain_axis, draw_axis)
 

@@ -11,7 +11,7 @@ from mixwell import _core
 from mixwell._base.errors import InputError
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import FloatArray, Names
-from mixwell._diagnostics.entry import checked_draws, chosen_for_figures
+from mixwell._diagnostics.entry import draws_for_figures
 from mixwell._diagnostics.forms import PerVariable
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike
@@ -61,7 +61,7 @@ def compute_one(
         block = x if x.ndim == 3 else x[:, :, np.newaxis]
         figures = _core.statistics(block, (statistic,), resolve_threads(threads, x.size))[0]
         return figures if x.ndim == 3 else figures[0]
-    draws = chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
+    draws = draws_for_figures(x, chain_axis, draw_axis, variables, exclude, burnin)
     return draws.arrange(compute(draws, {"value": statistic}, threads)["value"])
 
 
@@ -94,7 +94,7 @@ def compute_at(
             f"{_MAX_PROBABILITIES:,}"
         )
     requests = [Statistic(name, probability(each)) for each in given.flat]
-    draws = chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
+    draws = draws_for_figures(x, chain_axis, draw_axis, variables, exclude, burnin)
     table = compute_all(draws, requests, threads)
     return draws.arrange(table, ["quantile"]) if given.ndim else draws.arrange(table[0])
 

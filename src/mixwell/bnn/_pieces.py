@@ -10,7 +10,7 @@ from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import Block, FloatArray, Names
 from mixwell._diagnostics.conventions import TRADITIONAL_RHAT
-from mixwell._diagnostics.entry import checked_draws, chosen_for_figures, require_size
+from mixwell._diagnostics.entry import draws_for_figures, require_size
 from mixwell._diagnostics.forms import PerVariable, per_chain, per_variable
 from mixwell._draws.draws import Draws
 from mixwell.io._inputs import DrawsLike
@@ -67,7 +67,7 @@ def rhat_kappa(
     >>> print(f"{rhat_kappa([[0, 1, 0, 1], [4, 5, 4, 5]], 2, rank=False):.2f}")
     3.34
     """
-    draws = chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
+    draws = draws_for_figures(x, chain_axis, draw_axis, variables, exclude, burnin)
     return draws.arrange(piece_rhat(draws, kappa, threads, rank=rank))
 
 
@@ -115,7 +115,7 @@ def chainwise_rhat(
     >>> chainwise_rhat(x).round(1).tolist()
     [1.0, 1.3]
     """
-    draws = chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
+    draws = draws_for_figures(x, chain_axis, draw_axis, variables, exclude, burnin)
     return draws.arrange(piece_rhat(draws, kappa, threads, rank=rank, chainwise=True))
 
 

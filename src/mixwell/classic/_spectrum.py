@@ -12,7 +12,7 @@ from mixwell._base.help import shared_help
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics.conventions import MIN_DRAWS_FOR_ESS
-from mixwell._diagnostics.entry import checked_draws, chosen_for_figures, require_size
+from mixwell._diagnostics.entry import checked_draws, draws_for_figures, require_size
 from mixwell._diagnostics.forms import Array, Form, PerVariable, of_arrays, per_variable
 from mixwell._diagnostics.printout import Printed, Printout
 from mixwell._diagnostics.results import Outcome, beyond_chance, outcome_of_all
@@ -126,7 +126,7 @@ def effective_size(
     >>> print(f"{effective_size(tau):.0f}")
     386
     """
-    draws = chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
+    draws = draws_for_figures(x, chain_axis, draw_axis, variables, exclude, burnin)
     return draws.arrange(_sum_over_chains(_fit(draws, "effective_size", threads)[1]))
 
 

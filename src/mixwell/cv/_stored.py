@@ -10,7 +10,7 @@ from mixwell._base.arguments import generator, whole_number
 from mixwell._base.errors import InputError
 from mixwell._base.help import shared_help
 from mixwell._base.types import Names, Seed
-from mixwell._diagnostics.entry import checked_draws, chosen_for_figures, require_size
+from mixwell._diagnostics.entry import checked_draws, draws_for_figures, require_size
 from mixwell._diagnostics.forms import PerVariable, per_chain
 from mixwell.cv._accumulator import FOLD_HELP, Accumulator
 from mixwell.cv._results import Comparison, RhatMax, Score
@@ -203,7 +203,7 @@ def starting_points(
     >>> starting_points(x, folds=10, chains=2).shape
     (10, 2, 3)
     """
-    draws = chosen_for_figures(checked_draws(x, chain_axis, draw_axis), variables, exclude, burnin)
+    draws = draws_for_figures(x, chain_axis, draw_axis, variables, exclude, burnin)
     shape = whole_number(folds, "folds", most=10**7), whole_number(chains, "chains", most=10**6)
     order = generator(seed).permutation(draws.n_chains * draws.n_draws)
     chain, draw = np.divmod(np.resize(order, shape), draws.n_draws)
