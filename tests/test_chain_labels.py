@@ -8,7 +8,7 @@ import pytest
 import xarray as xr
 
 import mixwell
-from mixwell import classic, ecdf
+from mixwell import classic, ecdf, multivariate
 from support.command import EXAMPLES
 
 LABELS = [10, 11, 12, 13]
@@ -54,6 +54,16 @@ def test_other_findings_and_methods_use_them_too():
     assert "chain 10, 11" in repr(ecdf.compare_chains(dataset(SHIFTED), points=20)["mu"])
     rows = [line.split()[:2] for line in repr(classic.geweke(dataset(HEALTHY))).splitlines()]
     assert [chain for name, chain in rows if name == "mu"] == ["10", "11", "12", "13"]
+
+
+def test_errors_about_weights_and_gradients_use_them_too():
+    broken = np.where(np.arange(4000).reshape(4, 1000) == 1002, np.nan, -HEALTHY)
+    for method in (mixwell.diagnose, multivariate.stein_discrepancy):
+        with pytest.raises(mixwell.InputError, match="chain 11, draw 3"):
+            method(dataset(HEALTHY), gradients=dataset(broken))
+    weighted = frame(HEALTHY).assign(**{".log_weight": broken.ravel()})
+    with pytest.raises(mixwell.InputError, match="draw 3 in chain 11"):
+        mixwell.summary(weighted)
 
 
 def test_a_stan_chain_keeps_its_id_when_another_is_lost(tmp_path):

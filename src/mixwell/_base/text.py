@@ -43,6 +43,10 @@ def chain_label(labels: Sequence[str], position: int) -> str:
     return shorten(labels[position], 16) if labels else str(position + 1)
 
 
+def every_chain(labels: Sequence[str], chains: int) -> list[str]:
+    return [chain_label(labels, position) for position in range(chains)]
+
+
 def some_chains(labels: Sequence[str], positions: Iterable[int], shown: int = 3) -> str:
     """List the first few of the chains at these positions."""
     return some_of([chain_label(labels, position) for position in positions], shown)

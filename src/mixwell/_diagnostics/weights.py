@@ -1,7 +1,7 @@
 """Draws with importance weights: checking the weights, and estimating with them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from mixwell import _core
 from mixwell._base.errors import InputError
+from mixwell._base.text import chain_label
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import FloatArray
 from mixwell._diagnostics.conventions import GROSS_PARETO_K
@@ -104,7 +105,7 @@ def weigh(
     """
     if draws.log_weights is None:
         return None
-    log_weights = _checked(draws.log_weights)
+    log_weights = _checked(draws.log_weights, draws.provenance.chain_labels)
     weights, thread_count = np.exp(log_weights - log_weights.max()), resolve_threads(threads)
     ess = float(weights.sum() ** 2 / np.square(weights).sum())
     changed = {label: each for label, each in wanted.items() if each.name in WEIGHTED_STATISTICS}
@@ -124,11 +125,11 @@ def weigh(
     return Weighted(k, pareto_k_limit(weights.size), ess, weighted)
 
 
-def _checked(log_weights: FloatArray) -> FloatArray:
+def _checked(log_weights: FloatArray, labels: Sequence[str]) -> FloatArray:
     if len(bad := np.argwhere(~(log_weights < np.inf))):
         chain, draw = bad[0]
         raise InputError(
-            f"the log weight of draw {draw + 1:,} in chain {chain + 1} is "
+            f"the log weight of draw {draw + 1:,} in chain {chain_label(labels, chain)} is "
             f"{log_weights[chain, draw]}; give a finite number, or -inf for a weight of zero"
         )
     if log_weights.max() == -np.inf:

@@ -200,7 +200,13 @@ def gather(
         # Shapes are tested for approximations, whose two moments are right by design.
         may_be_fitted = not (evidence.has_accept_step or evidence.lacks_accept_step)
         evidence.biases, evidence.why_no_bias = biases_of(
-            load_gradients, fits, bool(weighted), may_be_fitted, limits.alpha * BIAS.share, threads
+            load_gradients,
+            draws.provenance.chain_labels,
+            fits,
+            bool(weighted),
+            may_be_fitted,
+            limits.alpha * BIAS.share,
+            threads,
         )
     return Gathered(_with_requested(evidence, draws, threads), for_summary)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from mixwell._base.cached import cached_property
 from mixwell._base.strict_json import dumps, json_numbers
-from mixwell._base.text import chain_label, counted, describe_size
+from mixwell._base.text import counted, describe_size, every_chain
 from mixwell._base.types import Flags, FloatArray
 from mixwell._diagnostics.hmc import HmcChecks
 from mixwell._diagnostics.summary import Summary
@@ -178,9 +178,7 @@ class Report:
             "schema": SCHEMA,
             "verdict": self.verdict,
             "chains": self.chains,
-            "chain_labels": [
-                chain_label(self.provenance.chain_labels, chain) for chain in range(self.chains)
-            ],
+            "chain_labels": every_chain(self.provenance.chain_labels, self.chains),
             "draws": self.draws,
             "format": self.provenance.format,
             "paths": list(self.provenance.paths),

@@ -10,7 +10,7 @@ import numpy as np
 
 from mixwell._base.files import PathLike
 from mixwell._base.help import shared_help
-from mixwell._base.text import describe_size, number, shorten
+from mixwell._base.text import describe_size, every_chain, number, shorten
 from mixwell._base.types import Names
 from mixwell._diagnostics.entry import chosen_draws
 from mixwell._draws.draws import Draws
@@ -115,6 +115,7 @@ def write_report(
         overview=pictures.of_whole_fit(),
         extremes=_extremes(report),
         table=_variable_table(report),
+        chain_labels=every_chain(report.provenance.chain_labels, report.chains),
         sampler=_sampler_figures(report),
         limits={name: value for name, value in asdict(report.limits).items() if value is not None},
     )

@@ -10,9 +10,11 @@ from mixwell import _core
 from mixwell._base.arguments import positive
 from mixwell._base.errors import InputError
 from mixwell._base.help import shared_help
+from mixwell._base.text import chain_label
 from mixwell._base.threads import resolve_threads
 from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics.entry import checked_draws
+from mixwell._draws.draws import Draws
 from mixwell._draws.gradients import Gradients
 from mixwell._draws.store import Store
 from mixwell.io._gradients import GradientsLike, fit_with_gradients
@@ -73,21 +75,22 @@ def stein_discrepancy(
     draws = checked_draws(fit, variables=variables, exclude=exclude, burnin=burnin)
     if (found := draws.load_gradients and draws.load_gradients()) is None:
         raise InputError("x holds no gradients of these variables; give them as gradients")
-    positions = _finite(found.positions, found, "x")
-    slopes = _finite(found.values, found, "gradients")
+    positions = _finite(found.positions, found, draws, "x")
+    slopes = _finite(found.values, found, draws, "gradients")
     slopes *= found.sign
     scale = _median_distance(positions) if scale is None else positive(scale, "scale")
     sums = _core.stein_kernel_sums(positions, slopes, scale, resolve_threads(threads))
     return math.sqrt(max(sums.sum(), 0)) / len(sums)
 
 
-def _finite(store: Store, gradients: Gradients, label: str) -> FloatArray:
+def _finite(store: Store, gradients: Gradients, draws: Draws, label: str) -> FloatArray:
     store.copy_to(values := np.empty(store.shape))
     if not (is_finite := np.isfinite(values)).all():
         chain, draw, column = np.argwhere(~is_finite)[0].tolist()
         raise InputError(
             f"{label} is {values[chain, draw, column]} for {gradients.name_source()[column]} at "
-            f"chain {chain + 1}, draw {draw + 1}; every value must be finite"
+            f"chain {chain_label(draws.provenance.chain_labels, chain)}, draw {draw + 1}; "
+            "every value must be finite"
         )
     return values
 

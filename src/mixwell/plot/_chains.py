@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mixwell._base.arguments import whole_number
-from mixwell._base.text import chain_label
+from mixwell._base.text import chain_label, every_chain
 from mixwell._base.types import FloatArray, Names
 from mixwell._diagnostics import series
 from mixwell._diagnostics.entry import checked_draws
@@ -211,9 +211,7 @@ def _rank_rows(ax: Axes, chains: Sequence[str], counts: NDArray[np.intp]) -> Non
         ax.stairs(floor + row, edges, baseline=floor, fill=True, color=colour, alpha=0.85)
         label = "" if floor else "if the chains agree"
         ax.stairs(floor + heights.mean(axis=0), edges, linewidth=0.9, label=label, **even)
-    ax.set_yticks(
-        floors + 0.3, [chain_label(chains, at) for at in range(len(counts))], **_style.USER_TEXT
-    )
+    ax.set_yticks(floors + 0.3, every_chain(chains, len(counts)), **_style.USER_TEXT)
     ax.tick_params(axis="y", length=0)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from mixwell._base.errors import InputError, ReadError
 from mixwell._base.strict_json import json_numbers
-from mixwell._base.text import printable
+from mixwell._base.text import chain_label, printable
 from mixwell._base.types import Block, Flags, FloatArray
 from mixwell._draws.gradients import Gradients, LoadGradients
 from mixwell._verdict import chance
@@ -89,7 +89,13 @@ class Bias:
 
 
 def biases_of(
-    load: LoadGradients, fits: int, is_weighted: bool, tests_shape: bool, level: float, threads: int
+    load: LoadGradients,
+    labels: Sequence[str],
+    fits: int,
+    is_weighted: bool,
+    tests_shape: bool,
+    level: float,
+    threads: int,
 ) -> tuple[tuple[Bias, ...], str]:
     """Test each of the fits whose chains follow one another, or say why that cannot be done."""
     try:
@@ -104,11 +110,13 @@ def biases_of(
         return (), f"it needs {BIAS.least_draws} draws in all"
     windows = (slice(fit * chains, (fit + 1) * chains) for fit in range(fits))
     each = [gradients] if fits == 1 else (gradients.window(own, slice(None)) for own in windows)
-    return tuple(_bias_of(own, level, tests_shape, threads) for own in each), ""
+    return tuple(_bias_of(own, labels, level, tests_shape, threads) for own in each), ""
 
 
 @np.errstate(all="ignore")
-def _bias_of(gradients: Gradients, level: float, tests_shape: bool, threads: int) -> Bias:
+def _bias_of(
+    gradients: Gradients, labels: Sequence[str], level: float, tests_shape: bool, threads: int
+) -> Bias:
     """A right fit fails with chance `level`."""
     tables, whole = [], None
     for pair in gradients.blocks():
@@ -119,7 +127,7 @@ def _bias_of(gradients: Gradients, level: float, tests_shape: bool, threads: int
     is_continuous = (series.sd > 0) & (series.is_whole == 0)
     has_gradient = np.isfinite(series.gradient_sd)
     if gradients.is_given and np.count_nonzero(is_broken := is_continuous & ~has_gradient):
-        _refuse_non_finite(gradients, int(is_broken.argmax()))
+        _refuse_non_finite(gradients, labels, int(is_broken.argmax()))
     is_usable = is_continuous & has_gradient & (series.gradient_sd > 0)
     is_usable &= np.maximum(*series.edge_share) < most_at_edge(size)
     test = partial(_tested, gradients, whole, series, level=level, tests_shape=tests_shape)
@@ -185,10 +193,11 @@ def _tested(
     )
 
 
-def _refuse_non_finite(gradients: Gradients, column: int) -> None:
+def _refuse_non_finite(gradients: Gradients, labels: Sequence[str], column: int) -> None:
     [values] = gradients.values.blocks(np.array([column]))
     for chain, draw, _ in np.argwhere(~np.isfinite(values))[:1].tolist():
         raise InputError(
             f"gradients is {values[chain, draw, 0]} for {gradients.name_source()[column]} at "
-            f"chain {chain + 1}, draw {draw + 1} of those judged; every gradient must be finite"
+            f"chain {chain_label(labels, chain)}, draw {draw + 1} of those judged; "
+            "every gradient must be finite"
         )
