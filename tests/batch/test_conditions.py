@@ -147,6 +147,8 @@ def test_faults_that_cancel_when_pooled_fail_in_their_conditions_at_one_level():
     assert not write_index("rows.jsonl", "page.html", by="{c}/*").ok
     page = Path("page.html").read_text()
     assert ("mu in high: the posterior is too high" in page, page.count("<svg")) == (True, 6)
+    studies = totals.study, study_of(rows[400:]).study
+    assert [(study.ok, bool(study)) for study in studies] == [(False, False), (True, True)]
 
 
 def test_a_condition_with_a_grid_or_a_lost_fit_is_inconclusive():

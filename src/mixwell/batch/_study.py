@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 from mixwell._base import text
 from mixwell._base.extras import require
 from mixwell._base.strict_json import json_number
-from mixwell._diagnostics.results import Outcome
+from mixwell._diagnostics.results import Judged, Outcome
 from mixwell._verdict.codes import NextStep
 from mixwell.batch._conditions import Values
 from mixwell.batch._performance import MEASURES, Figures
@@ -44,10 +44,11 @@ class Condition(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Study:
+class Study(Judged):
     """The pass rate, cost, bias and coverage of a batch's fits, in each condition.
 
-    `to_pandas` gives the whole table, and `to_markdown` and `to_latex` one for a paper.
+    `to_pandas` gives the whole table, and `to_markdown` and `to_latex` one for a paper. `ok`, and
+    the study in an `if`, are true only if calibration is tested and passes in every condition.
 
     Attributes
     ----------
@@ -65,7 +66,7 @@ class Study:
     alpha: float | None
 
     @property
-    def outcome(self) -> Outcome | None:
+    def outcome(self) -> Outcome | None:  # type: ignore[override]
         """The worst outcome of calibration in any condition, or None if it is not tested."""
         if self.alpha is None:
             return None
