@@ -113,7 +113,7 @@ def _figures(
         yield (
             name,
             {
-                "verdict": "pass" if result.report else "fail",
+                "verdict": None if result.report is None else result.report.verdict,
                 "outcome": result.outcome,
                 "doubts": result.doubts,
                 **dict(zip(totals, json_numbers(np.array([*totals.values()])), strict=True)),
