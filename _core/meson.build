@@ -10,6 +10,10 @@ wide_sources = []
 plain_sources = []
 # Fused multiply-adds would make results differ between instruction sets.
 core_args = ['-ffp-contract=off', '-fno-math-errno', '-Wno-psabi']
+if host_machine.cpu_family() == 'aarch64' and cpp.get_id() == 'gcc'
+  # As on x86. Reordering before registers are assigned pushes running sums onto the stack.
+  core_args += '-fno-schedule-insns'
+endif
 
 subdir('runtime')
 subdir('common')
