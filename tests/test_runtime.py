@@ -16,6 +16,7 @@ from mixwell._base import threads as thread_limits
 from mixwell._base.threads import resolve_threads
 from support.reading import written
 from support.stan_files import write_fit
+from support.systems import not_on_windows
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux process details")
 unsanitized = pytest.mark.skipif(
@@ -96,7 +97,7 @@ def test_many_python_threads_get_their_own_results():
     np.testing.assert_array_equal(together, [mixwell.rhat(x, threads=1) for x in fits])
 
 
-@on_linux
+@not_on_windows("cannot fork")
 def test_a_forked_child_can_use_threads():
     program = """
         import os
@@ -110,14 +111,13 @@ def test_a_forked_child_can_use_threads():
 
 
 @pytest.mark.slow
-@on_linux
 @pytest.mark.parametrize("threads", [1, 2])
 def test_ctrl_c_stops_a_call_that_would_take_hours(threads):
     program = f"""
-        import os, signal, threading
+        import signal, threading
         signal.signal(signal.SIGINT, signal.default_int_handler)
         x = np.random.default_rng(0).normal(size=(4, 200_000, 1))
-        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
         try:
             mixwell.rhat(np.broadcast_to(x, (4, 200_000, 10**6)), threads={threads})
         except KeyboardInterrupt:
@@ -193,7 +193,7 @@ def test_importing_loads_only_numpy_prints_nothing_and_writes_nothing(tmp_path):
 
 
 @pytest.mark.slow
-@on_linux
+@not_on_windows("cannot fork")
 @unsanitized
 def test_a_child_forked_while_another_thread_diagnoses_does_not_hang():
     program = """
@@ -219,6 +219,18 @@ def test_a_child_forked_while_another_thread_diagnoses_does_not_hang():
     """
     # OpenBLAS's own threads can hang the parent, so it must have some.
     assert run_python(program, env=os.environ | {"OPENBLAS_NUM_THREADS": "2"}) == "{0}"
+
+
+def test_the_first_verdict_on_arrays_imports_nothing_that_a_fork_could_leave_unfinished():
+    program = """
+        import sys
+        x = np.random.default_rng(0).normal(size=(4, 400, 30))
+        loaded = set(sys.modules)
+        for fit in (x, x.cumsum(axis=1), {"a": x + np.eye(4)[0, :, None, None]}):
+            str(mixwell.diagnose(fit, threads=2)), str(mixwell.summary(fit))
+        print(sorted(set(sys.modules) - loaded))
+    """
+    assert run_python(program) == "[]"
 
 
 @pytest.mark.slow

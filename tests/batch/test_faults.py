@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +10,7 @@ import psutil
 import pytest
 
 from mixwell.batch import check_fits, read_results
-from support.systems import IS_WINDOWS, not_on_windows
+from support.systems import IS_WINDOWS
 
 COMMAND = [sys.executable, "-m", "mixwell", "batch", "runs", "--threads", "1", "--out"]
 
@@ -24,26 +23,26 @@ def has_ended(pid):
 
 
 @pytest.mark.slow
-@not_on_windows("has no signals to send; test_system.py kills a batch there")
-@pytest.mark.parametrize(("stop", "status"), [("SIGKILL", -9), ("SIGINT", 130)])
+@pytest.mark.parametrize(("stop", "status"), [("kill", 1 if IS_WINDOWS else -9), ("ctrl-c", 130)])
 def test_a_stopped_batch_loses_and_repeats_no_row(make_fits, make_fit, until, stop, status):
     make_fits(6)
     make_fit("runs/stalls")
     stalls, journal = Path("stalls.log"), Path("out.csv.partial")
     with subprocess.Popen(
         [*COMMAND, "out.csv", "--per-variable", "variables.csv"],
-        env=os.environ | {"MIXWELL_TEST_STALLS": str(stalls)},
+        env=os.environ | {"MIXWELL_TEST_STALLS": str(stalls), "MIXWELL_TEST_CTRL_C": "cue"},
         stderr=subprocess.PIPE,
         text=True,
-        # A background job starts with SIGINT ignored, and its children would inherit that.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         child = int(until(lambda: stalls.exists() and stalls.read_text()))
         until(lambda: journal.read_text().count("\n") == 7)
-        process.send_signal(signal.Signals[stop])
+        if stop == "kill":
+            process.kill()
+        else:
+            Path("cue").touch()
         complaint = process.communicate(timeout=30)[1]
     assert process.returncode == status
-    assert ("kept in" in complaint) == (stop == "SIGINT")
+    assert ("kept in" in complaint) == (stop == "ctrl-c")
     assert "Traceback" not in complaint
     assert until(lambda: has_ended(child))
     assert not Path("out.csv").exists()

@@ -1,7 +1,9 @@
 """Loaded by the processes that these tests start: plants faults, and keeps sockets on loopback."""
 
 import os
+import signal
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -20,6 +22,13 @@ def sabotage(event, args):
         os.utime(path, ns=(0, time.time_ns()))
     elif "prints/" in path:
         os.write(1, b"noise\n")
+
+
+def press_ctrl_c(cue):
+    """On Windows, a real Ctrl-C would reach the whole console, and so the tests too."""
+    while not cue.exists():
+        time.sleep(0.02)
+    signal.raise_signal(signal.SIGINT)
 
 
 def keep_to_loopback(event, args):
@@ -41,5 +50,9 @@ def note(variable, value):
 
 if "checker.serve()" in sys.orig_argv[-1]:
     sys.addaudithook(sabotage)
+elif cue := os.environ.get("MIXWELL_TEST_CTRL_C"):
+    # A background job starts with SIGINT ignored, and its children inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=press_ctrl_c, args=[Path(cue)], daemon=True).start()
 if "MIXWELL_TEST_HOSTS" in os.environ:
     sys.addaudithook(keep_to_loopback)
