@@ -1,6 +1,8 @@
 """Fits that exceed the memory budget."""
 
 import errno
+import subprocess
+import sys
 import tracemalloc
 from collections import Counter
 from itertools import product
@@ -19,6 +21,7 @@ from mixwell._base.system import SCRATCH_VARIABLE
 from mixwell.io._sliced import Sliceable, store_of
 from support import stan_files as stan
 from support.reading import assert_holds, normal
+from support.systems import not_on_windows
 
 
 @pytest.mark.parametrize(
@@ -129,12 +132,21 @@ def test_a_verdict_holds_its_figures_once_and_its_report_only_the_summary(tmp_pa
     assert held < 30 * figure
 
 
+@not_on_windows("shows the name of every open file")
 def test_the_scratch_file_has_no_name(tmp_path, monkeypatch):
     paths = stan.write_fit(tmp_path / "fit", normal(1, 99, 3))
     monkeypatch.setenv(SCRATCH_VARIABLE, str(tmp_path))
     draws = mixwell.read(paths, memory=1000)
     assert [path.name for path in tmp_path.iterdir()] == ["fit"]
     assert draws["x[1]"].shape == (1, 99)
+
+
+def test_a_process_that_dies_leaves_no_scratch_file(tmp_path, monkeypatch):
+    stan.write_fit(tmp_path / "fit", normal(1, 99, 3))
+    monkeypatch.setenv(SCRATCH_VARIABLE, str(tmp_path))
+    program = "import mixwell, os; draws = mixwell.read('fit', memory=1000); os._exit(7)"
+    assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode == 7
+    assert [path.name for path in tmp_path.iterdir()] == ["fit"]
 
 
 def test_a_full_scratch_disk_is_a_clear_error(tmp_path, monkeypatch):
