@@ -1,5 +1,6 @@
+import asyncio
 import sys
-import traceback
+import threading
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,17 @@ settings.load_profile("seeded")
 
 # These need five large libraries and CmdStan. .ci/samplers installs those, and names the folder.
 collect_ignore = ["real_samplers"]
+
+# Wine 8 refuses to send on a socket while another thread does. asyncio would then lose a wake-up,
+# and Zarr would wait forever, so threads take turns to wake a loop.
+if EMULATOR == "Wine":
+    _waking, _wake = threading.RLock(), asyncio.BaseEventLoop.call_soon_threadsafe
+
+    def _wake_in_turn(*args, **options):
+        with _waking:
+            return _wake(*args, **options)
+
+    asyncio.BaseEventLoop.call_soon_threadsafe = _wake_in_turn
 
 
 @pytest.fixture(autouse=True)
@@ -39,15 +51,3 @@ def instruction_set(request):
     _core.use_instruction_set(request.param)
     yield request.param
     _core.use_instruction_set(previous)
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call():
-    """Under Wine 8, polars imports without its compiled part, and fails when it is first used."""
-    try:
-        return (yield)
-    except NameError as error:
-        origin = Path(traceback.extract_tb(error.__traceback__)[-1].filename)
-        if EMULATOR == "Wine" and "polars" in origin.parts:
-            pytest.skip("Wine lacks bcryptprimitives.dll, which polars needs")
-        raise
