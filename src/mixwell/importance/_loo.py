@@ -253,10 +253,14 @@ def leave_one_out(
             f"The exact elpd of {text.some_of(weak)} rests on under {MIN_ESS_TO_JUDGE} effective "
             "draws. Refit with more."
         )
-    failures = [*_of_the_fit(report), *_failures(draws, figures, limit)]
+    elpd, se = total_with_error(figures["elpd"])
+    with np.errstate(over="ignore", invalid="ignore"):
+        p = float(figures["p"].sum())
+    failures = [*_of_the_fit(report), *_failures(draws, figures, elpd, limit)]
     return Loo(
-        *total_with_error(figures["elpd"]),
-        total_with_error(figures["p"])[0],
+        elpd,
+        se,
+        p,
         draws.arrange(figures["elpd"]),
         draws.arrange(figures["pareto_k"]),
         figures,
@@ -293,14 +297,16 @@ def _listed(draws: Draws, rows: NDArray[np.intp]) -> str:
     return text.some_of([draws.names[row] for row in rows])
 
 
-def _failures(draws: Draws, figures: Mapping[str, FloatArray], limit: float) -> list[str]:
+def _failures(
+    draws: Draws, figures: Mapping[str, FloatArray], elpd: float, limit: float
+) -> list[str]:
     doubts = []
     if len(rows := np.flatnonzero(np.isnan(figures["elpd"]))):
         doubts.append(
             f"The log likelihood of {_listed(draws, rows)} is NaN or infinite in some draws, so "
             "there is no total. Look for an underflow, or a value outside the model's support."
         )
-    elif math.isinf(total_with_error(figures["elpd"])[0]):
+    elif math.isinf(elpd):
         doubts.append(
             "The total is too large to hold. Look for a log likelihood that stands in for minus "
             "infinity."
