@@ -4,6 +4,7 @@ import importlib.util
 import re
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,12 @@ import pytest
 
 import mixwell
 from support.chains import ar1
+from support.systems import EMULATOR
 
-pytestmark = pytest.mark.slow
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(EMULATOR == "Wine", reason="Wine lacks the compiler that setuptools needs"),
+]
 
 PAGE = (Path(__file__).parents[1] / "docs" / "c-interface.md").read_text("utf-8")
 HEADER = Path(mixwell.get_include(), "mixwell.h").read_text("utf-8")
@@ -55,7 +60,8 @@ def module(tmp_path_factory):
         command = [sys.executable, "setup.py", "build_ext", "--inplace"]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    spec = importlib.util.spec_from_file_location("my_sampler", next(folder.glob("*.so")))
+    library = folder / f"my_sampler{sysconfig.get_config_var('EXT_SUFFIX')}"
+    spec = importlib.util.spec_from_file_location("my_sampler", library)
     built = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(built)
     return built

@@ -10,6 +10,7 @@ import pytest
 
 import mixwell
 from support.manual import PAGES, ROOT, python_blocks
+from support.systems import show_folder
 
 MODULES = [module.name for module in pkgutil.walk_packages(mixwell.__path__, "mixwell.")]
 
@@ -25,7 +26,7 @@ def has_examples(module):
 def test_examples_in_the_manual_run(page, tmp_path, monkeypatch):
     # Examples name files from the repository's root, and may write some.
     for folder in ("examples", "tests", "bench"):
-        (tmp_path / folder).symlink_to(ROOT / folder)
+        show_folder(tmp_path / folder, ROOT / folder)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
     namespace = {"__name__": "__main__"}

@@ -11,6 +11,7 @@ import pytest
 
 from mixwell.batch import read_results, read_variables
 from support.command import EXAMPLES, run
+from support.systems import show_folder
 
 ROOT = Path(__file__).parents[1]
 RELEASES = sorted((ROOT / "tests" / "released").iterdir())
@@ -57,7 +58,7 @@ def test_the_examples_of_a_released_manual_run_unchanged(page, lines, tmp_path, 
     # The examples name sample files by their places in that release's checkout.
     folders = {"examples": EXAMPLES, "tests": ROOT / "tests", "corpus": ROOT / "bench" / "predict"}
     for name, folder in (folders | {"bench": ROOT / "bench"}).items():
-        (tmp_path / name).symlink_to(folder)
+        show_folder(tmp_path / name, folder)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
     code = "\n".join(lines).replace(*UPGRADES.get(page, ("", "")))

@@ -9,12 +9,15 @@ from pathlib import Path
 
 import pytest
 
+from support.systems import not_on_windows
+
 ROOT = Path(__file__).parents[1]
 SCRIPT = re.compile(r'^```bash title="(.+)"\n((?s:.*?))^```', re.MULTILINE)
 COMMAND = re.compile(r"^\$ (.+)\n((?s:.*?))(?=^\$ |^```)", re.MULTILINE)
 
 
 @pytest.mark.slow
+@not_on_windows("has no bash, for which these pages are written")
 @pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
 def test_commands_print_what_the_page_shows(page, tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")

@@ -224,8 +224,8 @@ def test_every_shared_set_gets_the_verdict_of_diagnose(shared_data):
     rows = batch()
     for expected in Path("runs").rglob("expected.json"):
         if expected.parent.name != "mixed_thin":
-            row = rows[str(expected.parent)]
+            row = rows[expected.parent.as_posix()]
             assert row.chains == json.loads(expected.read_text())["chains"]
             assert row.verdict == mixwell.diagnose(row.files).verdict
     for refusal in Path("runs").rglob("refusal.json"):
-        assert rows[str(refusal.parent)].verdict == "unreadable"
+        assert rows[refusal.parent.as_posix()].verdict == "unreadable"

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -30,6 +31,14 @@ def link(path, target):
         Path(path).symlink_to(target, (Path(path).parent / target).is_dir())
     if IS_WINDOWS and not Path(path).is_symlink():
         pytest.skip("Wine makes no symbolic links, and Windows only with a privilege")
+
+
+def show_folder(path, folder):
+    """Put a folder's content at `path` too: by a link, or on Windows by a copy."""
+    if IS_WINDOWS:
+        shutil.copytree(folder, path)
+    else:
+        Path(path).symlink_to(folder)
 
 
 def make_pipe(path):
