@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from mixwell._base.arguments import generator, level
 from mixwell._base.errors import InputError
+from mixwell._base.forks import no_fork
 from mixwell._base.help import shared_help
 from mixwell._base.text import counted, some_of
 from mixwell._base.types import Block, FloatArray, Names, Seed
@@ -158,7 +159,9 @@ def _suspect_pairs(scores: Block, times: FloatArray) -> NDArray[np.intp]:
     for chain in scores:
         centred = chain - chain.mean(axis=0)
         unit = centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-9)
-        fisher = np.arctanh(np.clip(unit.T @ unit, -0.999, 0.999))
+        with no_fork:
+            correlations = unit.T @ unit
+        fisher = np.arctanh(np.clip(correlations, -0.999, 0.999))
         total += fisher
         squares += np.square(fisher)
     spread = (squares - np.square(total) / len(scores)) / np.minimum.outer(times, times)
