@@ -18,6 +18,7 @@ from support.reading import written
 from support.stan_files import write_fit
 from support.systems import not_on_windows
 
+IS_FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux process details")
 unsanitized = pytest.mark.skipif(
     "san" in os.environ.get("LD_PRELOAD", ""), reason="sanitizers change how memory is used"
@@ -234,6 +235,55 @@ def test_the_first_verdict_on_arrays_imports_nothing_that_a_fork_could_leave_unf
 
 
 @pytest.mark.slow
+@not_on_windows("cannot fork")
+@unsanitized
+@pytest.mark.skipif(IS_FREE_THREADED, reason="this Python cannot look at other threads' frames")
+def test_a_child_forked_while_another_thread_imports_a_reader_does_not_hang(tmp_path):
+    write_fit(tmp_path, np.random.default_rng(0).normal(size=(4, 300, 3)))
+    program = """
+        import os, signal, sys, threading, time
+        expected = str(mixwell.diagnose("."))
+        begun = threading.Event()
+        class SlowDisk:
+            def find_spec(name, path, target):
+                begun.set()
+                time.sleep(0.3)
+        sys.meta_path.insert(0, SlowDisk)
+        del sys.modules["mixwell.io._dispatch"]
+        threading.Thread(target=mixwell.diagnose, args=["."]).start()
+        assert begun.wait(20)
+        if os.fork() == 0:
+            signal.alarm(20)
+            os._exit(str(mixwell.diagnose(".")) != expected)
+        print(os.wait()[1])
+    """
+    assert run_python(program, cwd=tmp_path) == "0"
+
+
+@pytest.mark.slow
+@not_on_windows("cannot fork")
+def test_a_fork_does_not_wait_for_the_import_of_a_module_that_calls_mixwell(tmp_path):
+    (tmp_path / "job.py").write_text(
+        "from __main__ import begun, forked, mixwell, np\n"
+        "def draws():\n"
+        "    begun.set()\n"
+        "    print(forked.wait(10))\n"
+        "    yield from np.random.default_rng(0).normal(size=(4, 100))\n"
+        "mixwell.rhat(draws())\n"
+    )
+    program = """
+        import os, threading
+        begun, forked = threading.Event(), threading.Event()
+        threading.Thread(target=__import__, args=["job"]).start()
+        assert begun.wait(20)
+        if os.fork() == 0:
+            os._exit(0)
+        forked.set()
+    """
+    assert run_python(program, cwd=tmp_path) == "True"
+
+
+@pytest.mark.slow
 def test_threads_can_share_draws_and_results(tmp_path):
     values = np.random.default_rng(0).normal(size=(4, 300, 6)) + np.eye(4)[0, :, None, None]
     write_fit(tmp_path, values)
@@ -253,9 +303,7 @@ def test_threads_can_share_draws_and_results(tmp_path):
             assert [future.result() for future in futures] == [expected] * 8
 
 
-@pytest.mark.skipif(
-    not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="this Python is not free-threaded"
-)
+@pytest.mark.skipif(not IS_FREE_THREADED, reason="this Python is not free-threaded")
 def test_free_threaded_python_keeps_the_gil_off():
     program = """
         import sys
