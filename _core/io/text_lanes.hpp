@@ -12,6 +12,8 @@
 #define MIXWELL_X86(name) _mm512_##name
 #elif defined(__AVX2__)
 #define MIXWELL_X86(name) _mm256_##name
+#elif defined(__SSE2__)
+#define MIXWELL_X86(name) _mm_##name
 #endif
 
 namespace mixwell::MIXWELL_ISA {
@@ -35,11 +37,13 @@ inline uint64_t positions_of(const char* text, Symbols... symbols) {
   };
 #if defined(__AVX512F__)
   return _mm512_movepi8_mask((Packed)matches(0));
-#elif defined(__AVX2__)
-  const auto half = [&](size_t part) -> uint64_t {
-    return static_cast<uint32_t>(_mm256_movemask_epi8((Packed)matches(part)));
-  };
-  return half(0) | half(1) << 32;
+#elif defined(MIXWELL_X86)
+  uint64_t all = 0;
+  for (size_t part = 0; part < kBlockBytes / kVectorBytes; ++part) {
+    const uint32_t bits = MIXWELL_X86(movemask_epi8)((Packed)matches(part));
+    all |= uint64_t{bits} << part * kVectorBytes;
+  }
+  return all;
 #else
   const auto bits = [&](size_t part) {
     return matches(part) & (UnsignedBytes)(Words{} + 0x8040'2010'0804'0201);
@@ -62,7 +66,7 @@ inline uint64_t positions_of(const char* text, Symbols... symbols) {
 template <class Address>
 [[gnu::always_inline]] inline void load_word_pairs(Address address, Words& first, Words& second) {
   const auto every_other = [&](size_t lane) {
-#ifdef MIXWELL_X86
+#ifdef __AVX2__
     const auto part = [&](size_t later) { return load<__m128i>(address(lane + later)); };
     const __m256i low = _mm256_set_m128i(part(2), part(0));
 #ifdef __AVX512F__
@@ -88,6 +92,8 @@ inline Words lengths_between(const uint32_t* befores, const uint32_t* ends) {
   return (Words)_mm512_cvtepu32_epi64((__m256i)lengths);
 #elif defined(__AVX2__)
   return (Words)_mm256_cvtepu32_epi64((__m128i)lengths);
+#elif defined(__SSE2__)
+  return (Words)_mm_unpacklo_epi32(_mm_cvtsi64_si128((int64_t)lengths), Packed{});
 #elif defined(__aarch64__)
   return (Words)vmovl_u32(lengths);
 #else
@@ -97,12 +103,15 @@ inline Words lengths_between(const uint32_t* befores, const uint32_t* ends) {
 
 // Copies the lowest byte of each word to its other bytes.
 inline Bytes spread(Words words) {
-#if defined(MIXWELL_X86) || defined(__aarch64__)
+#if defined(__AVX2__) || defined(__aarch64__)
   constexpr uint64_t kSecond = 8 * kEachByte;
   static constexpr uint64_t kSources[] = {0, kSecond, 0, kSecond, 0, kSecond, 0, kSecond};
 #endif
-#if defined(MIXWELL_X86)
+#if defined(__AVX2__)
   return (Bytes)MIXWELL_X86(shuffle_epi8)((Packed)words, load<Packed>(kSources));
+#elif defined(__SSE2__)
+  const auto twice = (Packed)((words & 0xFF) | words << 8);
+  return (Bytes)_mm_shufflehi_epi16(_mm_shufflelo_epi16(twice, 0), 0);
 #elif defined(__aarch64__)
   return (Bytes)vqtbl1q_u8((uint8x16_t)words, load<uint8x16_t>(kSources));
 #else
@@ -128,8 +137,15 @@ inline Words sum_bytes(UnsignedBytes bytes) {
 // The number that each word spells, if its bytes are from 0 to 9.
 inline Words number_of(UnsignedBytes digits) {
 #if defined(MIXWELL_X86)
+#ifdef __AVX2__
   const Packed twos =
       MIXWELL_X86(maddubs_epi16)((Packed)digits, MIXWELL_X86(set1_epi16)(1 << 8 | 10));
+#else
+  Packed factor = _mm_set1_epi16(10 << 8 | 1);
+  // GCC would multiply by a known factor in five slower steps.
+  asm("" : "+x"(factor));
+  const Packed twos = _mm_srli_epi16(_mm_mullo_epi16((Packed)digits, factor), 8);
+#endif
   const Packed fours = MIXWELL_X86(madd_epi16)(twos, MIXWELL_X86(set1_epi32)(1 << 16 | 100));
   return (Words)MIXWELL_X86(mul_epu32)(fours, Packed{} + 10'000) + ((Words)fours >> 32);
 #elif defined(__aarch64__)
