@@ -67,6 +67,24 @@ def test_rows_beyond_the_shortest_chain_are_kept(tmp_path, memory):
     np.testing.assert_array_equal(whole_chain(draws, 2), X[2, :35])
 
 
+@pytest.mark.parametrize("memory", [None, "2kB"])
+@pytest.mark.parametrize("bits", [0x7FF0_0000_0000_0001, 0xBFF0 << 48], ids=["signalling", "-1"])
+def test_unwritten_memory_after_a_short_chain_changes_nothing(tmp_path, monkeypatch, memory, bits):
+    for chain, count in enumerate([50, 20]):
+        values = np.column_stack([np.full(count, 2.0), X[chain, :count]])
+        text = stan.header(["weights__", "a"], 50) + stan.rows(values, divergent=[3])
+        written(tmp_path / f"chain_{chain}.csv", text)
+    leftover = np.uint64(bits).view(float)
+
+    def used_before(shape, dtype=float):
+        return np.full(shape, leftover if np.dtype(dtype) == float else 0, dtype)
+
+    monkeypatch.setattr(np, "empty", used_before)
+    stats = mixwell.read(tmp_path, memory=memory).stats
+    assert np.argwhere(stats["divergent"]).tolist() == [[0, 3], [1, 3]]
+    assert "log_weight" not in stats, "equal weights are no weights"
+
+
 @pytest.mark.parametrize(
     ("lost", "ending", "is_small"),
     [(1, stan.TIMING, True), (2, stan.TIMING, False), (1, "", False)],

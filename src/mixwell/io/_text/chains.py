@@ -138,6 +138,10 @@ def _from_stan(
     count = len(layout.fields.variables)
     stats = dict(zip(layout.fields.stats, column_arrays(store, count, layout.width), strict=True))
     lengths = [body.rows.count for body in bodies]
+    # The padding is unwritten memory, and `Draws` checks statistics before it is cut off.
+    for chain in np.flatnonzero(np.less(lengths, max(lengths))):
+        for stat in stats.values():
+            stat[chain, lengths[chain] :] = stat[chain, 0]
     if not has_one_limit and "treedepth__" in stats:
         limits = np.array([[_depth_limit(body) or np.inf] for body in bodies])
         stats["reached_max_tree_depth"] = (stats["treedepth__"] >= limits).astype(float)

@@ -87,7 +87,10 @@ class Rows:
 def padded_store(
     chains: Sequence[Rows], block_bytes: int, array: FloatArray | None = None
 ) -> Store:
-    """Stack chains to the length of the longest. `array`, if any, holds their first slabs."""
+    """Stack chains to the length of the longest, leaving the padding unwritten.
+
+    `array`, if any, holds their first slabs.
+    """
     count = max(rows.count for rows in chains)
     slabs = [rows.as_array() for rows in chains]
     if array is not None and all(slab is not None for slab in slabs):
